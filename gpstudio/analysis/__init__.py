@@ -1,0 +1,1 @@
+"""Judging a finished formula against data."""

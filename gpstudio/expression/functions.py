@@ -1,0 +1,77 @@
+"""The one table of functions that a formula may use.
+
+A value is either a finite double or undefined. A function is undefined outside its real domain, where its result
+overflows, and where any argument is undefined. The one exception is the branch that `if` does not take.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str  # in settings, trees and saved projects
+    arity: int
+    symbol: str  # on a drawn tree
+    title: str  # beside its tick box
+    group: str
+    definition: Callable[..., FloatArray]  # on defined arguments; the kernels are tested against it
+    default: bool = False
+    selectable: bool = True
+
+
+def _logistic(value: FloatArray) -> FloatArray:
+    return 1 / (1 + np.exp(-value))
+
+
+def _greater(left: FloatArray, right: FloatArray) -> FloatArray:
+    return np.where(left > right, 1.0, 0.0)
+
+
+def _if_positive(condition: FloatArray, then: FloatArray, otherwise: FloatArray) -> FloatArray:
+    return np.where(condition > 0, then, otherwise)
+
+
+FUNCTIONS: dict[str, Function] = {
+    function.name: function
+    for function in (
+        Function("add", 2, "+", "Add", "Arithmetic", np.add, default=True),
+        Function("sub", 2, "−", "Subtract", "Arithmetic", np.subtract, default=True),
+        Function("mul", 2, "×", "Multiply", "Arithmetic", np.multiply, default=True),
+        Function("div", 2, "÷", "Divide", "Arithmetic", np.divide, default=True),
+        # A leading minus sign. It comes with subtraction, and has no tick box of its own.
+        Function("neg", 1, "−", "Negate", "Arithmetic", np.negative, selectable=False),
+        Function("pow", 2, "^", "Power", "Powers", np.power, default=True),
+        Function("square", 1, "x²", "Square", "Powers", np.square, default=True),
+        Function("sqrt", 1, "√", "Square root", "Powers", np.sqrt, default=True),
+        Function("cbrt", 1, "∛", "Cube root", "Powers", np.cbrt),
+        Function("exp", 1, "exp", "Exponential", "Growth", np.exp, default=True),
+        Function("log", 1, "log", "Natural logarithm", "Growth", np.log, default=True),
+        Function("tanh", 1, "tanh", "Hyperbolic tangent", "Growth", np.tanh),
+        Function("logistic", 1, "logistic", "Logistic", "Growth", _logistic),
+        Function("sin", 1, "sin", "Sine", "Trigonometry", np.sin, default=True),
+        Function("cos", 1, "cos", "Cosine", "Trigonometry", np.cos, default=True),
+        Function("tan", 1, "tan", "Tangent", "Trigonometry", np.tan),
+        Function("asin", 1, "asin", "Inverse sine", "Trigonometry", np.arcsin),
+        Function("acos", 1, "acos", "Inverse cosine", "Trigonometry", np.arccos),
+        Function("atan", 1, "atan", "Inverse tangent", "Trigonometry", np.arctan),
+        Function("abs", 1, "abs", "Absolute value", "Piecewise", np.abs),
+        Function("min", 2, "min", "Minimum", "Piecewise", np.minimum),
+        Function("max", 2, "max", "Maximum", "Piecewise", np.maximum),
+        Function("greater", 2, ">", "Greater than (1 or 0)", "Piecewise", _greater),
+        Function("if", 3, "if", "If positive, then, else", "Piecewise", _if_positive),
+    )
+}
+
+SELECTABLE_FUNCTIONS = tuple(name for name, function in FUNCTIONS.items() if function.selectable)
+DEFAULT_FUNCTIONS = tuple(name for name, function in FUNCTIONS.items() if function.default)
+
+# Where NumPy's name, which formula text uses, differs from ours.
+NUMPY_NAMES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "min": "minimum", "max": "maximum", "if": "where"}
+
+# Names that mean something in formula text, so no column's identifier may take them.
+RESERVED_NAMES = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), "pi", "np"})

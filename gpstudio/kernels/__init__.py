@@ -1,0 +1,1 @@
+"""Compiled evaluation and constant fitting."""

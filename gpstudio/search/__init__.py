@@ -1,0 +1,1 @@
+"""The search: its settings, methods, front, recommendation and run loop."""

@@ -1,0 +1,76 @@
+"""The immutable values that a run hands out."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from gpstudio.analysis.metrics import Metrics
+from gpstudio.expression.printer import format_formula
+from gpstudio.expression.tree import Node, size
+
+
+@dataclass(frozen=True)
+class Model:
+    """A formula with its scores, all computed from this very tree."""
+
+    tree: Node
+    training: Metrics
+    held_out: Metrics | None  # None if no rows were held out from it
+    digits: int  # significant digits that a display of its constants needs to stay true
+    flaw: str | None = None  # a sentence on why it cannot be recommended, such as a pole among the data
+    fitted_on_all_rows: bool = False  # refitted with the held-out rows included
+
+    @property
+    def formula(self) -> str:
+        """Python text at full precision."""
+        return format_formula(self.tree)
+
+    @property
+    def short_formula(self) -> str:
+        return format_formula(self.tree, self.digits)
+
+    @property
+    def complexity(self) -> int:
+        return size(self.tree)
+
+    @property
+    def loss(self) -> float:
+        """The mean squared error on the training rows."""
+        return self.training.rmse * self.training.rmse
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One generation on the fitness curves. Errors are root mean squares, in the target's units."""
+
+    generation: int
+    elapsed: float
+    best_error: float
+    median_error: float
+    held_out_error: float | None  # of the best model
+    best_size: int
+
+
+class Ending(Enum):
+    EXACT = "Found an exact fit"
+    TIME = "Reached the time limit"
+    GENERATIONS = "Reached the generation limit"
+    STALLED = "Stopped improving"
+    STOPPED = "Stopped"
+    FAILED = "The search failed"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A run at one moment. Counts and times cover the whole run, through every continuation."""
+
+    generation: int = 0
+    elapsed: float = 0.0  # seconds of searching, without pauses and compilation
+    candidates: int = 0
+    front: tuple[Model, ...] = ()  # by rising size, each fitting better than the one before
+    recommended: Model | None = None  # one of the front; None only while that is empty
+    reason: str = ""  # a sentence on why it is recommended
+    curves: tuple[CurvePoint, ...] = ()  # thinned, so that a long run stays small
+    progress: float | None = None  # 0 to 1 through the compilation or towards the limits; None with no limit
+    compiling: bool = False
+    ending: Ending | None = None  # set on the last snapshot of a stretch
+    failure: str | None = None  # what went wrong, if the ending is FAILED
