@@ -1,0 +1,141 @@
+"""Trees as LaTeX, for papers and for the typeset equation in the window."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gpstudio.expression.printer import Precedence, format_number
+from gpstudio.expression.tree import Call, Constant, Node, Variable
+
+# The Greek letters that LaTeX has commands for, by their Unicode names.
+_GREEK_LETTERS = {
+    letter: spelling.lower() if letter.islower() else spelling.capitalize()
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+    for spelling in [unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")]
+}
+_GREEK = set(_GREEK_LETTERS.values())
+_NAMED_FUNCTIONS = {
+    "log": r"\ln",
+    "asin": r"\arcsin",
+    "acos": r"\arccos",
+    "atan": r"\arctan",
+    **{name: "\\" + name for name in ("exp", "sin", "cos", "tan", "tanh", "min", "max")},
+}
+
+Decorate = Callable[[Constant, str], str]
+
+
+def format_latex(tree: Node, digits: int | None = None, decorate: Decorate | None = None) -> str:
+    """Math-mode text that needs only amsmath. `decorate` may wrap the text of each constant, to colour it."""
+    return _Printer(digits, decorate or (lambda constant, text: text)).print(tree).text
+
+
+def format_equation(target: str, tree: Node, digits: int | None = None, decorate: Decorate | None = None) -> str:
+    return f"{format_name(target)} = {format_latex(tree, digits, decorate)}"
+
+
+def format_name(identifier: str) -> str:
+    """An identifier as a symbol: `x1` and `T_max` get subscripts, `omega` is a letter, and longer names stay whole."""
+    parts = re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W\d_][^\W_]*))?", identifier)
+    if parts and (len(parts[1]) == 1 or parts[1] in _GREEK):
+        symbol = "\\" + parts[1] if parts[1] in _GREEK else _letters(parts[1]).strip()
+        if parts[3]:
+            return rf"{symbol}_{{\mathrm{{{_letters(parts[3])}}}}}"
+        return f"{symbol}_{{{parts[2]}}}" if parts[2] else symbol
+    return rf"\mathrm{{{_letters(identifier)}}}"
+
+
+def _letters(text: str) -> str:
+    return "".join(rf"\{_GREEK_LETTERS[c]} " if c in _GREEK_LETTERS else r"\_" if c == "_" else c for c in text)
+
+
+@dataclass(frozen=True)
+class _Piece:
+    text: str
+    precedence: Precedence
+    # What a reader meets first decides how the piece may follow another.
+    starts_with_sign: bool = False
+    starts_with_number: bool = False
+
+    def bracketed(self) -> "_Piece":
+        return _Piece(rf"\left({self.text}\right)", Precedence.ATOM)
+
+    def binding(self, precedence: Precedence) -> "_Piece":
+        return self if self.precedence >= precedence else self.bracketed()
+
+    def following(self, precedence: Precedence) -> "_Piece":
+        """As the right operand of a sign."""
+        return self.bracketed() if self.starts_with_sign else self.binding(precedence)
+
+    def then(self, rest: str, precedence: Precedence) -> "_Piece":
+        return _Piece(self.text + rest, precedence, self.starts_with_sign, self.starts_with_number)
+
+
+@dataclass(frozen=True)
+class _Printer:
+    digits: int | None
+    decorate: Decorate
+
+    def print(self, node: Node) -> _Piece:
+        match node:
+            case Variable(name):
+                return _Piece(format_name(name), Precedence.ATOM)
+            case Constant():
+                return self.constant(node)
+        return self.call(node, [self.print(argument) for argument in node.arguments])
+
+    def constant(self, node: Constant) -> _Piece:
+        if node.name == "pi":
+            return _Piece(self.decorate(node, r"\pi"), Precedence.ATOM)
+        text, _, exponent = format_number(node.value, self.digits).partition("e")
+        negative = text.startswith("-")
+        precedence = Precedence.PRODUCT if exponent else Precedence.SIGN if negative else Precedence.ATOM
+        if exponent:
+            text += rf" \times 10^{{{exponent}}}"
+        return _Piece(self.decorate(node, text), precedence, negative, not negative)
+
+    def call(self, node: Call, arguments: list[_Piece]) -> _Piece:
+        first, last = arguments[0], arguments[-1]
+        match node.function:
+            case "add":
+                return first.then(" + " + last.following(Precedence.SUM).text, Precedence.SUM)
+            case "sub":
+                return first.then(" - " + last.following(Precedence.PRODUCT).text, Precedence.SUM)
+            case "mul":
+                right = last.following(Precedence.PRODUCT)
+                sign = r" \cdot " if right.starts_with_number or _has_long_name(node) else r" \, "
+                return first.binding(Precedence.PRODUCT).then(sign + right.text, Precedence.PRODUCT)
+            case "div":
+                # It counts as a number, since 2 followed by a bare fraction would read as a mixed number.
+                return _Piece(rf"\frac{{{first.text}}}{{{last.text}}}", Precedence.POWER, starts_with_number=True)
+            case "neg":
+                return _Piece("-" + first.following(Precedence.PRODUCT).text, Precedence.PRODUCT, starts_with_sign=True)
+            case "pow":
+                return first.binding(Precedence.ATOM).then(f"^{{{last.text}}}", Precedence.POWER)
+            case "square":
+                return first.binding(Precedence.ATOM).then("^{2}", Precedence.POWER)
+            case "sqrt":
+                return _Piece(rf"\sqrt{{{first.text}}}", Precedence.POWER)
+            case "cbrt":
+                return _Piece(rf"\sqrt[3]{{{first.text}}}", Precedence.POWER)
+            case "abs":
+                return _Piece(rf"\left|{first.text}\right|", Precedence.ATOM)
+            case "greater":
+                return _cases("1", f"{first.text} > {last.text}", "0")
+            case "if":
+                return _cases(arguments[1].text, f"{first.text} > 0", last.text)
+        name = _NAMED_FUNCTIONS.get(node.function, rf"\operatorname{{{node.function}}}")
+        return _Piece(rf"{name}\left({', '.join(argument.text for argument in arguments)}\right)", Precedence.POWER)
+
+
+def _has_long_name(product: Call) -> bool:
+    """Whether a factor is a name of several letters, which a mere gap would not part from its neighbour."""
+    return any(
+        isinstance(factor, Variable) and format_name(factor.name).startswith(r"\mathrm") for factor in product.arguments
+    )
+
+
+def _cases(then: str, condition: str, otherwise: str) -> _Piece:
+    rows = rf"{then} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
+    return _Piece(rf"\left\{{\begin{{array}}{{ll}} {rows} \end{{array}}\right\}}", Precedence.POWER)

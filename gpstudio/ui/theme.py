@@ -1,0 +1,210 @@
+"""Light and dark looks that follow the system, with plot colours that colour-blind readers can tell apart.
+
+Widgets take their look from the palette and the style sheet. Whatever paints for itself reads `colours()`, and paints
+again on `current().changed`.
+"""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    surface: str  # cards, fields and plots
+    raised: str  # buttons, and rows under the pointer
+    border: str
+    text: str
+    muted: str
+    disabled: str
+    accent: str
+    on_accent: str
+    selection: str
+    warning: str
+    error: str
+    # The plot colours come from Okabe and Ito's palette. Series also differ in symbol or dash.
+    training: str
+    held_out: str
+    model: str
+    others: tuple[str, ...]  # for further series, such as earlier runs
+
+
+LIGHT = Colours(
+    window="#f1f3f6",
+    surface="#ffffff",
+    raised="#e9edf2",
+    border="#d5dae1",
+    text="#1b2330",
+    muted="#5b6675",
+    disabled="#a3abb6",
+    accent="#0b6bcb",
+    on_accent="#ffffff",
+    selection="#d9e9fb",
+    warning="#9a5b00",
+    error="#c0341d",
+    training="#0072b2",
+    held_out="#e69f00",
+    model="#1b2330",
+    others=("#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+)
+DARK = Colours(
+    window="#15181d",
+    surface="#1e232a",
+    raised="#2b323c",
+    border="#373f4b",
+    text="#e6eaf0",
+    muted="#9aa5b4",
+    disabled="#5d6775",
+    accent="#5aa9f5",
+    on_accent="#0b1521",
+    selection="#23405f",
+    warning="#f0b35a",
+    error="#ff8a75",
+    training="#56b4e9",
+    held_out="#e69f00",
+    model="#f4f6f9",
+    others=("#2fc79b", "#cc79a7", "#f0e442", "#f07a2b"),
+)
+
+# A widget picks one of these looks with `setProperty("role", ...)`.
+_STYLE_SHEET = Template("""
+QToolTip { color: $text; background: $surface; border: 1px solid $border; padding: 4px; }
+QFrame[role="card"] { background: $surface; border: 1px solid $border; border-radius: 8px; }
+QFrame[role="drop"] { background: $surface; border: 2px dashed $border; border-radius: 12px; }
+QLabel[role="title"] { font-size: 20pt; font-weight: 600; }
+QLabel[role="heading"] { font-weight: 600; }
+QLabel[role="muted"] { color: $muted; }
+QLabel[role="warning"] { color: $warning; }
+QLabel[role="error"] { color: $error; }
+QLabel[role="badge"] { color: $accent; background: $selection; border-radius: 4px; padding: 1px 7px; }
+QPushButton { background: $surface; border: 1px solid $border; border-radius: 5px; padding: 4px 12px; }
+QPushButton:hover { background: $raised; }
+QPushButton:pressed, QPushButton:checked { background: $selection; }
+QPushButton:focus { border-color: $accent; }
+QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 3px; }
+QToolButton:hover { background: $raised; }
+QToolButton:pressed, QToolButton:checked { background: $selection; }
+QToolButton:focus { border-color: $accent; }
+QToolButton::menu-indicator { image: none; }
+QToolButton[role="section"] { font-weight: 600; background: transparent; }
+QPushButton:default, *[role="primary"] {
+    background: $accent; color: $on_accent; border: 1px solid $accent; font-weight: 600;
+}
+QPushButton:default:hover, QAbstractButton[role="primary"]:hover { background: $training; }
+QPushButton:default:focus, QAbstractButton[role="primary"]:focus { border-color: $text; }
+QPushButton:disabled, QAbstractButton[role="primary"]:disabled {
+    background: $raised; color: $disabled; border-color: $raised;
+}
+QToolBar { background: $surface; border: none; border-bottom: 1px solid $border; padding: 4px 6px; spacing: 3px; }
+QToolBar QToolButton { padding: 4px 8px; }
+QToolBar::separator { background: $border; width: 1px; margin: 5px 6px; }
+QMenuBar { background: $surface; }
+QStatusBar { background: $surface; border-top: 1px solid $border; }
+QStatusBar::item { border: none; }
+QSplitter::handle { background: transparent; }
+QHeaderView::section {
+    background: $surface; color: $muted; border: none; border-bottom: 1px solid $border; padding: 3px 6px;
+}
+QProgressBar { background: $raised; border: none; border-radius: 3px; max-height: 6px; }
+QProgressBar::chunk { background: $accent; border-radius: 3px; }
+QTabWidget::pane { border: none; }
+QTabBar::tab { color: $muted; border-bottom: 2px solid transparent; padding: 5px 10px; }
+QTabBar::tab:hover, QTabBar::tab:selected { color: $text; }
+QTabBar::tab:selected { border-color: $accent; }
+QTabBar::tab:selected:focus { background: $selection; }
+QScrollBar { background: transparent; }
+QScrollBar:vertical { width: 10px; }
+QScrollBar:horizontal { height: 10px; }
+QScrollBar::handle { background: $border; border-radius: 3px; margin: 2px; min-width: 6px; min-height: 6px; }
+QScrollBar::handle:vertical { min-height: 24px; }
+QScrollBar::handle:horizontal { min-width: 24px; }
+QScrollBar::handle:hover { background: $disabled; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
+""")
+
+
+class Theme(QObject):
+    """The look in force. It follows the system until a scheme is chosen."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.colours = LIGHT
+        self.choice = Qt.ColorScheme.Unknown
+        self._applied = False
+        # Icons hold on to these objects, so changing them in place recolours every icon.
+        self.inks = {
+            name: QColor(getattr(LIGHT, name)) for name in ("text", "muted", "disabled", "accent", "on_accent")
+        }
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
+
+    def choose(self, scheme: Qt.ColorScheme) -> None:
+        """Style the application. `Unknown` follows the system."""
+        self.choice = scheme
+        QGuiApplication.styleHints().setColorScheme(scheme)  # for the title bar and the system's dialogs
+        self._apply()
+
+    def _apply(self) -> None:
+        follows_system = self.choice == Qt.ColorScheme.Unknown
+        scheme = QGuiApplication.styleHints().colorScheme() if follows_system else self.choice
+        chosen = DARK if scheme == Qt.ColorScheme.Dark else LIGHT
+        if self._applied and chosen is self.colours:
+            return
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        if not self._applied:
+            application.setStyle("Fusion")
+        self.colours, self._applied = chosen, True
+        for name, ink in self.inks.items():
+            ink.setRgba(QColor(getattr(chosen, name)).rgba())
+        application.setPalette(_palette(chosen))
+        application.setStyleSheet(_STYLE_SHEET.substitute(asdict(chosen)))
+        self.changed.emit()
+
+
+@cache
+def current() -> Theme:
+    return Theme()
+
+
+def colours() -> Colours:
+    return current().colours
+
+
+def icon(name: str, ink: str = "text") -> QIcon:
+    """A Material Design icon, such as "play", that follows the theme."""
+    inks = current().inks
+    return qtawesome.icon(f"mdi6.{name}", color=inks[ink], color_disabled=inks["disabled"])
+
+
+def translucent(colour: str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
+def _palette(chosen: Colours) -> QPalette:
+    palette = QPalette(QColor(chosen.surface), QColor(chosen.window))
+    roles = QPalette.ColorRole
+    for colour, painted in (
+        (chosen.surface, (roles.Base, roles.Button, roles.ToolTipBase)),
+        (chosen.window, (roles.Window, roles.AlternateBase)),
+        (chosen.text, (roles.WindowText, roles.Text, roles.ButtonText, roles.ToolTipText, roles.HighlightedText)),
+        (chosen.muted, (roles.PlaceholderText,)),
+        (chosen.border, (roles.Mid,)),
+        (chosen.selection, (roles.Highlight,)),
+        (chosen.accent, (roles.Accent, roles.Link)),
+    ):
+        for role in painted:
+            palette.setColor(role, QColor(colour))
+    for role in (roles.WindowText, roles.Text, roles.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(chosen.disabled))
+    return palette

@@ -1,0 +1,58 @@
+import pytest
+import ziamath
+
+from gpstudio.export.latex import format_equation, format_latex, format_name
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.parser import parse_formula
+from gpstudio.expression.tree import Variable, call
+
+
+@pytest.mark.parametrize(
+    ("formula", "latex"),
+    [
+        ("a - (b - c)", r"a - \left(b - c\right)"),
+        ("a/(b*c)", r"\frac{a}{b \, c}"),
+        ("-(x**2)", r"-x^{2}"),
+        ("(-x)**2", r"\left(-x\right)^{2}"),
+        ("(-2)**x", r"\left(-2\right)^{x}"),
+        ("(a**b)**c", r"\left(a^{b}\right)^{c}"),
+        ("(a/b)**2", r"\left(\frac{a}{b}\right)^{2}"),
+        ("a*(-2*b)", r"a \, \left(-2 \, b\right)"),
+        ("a - (-2*b + c)", r"a - \left(-2 \, b + c\right)"),
+        ("2*(1/3)", r"2 \cdot \frac{1}{3}"),
+        ("x*2", r"x \cdot 2"),
+        ("6.6e-34**x", r"\left(6.6 \times 10^{-34}\right)^{x}"),
+        ("2*pi*mass", r"2 \, \pi \cdot \mathrm{mass}"),
+    ],
+)
+def test_brackets_and_signs_keep_the_meaning(formula, latex):
+    assert format_latex(parse_formula(formula)) == latex
+
+
+@pytest.mark.parametrize(
+    ("identifier", "latex"),
+    [
+        ("x1", "x_{1}"),
+        ("x_1", r"\mathrm{x\_1}"),
+        ("T_max", r"T_{\mathrm{max}}"),
+        ("omega", r"\omega"),
+        ("ΔT", r"\mathrm{\Delta T}"),
+        ("flow_rate", r"\mathrm{flow\_rate}"),
+    ],
+)
+def test_names(identifier, latex):
+    assert format_name(identifier) == latex
+
+
+def test_constants_keep_every_digit_unless_asked():
+    tree = parse_formula("1.00004123*a")
+    assert format_equation("y", tree) == r"y = 1.00004123 \, a"
+    assert format_equation("y", tree, digits=6) == r"y = 1.00004 \, a"
+
+
+@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
+def test_every_function_typesets_with_all_its_arguments(function):
+    names = "uvw"[: function.arity]
+    typeset = ziamath.Latex(format_latex(call(function.name, *map(Variable, names))))
+    assert set(names) <= set("".join(typeset.mathml.itertext()))
+    assert "\\" not in "".join(typeset.mathml.itertext())
