@@ -1,9 +1,10 @@
 """The numbers that a search and its views work on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.data.table import Column, Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,10 @@ class Dataset:
     columns: Mapping[str, FloatArray]  # the target and every input
     labels: Mapping[str, str]  # what the user calls each identifier
     held_out: BoolArray  # one flag a row
+    units: Mapping[str, str] = field(default_factory=dict)  # of the columns that have one
+    time: Column | None = None  # if the rows are in time order, their dates or times; it need not be an input
+    source_rows: IntArray | None = None  # where each row stands in the table
+    notes: tuple[Note, ...] = ()  # which rows were left out, and why
 
     @property
     def row_count(self) -> int:

@@ -1,0 +1,44 @@
+"""Which rows are kept from the search, to test its models on."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gpstudio.arrays import BoolArray
+from gpstudio.data.value import Value
+
+Rule = Literal["random", "first", "last", "range", "none"]
+
+
+class Holdout(Value):
+    rule: Rule = "none"
+    fraction: float = Field(0.2, ge=0, lt=1)
+    first_row: int = Field(1, ge=1)  # of a range, counted from 1 in the table
+    last_row: int = Field(1, ge=1)
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _range_runs_forwards(self) -> Self:
+        if self.last_row < self.first_row:
+            raise ValueError("The held-out range ends before it starts.")
+        return self
+
+    def flags(self, usable: BoolArray) -> BoolArray:
+        """One flag a table row. The fraction counts usable rows, and a block also covers the others within it."""
+        held_out = np.zeros(len(usable), dtype=bool)
+        rows = np.flatnonzero(usable)
+        count = min(round(self.fraction * len(rows)), len(rows) - 1)
+        if self.rule == "range":
+            held_out[self.first_row - 1 : self.last_row] = True
+        elif count <= 0:
+            pass
+        elif self.rule == "first":
+            held_out[: rows[count - 1] + 1] = True
+        elif self.rule == "last":
+            held_out[rows[-count] :] = True
+        elif self.rule == "random":
+            # Every table row draws its own lot, so that leaving one row out does not reshuffle the rest.
+            lots = np.random.default_rng(self.seed).random(len(usable))[rows]
+            held_out[rows[np.argpartition(lots, count)[:count]]] = True
+        return held_out

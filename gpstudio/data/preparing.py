@@ -1,0 +1,154 @@
+"""Following a recipe: on the table it was made for, and again on new data."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.data.dataset import Dataset
+from gpstudio.data.recipe import CellEdit, Recipe, check_target
+from gpstudio.data.steps import AcrossRows, BaseStep, Stage
+from gpstudio.data.table import Column, Kind, Note, Table
+from gpstudio.data.time_order import time_column
+from gpstudio.errors import InputError
+from gpstudio.wording import counted, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Every row of the table, with the edits made and the new columns added."""
+
+    table: Table
+    used: BoolArray
+    held_out: BoolArray
+    notes: tuple[Note, ...]
+
+
+def prepare(table: Table, recipe: Recipe) -> Prepared:
+    kept = np.ones(table.row_count, dtype=bool)
+    kept[[row for row in recipe.excluded_rows if 0 <= row < table.row_count]] = False
+    start = Stage(_edited(table, recipe.edits), kept, np.zeros_like(kept))
+    # The split depends on which rows are usable, and the steps that look across rows depend on the split.
+    unsplit = _follow(start, recipe)
+    held_out = recipe.holdout.flags(unsplit.used)
+    if not (held_out.any() and any(isinstance(step, AcrossRows) for step in recipe.steps)):
+        return replace(unsplit, held_out=held_out & unsplit.used)
+    split = _follow(replace(start, held_out=held_out), recipe)
+    notes = unsplit.notes + _left_out(unsplit.used & ~split.used, "that would need held-out values")
+    used = unsplit.used & split.used
+    return Prepared(split.table, used, held_out & used, notes)
+
+
+def build_dataset(table: Table, recipe: Recipe) -> Dataset:
+    prepared = prepare(table, recipe)
+    if not prepared.used.any():
+        raise InputError(" ".join(["No row is left to search on.", *map(str, prepared.notes)]))
+    if not (prepared.used & ~prepared.held_out).any():
+        raise InputError("Every row is held out, so none is left to search on.")
+    rows = np.flatnonzero(prepared.used)
+
+    def used_values(column: Column) -> FloatArray:
+        return column.values if len(rows) == table.row_count else column.values[rows]
+
+    inputs = tuple(name for name in dict.fromkeys(recipe.inputs) if name != recipe.target)
+    columns = [prepared.table[name] for name in (*inputs, recipe.target)]
+    time = time_column(prepared.table)
+    return Dataset(
+        target=recipe.target,
+        inputs=inputs,
+        columns={column.identifier: used_values(column) for column in columns},
+        labels={column.identifier: column.label for column in columns},
+        held_out=prepared.held_out[rows],
+        units={column.identifier: column.unit for column in columns if column.unit},
+        time=time and replace(time, values=used_values(time)),
+        source_rows=rows,
+        notes=prepared.notes,
+    )
+
+
+def prediction_columns(
+    new_table: Table, recipe: Recipe, original: Table, needed: Collection[str] | None = None
+) -> dict[str, FloatArray]:
+    """The `needed` identifiers (by default every input) for each row of `new_table`, with NaN where one is unknown.
+
+    `original` is the table that the recipe was made for; only its names are used. Filters, edits and excluded rows
+    chose what to learn from, so they do not apply here.
+    """
+    needed = recipe.inputs if needed is None else needed
+    sources = set(needed)
+    steps: list[BaseStep] = []
+    for step in reversed(recipe.steps):
+        if step.writes() in sources:
+            sources = (sources - {step.writes()}) | set(step.reads())
+            steps.insert(0, step)
+    wanted = [column for column in original.columns if column.identifier in sources]
+    found = {column.identifier: _counterpart(column, original, new_table) for column in wanted}
+    if missing := [column.label for column in wanted if found[column.identifier] is None]:
+        raise InputError(
+            f"{new_table.name or 'The table'} has no column named {listed(missing, most=20)}, which the model needs. "
+            f"Its columns are {listed([column.label for column in new_table.columns], most=20)}."
+        )
+    columns = [replace(column, identifier=name) for name, column in found.items() if column]
+    # The time column tells lags which way is earlier, even when the model does not use it.
+    if time := time_column(new_table):
+        columns.insert(0, replace(time, identifier=""))
+    everything = np.ones(new_table.row_count, dtype=bool)
+    stage = Stage(Table(tuple(columns) or new_table.columns), everything, ~everything)
+    for earlier in steps:
+        stage = earlier.apply(stage)
+    return {name: stage.column(name, Kind.NUMBER).values for name in needed}
+
+
+def _counterpart(column: Column, original: Table, new_table: Table) -> Column | None:
+    """The new table's column of that name. `t` never stands in for `T`, nor a length in feet for one in metres."""
+    other_labels = {other.label for other in original.columns if other is not column}
+    for name in (column.label, column.identifier):
+        match = new_table.match(name)
+        if match is None or match.label in other_labels:
+            continue
+        if match.unit and column.unit and match.unit != column.unit:
+            raise InputError(f"The column {match.label} is in {match.unit}, but the model expects {column.unit}.")
+        return match
+    return None
+
+
+def _follow(stage: Stage, recipe: Recipe) -> Prepared:
+    notes = _left_out(~stage.kept, "that you excluded")
+    for step in recipe.steps:
+        before, stage = stage, step.apply(stage)
+        notes += _left_out(before.kept & ~stage.kept, f"by the filter “{step.describe(stage.table)}”")
+    check_target(stage.table[recipe.target])
+    used = stage.kept.copy()
+    incomplete = []
+    for name in dict.fromkeys((recipe.target, *recipe.inputs)):
+        column = stage.column(name, Kind.NUMBER)
+        missing = np.isnan(column.values) & stage.kept
+        if missing.any():
+            incomplete.append(column.label)
+            used &= ~missing
+    notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=True)
+    return Prepared(stage.table, used, stage.held_out, notes)
+
+
+def _left_out(rows: BoolArray, reason: str, warning: bool = False) -> tuple[Note, ...]:
+    count = int(np.count_nonzero(rows))
+    return (Note(f"Left out {counted(count, 'row')} {reason}.", warning),) if count else ()
+
+
+def _edited(table: Table, edits: tuple[CellEdit, ...]) -> Table:
+    for identifier in dict.fromkeys(edit.column for edit in edits):
+        column = table[identifier]
+        values, categories = column.values.copy(), list(column.categories)
+        for edit in (edit for edit in edits if edit.column == identifier):
+            is_text = isinstance(edit.value, str)
+            if edit.row >= len(values) or (edit.value is not None and is_text != (column.kind is Kind.TEXT)):
+                raise InputError(f"The edit of row {edit.row + 1} does not fit the column {column.label}.")
+            if isinstance(edit.value, str):
+                if edit.value not in categories:
+                    categories.append(edit.value)
+                values[edit.row] = categories.index(edit.value)
+            else:
+                values[edit.row] = np.nan if edit.value is None else edit.value
+        table = table.with_column(replace(column, values=values, categories=tuple(categories)))
+    return table

@@ -1,0 +1,41 @@
+"""What a user can tell the reader about a file."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from gpstudio.data.value import Value
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
+
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["day-first", "month-first"]
+# Called with the share of the work that is done. Whatever it raises cancels the reading.
+Progress = Callable[[float], None]
+
+
+class ReadOptions(Value):
+    """Whatever is None is worked out from the file."""
+
+    sheet: str | None = Field(None, title="Sheet", description="A workbook's sheet, by name or by number from 1.")
+    header_row: int | None = Field(
+        None, ge=0, le=10_000, title="Header row", description="The row with the column labels, from 1; 0 for none."
+    )
+    separator: str | None = Field(
+        None, title="Separator", description="One character, or comma, semicolon, tab, space or bar."
+    )
+    decimal_mark: DecimalMark | None = Field(None, title="Decimal mark", description="A point or a comma.")
+    date_order: DateOrder | None = Field(
+        None, title="Date order", description="Whether 03/04/2020 is day-first or month-first."
+    )
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        if separator is None:
+            return None
+        separator = (SEPARATORS | {"\\t": "\t"}).get(separator, separator)
+        if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in '"\r\n\0':
+            raise ValueError(f"The separator must be one punctuation mark, or one of {', '.join(SEPARATORS)}.")
+        return separator

@@ -1,0 +1,334 @@
+"""The steps that prepare a table. The window builds each one's form from its fields.
+
+To add a step, write its class here and name it in `AnyStep`.
+"""
+
+import operator
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.data.names import is_identifier, new_identifier
+from gpstudio.data.smoothing import SMALLEST_WINDOW, local_fit
+from gpstudio.data.table import Column, Kind, Table
+from gpstudio.data.time_order import runs_backwards
+from gpstudio.data.value import Value
+from gpstudio.errors import InputError
+from gpstudio.expression.parser import parse_formula
+from gpstudio.expression.tree import variables
+from gpstudio.wording import counted, quoted
+
+TimeUnit = Literal["seconds", "minutes", "hours", "days", "years"]
+SECONDS_IN: dict[TimeUnit, float] = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "years": 31557600}
+_COMPARISONS = {
+    "<": operator.lt,
+    "≤": operator.le,
+    ">": operator.gt,
+    "≥": operator.ge,
+    "=": operator.eq,
+    "≠": operator.ne,
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A table part-way through its preparation. No step removes rows, so they keep their numbers."""
+
+    table: Table
+    kept: BoolArray
+    held_out: BoolArray
+
+    def column(self, identifier: str, *kinds: Kind) -> Column:
+        column = self.table[identifier]
+        if column.kind not in kinds:
+            holds = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.TEXT: "text"}
+            raise InputError(f"The column {column.label} holds {holds[column.kind]}, not {holds[kinds[0]]}.")
+        return column
+
+
+class BaseStep(Value):
+    title: ClassVar[str]
+    column_kinds: ClassVar[tuple[Kind, ...]] = (Kind.NUMBER,)
+
+    @abstractmethod
+    def apply(self, stage: Stage) -> Stage: ...
+
+    @abstractmethod
+    def describe(self, table: Table) -> str: ...
+
+    @abstractmethod
+    def reads(self) -> tuple[str, ...]:
+        """The identifiers of the columns that the step needs."""
+
+    def writes(self) -> str | None:
+        return None
+
+
+class NewColumn(BaseStep):
+    name: str = Field(title="Name")
+
+    @field_validator("name")
+    @classmethod
+    def _usable_in_formulas(cls, name: str) -> str:
+        if not is_identifier(name):
+            raise ValueError(f"A formula cannot use the name {quoted(name)}. Try {new_identifier(name, ())}.")
+        return name
+
+    @abstractmethod
+    def values(self, stage: Stage) -> FloatArray: ...
+
+    def writes(self) -> str:
+        return self.name
+
+    def apply(self, stage: Stage) -> Stage:
+        if self.name in stage.table.identifiers:
+            raise InputError(f"There is already a column named {self.name}.")
+        with np.errstate(all="ignore"):
+            values = self.values(stage)
+        column = Column(self.name, self.name, np.where(np.isfinite(values), values, np.nan))
+        return replace(stage, table=stage.table.with_column(column))
+
+
+class OnColumn(BaseStep):
+    column: str = Field(title="Column")
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    def source(self, stage: Stage) -> Column:
+        return stage.column(self.column, *self.column_kinds)
+
+
+class AcrossRows(OnColumn):
+    """A step that looks at neighbouring rows, and so could carry held-out values into training."""
+
+    @abstractmethod
+    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+        """The result for `values`, which are the column's rows taken in `order`, oldest first."""
+
+    def values(self, stage: Stage) -> FloatArray:
+        order = slice(None, None, -1 if runs_backwards(stage.table) else 1)
+
+        def seeing(rows: BoolArray) -> FloatArray:
+            return self.across(np.where(rows, self.source(stage).values, np.nan)[order], stage, order)[order]
+
+        training = seeing(stage.kept & ~stage.held_out)
+        return np.where(stage.held_out, seeing(stage.kept), training) if stage.held_out.any() else training
+
+
+class Formula(NewColumn):
+    """A new column, worked out from others in the same row."""
+
+    title = "Formula"
+    step: Literal["formula"] = "formula"
+    formula: str = Field(title="Formula")
+
+    def reads(self) -> tuple[str, ...]:
+        return variables(parse_formula(self.formula))
+
+    def values(self, stage: Stage) -> FloatArray:
+        from gpstudio.kernels.evaluation import evaluate
+
+        tree = parse_formula(self.formula, stage.table.identifiers)
+        columns = {name: stage.column(name, Kind.NUMBER).values for name in variables(tree)}
+        return evaluate(tree, columns, stage.table.row_count)
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = {self.formula}"
+
+
+class Lag(AcrossRows, NewColumn):
+    """A column's value some rows earlier."""
+
+    title = "Lag"
+    step: Literal["lag"] = "lag"
+    rows: int = Field(1, ge=1, le=1_000_000, title="Rows back")
+
+    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+        return _shifted(values, self.rows)
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = {self.column}, {counted(self.rows, 'row')} earlier"
+
+
+class Difference(AcrossRows, NewColumn):
+    """A column's change since some rows earlier."""
+
+    title = "Difference"
+    step: Literal["difference"] = "difference"
+    rows: int = Field(1, ge=1, le=1_000_000, title="Rows back")
+
+    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+        return values - _shifted(values, self.rows)
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = change in {self.column} over {counted(self.rows, 'row')}"
+
+
+class MovingAverage(AcrossRows, NewColumn):
+    """The mean of a column's known values over the latest rows. It never looks ahead."""
+
+    title = "Moving average"
+    step: Literal["average"] = "average"
+    rows: int = Field(5, ge=2, le=1_000_000, title="Rows")
+
+    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+        import polars as pl
+
+        means = pl.Series(values, nan_to_null=True).rolling_mean(self.rows, min_samples=1).to_numpy()
+        return np.where(np.arange(len(values)) < self.rows - 1, np.nan, means)
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = mean of {self.column} over {counted(self.rows, 'row')}"
+
+
+class _LocalFit(AcrossRows, NewColumn):
+    against: str | None = Field(None, title="Against")  # None is the row number
+    window: int | None = Field(None, ge=SMALLEST_WINDOW, le=1_000_000, title="Rows in each fit")
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.column, self.against) if self.against else (self.column,)
+
+    def fitted(self, values: FloatArray, stage: Stage, order: slice, derivative: int) -> FloatArray:
+        x = stage.column(self.against, Kind.NUMBER).values[order] if self.against else np.arange(float(len(values)))
+        known = ~np.isnan(values + x)
+        result = np.full(len(values), np.nan)
+        result[known] = local_fit(x[known], values[known], derivative, self.window)
+        return result
+
+
+class Smooth(_LocalFit):
+    """A column with its noise taken out, by fitting curves to neighbouring points."""
+
+    title = "Smooth"
+    step: Literal["smooth"] = "smooth"
+
+    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+        return self.fitted(values, stage, order, 0)
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = {self.column}, smoothed against {self.against or 'the row number'}"
+
+
+class Derivative(_LocalFit):
+    """A column's rate of change, from curves fitted to nearby points. It allows for noise and uneven spacing."""
+
+    title = "Derivative"
+    step: Literal["derivative"] = "derivative"
+    order: int = Field(1, ge=1, le=2, title="Order")
+
+    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+        return self.fitted(values, stage, order, self.order)
+
+    def describe(self, table: Table) -> str:
+        which = "derivative" if self.order == 1 else "second derivative"
+        return f"{self.name} = {which} of {self.column} against {self.against or 'the row number'}"
+
+
+class Indicator(OnColumn, NewColumn):
+    """A column that is 1 for one category of a text column, and 0 for the others."""
+
+    title = "Category"
+    column_kinds = (Kind.TEXT,)
+    step: Literal["indicator"] = "indicator"
+    category: str = Field(title="Category")
+
+    def values(self, stage: Stage) -> FloatArray:
+        # In a new file the same categories may all look like numbers.
+        column = stage.table[self.column]
+        return np.where(np.isnan(column.values), np.nan, _is_spelled(column, self.category))
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = 1 where {self.column} is {quoted(self.category)}"
+
+
+class ElapsedTime(OnColumn, NewColumn):
+    """Dates as a time axis: the time since a starting date."""
+
+    title = "Elapsed time"
+    column_kinds = (Kind.DATE,)
+    step: Literal["elapsed"] = "elapsed"
+    origin: float = Field(ge=-1e12, le=1e12, title="Since")
+    unit: TimeUnit = Field("days", title="Unit")
+
+    def values(self, stage: Stage) -> FloatArray:
+        return (self.source(stage).values - self.origin) / SECONDS_IN[self.unit]
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = {self.unit} since {table[self.column].spell(self.origin)}"
+
+
+class Fill(AcrossRows):
+    """Fill a column's missing values, so that their rows are not left out."""
+
+    title = "Fill missing values"
+    step: Literal["fill"] = "fill"
+    method: Literal["interpolate", "previous", "value"] = Field("interpolate", title="With")
+    value: float = Field(0.0, title="Value")
+
+    def writes(self) -> str:
+        return self.column
+
+    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+        rows, known = np.arange(len(values)), ~np.isnan(values)
+        if self.method == "value":
+            return np.full(len(values), self.value)
+        if self.method == "previous" or not known.any():
+            return values[np.maximum.accumulate(np.where(known, rows, 0))]
+        return np.interp(rows, rows[known], values[known], left=np.nan, right=np.nan)
+
+    def apply(self, stage: Stage) -> Stage:
+        column = self.source(stage)
+        filled = np.where(np.isnan(column.values), self.values(stage), column.values)
+        return replace(stage, table=stage.table.with_column(replace(column, values=filled)))
+
+    def describe(self, table: Table) -> str:
+        how = {
+            "interpolate": "by interpolation",
+            "previous": "with the previous value",
+            "value": f"with {self.value:g}",
+        }
+        return f"Fill gaps in {self.column} {how[self.method]}"
+
+
+class Filter(OnColumn):
+    """Keep only the rows that pass a test."""
+
+    title = "Filter rows"
+    column_kinds = tuple(Kind)
+    step: Literal["filter"] = "filter"
+    comparison: Literal["<", "≤", ">", "≥", "=", "≠"] = Field(">", title="Test")
+    value: float | str = Field(title="Value")
+
+    def apply(self, stage: Stage) -> Stage:
+        column = self.source(stage)
+        if column.kind is Kind.TEXT:
+            if self.comparison not in "=≠":
+                raise InputError(f"The column {column.label} holds text, which can only be tested with = or ≠.")
+            passes = _is_spelled(column, str(self.value)) == (self.comparison == "=")
+        elif isinstance(self.value, str):
+            raise InputError(f"The column {column.label} cannot be compared with the text {quoted(self.value)}.")
+        else:
+            passes = _COMPARISONS[self.comparison](column.values, self.value)
+        return replace(stage, kept=stage.kept & passes)
+
+    def describe(self, table: Table) -> str:
+        value = quoted(self.value) if isinstance(self.value, str) else table[self.column].spell(self.value)
+        return f"Keep rows where {self.column} {self.comparison} {value}"
+
+
+AnyStep = Formula | Lag | Difference | MovingAverage | Smooth | Derivative | Indicator | ElapsedTime | Fill | Filter
+Step = Annotated[AnyStep, Field(discriminator="step")]
+
+
+def _shifted(values: FloatArray, rows: int) -> FloatArray:
+    return np.concatenate([np.full(min(rows, len(values)), np.nan), values[:-rows]])
+
+
+def _is_spelled(column: Column, text: str) -> BoolArray:
+    known = np.unique(column.values[~np.isnan(column.values)])
+    return np.isin(column.values, [value for value in known.tolist() if column.spell(value) == text])

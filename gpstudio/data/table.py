@@ -1,0 +1,171 @@
+"""A table as it was understood: named columns of numbers, dates or text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpstudio.arrays import FloatArray
+from gpstudio.data.names import distinct_labels, identifiers_for, is_identifier, split_unit
+from gpstudio.errors import InputError
+from gpstudio.wording import listed
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    DATE = "date"
+    TEXT = "text"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Every kind is held as doubles, with NaN for a missing value.
+
+    A date is its seconds since 1970 began, and a text is its position in `categories`.
+    """
+
+    label: str
+    identifier: str
+    values: FloatArray
+    kind: Kind = Kind.NUMBER
+    unit: str = ""
+    categories: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.values.flags.writeable = False
+
+    def text(self, row: int) -> str:
+        return self.spell(float(self.values[row]))
+
+    def spell(self, value: float) -> str:
+        """A value of this column as text, with every digit."""
+        if np.isnan(value):
+            return ""
+        if self.kind is Kind.TEXT:
+            return self.categories[int(value)]
+        if self.kind is Kind.DATE:
+            moment = str(np.datetime64(round(value * 1e6), "us"))
+            return moment.rstrip("0").removesuffix(".").removesuffix("T00:00:00").replace("T", " ")
+        return repr(value).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was understood, left out or retyped."""
+
+    text: str
+    warning: bool = False  # values were lost, or the file could be read another way
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    name: str = ""  # of the file, without its folder
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def row_count(self) -> int:
+        return len(self.columns[0].values)
+
+    @property
+    def identifiers(self) -> tuple[str, ...]:
+        return tuple(column.identifier for column in self.columns)
+
+    def __getitem__(self, identifier: str) -> Column:
+        for column in self.columns:
+            if column.identifier == identifier:
+                return column
+        raise InputError(f"There is no column named {identifier}.")
+
+    def find(self, name: str) -> Column:
+        """The column that a person means by a label or an identifier."""
+        column = self.match(name)
+        if column is None:
+            labels = listed([column.label for column in self.columns], most=20)
+            raise InputError(f"There is no column named {name}. The columns are {labels}.")
+        return column
+
+    def match(self, name: str) -> Column | None:
+        def loosely(text: str) -> str:
+            return " ".join(text.casefold().split())
+
+        for matches in (
+            (column for column in self.columns if column.label == name),
+            (column for column in self.columns if column.identifier == name),
+            (column for column in self.columns if loosely(column.label) == loosely(name)),
+        ):
+            if len(found := list(matches)) == 1:
+                return found[0]
+        return None
+
+    def with_column(self, column: Column) -> Self:
+        """Replace the column of that identifier, or else add one at the end."""
+        columns = {existing.identifier: existing for existing in self.columns} | {column.identifier: column}
+        return replace(self, columns=tuple(columns.values()))
+
+    @classmethod
+    def from_columns(cls, columns: Sequence[Column], name: str = "", notes: Iterable[Note] = ()) -> Self:
+        """Give the columns distinct labels, their identifiers, and the units that their labels state."""
+        labels = distinct_labels([column.label for column in columns])
+        named = (
+            replace(column, label=label, identifier=identifier, unit=split_unit(label)[1] or column.unit)
+            for column, label, identifier in zip(columns, labels, identifiers_for(labels), strict=True)
+        )
+        return cls(tuple(named), name, tuple(notes))
+
+    @classmethod
+    def from_arrays(cls, arrays: Iterable[ArrayLike], labels: Sequence[str] | None = None, name: str = "") -> Self:
+        """A table of numbers, from one array a column (pass `X.T` for a matrix). Unnamed columns are x0, x1, ..."""
+        copies = [np.array(array, dtype=np.float64) for array in arrays]
+        if not copies or any(copy.ndim != 1 or len(copy) != len(copies[0]) for copy in copies):
+            raise InputError("A table needs one or more columns of one length.")
+        for copy in copies:
+            copy[np.isinf(copy)] = np.nan
+        labels = [""] * len(copies) if labels is None else labels
+        return cls.from_columns(
+            [Column(str(label), "", copy) for label, copy in zip(labels, copies, strict=True)], name
+        )
+
+    def to_stored(self) -> tuple[dict[str, Any], FloatArray]:
+        """Plain JSON values, and one matrix that has a row for each column."""
+        description = {
+            "name": self.name,
+            "notes": [{"text": note.text, "warning": note.warning} for note in self.notes],
+            "columns": [
+                {
+                    "label": column.label,
+                    "identifier": column.identifier,
+                    "kind": column.kind.value,
+                    "unit": column.unit,
+                    "categories": list(column.categories),
+                }
+                for column in self.columns
+            ],
+        }
+        return description, np.stack([column.values for column in self.columns])
+
+    @classmethod
+    def from_stored(cls, description: Mapping[str, Any], matrix: FloatArray) -> Self:
+        try:
+            columns = tuple(map(_stored_column, description["columns"], np.asarray(matrix, dtype=np.float64)))
+            notes = tuple(Note(str(note["text"]), bool(note["warning"])) for note in description["notes"])
+            table = cls(columns, str(description["name"]), notes)
+            if matrix.ndim == 2 and 0 < len(set(table.identifiers)) == len(matrix) == len(description["columns"]):
+                return table
+        except (KeyError, TypeError, ValueError, AttributeError):
+            pass
+        raise InputError("The stored table is damaged.")
+
+
+def _stored_column(stored: Mapping[str, Any], values: FloatArray) -> Column:
+    kind, categories = Kind(stored["kind"]), tuple(map(str, stored["categories"]))
+    limits = {Kind.TEXT: (0, len(categories) - 1), Kind.DATE: (-1e12, 1e12), Kind.NUMBER: (-np.inf, np.inf)}[kind]
+    if not is_identifier(stored["identifier"]) or np.any((values < limits[0]) | (values > limits[1])):
+        raise ValueError
+    return Column(str(stored["label"]), stored["identifier"], values, kind, str(stored["unit"]), categories)

@@ -1,0 +1,39 @@
+"""A table as plain CSV: commas, decimal points, ISO dates, every digit, and nothing for a missing value."""
+
+import csv
+from typing import TextIO
+
+import numpy as np
+
+from gpstudio.data.table import Column, Kind, Table
+
+_ROWS_PER_BATCH = 100_000
+
+
+def write_csv(table: Table, stream: TextIO) -> None:
+    import polars as pl
+
+    csv.writer(stream, lineterminator="\n").writerow(_inert(column.label) for column in table.columns)
+
+    def cells(column: Column, rows: slice) -> pl.Series:
+        values = pl.Series(column.values[rows], nan_to_null=True)
+        if column.kind is Kind.NUMBER:
+            return values.cast(pl.String).str.strip_suffix(".0")
+        if column.kind is Kind.TEXT:
+            return categories[column.identifier].gather(values.cast(pl.Int64))
+        whole_days = not np.any(column.values[rows] % 86400 > 0)
+        moments = (values * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+        return moments.dt.to_string("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S%.f")
+
+    categories = {
+        column.identifier: pl.Series(map(_inert, column.categories), dtype=pl.String) for column in table.columns
+    }
+    for start in range(0, table.row_count, _ROWS_PER_BATCH):
+        rows = slice(start, start + _ROWS_PER_BATCH)
+        batch = pl.DataFrame({column.identifier: cells(column, rows) for column in table.columns})
+        stream.write(batch.write_csv(include_header=False))
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula. A leading apostrophe keeps it text."""
+    return f"'{text}" if len(text) > 1 and text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
