@@ -1,4 +1,6 @@
-"""Names for the array types that the layers hand to each other."""
+"""The array types that the layers hand to each other."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +8,11 @@ from numpy.typing import NDArray
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
+
+
+def root_mean_square(values: FloatArray) -> float:
+    """Safe for magnitudes whose squares would overflow or vanish."""
+    largest = float(np.abs(values).max())
+    if largest == 0 or not math.isfinite(largest):
+        return largest
+    return largest * math.sqrt(np.square(values / largest).mean())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, root_mean_square
 
 
 @dataclass(frozen=True)
@@ -16,14 +16,6 @@ class Metrics:
     mae: float
     max_error: float
     r2: float | None  # None if the observations do not vary, or the model is undefined on some row
-
-
-def root_mean_square(values: FloatArray) -> float:
-    """Safe for magnitudes whose squares would overflow or vanish."""
-    largest = float(np.abs(values).max())
-    if largest == 0 or not math.isfinite(largest):
-        return largest
-    return largest * math.sqrt(np.square(values / largest).mean())
 
 
 def measure(predicted: FloatArray, observed: FloatArray) -> Metrics:

@@ -1,0 +1,135 @@
+"""Running a program forwards on one block of rows.
+
+An undefined value is NaN or infinite. Every function that could turn an infinity back into a number is made strict.
+"""
+
+import math
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.kernels.blocks import ROWS, any_true, filled, load, magnitude, square_root, store, where
+from gpstudio.kernels.compilation import Record, inline_kernel, kernel
+from gpstudio.kernels.machine import Op
+from gpstudio.kernels.vector_maths import (
+    LARGEST_REDUCIBLE_ANGLE,
+    exp,
+    log,
+    log_magnitude,
+    power,
+    shifted_sine,
+    strictly,
+)
+
+
+@kernel
+def run_row_by_row(machine: Record, index: int) -> None:
+    """The rarer functions, from the system's maths library."""
+    op, source = machine.code[index].op, machine.code[index].first
+    for row in range(ROWS):
+        value = machine.registers[source, row]
+        if op == Op.SIN:
+            result = math.sin(value)
+        elif op == Op.COS:
+            result = math.cos(value)
+        elif op == Op.TAN:
+            result = math.tan(value)
+        elif op == Op.TANH:
+            result = math.tanh(value)
+        elif op == Op.ASIN:
+            result = math.asin(value)
+        elif op == Op.ACOS:
+            result = math.acos(value)
+        elif op == Op.ATAN:
+            result = math.atan(value)
+        else:
+            result = np.cbrt(value)
+        machine.registers[index, row] = result + 0.0 * value
+
+
+@kernel
+def run_function(machine: Record, index: int) -> None:
+    """Everything beyond arithmetic. It is kept out of the main loop, which then stays small and fast."""
+    registers, instruction = machine.registers, machine.code[index]
+    op, first = instruction.op, instruction.first
+    if op == Op.EXP:
+        store(registers, index, exp(load(registers, first)))
+    elif op == Op.LOG:
+        store(registers, index, log(load(registers, first)))
+    elif op == Op.LOG_MAGNITUDE:
+        store(registers, index, log_magnitude(load(registers, first)))
+    elif op == Op.RAISE:
+        logarithm = load(registers, instruction.second)
+        store(registers, index, power(load(registers, first), filled(instruction.number), logarithm))
+    elif op in (Op.SIN.value, Op.COS.value):
+        angle = load(registers, first)
+        if any_true(magnitude(angle) > LARGEST_REDUCIBLE_ANGLE):
+            run_row_by_row(machine, index)
+        else:
+            store(registers, index, shifted_sine(angle, 0.5 if op == Op.COS else 0.0))
+    elif op == Op.POW:
+        logarithm = load(registers, instruction.third)
+        store(registers, index, power(load(registers, first), load(registers, instruction.second), logarithm))
+    elif op == Op.LOGISTIC:
+        value = load(registers, first)
+        decay = exp(0.0 - magnitude(value))
+        store(registers, index, where(value < 0.0, decay, 1.0) / (1.0 + decay))
+    elif op == Op.ABS:
+        store(registers, index, magnitude(load(registers, first)))
+    elif op == Op.IF:
+        condition = load(registers, first)
+        chosen = where(condition > 0.0, load(registers, instruction.second), load(registers, instruction.third))
+        store(registers, index, strictly(chosen, condition))
+    elif op in (Op.MIN.value, Op.MAX.value, Op.GREATER.value):
+        left, right = load(registers, first), load(registers, instruction.second)
+        if op == Op.GREATER:
+            result = where(left > right, 1.0, 0.0)
+        else:
+            result = where(left > right, left, right) if op == Op.MAX else where(left < right, left, right)
+        store(registers, index, strictly(strictly(result, left), right))
+    else:
+        run_row_by_row(machine, index)
+
+
+@inline_kernel
+def run_instruction(machine: Record, index: int, columns: FloatArray, block: int) -> None:
+    registers, instruction = machine.registers, machine.code[index]
+    op, first, second = instruction.op, instruction.first, instruction.second
+    if op == Op.COLUMN:
+        store(registers, index, load(columns[instruction.column], block))
+    elif op == Op.NUMBER:
+        store(registers, index, filled(instruction.number))
+    elif op == Op.SCALE:
+        store(registers, index, load(registers, first) * instruction.number)
+    elif op == Op.SHIFT:
+        store(registers, index, load(registers, first) + instruction.number)
+    elif op == Op.ADD:
+        store(registers, index, load(registers, first) + load(registers, second))
+    elif op == Op.SUB:
+        store(registers, index, load(registers, first) - load(registers, second))
+    elif op == Op.MUL:
+        store(registers, index, load(registers, first) * load(registers, second))
+    elif op == Op.DIV:
+        divisor = load(registers, second)
+        store(registers, index, strictly(load(registers, first) / divisor, divisor))
+    elif op == Op.NEG:
+        store(registers, index, load(registers, first) * -1.0)
+    elif op == Op.SQUARE:
+        store(registers, index, load(registers, first) * load(registers, first))
+    elif op == Op.SQRT:
+        store(registers, index, square_root(load(registers, first)))
+    else:
+        run_function(machine, index)
+
+
+@kernel
+def run(machine: Record, columns: FloatArray, block: int, start: int, stop: int, only_varying: bool) -> None:
+    """Run a range of instructions. `only_varying` skips those whose registers still hold the right values."""
+    for index in range(start, stop):
+        if machine.code[index].varies or not only_varying:
+            run_instruction(machine, index, columns, block)
+
+
+@kernel
+def run_all(machine: Record, columns: FloatArray, block: int) -> None:
+    run(machine, columns, block, np.int64(0), machine.length, np.bool_(False))  # type: ignore[arg-type]

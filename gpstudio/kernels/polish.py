@@ -1,0 +1,63 @@
+"""The gradient polish: Levenberg-Marquardt, with the terms' coefficients solved afresh at every trial."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.least_squares import back_substitute, factorise, solve_terms, squared_error
+from gpstudio.kernels.machine import Rows, get_parameter, set_parameter, unit_of_parameter
+
+_TRIALS_PER_STEP = 6
+_EVERYTHING = np.bool_(False)
+
+
+class Effort(NamedTuple):
+    steps: int
+    least_gain: float  # stop after two steps in a row that each remove less than this share of the error
+    good_enough: float  # or once the squared error is this small
+
+
+@kernel
+def polish(machine: Record, rows: Rows, effort: Effort) -> float:
+    """Improve every parameter and return the squared error. The normal equations are left as at the result."""
+    terms = machine.term_count
+    count = terms + machine.free_count
+    if terms:
+        for term in range(terms):
+            machine.coefficients[term] = 0.0
+        error = squared_error(machine, rows, terms, _EVERYTHING, math.inf)  # type: ignore[arg-type]
+        if not error - solve_terms(machine) < math.inf:
+            return math.inf
+    damping, slow_steps = 1e-3, 0
+    for steps_left in range(effort.steps, -1, -1):
+        error = squared_error(machine, rows, count, _EVERYTHING, math.inf)  # type: ignore[arg-type]
+        # A linear model is finished, unless it is so near exact that rounding in its first solve matters.
+        is_solved = count == terms and error > 1e12 * effort.good_enough
+        if steps_left == 0 or slow_steps == 2 or is_solved or not effort.good_enough < error < math.inf:
+            break
+        for row in range(count):
+            machine.start[row] = get_parameter(machine, row)
+            machine.downhill[row] = machine.gradient[row]
+            for column in range(row + 1):
+                machine.curvature[row, column] = machine.normal[row, column]
+        for _ in range(_TRIALS_PER_STEP):
+            factorise(machine, machine.curvature, count, damping, terms)
+            back_substitute(machine, machine.downhill, count)
+            for row in range(count):
+                set_parameter(machine, row, machine.start[row] + machine.step[row] * unit_of_parameter(machine, row))
+            trial = squared_error(machine, rows, terms, _EVERYTHING, math.inf)  # type: ignore[arg-type]
+            if trial < math.inf:
+                # Subtracting the fall is only as exact as the error that it is taken from.
+                trial = max(trial - solve_terms(machine), 1e-9 * trial)
+            if trial < error:
+                damping = max(damping / 10, 1e-15)
+                slow_steps = slow_steps + 1 if trial > (1 - effort.least_gain) * error else 0
+                break
+            damping = damping * 15 + 1e-10
+        else:
+            slow_steps = 2
+            for row in range(count):
+                set_parameter(machine, row, machine.start[row])
+    return error

@@ -1,0 +1,165 @@
+"""One batch of a generation: breed, fit and sift candidates. It only reads the populations, so batches run together."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpstudio.kernels.compilation import Record, entry_kernel, kernel
+from gpstudio.kernels.differential_evolution import Evolution, evolve
+from gpstudio.kernels.machine import MAX_PARAMETERS, Rows
+from gpstudio.kernels.polish import Effort, polish
+from gpstudio.kernels.randomness import chance, log_uniform
+from gpstudio.search.auto.archive import (
+    COST_PER_LEVEL,
+    Genomes,
+    VisitCounts,
+    best_loss_up_to,
+    level_of,
+    screening_bar,
+    select,
+    visit_slot,
+)
+from gpstudio.search.auto.genome import Kind, copy_genome
+from gpstudio.search.auto.normal_form import normalise
+from gpstudio.search.auto.programs import read_values, write_program
+from gpstudio.search.auto.pruning import prune
+from gpstudio.search.auto.variation import Move, cross, grow, mutate, random_move, start_randomly
+
+_ATTEMPTS = 12  # at breeding something new, for each candidate
+
+
+class Stage(NamedTuple):
+    """Rows to fit on, weighted so that a constant model has a squared error of about one."""
+
+    rows: Rows
+    row_count: int
+    exact_loss: float
+
+
+class Brief(NamedTuple):
+    """What a batch works from. A candidate goes on to each stage only if it did well on the one before."""
+
+    screening: Stage
+    ranking: Stage
+    judging: Stage
+    evolution: Evolution
+    crossover_rate: float
+    max_cost: int
+    archive: Genomes
+    visits: VisitCounts
+    champions: Genomes
+
+
+class Harvest(NamedTuple):
+    """What a batch leaves, with one place for each candidate. A place with an infinite loss is empty."""
+
+    shapes: NDArray[np.uint64]  # of every form tried
+    members: Genomes  # for the island's archive
+    champions: Genomes  # fitted on the judging rows
+
+
+@kernel
+def _is_worth_fitting(workshop: Record, visits: VisitCounts) -> bool:
+    """A form that was tried before is seldom tried again, and never if it has only coefficients to solve."""
+    genome = workshop.child
+    tries = visits[visit_slot(genome.shape)]
+    for index in range(1, genome.length):
+        if genome.genes[index].kind == Kind.GROUP or genome.genes[index].is_free:
+            return chance(workshop.machine.random, 1 / (1 + tries) ** 1.5)
+    return tries == 0
+
+
+@kernel
+def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
+    genome, random, knobs = workshop.child, workshop.machine.random, grammar.knobs
+    levels = min(len(brief.archive), brief.max_cost // COST_PER_LEVEL + 4)
+    for _ in range(_ATTEMPTS):
+        parent = select(brief.archive, levels, random, knobs)
+        if parent.loss == math.inf or chance(random, knobs[5]):
+            start_randomly(workshop, grammar)
+        else:
+            copy_genome(parent, genome)
+            move = random_move(grammar, random)
+            if chance(random, brief.crossover_rate):
+                donor = parent if chance(random, 0.3) else select(brief.archive, levels, random, knobs)
+                cross(workshop, grammar, donor)
+            elif move <= Move.GROW_INSIDE_FACTOR:
+                if not grow(workshop, grammar, brief.screening.rows, move) > knobs[6]:
+                    continue
+            else:
+                mutate(workshop, grammar, move)
+            while chance(random, knobs[7]):
+                move = random_move(grammar, random)
+                if move > Move.GROW_INSIDE_FACTOR:
+                    mutate(workshop, grammar, move)
+        if not normalise(workshop, genome, grammar):
+            continue
+        # Pruning will take back part of what free exponents cost.
+        allowance = 0
+        for index in range(genome.length):
+            allowance += 5 * genome.genes[index].is_free
+        if genome.cost <= brief.max_cost + allowance + 6 and _is_worth_fitting(workshop, brief.visits):
+            return True
+    return False
+
+
+@kernel
+def _fit_and_prune(
+    workshop: Record, grammar: Record, stage: Stage, evolution: Evolution, steps: int, least_gain: float, slack: float
+) -> float:
+    """Fit the child, prune what adds less than the share `slack` to its error, and refit. Returns the loss."""
+    genome, machine = workshop.child, workshop.machine
+    loss = math.inf
+    for pruning_rounds_left in range(2, -1, -1):
+        write_program(workshop, genome, grammar)
+        if machine.term_count + machine.free_count > min(MAX_PARAMETERS, max(stage.row_count - 2, 1)):
+            return math.inf
+        evolve(machine, stage.rows, evolution)
+        loss = polish(machine, stage.rows, Effort(steps, least_gain, 1e-3 * stage.exact_loss))
+        if not loss < 2:
+            return math.inf
+        read_values(workshop, genome)
+        if not (pruning_rounds_left and prune(workshop, genome, grammar, slack * loss + 10 * stage.exact_loss)):
+            break
+        if not normalise(workshop, genome, grammar):
+            return math.inf
+        slack = min(slack, 4 / stage.row_count)
+    return max(loss, stage.exact_loss)
+
+
+@entry_kernel
+def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64, harvest: Harvest) -> None:
+    genome, random, knobs = workshop.child, workshop.machine.random, grammar.knobs
+    random.state = seed
+    for place in range(len(harvest.shapes)):
+        harvest.members[place].loss = harvest.champions[place].loss = math.inf
+        harvest.members[place].screening_loss = math.inf
+        harvest.shapes[place] = 0
+        if brief.evolution.halt[0] or not _breed(workshop, grammar, brief):
+            continue
+        harvest.shapes[place] = genome.shape
+
+        slack = log_uniform(random, knobs[8], knobs[9])
+        loss = _fit_and_prune(workshop, grammar, brief.screening, brief.evolution, int(knobs[10]), knobs[11], slack)
+        genome.screening_loss = harvest.members[place].screening_loss = loss
+        if genome.cost > brief.max_cost or not loss < screening_bar(brief.archive, level_of(genome)):
+            continue
+        if loss > knobs[12] * best_loss_up_to(brief.archive, level_of(genome)):
+            continue
+
+        slack = 4 / brief.ranking.row_count
+        genome.loss = _fit_and_prune(
+            workshop, grammar, brief.ranking, brief.evolution, int(knobs[13]), knobs[14], slack
+        )
+        if genome.cost > brief.max_cost or not genome.loss < brief.archive[level_of(genome), -1].loss:
+            continue
+        copy_genome(genome, harvest.members[place])
+        if genome.loss > (1 + 3 * slack) * best_loss_up_to(brief.archive, level_of(genome)):
+            continue
+
+        slack = 2 / brief.judging.row_count
+        genome.loss = _fit_and_prune(workshop, grammar, brief.judging, brief.evolution, int(knobs[15]), 1e-3, slack)
+        if genome.cost <= brief.max_cost and genome.loss < brief.champions[level_of(genome), -1].loss:
+            copy_genome(genome, harvest.champions[place])

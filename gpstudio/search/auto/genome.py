@@ -1,0 +1,196 @@
+"""A formula as a sum of products, and the edits that everything else is made of.
+
+A group applies a function to a sum of terms and raises it to a power. A term is a coefficient times factors, and a
+factor is a power of a variable or another group. A term with no factors is a constant. Gene 0 is the outermost group.
+
+Genes lie parents first, and each knows only its depth, so an edit never has to repair the genes above it. New genes go
+straight after their parent, which keeps the positions of the parent and of all before it.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from gpstudio.kernels.compilation import Record, kernel, struct
+from gpstudio.kernels.machine import Op
+from gpstudio.kernels.randomness import below
+
+MAX_GENES = 72
+NOWHERE = -1
+BRACKETS = Op.COLUMN.value  # the function of a group that is just its sum
+
+
+class Kind(IntEnum):
+    TERM = 1
+    VARIABLE = 2
+    GROUP = 4
+    FACTOR = VARIABLE | GROUP
+
+
+GENE = struct(
+    kind=np.uint8,
+    depth=np.uint8,
+    function=np.uint8,  # of a group
+    argument=np.uint8,  # which of its group's arguments a term adds to
+    variable=np.uint16,
+    is_free=np.bool_,  # the exponent is fitted; a coefficient always is
+    is_fresh=np.bool_,  # the value is a guess, for differential evolution to replace
+    value=np.float64,  # a term's coefficient or a factor's exponent
+)
+
+GENOME = struct(
+    length=np.int64,
+    is_spoilt=np.bool_,  # an edit did not fit
+    cost=np.int64,
+    shape=np.uint64,  # a hash of the form, whatever the fitted values and the order of terms and factors
+    screening_loss=np.float64,
+    loss=np.float64,
+    genes=(GENE, (MAX_GENES,)),
+)
+
+
+@kernel
+def end_of(genome: Record, index: int) -> int:
+    """The position after the gene's last descendant, which is that of its next sibling if it has one."""
+    end = index + 1
+    while end < genome.length and genome.genes[end].depth > genome.genes[index].depth:
+        end += 1
+    return end
+
+
+@kernel
+def parent_of(genome: Record, index: int) -> int:
+    parent = index - 1
+    while genome.genes[parent].depth >= genome.genes[index].depth:
+        parent -= 1
+    return parent
+
+
+@kernel
+def child_count(genome: Record, index: int) -> int:
+    count = 0
+    for below_it in range(index + 1, end_of(genome, index)):
+        count += genome.genes[below_it].depth == genome.genes[index].depth + 1
+    return count
+
+
+@kernel
+def pick(genome: Record, kind: Kind, random: Record) -> int:
+    """A random gene of a kind, or NOWHERE. The outermost group is a group, but not a factor."""
+    first = 1 if kind == Kind.FACTOR else 0
+    count = 0
+    for index in range(first, genome.length):
+        count += genome.genes[index].kind & kind.value != 0
+    remaining = below(random, count)
+    for index in range(first, genome.length):
+        if genome.genes[index].kind & kind.value:
+            if remaining == 0:
+                return index
+            remaining -= 1
+    return NOWHERE
+
+
+@kernel
+def pick_child(genome: Record, parent: int, random: Record) -> int:
+    count = child_count(genome, parent)
+    child = parent + 1
+    for _ in range(below(random, count)):
+        child = end_of(genome, child)
+    return child if count else NOWHERE
+
+
+@kernel
+def copy_genome(source: Record, target: Record) -> None:
+    target.length, target.is_spoilt, target.cost, target.shape = source.length, False, source.cost, source.shape
+    target.screening_loss, target.loss = source.screening_loss, source.loss
+    for index in range(source.length):
+        target.genes[index] = source.genes[index]
+
+
+@kernel
+def _make_room(genome: Record, position: int, count: int) -> bool:
+    # The spare genes let the rest of a spoilt edit run on without leaving the array.
+    if genome.length + count > MAX_GENES - 4:
+        genome.is_spoilt = True
+    if genome.is_spoilt:
+        return False
+    for index in range(genome.length - 1, position - 1, -1):
+        genome.genes[index + count] = genome.genes[index]
+    genome.length += count
+    return True
+
+
+@kernel
+def _insert(genome: Record, position: int, depth: int, kind: Kind, value: float) -> int:
+    if not _make_room(genome, position, position * 0 + 1):
+        return min(position, genome.length - 1)
+    gene = genome.genes[position]
+    gene.kind, gene.depth, gene.value = kind.value, depth, value
+    gene.function = gene.argument = gene.variable = 0
+    gene.is_free = gene.is_fresh = False
+    return position
+
+
+@kernel
+def start_genome(genome: Record) -> None:
+    genome.length, genome.is_spoilt = 0, False
+    _insert(genome, genome.length, genome.length, Kind.GROUP, 1.0)
+
+
+@kernel
+def add_child(genome: Record, parent: int, kind: Kind, value: float) -> int:
+    return _insert(genome, parent + 1, genome.genes[parent].depth + 1, kind, value)
+
+
+@kernel
+def add_variable(genome: Record, term: int, variable: int, exponent: float) -> int:
+    factor = add_child(genome, term, Kind.VARIABLE, exponent)
+    genome.genes[factor].variable = variable
+    return factor
+
+
+@kernel
+def graft(genome: Record, parent: int, source: Record, index: int) -> int:
+    """Copy a gene of another genome, with its descendants, beneath a parent."""
+    count = end_of(source, index) - index
+    if not _make_room(genome, parent + 1, count):
+        return parent
+    deeper = genome.genes[parent].depth + 1 - source.genes[index].depth
+    for offset in range(count):
+        genome.genes[parent + 1 + offset] = source.genes[index + offset]
+        genome.genes[parent + 1 + offset].depth += deeper
+    return parent + 1
+
+
+@kernel
+def _close_gap(genome: Record, start: int, stop: int) -> None:
+    for index in range(stop, genome.length):
+        genome.genes[index - (stop - start)] = genome.genes[index]
+    genome.length -= stop - start
+
+
+@kernel
+def remove(genome: Record, index: int) -> None:
+    if not genome.is_spoilt:
+        _close_gap(genome, index, end_of(genome, index))
+
+
+@kernel
+def dissolve_pair(genome: Record, index: int) -> None:
+    """Remove a gene and its only child, so that the grandchildren take its place."""
+    for descendant in range(index + 2, end_of(genome, index)):
+        genome.genes[descendant].depth -= 2
+    _close_gap(genome, index, index + 2)
+
+
+@kernel
+def enclose(genome: Record, start: int, stop: int) -> int:
+    """Put brackets around a run of sibling terms or factors, which keeps the formula's value. Returns the new group."""
+    depth, around_terms = np.int64(genome.genes[start].depth), genome.genes[start].kind == Kind.TERM
+    _insert(genome, start, depth + 1, Kind.GROUP if around_terms else Kind.TERM, 1.0)  # type: ignore[arg-type]
+    _insert(genome, start, depth, Kind.TERM if around_terms else Kind.GROUP, 1.0)  # type: ignore[arg-type]
+    if genome.is_spoilt:
+        return min(start, genome.length - 1)
+    for index in range(start + 2, stop + 2):
+        genome.genes[index].depth += 2
+    return start + 1 if around_terms else start

@@ -1,0 +1,91 @@
+"""The ticked functions and the columns, as the choices that mutation draws from."""
+
+import math
+import os
+from collections.abc import Collection
+
+import numpy as np
+
+from gpstudio.errors import InputError
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.kernels.compilation import Record
+from gpstudio.kernels.machine import Op
+from gpstudio.search.auto.genome import BRACKETS
+from gpstudio.search.auto.scaling import ScaledData
+from gpstudio.search.auto.variation import MOVE_WEIGHTS, Move
+from gpstudio.search.auto.workshop import GRAMMAR, MAX_VARIABLES
+
+# These are spelt by the sums, products and powers themselves.
+_STRUCTURAL = {"add", "sub", "mul", "div", "square", "sqrt"}
+_FUNCTION_WEIGHTS = {"exp": 6, "sin": 3, "cos": 2, "log": 2, "pow": 1}
+_OTHER_FUNCTION_WEIGHT = 2
+_BRACKETS_WEIGHT = 9
+_EXPONENT_WEIGHTS = {1.0: 6, -1.0: 7, 2.0: 5, -2.0: 2, 3.0: 1, 0.5: 2, -0.5: 2, math.nan: 3}
+
+KNOBS = dict(
+    climb_random=0.3,
+    free_with_factor=0.1,
+    improve=0.7,
+    level_bias=1.3,
+    rank_bias=2.5,
+    fresh=0.05,
+    promise=0.1,
+    more=0.3,
+    slack_lo=0.05,
+    slack_hi=1.0,
+    steps0=15,
+    gain0=0.05,
+    dominated=1e9,
+    steps1=20,
+    gain1=0.02,
+    steps2=100,
+    islands=4,
+    ranks=12,
+    screen=1,
+    rank_blocks=4,
+    patience=12,
+    relative=0.5,
+    cap0=30,
+    cap_rate=3,
+    extra=6,
+    progress=0.7,
+)
+for _pair in os.environ.get("KN", "").split():
+    _name, _value = _pair.split("=")
+    if _name in Move.__members__:
+        MOVE_WEIGHTS[Move[_name]] = float(_value)
+    else:
+        assert _name in KNOBS or _name.startswith("de_")
+        KNOBS[_name] = float(_value)
+
+
+def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
+    if len(data.scales) > MAX_VARIABLES:
+        raise InputError(f"A search can use at most {MAX_VARIABLES // 2:,} inputs.")
+    grammar = np.zeros(1, GRAMMAR)[0]
+    grammar["variable_count"] = len(data.scales)
+    grammar["scales"][: len(data.scales)] = data.scales
+    grammar["is_positive"][: len(data.scales)] = [column.min() >= 0 for column in data.problem.columns.values()]
+
+    choices = [BRACKETS] * _BRACKETS_WEIGHT
+    grammar["arities"][BRACKETS] = 1
+    for name in functions:
+        op = Op[name.upper()]
+        grammar["allows"][op], grammar["arities"][op] = True, FUNCTIONS[name].arity
+        if name not in _STRUCTURAL:
+            choices += [op] * _FUNCTION_WEIGHTS.get(name, _OTHER_FUNCTION_WEIGHT)
+    grammar["function_count"], grammar["functions"][: len(choices)] = len(choices), choices
+
+    exponents = [
+        exponent
+        for exponent, weight in _EXPONENT_WEIGHTS.items()
+        if "pow" in functions
+        or ((exponent > 0 or "div" in functions) and exponent % (0.5 if "sqrt" in functions else 1) == 0)
+        for _ in range(weight)
+    ]
+    grammar["exponent_count"], grammar["exponents"][: len(exponents)] = len(exponents), exponents
+
+    thresholds = np.cumsum([MOVE_WEIGHTS[move] for move in Move])
+    grammar["move_thresholds"][: len(Move)] = thresholds / thresholds[-1]
+    grammar["knobs"][: len(KNOBS)] = list(KNOBS.values())
+    return grammar

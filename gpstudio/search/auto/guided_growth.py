@@ -1,0 +1,229 @@
+"""Growing the term that a sum most lacks.
+
+Fitting a candidate takes tens of microseconds. To first order, though, what a new term would gain is only how well its
+effect on the model matches the part of the residual that no present parameter can explain, and that takes a few dot
+products. So a term is climbed, factor by factor, on that estimate, and only the summit is fitted.
+"""
+
+import math
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.kernels.blocks import filled, load, store, total
+from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.derivatives import propagate, zero_if_undefined
+from gpstudio.kernels.interpreter import run_all
+from gpstudio.kernels.least_squares import weigh_block
+from gpstudio.kernels.machine import (
+    MAX_PARAMETERS,
+    NO_REGISTER,
+    Op,
+    Rows,
+    write,
+    write_column,
+    write_fixed_power,
+    write_with_number,
+)
+from gpstudio.kernels.randomness import below, chance
+from gpstudio.search.auto.genome import (
+    BRACKETS,
+    NOWHERE,
+    Kind,
+    add_child,
+    add_variable,
+    copy_genome,
+    end_of,
+    graft,
+    remove,
+)
+from gpstudio.search.auto.normal_form import exponent_is_allowed
+from gpstudio.search.auto.programs import write_program
+from gpstudio.search.auto.random_parts import random_variable
+from gpstudio.search.auto.workshop import MAX_ATOMS
+
+_MOST_VARIABLES = 12
+_MOST_STEPS = 10
+_LEAST_STEP_GAIN = 0.03  # the share of what is still unexplained that one more factor must remove
+
+
+@kernel
+def _dot(left: FloatArray, right: FloatArray, blocks: int) -> float:
+    products = load(left, 0) * load(right, 0)
+    for block in range(1, blocks):
+        products += load(left, block) * load(right, block)
+    return total(products)
+
+
+@kernel
+def _remove_explained(workshop: Record, vector: FloatArray, blocks: int) -> None:
+    for index in range(workshop.basis_count):
+        overlap = _dot(vector, workshop.basis[index], blocks)
+        for block in range(blocks):
+            store(vector, block, load(vector, block) - overlap * load(workshop.basis[index], block))
+
+
+@kernel
+def _add_atom(workshop: Record, register: int, group: int, variable: int, function: int, exponent: float) -> None:
+    if workshop.atom_count < MAX_ATOMS:
+        atom = workshop.atoms[workshop.atom_count]
+        atom.group, atom.variable, atom.function, atom.exponent, atom.uses = group, variable, function, exponent, 0
+        atom.register = write_fixed_power(workshop.machine, register, exponent)
+        workshop.atom_count += 1
+
+
+@kernel
+def _write_atoms(workshop: Record, genome: Record, grammar: Record, site: int) -> None:
+    """Choose the factors on offer, and append them to the genome's program."""
+    machine, random = workshop.machine, workshop.machine.random
+    workshop.atom_count = 0
+    nothing, plain = np.int64(NOWHERE), np.int64(BRACKETS)
+    for index in range(1, genome.length):
+        gene = genome.genes[index]
+        if gene.kind == Kind.GROUP and not index <= site < end_of(genome, index):
+            exponent = 1.0 if gene.value == np.rint(gene.value) else abs(gene.value)
+            _add_atom(workshop, workshop.register_of[index], index, nothing, plain, exponent)  # type: ignore[arg-type]
+    with_roots = chance(random, 0.25) and exponent_is_allowed(grammar, 0.5)
+    with_functions = chance(random, 0.4)
+    count = min(grammar.variable_count, _MOST_VARIABLES)
+    for turn in range(count):
+        variable = turn if count == grammar.variable_count else random_variable(genome, grammar, random)
+        column = write_column(machine, variable)
+        _add_atom(workshop, column, nothing, variable, plain, 1.0)  # type: ignore[arg-type]
+        if with_roots and grammar.is_positive[variable]:
+            _add_atom(workshop, column, nothing, variable, plain, 0.5)  # type: ignore[arg-type]
+        if with_functions:
+            function = (Op.SIN, Op.COS, Op.COS, Op.SIN, Op.LOG)[below(random, 5)]
+            if grammar.allows[function.value]:
+                natural = write_with_number(machine, Op.SCALE, column, grammar.scales[variable])
+                register = write(machine, function, natural, natural)
+                _add_atom(workshop, register, nothing, variable, function.value, 1.0)  # type: ignore[arg-type]
+
+
+@kernel
+def _survey(workshop: Record, genome: Record, rows: Rows, site: int, seed: int, replaced: int) -> None:
+    """Measure the atoms, the seed term's effect at the site, and the residual that the parameters cannot reach."""
+    machine = workshop.machine
+    parameters = machine.term_count + machine.free_count
+    dropped = NOWHERE if replaced == NOWHERE else workshop.parameter_of[replaced]
+    for block in range(rows.blocks):
+        run_all(machine, rows.columns, block)
+        weigh_block(machine, rows, block, parameters)
+        effect = load(rows.weights, block)
+        if site:
+            if machine.free_count == 0:
+                propagate(machine)
+            effect *= zero_if_undefined(load(machine.adjoints, workshop.sum_register_of[site]))
+        residual = load(machine.residual, 0)
+        if replaced != NOWHERE:
+            lost = workshop.register_of[replaced]
+            product = filled(1.0) if lost == NO_REGISTER else load(machine.registers, lost)
+            residual += effect * product * genome.genes[replaced].value
+        if seed != NOWHERE and workshop.register_of[seed] != NO_REGISTER:
+            effect *= load(machine.registers, workshop.register_of[seed])
+        store(workshop.effect, block, effect)
+        store(workshop.unexplained, block, residual)
+        for index in range(parameters):
+            store(workshop.basis[index], block, load(machine.slopes, index))
+        for index in range(workshop.atom_count):
+            values = load(machine.registers, workshop.atoms[index].register)
+            store(workshop.atom_values[2 * index], block, values)
+            store(workshop.atom_values[2 * index + 1], block, 1.0 / values)
+    workshop.basis_count = 0
+    for index in range(parameters):
+        vector = workshop.basis[index]
+        before = _dot(vector, vector, rows.blocks)
+        _remove_explained(workshop, vector, rows.blocks)
+        after = _dot(vector, vector, rows.blocks)
+        if index != dropped and after > 1e-16 * before:
+            for block in range(rows.blocks):
+                store(workshop.basis[workshop.basis_count], block, load(vector, block) * (1 / math.sqrt(after)))
+            workshop.basis_count += 1
+    _remove_explained(workshop, workshop.unexplained, rows.blocks)
+
+
+@kernel
+def _gain(workshop: Record, effect: FloatArray, blocks: int) -> float:
+    """The fall in squared error that a term with this effect promises. Its coefficient is left in the workshop."""
+    size = novel = _dot(effect, effect, blocks)
+    for index in range(workshop.basis_count):
+        novel -= _dot(effect, workshop.basis[index], blocks) ** 2
+    if not novel > 1e-13 * size:
+        workshop.coefficient = 1e-3
+        return 0.0
+    match = _dot(effect, workshop.unexplained, blocks)
+    workshop.coefficient = match / novel
+    return match * workshop.coefficient
+
+
+@kernel
+def _multiply(workshop: Record, choice: int, product: FloatArray, blocks: int) -> None:
+    for block in range(blocks):
+        store(product, block, load(workshop.effect, block) * load(workshop.atom_values[choice], block))
+
+
+@kernel
+def _climb(workshop: Record, grammar: Record, blocks: int) -> float:
+    """Multiply the effect by the best atom or reciprocal, while that helps. Returns the share of error explained."""
+    random = workshop.machine.random
+    stride = 1 if exponent_is_allowed(grammar, -1.0) else 2
+    unexplained = _dot(workshop.unexplained, workshop.unexplained, blocks)
+    gain = 0.0
+    random_steps = below(random, 3) if chance(random, grammar.knobs[0]) else 0
+    for step in range(_MOST_STEPS):
+        best = NOWHERE
+        if step < random_steps:
+            best = below(random, 2 * workshop.atom_count) // stride * stride
+        else:
+            gain = _gain(workshop, workshop.effect, blocks)
+            record = gain + _LEAST_STEP_GAIN * min(gain, unexplained - gain)
+            for choice in range(0, 2 * workshop.atom_count, stride):
+                _multiply(workshop, choice, workshop.trial, blocks)
+                promised = _gain(workshop, workshop.trial, blocks)
+                if promised > record:
+                    best, record = choice, promised
+        if best == NOWHERE:
+            break
+        _multiply(workshop, best, workshop.effect, blocks)
+        workshop.atoms[best // 2].uses += -1 if best % 2 else 1
+    return _gain(workshop, workshop.effect, blocks) / unexplained
+
+
+@kernel
+def _add_atom_as_factor(genome: Record, term: int, atom: Record, source: Record, grammar: Record) -> None:
+    exponent = atom.uses * atom.exponent
+    if atom.group != NOWHERE:
+        genome.genes[graft(genome, term, source, atom.group)].value = exponent
+    elif atom.function == BRACKETS:
+        add_variable(genome, term, atom.variable, exponent)
+    else:
+        group = add_child(genome, term, Kind.GROUP, exponent)
+        genome.genes[group].function = atom.function
+        add_variable(genome, add_child(genome, group, Kind.TERM, grammar.scales[atom.variable]), atom.variable, 1.0)
+
+
+@kernel
+def grow_term(workshop: Record, grammar: Record, rows: Rows, site: int, seed: int, replaced: int) -> float:
+    """Add the most promising term to a group of the child, and return the share of the error it promises to remove.
+
+    The climb starts from a copy of the `seed` term, and the new term takes the place of `replaced`. Either may be
+    NOWHERE.
+    """
+    genome, source, machine = workshop.child, workshop.spare, workshop.machine
+    if genome.is_spoilt:
+        return 0.0
+    write_program(workshop, genome, grammar)
+    if machine.term_count + machine.free_count > MAX_PARAMETERS:
+        return 0.0
+    _write_atoms(workshop, genome, grammar, site)
+    _survey(workshop, genome, rows, site, seed, replaced)
+    promise = _climb(workshop, grammar, rows.blocks)
+    copy_genome(genome, source)
+    if replaced != NOWHERE:
+        remove(genome, replaced)
+    term = add_child(genome, site, Kind.TERM, 1.0) if seed == NOWHERE else graft(genome, site, source, seed)
+    genome.genes[term].value, genome.genes[term].argument = workshop.coefficient, 0
+    for index in range(workshop.atom_count):
+        if workshop.atoms[index].uses:
+            _add_atom_as_factor(genome, term, workshop.atoms[index], source, grammar)
+    return promise

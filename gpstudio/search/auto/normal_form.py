@@ -1,0 +1,177 @@
+"""One spelling for forms that mean the same, and what a form costs."""
+
+import numpy as np
+
+from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.machine import Op
+from gpstudio.kernels.randomness import combined, scrambled
+from gpstudio.search.auto.genome import (
+    BRACKETS,
+    Kind,
+    child_count,
+    copy_genome,
+    dissolve_pair,
+    end_of,
+    graft,
+    parent_of,
+    remove,
+)
+
+LARGEST_EXPONENT = 24.0
+
+# Costs follow the nodes that a gene will print as, with a surcharge for each number that has to be fitted.
+TERM_COST = 3
+VARIABLE_COST = 2
+FUNCTION_COST = 2
+FREE_EXPONENT_COST = 4
+
+
+@kernel
+def exponent_is_allowed(grammar: Record, exponent: float) -> bool:
+    if not abs(exponent) <= LARGEST_EXPONENT:
+        return False
+    if grammar.allows[Op.POW.value]:
+        return True
+    steps = exponent * 2 if grammar.allows[Op.SQRT.value] else exponent
+    return steps == np.rint(steps) and (exponent >= 0 or grammar.allows[Op.DIV.value])
+
+
+@kernel
+def fingerprint(workshop: Record, genome: Record, with_fitted_values: bool) -> np.uint64:
+    """Hash the genome. Each gene's hash, without its own value, is left in `workshop.fingerprints`."""
+    pending = workshop.hashes_by_depth
+    for depth in range(genome.length + 1):
+        pending[depth] = 0
+    for index in range(genome.length - 1, -1, -1):
+        gene = genome.genes[index]
+        identity = gene.kind + (gene.function << 8) + (gene.argument << 16) + (gene.variable << 24)
+        workshop.fingerprints[index] = own = combined(pending[gene.depth + 1], np.int64(identity))  # type: ignore[arg-type]
+        if with_fitted_values or not (gene.is_free or gene.kind == Kind.TERM):
+            own = scrambled(own ^ np.float64(gene.value).view(np.uint64))
+        pending[gene.depth + 1] = 0
+        pending[gene.depth] += own  # addition ignores the order of siblings
+    return pending[0]
+
+
+@kernel
+def _tidy_group(genome: Record, grammar: Record, index: int) -> bool:
+    group, end = genome.genes[index], end_of(genome, index)
+    terms = child_count(genome, index)
+    if terms == end - index - 1:  # it holds no variable
+        remove(genome, index)
+        return True
+    arguments = 0
+    term = index + 1
+    while term < end:
+        if genome.genes[term].argument >= grammar.arities[group.function]:
+            genome.genes[term].argument = 0
+        if group.function == Op.EXP:
+            genome.genes[term].value *= group.value
+            if end_of(genome, term) == term + 1 and group.value == 1:  # the coefficient outside covers it
+                remove(genome, term)
+                return True
+        arguments |= 1 << genome.genes[term].argument
+        term = end_of(genome, term)
+    if arguments != (1 << grammar.arities[group.function]) - 1:
+        genome.is_spoilt = True
+    if group.function == Op.EXP and (group.value != 1 or group.is_free):
+        group.value, group.is_free, group.is_fresh = 1.0, False, False
+        return True
+    if group.function != BRACKETS:
+        return False
+    outer = parent_of(genome, index)
+    is_whole_power = not group.is_free and group.value == np.rint(group.value)
+    if terms == 1 and (is_whole_power or (end == index + 3 and genome.genes[index + 2].value == 1)):
+        genome.genes[outer].value *= abs(genome.genes[index + 1].value) ** group.value
+        if genome.genes[index + 1].value < 0 and group.value % 2 == 1:
+            genome.genes[outer].value *= -1
+        factor = index + 2
+        while factor < end:
+            genome.genes[factor].value *= group.value
+            genome.genes[factor].is_free |= group.is_free
+            factor = end_of(genome, factor)
+        dissolve_pair(genome, index)
+        return True
+    if is_whole_power and group.value == 1 and child_count(genome, outer) == 1:
+        term = index + 1
+        while term < end:
+            genome.genes[term].value *= genome.genes[outer].value
+            genome.genes[term].argument = genome.genes[outer].argument
+            term = end_of(genome, term)
+        dissolve_pair(genome, outer)
+        return True
+    return False
+
+
+@kernel
+def _merge_with_sibling(workshop: Record, genome: Record, index: int) -> bool:
+    """Add up like terms, the exponents of like factors, and the arguments of exponentials."""
+    gene = genome.genes[index]
+    other = end_of(genome, index)
+    while other < genome.length and genome.genes[other].depth == gene.depth:
+        twin = genome.genes[other]
+        if workshop.fingerprints[other] == workshop.fingerprints[index]:
+            gene.value += twin.value
+            gene.is_free |= twin.is_free
+            gene.is_fresh |= twin.is_fresh
+            remove(genome, other)
+            return True
+        if gene.function == twin.function == Op.EXP and gene.value == twin.value == 1:
+            copy_genome(genome, workshop.spare)
+            remove(genome, other)
+            term = other + 1
+            while term < end_of(workshop.spare, other):
+                graft(genome, index, workshop.spare, term)
+                term = end_of(workshop.spare, term)
+            return True
+        other = end_of(genome, other)
+    return False
+
+
+@kernel
+def _rewrite_once(workshop: Record, genome: Record, grammar: Record) -> bool:
+    for index in range(genome.length - 1, 0, -1):
+        gene = genome.genes[index]
+        if gene.kind != Kind.TERM and gene.value == 0:
+            remove(genome, index)
+            return True
+        if gene.kind == Kind.GROUP and _tidy_group(genome, grammar, index):
+            return True
+    fingerprint(workshop, genome, genome.length > 0)
+    for index in range(genome.length - 1, 0, -1):  # noqa: SIM110 (kernels cannot use generators)
+        if _merge_with_sibling(workshop, genome, index):
+            return True
+    return False
+
+
+@kernel
+def _cost_of(gene: Record) -> int:
+    if gene.kind == Kind.TERM:
+        return TERM_COST
+    if gene.is_free:
+        power_cost = FREE_EXPONENT_COST
+    else:
+        power_cost = 0 if abs(gene.value) == 1 else 1 if abs(gene.value) in (0.5, 2.0) else 2
+    if gene.kind == Kind.VARIABLE:
+        return VARIABLE_COST + power_cost
+    # One coefficient inside plain brackets only repeats the one outside.
+    return FUNCTION_COST + power_cost - (TERM_COST if gene.function == BRACKETS else 0)
+
+
+@kernel
+def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
+    """Bring the genome to normal form and set its shape and cost. Returns whether it is a formula of the grammar."""
+    while not genome.is_spoilt and _rewrite_once(workshop, genome, grammar):
+        pass
+    if genome.is_spoilt or genome.length == 1:
+        return False
+    genome.cost = 0
+    for index in range(1, genome.length):
+        gene = genome.genes[index]
+        if gene.depth == 1:
+            gene.argument = 0
+        if gene.kind != Kind.TERM and not exponent_is_allowed(grammar, gene.value):
+            return False
+        genome.cost += _cost_of(gene)
+    genome.shape = fingerprint(workshop, genome, genome.length < 0)
+    return True

@@ -1,0 +1,135 @@
+"""Writing a genome as a machine program, and reading the fitted values back."""
+
+import numpy as np
+
+from gpstudio.kernels.assembler import write_function
+from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.machine import (
+    NO_REGISTER,
+    Op,
+    Prior,
+    clear_program,
+    get_parameter,
+    set_free,
+    write,
+    write_column,
+    write_fixed_power,
+    write_number,
+    write_with_number,
+)
+from gpstudio.search.auto.genome import BRACKETS, NOWHERE, Kind, child_count, end_of
+
+
+@kernel
+def _make_parameter(workshop: Record, genome: Record, index: int, register: int, prior: Prior) -> None:
+    machine = workshop.machine
+    place = set_free(machine, register, prior if genome.genes[index].is_fresh else Prior.SETTLED)
+    workshop.parameter_of[index] = machine.term_count + place
+
+
+@kernel
+def _write_product(workshop: Record, genome: Record, term: int) -> int:
+    """The product of a term's factors, with one division at most. NO_REGISTER stands for one."""
+    machine = workshop.machine
+    numerator = denominator = NO_REGISTER
+    factor, end = term + 1, end_of(genome, term)
+    while factor < end:
+        gene, base = genome.genes[factor], workshop.register_of[factor]
+        if gene.is_free:
+            power = write_with_number(machine, Op.RAISE, base, gene.value)
+            _make_parameter(workshop, genome, factor, power, Prior.EXPONENT)
+        else:
+            power = write_fixed_power(machine, base, abs(gene.value))
+        if gene.is_free or gene.value > 0:
+            numerator = power if numerator == NO_REGISTER else write(machine, Op.MUL, numerator, power)
+        else:
+            denominator = power if denominator == NO_REGISTER else write(machine, Op.MUL, denominator, power)
+        factor = end_of(genome, factor)
+    if denominator == NO_REGISTER:
+        return numerator
+    return write(machine, Op.DIV, write_number(machine, 1.0) if numerator == NO_REGISTER else numerator, denominator)
+
+
+@kernel
+def _anchor_term(genome: Record, group: int) -> int:
+    """The term of plain brackets whose coefficient stays put, since the one outside already sets their scale."""
+    anchor, best = NOWHERE, -1.0
+    term, end = group + 1, end_of(genome, group)
+    while term < end:
+        gene = genome.genes[term]
+        steadiness = (1e-9 if end_of(genome, term) > term + 1 else 0.0) if gene.is_fresh else abs(gene.value)
+        if steadiness > best:
+            anchor, best = term, steadiness
+        term = end_of(genome, term)
+    return anchor
+
+
+@kernel
+def _write_sum(workshop: Record, genome: Record, group: int, argument: int) -> int:
+    machine, function = workshop.machine, genome.genes[group].function
+    anchor = _anchor_term(genome, group) if function == BRACKETS else NOWHERE
+    is_periodic = Op.SIN <= function <= Op.TAN
+    result, end = NO_REGISTER, end_of(genome, group)
+    for constants_turn in (False, True):  # an offset is drawn to suit the rest of the sum, so it comes last
+        term = group + 1
+        while term < end:
+            gene, product = genome.genes[term], workshop.register_of[term]
+            if gene.argument == argument and (product == NO_REGISTER) == constants_turn:
+                if not constants_turn:
+                    carrier = write_with_number(machine, Op.SCALE, product, gene.value)
+                    result = carrier if result == NO_REGISTER else write(machine, Op.ADD, result, carrier)
+                    prior = Prior.FREQUENCY if is_periodic else Prior.FACTOR
+                elif result == NO_REGISTER:
+                    result = carrier = write_number(machine, gene.value)
+                    prior = Prior.OFFSET
+                else:
+                    result = carrier = write_with_number(machine, Op.SHIFT, result, gene.value)
+                    prior = Prior.PHASE if is_periodic else Prior.OFFSET
+                if term != anchor:
+                    _make_parameter(workshop, genome, term, carrier, prior)
+            term = end_of(genome, term)
+    return write_number(machine, 0.0) if result == NO_REGISTER else result
+
+
+@kernel
+def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) -> int:
+    function = np.int64(genome.genes[group].function)
+    first = second = third = NO_REGISTER
+    for argument in range(grammar.arities[function]):
+        third = _write_sum(workshop, genome, group, argument)
+        first = third if argument == 0 else first
+        second = third if argument <= 1 else second
+    workshop.sum_register_of[group] = first
+    if function == BRACKETS:
+        return first
+    return write_function(workshop.machine, function, first, second, third)  # type: ignore[arg-type]
+
+
+@kernel
+def write_program(workshop: Record, genome: Record, grammar: Record) -> None:
+    machine = workshop.machine
+    clear_program(machine)
+    machine.term_count = unwritten_terms = child_count(genome, machine.length)
+    for index in range(genome.length - 1, 0, -1):
+        gene = genome.genes[index]
+        workshop.parameter_of[index] = NOWHERE
+        if gene.kind == Kind.VARIABLE:
+            register = write_column(machine, np.int64(gene.variable))  # type: ignore[arg-type]
+        elif gene.kind == Kind.GROUP:
+            register = _write_group(workshop, genome, grammar, index)
+        else:
+            register = _write_product(workshop, genome, index)
+        workshop.register_of[index] = register
+        if gene.depth == 1:
+            unwritten_terms -= 1
+            machine.terms[unwritten_terms] = write_number(machine, 1.0) if register == NO_REGISTER else register
+            machine.coefficients[unwritten_terms] = gene.value
+            workshop.parameter_of[index] = unwritten_terms
+
+
+@kernel
+def read_values(workshop: Record, genome: Record) -> None:
+    for index in range(1, genome.length):
+        genome.genes[index].is_fresh = False
+        if workshop.parameter_of[index] != NOWHERE:
+            genome.genes[index].value = get_parameter(workshop.machine, workshop.parameter_of[index])

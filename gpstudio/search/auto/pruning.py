@@ -1,0 +1,83 @@
+"""Dropping the terms and rounding the exponents of a fitted genome that its data does not insist on."""
+
+import math
+
+import numpy as np
+
+from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.least_squares import estimate_covariance, pin_parameter
+from gpstudio.kernels.machine import Op, get_parameter
+from gpstudio.search.auto.genome import NOWHERE, Kind, end_of, parent_of, remove
+
+_QUARTER_TURN = math.pi / 2
+
+
+@kernel
+def _is_phase(genome: Record, index: int) -> bool:
+    group = genome.genes[parent_of(genome, index)]
+    is_constant = genome.genes[index].kind == Kind.TERM and end_of(genome, index) == index + 1
+    return is_constant and Op.SIN <= group.function <= Op.COS and group.value == np.rint(group.value)
+
+
+@kernel
+def _plain_value(genome: Record, grammar: Record, index: int, value: float) -> float:
+    """The nearest value at which the gene costs less."""
+    if genome.genes[index].kind != Kind.TERM:
+        whole = np.rint(value)
+        return whole if abs(value - whole) < 0.35 else np.rint(2 * value) / 2
+    if _is_phase(genome, index):
+        step = _QUARTER_TURN if grammar.allows[Op.SIN.value] and grammar.allows[Op.COS.value] else math.pi
+        return np.rint(value / step) * step
+    return 0.0
+
+
+@kernel
+def _absorb_phase(genome: Record, index: int) -> None:
+    """Turn whole quarter turns into a choice of sine or cosine, and a sign."""
+    position = parent_of(genome, index)
+    group = genome.genes[position]
+    quarters = (np.rint(genome.genes[index].value / _QUARTER_TURN) + (group.function == Op.COS)) % 4
+    group.function = Op.COS.value if quarters % 2 else Op.SIN.value
+    if quarters >= 2 and group.value % 2:
+        genome.genes[parent_of(genome, position)].value *= -1
+
+
+@kernel
+def prune(workshop: Record, genome: Record, grammar: Record, allowance: float) -> bool:
+    """Make each change, cheapest first, that adds less squared error than the allowance. Returns whether any did.
+
+    The machine must hold the genome's finished fit. The genome is left for normalising and refitting.
+    """
+    machine = workshop.machine
+    count, values = machine.term_count + machine.free_count, machine.start
+    estimate_covariance(machine)
+    for parameter in range(count):
+        values[parameter] = get_parameter(machine, parameter)
+    changed = False
+    while True:
+        cheapest, lowest, settled_value = NOWHERE, allowance, 0.0
+        for index in range(1, genome.length):
+            parameter = workshop.parameter_of[index]
+            if parameter != NOWHERE and machine.covariance[parameter, parameter] > 0:
+                plain = _plain_value(genome, grammar, index, values[parameter])
+                price = (values[parameter] - plain) ** 2 / machine.covariance[parameter, parameter]
+                if price < lowest:
+                    cheapest, lowest, settled_value = index, price, plain
+        if cheapest == NOWHERE:
+            break
+        pin_parameter(values, machine.covariance, count, workshop.parameter_of[cheapest], settled_value)
+        gene = genome.genes[cheapest]
+        # A term that is to go is marked as free, which a term otherwise never is.
+        gene.value, gene.is_free, workshop.parameter_of[cheapest] = settled_value, gene.kind == Kind.TERM, NOWHERE
+        changed = True
+    if not changed:
+        return False
+    for index in range(1, genome.length):
+        if workshop.parameter_of[index] != NOWHERE:
+            genome.genes[index].value = values[workshop.parameter_of[index]]
+    for index in range(genome.length - 1, 0, -1):
+        if genome.genes[index].kind == Kind.TERM and genome.genes[index].is_free:
+            if _is_phase(genome, index):
+                _absorb_phase(genome, index)
+            remove(genome, index)
+    return True

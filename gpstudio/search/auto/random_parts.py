@@ -1,0 +1,129 @@
+"""Random factors and terms for mutations to add."""
+
+import math
+
+import numpy as np
+
+from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.machine import Op
+from gpstudio.kernels.randomness import below, chance, random_sign, uniform
+from gpstudio.search.auto.genome import BRACKETS, Kind, add_child, add_variable, end_of, pick
+
+_MOST_FREE_POWERS = 10
+
+
+@kernel
+def add_fresh_term(genome: Record, group: int, random: Record) -> int:
+    term = add_child(genome, group, Kind.TERM, random_sign(random) * (0.5 + uniform(random)))
+    genome.genes[term].is_fresh = True
+    return term
+
+
+@kernel
+def set_random_exponent(gene: Record, grammar: Record, random: Record) -> None:
+    exponent = grammar.exponents[below(random, grammar.exponent_count)]
+    gene.is_free = gene.is_fresh = math.isnan(exponent)
+    gene.value = random_sign(random) * (0.5 + uniform(random)) if gene.is_free else exponent
+
+
+@kernel
+def random_variable(genome: Record, grammar: Record, random: Record) -> int:
+    """Among many columns, those already in use are the likelier to matter."""
+    if grammar.variable_count > 6 and chance(random, 0.4):
+        used = pick(genome, Kind.VARIABLE, random)
+        if used > 0:
+            return np.int64(genome.genes[used].variable)  # type: ignore[return-value]
+    return below(random, grammar.variable_count)
+
+
+@kernel
+def add_random_variable(genome: Record, term: int, grammar: Record, random: Record) -> None:
+    variable = random_variable(genome, grammar, random)
+    gene = genome.genes[add_variable(genome, term, variable, 1.0)]
+    set_random_exponent(gene, grammar, random)
+    if not grammar.is_positive[variable] and gene.value != np.rint(gene.value):
+        gene.value, gene.is_free, gene.is_fresh = 1.0 + below(random, 2), False, False
+
+
+@kernel
+def add_random_variables(genome: Record, term: int, grammar: Record, random: Record) -> None:
+    if chance(random, 0.5):
+        add_variable(genome, term, random_variable(genome, grammar, random), 1.0)
+    else:
+        add_random_variable(genome, term, grammar, random)
+    while grammar.variable_count > 1 and chance(random, 0.3):
+        add_random_variable(genome, term, grammar, random)
+
+
+@kernel
+def add_free_powers(genome: Record, term: int, grammar: Record, random: Record) -> None:
+    """Multiply by nearly flat, fitted powers of the variables. The gradient then finds which belong, and how."""
+    if not grammar.allows[Op.POW.value]:
+        return
+    count = min(grammar.variable_count, _MOST_FREE_POWERS)
+    for variable in range(count):
+        chosen = variable if count == grammar.variable_count else random_variable(genome, grammar, random)
+        if grammar.is_positive[chosen]:
+            factor = add_variable(genome, term, chosen, 0.02 * (uniform(random) - 0.5))
+            genome.genes[factor].is_free = True
+
+
+@kernel
+def use_natural_coefficient(genome: Record, term: int, grammar: Record, multiple: float) -> None:
+    """Set the coefficient to a plain multiple in the user's units, as with an angle in radians or x1 - x2."""
+    factor, end = term + 1, end_of(genome, term)
+    while factor < end:
+        if genome.genes[factor].kind == Kind.VARIABLE:
+            multiple *= grammar.scales[genome.genes[factor].variable] ** genome.genes[factor].value
+        factor = end_of(genome, factor)
+    if 1e-3 < abs(multiple) < 1e3:
+        genome.genes[term].value, genome.genes[term].is_fresh = multiple, False
+
+
+@kernel
+def choose_function(genome: Record, group: int, grammar: Record, random: Record) -> None:
+    """Give a group a random function and power, and the further terms that they need to mean something."""
+    gene = genome.genes[group]
+    function = grammar.functions[below(random, grammar.function_count)]
+    gene.function, gene.value, gene.is_free, gene.is_fresh = function, 1.0, False, False
+    if function == BRACKETS or chance(random, 0.25):
+        set_random_exponent(gene, grammar, random)
+    if Op.SIN <= function <= Op.TAN and chance(random, 0.5):
+        use_natural_coefficient(genome, group + 1, grammar, 2.0 ** (below(random, 4) // 2 * random_sign(random)))
+    elif function != Op.EXP and chance(random, 0.7):
+        add_fresh_term(genome, group, random)
+    elif function == BRACKETS:
+        add_random_variables(genome, add_fresh_term(genome, group, random), grammar, random)
+    for argument in range(1, grammar.arities[function]):
+        term = add_fresh_term(genome, group, random)
+        genome.genes[term].argument = argument
+        if function == Op.POW or chance(random, 0.5):
+            add_random_variables(genome, term, grammar, random)
+
+
+@kernel
+def _add_group(genome: Record, term: int, random: Record) -> int:
+    """A group of one empty term, whose position is returned."""
+    return add_fresh_term(genome, add_child(genome, term, Kind.GROUP, 1.0), random)
+
+
+@kernel
+def add_random_group(genome: Record, term: int, grammar: Record, random: Record) -> None:
+    inner = _add_group(genome, term, random)
+    if chance(random, 0.3):
+        add_random_variables(genome, _add_group(genome, inner, random), grammar, random)
+        if genome.is_spoilt:
+            return
+        choose_function(genome, inner + 1, grammar, random)
+    else:
+        add_random_variables(genome, inner, grammar, random)
+    if not genome.is_spoilt:
+        choose_function(genome, term + 1, grammar, random)
+
+
+@kernel
+def add_random_factor(genome: Record, term: int, grammar: Record, random: Record) -> None:
+    if chance(random, 0.4):
+        add_random_variable(genome, term, grammar, random)
+    else:
+        add_random_group(genome, term, grammar, random)

@@ -1,0 +1,77 @@
+"""The data as the breeder sees it: every column of ordinary size, whatever the user's units."""
+
+import math
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.expression.plain_numbers import shortest_decimal
+from gpstudio.expression.tree import Call, Constant, Node, Variable, call
+from gpstudio.kernels.blocks import ROWS
+from gpstudio.kernels.machine import rows_to_fit
+from gpstudio.problem.regression import Problem
+from gpstudio.search.auto.breeding import Stage
+
+# A column this many times farther from zero than it is wide, such as a timestamp, is also offered from a round origin.
+_FAR_FROM_ZERO = 500.0
+
+
+class ScaledData:
+    def __init__(self, problem: Problem) -> None:
+        self.origins: dict[str, tuple[str, float]] = {}
+        columns = {}
+        for name, column in problem.columns.items():
+            low, high = float(column.min()), float(column.max())
+            if low == high and problem.row_count > 1:
+                continue  # it could only stand in for a constant
+            columns[name] = column
+            if abs(low) > _FAR_FROM_ZERO * (high - low) > 0:
+                origin = shortest_decimal(low - (high - low) / 2, (high - low) * 0.6)[0]
+                self.origins[f"{name} shifted"] = name, origin
+                columns[f"{name} shifted"] = column - origin
+        self.problem = Problem(columns or problem.columns, problem.target)  # in the user's units
+        self.scales = [_typical_size(column) for column in self.problem.columns.values()]
+        self._columns = [
+            column / scale for column, scale in zip(self.problem.columns.values(), self.scales, strict=True)
+        ]
+        self._target = problem.target / problem.spread
+
+    def stage(self, order: np.ndarray, blocks: int, is_relative: bool) -> Stage:
+        """The first rows of an order. Relative weights let small values of the target count as much as large ones."""
+        chosen = order[: blocks * ROWS]
+        target = self._target[chosen]
+        weights = np.ones(len(chosen))
+        if is_relative:
+            weights /= np.abs(target) + (np.quantile(np.abs(self._target), 0.2) or 1.0)
+            mean = np.average(target, weights=weights**2)
+            weights /= root_mean_square(weights * (target - mean)) or 1.0
+        weights /= math.sqrt(len(chosen))
+        rows = rows_to_fit([column[chosen] for column in self._columns], target, weights)
+        return Stage(rows, len(chosen), self.problem.exact_loss)
+
+    def in_users_columns(self, tree: Node) -> Node:
+        """Write each shifted variable out as its column less its origin."""
+        match tree:
+            case Call("sub", (Variable(name), Constant(value))) if name in self.origins:
+                return self._shifted(name, -value)
+            case Call("add", (Constant(value), Variable(name))) if name in self.origins:
+                return self._shifted(name, value)
+            case Variable(name) if name in self.origins:
+                return self._shifted(name, None)
+            case Call(function, arguments) if self.origins:
+                return Call(function, tuple(map(self.in_users_columns, arguments)))
+        return tree
+
+    def _shifted(self, name: str, offset: float | None) -> Node:
+        column, origin = self.origins[name]
+        origin -= offset or 0.0
+        if offset and abs(origin) < 1e-9 * abs(offset):
+            return Variable(column)
+        return call("sub" if origin > 0 else "add", Variable(column), Constant(abs(origin), fixed=offset is None))
+
+
+def _typical_size(column: FloatArray) -> float:
+    """The geometric mean where there is one, which keeps a fitted exponent from disturbing its coefficient."""
+    if column.min() > 0:
+        return math.exp(np.log(column).mean())
+    return root_mean_square(column) or 1.0

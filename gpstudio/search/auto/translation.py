@@ -1,0 +1,57 @@
+"""Between genomes, in scaled units, and sums of products in the user's."""
+
+import math
+
+import numpy as np
+
+from gpstudio.expression.algebra import Applied, Exact, Factor, Sum, Term, add, apply, inner_sums, multiply, scaled
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.kernels.compilation import Record
+from gpstudio.kernels.machine import Op
+from gpstudio.search.auto.genome import BRACKETS, GENE, Kind
+from gpstudio.search.auto.scaling import ScaledData
+
+
+def decode(genome: Record, data: ScaledData) -> Sum:
+    """Raises ArithmeticError or ValueError if a number leaves the range of doubles in the user's units."""
+    # What each depth has gathered for the next gene above it: terms with their arguments, or factors.
+    terms: dict[int, list[tuple[int, Term]]] = {}
+    factors: dict[int, list[Factor]] = {}
+    for kind, depth, function, argument, variable, is_free, _, value in genome["genes"][1 : genome["length"]][
+        ::-1
+    ].tolist():
+        if kind == Kind.TERM:
+            terms.setdefault(depth, []).append((argument, multiply(value, factors.pop(depth + 1, []))))
+            continue
+        base: Sum
+        if kind == Kind.VARIABLE:
+            base = Sum((Term(1 / data.scales[variable], (Factor(data.problem.names[variable], Exact(1.0)),)),))
+        elif function == BRACKETS:
+            base = add(term for _, term in terms.pop(depth + 1))
+        else:
+            name, inside = Op(function).name.lower(), terms.pop(depth + 1)
+            places = range(FUNCTIONS[name].arity)
+            base = apply(name, *(add(term for its_place, term in inside if its_place == place) for place in places))
+        factors.setdefault(depth, []).append(Factor(base, value if is_free else Exact(value)))
+    return scaled(add(term for _, term in terms[1]), data.problem.spread)
+
+
+def encode(form: Sum, data: ScaledData) -> np.ndarray:
+    """The genes of a form. Raises ValueError if it uses a column that the breeder does not."""
+    genes = [(Kind.GROUP, 0, BRACKETS, 0, 0, False, False, 1.0)]
+
+    def add_sum(inner: Sum, depth: int, argument: int) -> None:
+        for coefficient, factors in inner.terms:
+            sizes = [data.scales[data.problem.names.index(b)] ** power for b, power in factors if isinstance(b, str)]
+            genes.append((Kind.TERM, depth, 0, argument, 0, False, False, coefficient * math.prod(sizes)))
+            for factor in factors:
+                base, is_free = factor.base, not isinstance(factor.exponent, Exact)
+                variable = data.problem.names.index(base) if isinstance(base, str) else 0
+                function = Op[base.function.upper()] if isinstance(base, Applied) else BRACKETS
+                kind = Kind.VARIABLE if isinstance(base, str) else Kind.GROUP
+                genes.append((kind, depth + 1, function, 0, variable, is_free, False, factor.exponent))
+                for place, argument_sum in enumerate(inner_sums(factor)):
+                    add_sum(argument_sum, depth + 2, place)
+
+    add_sum(scaled(form, 1 / data.problem.spread), 1, 0)
+    return np.array(genes, GENE)

@@ -1,0 +1,58 @@
+"""The records that breeding reads and works in."""
+
+import numpy as np
+
+from gpstudio.kernels.blocks import ROWS
+from gpstudio.kernels.compilation import struct
+from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, Op
+from gpstudio.search.auto.genome import GENOME, MAX_GENES
+
+MAX_VARIABLES = 2048
+MAX_CHOICES = 128
+MAX_SCREENING_BLOCKS = 4
+MAX_ATOMS = 48
+
+# What formulas may be made of. Choices are repeated to make them likelier.
+GRAMMAR = struct(
+    variable_count=np.int64,
+    scales=(np.float64, (MAX_VARIABLES,)),  # a column as the user has it is the scaled column times this
+    is_positive=(np.uint8, (MAX_VARIABLES,)),
+    function_count=np.int64,
+    functions=(np.int64, (MAX_CHOICES,)),
+    arities=(np.int64, (len(Op),)),
+    allows=(np.uint8, (len(Op),)),
+    exponent_count=np.int64,
+    exponents=(np.float64, (MAX_CHOICES,)),  # NaN stands for a fitted one
+    move_thresholds=(np.float64, (MAX_CHOICES,)),  # cumulative chances, in the order of `Move`
+    knobs=(np.float64, (32,)),
+)
+
+# A factor that guided growth can multiply a term by: a power of one of the genome's groups, of a variable, or of a
+# function of a variable.
+ATOM = struct(
+    group=np.int64, variable=np.int64, function=np.int64, exponent=np.float64, register=np.int64, uses=np.int64
+)
+
+_SCREENING_ROWS = (MAX_SCREENING_BLOCKS, ROWS)
+
+WORKSHOP = struct(
+    machine=MACHINE,
+    basis=(np.float64, (MAX_PARAMETERS, *_SCREENING_ROWS)),
+    atom_values=(np.float64, (2 * MAX_ATOMS, *_SCREENING_ROWS)),  # each atom, then its reciprocal
+    unexplained=(np.float64, _SCREENING_ROWS),
+    effect=(np.float64, _SCREENING_ROWS),
+    trial=(np.float64, _SCREENING_ROWS),
+    atoms=(ATOM, (MAX_ATOMS,)),
+    atom_count=np.int64,
+    basis_count=np.int64,
+    coefficient=np.float64,
+    child=GENOME,
+    spare=GENOME,
+    # For each gene of the genome last written as a program:
+    register_of=(np.int64, (MAX_GENES,)),  # a term's product, or a factor before its power
+    sum_register_of=(np.int64, (MAX_GENES,)),  # a group's first argument
+    parameter_of=(np.int64, (MAX_GENES,)),
+    # For each gene of the genome last normalised:
+    fingerprints=(np.uint64, (MAX_GENES,)),
+    hashes_by_depth=(np.uint64, (MAX_GENES + 1,)),
+)

@@ -1,0 +1,46 @@
+"""What the run loop needs from a way of searching."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from gpstudio.arrays import BoolArray
+from gpstudio.expression.tree import Node
+from gpstudio.search.state import RunState
+
+Batch = Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Report:
+    """How one generation went. Losses are as `Problem` defines them."""
+
+    candidates: int
+    best_loss: float  # of the whole run so far
+    median_loss: float
+
+
+class Method(Protocol):
+    """A generation is a fixed list of seeded batches, so any number of workers gives the same result."""
+
+    def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
+        """The work of a generation. It changes nothing, and may give up once `halt[0]` is set."""
+
+    def absorb(self, generation: int, results: Sequence[Any]) -> Report:
+        """Take in what the batches returned, in their order."""
+
+    def is_finished(self, generation: int) -> bool:
+        """Whether it has an exact fit and has done looking for a shorter one."""
+
+    def best_tree(self) -> Node | None:
+        """The best fit so far, for the curves. It is asked for often, so it need not be tidy."""
+
+    def finalists(self) -> Sequence[Node]:
+        """Finished trees for the front, from the state alone."""
+
+    def suggest(self, tree: Node) -> None:
+        """Breed from this formula too."""
+
+    def state(self) -> RunState: ...
+
+    def restore(self, state: RunState) -> None: ...

@@ -1,0 +1,219 @@
+"""A search in progress: the loop over generations, its limits, and the snapshots that it hands out."""
+
+import logging
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gpstudio.data.dataset import Dataset
+from gpstudio.errors import InputError
+from gpstudio.expression.tree import Constant, Node, size
+from gpstudio.problem.regression import Problem
+from gpstudio.search import warm_up
+from gpstudio.search.control import Control
+from gpstudio.search.curves import Curves
+from gpstudio.search.front import build_front, recommend
+from gpstudio.search.method import Method
+from gpstudio.search.methods import create_method
+from gpstudio.search.results import Ending, Model, Snapshot
+from gpstudio.search.scoring import score
+from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.search.state import RunState
+
+_SECONDS_BETWEEN_SNAPSHOTS = 0.1
+_SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
+_SECONDS_BETWEEN_CHECKS = 0.02
+
+_log = logging.getLogger(__name__)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass
+class _Stretch:
+    """One call of `advance`: its limits, and how far it has come."""
+
+    limits: Limits
+    control: Control
+    first_generation: int
+    started: float = field(default_factory=time.perf_counter)  # moved forward by each pause
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self.started
+
+    def interruption(self) -> Ending | None:
+        if self.control.is_stopped:
+            return Ending.STOPPED
+        return Ending.TIME if self.seconds >= (self.limits.max_time or math.inf) else None
+
+    def sit_out_pause(self) -> None:
+        paused = time.perf_counter()
+        self.control.wait_while_paused()
+        self.started += time.perf_counter() - paused
+
+    def progress(self, generation: int) -> float | None:
+        shares = [self.seconds / self.limits.max_time] if self.limits.max_time else []
+        if self.limits.generations:
+            shares.append((generation - self.first_generation) / self.limits.generations)
+        return min(max(shares), 1.0) if shares else None
+
+
+class Run:
+    """One search on one dataset. It is driven from one thread at a time, and can be continued after any ending."""
+
+    def __init__(self, dataset: Dataset, settings: SearchSettings, state: RunState | None = None) -> None:
+        if not dataset.inputs:
+            raise InputError("No input is chosen. Choose at least one column for the formulas to use.")
+        self.dataset = dataset
+        self.settings = settings
+        self._problem = Problem.of(dataset)
+        self._method: Method = create_method(self._problem, settings)
+        self._curves = Curves(dataset, self._problem)
+        self._generation = self._candidates = self._last_improvement = 0
+        self._elapsed = 0.0
+        self._best_loss = math.inf
+        self._models: dict[Node, Model] = {}
+        self._front: tuple[Model, ...] = ()
+        self._recommendation: tuple[Model | None, str] = (None, "")
+        self._suggestions: deque[Node] = deque()
+        if state:
+            self._restore(state)
+
+    def advance(self, limits: Limits, control: Control | None = None) -> Iterator[Snapshot]:
+        """Search on until a limit is met, yielding live snapshots. The last one has an ending."""
+        return self._advance(limits, control or Control(), is_live=True)
+
+    def finish(self, limits: Limits, control: Control | None = None) -> Snapshot:
+        """As `advance`, without spending time on live snapshots."""
+        return deque(self._advance(limits, control or Control(), is_live=False), maxlen=1)[0]
+
+    def suggest(self, tree: Node) -> None:
+        """Breed from this formula too, from the next generation on. Any thread may call this."""
+        self._suggestions.append(tree)
+
+    def state(self) -> RunState:
+        method = self._method.state()
+        values = {
+            "generation": self._generation,
+            "candidates": self._candidates,
+            "last_improvement": self._last_improvement,
+            "elapsed": self._elapsed,
+            "best_loss": self._best_loss if math.isfinite(self._best_loss) else None,
+            "method": method.values,
+        }
+        return RunState(values, {"curves": self._curves.to_array(), **method.arrays})
+
+    def _restore(self, state: RunState) -> None:
+        try:
+            values = state.values
+            self._generation, self._candidates = int(values["generation"]), int(values["candidates"])
+            self._last_improvement, self._elapsed = int(values["last_improvement"]), float(values["elapsed"])
+            self._best_loss = math.inf if values["best_loss"] is None else float(values["best_loss"])
+            self._curves.restore(state.arrays["curves"])
+            self._method.restore(RunState(values["method"], state.arrays))
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"The saved search is damaged, so it cannot be continued ({error}).") from error
+
+    def _advance(self, limits: Limits, control: Control, is_live: bool) -> Iterator[Snapshot]:
+        try:
+            kernels = warm_up.start()
+            while wait([kernels.done], _SECONDS_BETWEEN_SNAPSHOTS).not_done:
+                if control.is_stopped:
+                    yield self._snapshot(ending=Ending.STOPPED)
+                    return
+                if kernels.compilations:
+                    yield self._snapshot(compiling=True, progress=kernels.progress)
+            kernels.done.result()
+            ending = yield from self._search(_Stretch(limits, control, self._generation), is_live)
+            self._update_front()
+        except Exception as error:
+            _log.debug("The search failed", exc_info=True)
+            failure = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            yield self._snapshot(ending=Ending.FAILED, failure=failure)
+        else:
+            yield self._snapshot(ending=ending, progress=1.0)
+
+    def _search(self, stretch: _Stretch, is_live: bool) -> Any:
+        earlier_seconds, next_snapshot = self._elapsed, 0.0
+        halt = np.zeros(1, np.bool_)
+        with ThreadPoolExecutor(stretch.limits.jobs or available_cores(), "gpstudio-worker") as workers:
+            try:
+                while not (ending := self._ending(stretch)):
+                    if stretch.control.is_paused:
+                        self._update_front()
+                        yield self._snapshot(progress=stretch.progress(self._generation))
+                        stretch.sit_out_pause()
+                        continue
+                    while self._suggestions:
+                        self._method.suggest(self._suggestions.popleft())
+                    futures = [workers.submit(batch) for batch in self._method.batches(self._generation, halt)]
+                    # The workers only read the state, so the last generation is tidied while they breed the next.
+                    if is_live and self._generation and stretch.seconds >= next_snapshot:
+                        began = stretch.seconds
+                        self._update_front()
+                        spent = stretch.seconds - began
+                        next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
+                        yield self._snapshot(progress=stretch.progress(self._generation))
+                    # A generation that is cut short counts for nothing, so that a timed run can be replayed.
+                    if ending := _wait_for(futures, stretch.interruption):
+                        break
+                    self._elapsed = earlier_seconds + stretch.seconds
+                    self._absorb([future.result() for future in futures])
+            finally:
+                halt[0] = True
+                workers.shutdown(cancel_futures=True)
+                self._elapsed = earlier_seconds + stretch.seconds
+        return ending
+
+    def _ending(self, stretch: _Stretch) -> Ending | None:
+        if (self._problem.is_constant and self.settings.constants) or self._method.is_finished(self._generation):
+            return Ending.EXACT
+        if self._generation - stretch.first_generation >= (stretch.limits.generations or math.inf):
+            return Ending.GENERATIONS
+        stalled = self._generation - max(self._last_improvement, stretch.first_generation)
+        return Ending.STALLED if stalled >= (stretch.limits.stall_limit or math.inf) else stretch.interruption()
+
+    def _absorb(self, results: list[Any]) -> None:
+        report = self._method.absorb(self._generation, results)
+        self._generation += 1
+        self._candidates += report.candidates
+        if report.best_loss < self._best_loss * (1 - 1e-6):
+            self._best_loss, self._last_improvement = report.best_loss, self._generation
+            self._curves.set_best(self._method.best_tree())
+        self._curves.record(self._generation, self._elapsed, report)
+
+    def _update_front(self) -> None:
+        trees = [Constant(self._problem.mean)] if self.settings.constants else []
+        finalists = [tree for tree in (*trees, *self._method.finalists()) if size(tree) <= self.settings.gp.max_size]
+        self._models = {tree: self._models.get(tree) or score(tree, self.dataset) for tree in finalists}
+        front = build_front(self._models.values(), self._problem)
+        if front != self._front:
+            self._front, self._recommendation = front, recommend(front, self._problem)
+
+    def _snapshot(self, **details: Any) -> Snapshot:
+        return Snapshot(
+            self._generation,
+            self._elapsed,
+            self._candidates,
+            self._front,
+            *self._recommendation,
+            curves=self._curves.points(),
+            **details,
+        )
+
+
+def _wait_for(futures: Sequence[Future[Any]], interruption: Callable[[], Ending | None]) -> Ending | None:
+    while wait(futures, _SECONDS_BETWEEN_CHECKS).not_done:
+        if ending := interruption():
+            return ending
+    return None

@@ -1,0 +1,77 @@
+"""From a fitted form to the formula that a person would write for it."""
+
+import math
+from collections.abc import Collection
+
+from gpstudio.expression.algebra import Sum
+from gpstudio.expression.plain_numbers import shortest_decimal
+from gpstudio.expression.rewriting import Rules, shortest_form
+from gpstudio.expression.spelling import allows, spell
+from gpstudio.expression.tree import (
+    Call,
+    Constant,
+    Node,
+    Variable,
+    call,
+    functions_used,
+    map_leaves,
+    subtree,
+    walk_with_paths,
+    with_subtree,
+)
+from gpstudio.problem.regression import Problem
+from gpstudio.search.snapping import allowance, snap
+
+# Rewritings to try. An exact fit is the answer, so it deserves a longer look.
+_BUDGET = 12
+_EXACT_BUDGET = 250
+# Standard errors squared that tidying as a whole may cost.
+_TOTAL_ALLOWANCE = 60
+
+
+def tidy(form: Sum, loss: float, problem: Problem, functions: Collection[str]) -> Node | None:
+    """The form, whose loss is known, pruned, shortened and snapped. None if it cannot be written with the functions."""
+    is_exact = loss < 1e4 * problem.exact_loss
+    rules = Rules(functions, problem.positive_names)
+    worst = loss + _TOTAL_ALLOWANCE * allowance(problem, loss, 0)
+    try:
+        pruned = snap(shortest_form(form, rules, budget=0), problem, round_coefficients=False).form
+        shortest = shortest_form(pruned, rules, _EXACT_BUDGET if is_exact else _BUDGET)
+        snapped = snap(shortest, problem, round_coefficients=True).form
+        # Each is a fallback for the one before, in case a rewriting lost digits or needs a function that is off.
+        attempts = [snapped, pruned, form]
+    except (ArithmeticError, ValueError):
+        attempts = [form]
+    for attempt in attempts:
+        tree = spell(attempt, functions, claims=not is_exact)
+        if all(allows(functions, function) for function in functions_used(tree)):
+            fit = problem.fit(tree, steps=0)
+            if fit.error <= worst or (attempt is form and math.isfinite(fit.error)):
+                return map_leaves(tree, _freed_if_measured) if is_exact else _with_estimates(tree, problem, functions)
+    return None
+
+
+def _freed_if_measured(leaf: Constant | Variable) -> Node:
+    """A decimal such as 212.7 was only rid of rounding error: it is still a measured constant."""
+    if isinstance(leaf, Constant) and leaf.name is None and (leaf.value % 0.5 or abs(leaf.value) > 32):
+        return Constant(leaf.value)
+    return leaf
+
+
+def _with_estimates(tree: Node, problem: Problem, functions: Collection[str]) -> Node:
+    """Give each claimed number the value that it takes when it alone is set free."""
+    for path, node in list(walk_with_paths(tree)):
+        if not (isinstance(node, Constant) and node.estimate is not None):
+            continue
+        # The nudge shows whether an exponent can be free at all, which over a negative base it cannot.
+        fit = problem.fit(with_subtree(tree, path, Constant(node.value * (1 + 1e-9))), steps=8)
+        freed, parent = subtree(fit.tree, path), subtree(tree, path[:-1])
+        assert isinstance(freed, Constant)
+        if math.isfinite(fit.error):
+            estimate = shortest_decimal(freed.value, 1e-9 * abs(freed.value))[0]
+            tree = with_subtree(tree, path, Constant(node.value, True, estimate, node.name))
+        elif isinstance(parent, Call) and parent.function == "pow" and node.value == 2 and "square" in functions:
+            tree = with_subtree(tree, path[:-1], call("square", parent.arguments[0]))
+        else:
+            tree = with_subtree(tree, path, Constant(node.value, fixed=True, name=node.name))
+    return tree

@@ -1,0 +1,72 @@
+"""Compiling the kernels ahead of their first use, or loading them from the cache, with a measure of progress."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache
+
+# About how many functions Numba compiles from an empty cache. It only paces the progress bar.
+_EXPECTED_COMPILATIONS = 170
+
+_lock = threading.Lock()
+
+
+class WarmUp:
+    def __init__(self, work: Callable[[], None]) -> None:
+        self.done: Future[None] = Future()
+        self.compilations = 0
+        # A daemon, so that quitting never waits for the compiler.
+        threading.Thread(target=self._run, args=(work,), name="gpstudio-warm-up", daemon=True).start()
+
+    @property
+    def progress(self) -> float:
+        return min(self.compilations / _EXPECTED_COMPILATIONS, 0.99)
+
+    def _run(self, work: Callable[[], None]) -> None:
+        try:
+            from numba.core import event
+
+            warm_up = self
+
+            class Counter(event.Listener):
+                def on_start(self, started: event.Event) -> None:
+                    pass
+
+                def on_end(self, ended: event.Event) -> None:
+                    warm_up.compilations += 1
+
+            with event.install_listener("numba:compile", Counter()):
+                work()
+            self.done.set_result(None)
+        except Exception as error:
+            self.done.set_exception(error)
+
+
+def start() -> WarmUp:
+    """Begin in the background, once for the process."""
+    with _lock:
+        return _only_warm_up()
+
+
+@cache
+def _only_warm_up() -> WarmUp:
+    return WarmUp(_use_every_kernel)
+
+
+def _use_every_kernel() -> None:
+    import numpy as np
+
+    from gpstudio.expression.parser import parse_formula
+    from gpstudio.kernels.evaluation import evaluate, jacobian
+    from gpstudio.problem.regression import Problem
+    from gpstudio.search.auto.method import AutoMethod
+    from gpstudio.search.settings import GPSettings, SearchSettings
+
+    x = np.linspace(1.0, 2.0, 20)
+    problem, tree = Problem({"x": x}, x * x), parse_formula("2*x")
+    evaluate(tree, problem.columns, len(x))
+    jacobian(tree, problem.columns, len(x))
+    problem.fit(tree)
+    method = AutoMethod(problem, SearchSettings.checked(gp=GPSettings.checked(population=16)))
+    method.absorb(0, [batch() for batch in method.batches(0, np.zeros(1, np.bool_))])
+    method.finalists()
