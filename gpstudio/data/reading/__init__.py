@@ -1,39 +1,107 @@
-"""Reading tables from files and pasted text."""
+"""Reading tables from files and pasted text.
 
-import io
+A format's reader gives a `Grid` of text. `layout` finds the table in it, `rows` sets aside what is not data, and
+`columns` gives the cells their types. All of these are imported on first use, since Polars is slow to load.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gpstudio.data.reading.options import Progress, ReadOptions
-from gpstudio.data.table import Column, Kind, Table
+from gpstudio.data.reading.limits import check_bytes
+from gpstudio.data.reading.options import AUTOMATIC, Progress, ReadOptions
+from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 
-__all__ = ["ReadOptions", "read_table", "read_text"]
+if TYPE_CHECKING:
+    from gpstudio.data.reading.grid import Grid
 
-AUTOMATIC = ReadOptions()
+__all__ = ["FILE_SUFFIXES", "ReadOptions", "Reader", "read_table", "read_text"]
+
+FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+PASTED = "Pasted cells"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET_STARTS = (b"PAR1\x15", b"PAR1\x00")
+_OTHER_FORMATS = {
+    b"%PDF": "a PDF document",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"\x1f\x8b": "a compressed archive",
+    b"\x89HDF": "an HDF5 file",
+    b"\x93NUMPY": "a NumPy array file",
+}
+_OPENING_SHARE = 0.2
 
 
 def read_table(path: Path | str, options: ReadOptions = AUTOMATIC, progress: Progress | None = None) -> Table:
-    try:
-        return read_text(Path(path).read_text(encoding="utf-8-sig"), options, Path(path).name)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{Path(path).name} cannot be read: {error}") from None
+    """Read a file, whose content tells its format. Whatever `progress` raises cancels the reading."""
+    return Reader(Path(path), options).read(progress)
 
 
-def read_text(text: str, options: ReadOptions = AUTOMATIC, name: str = "Pasted cells") -> Table:
-    import polars as pl
+def read_text(text: str, options: ReadOptions = AUTOMATIC) -> Table:
+    return Reader(text, options).read()
 
-    try:
-        frame = pl.read_csv(
-            io.StringIO(text), separator=options.separator or ",", comment_prefix="#", infer_schema_length=None
-        )
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{name} cannot be read: {error}") from None
-    columns = []
-    for series in frame:
-        if series.dtype.is_numeric():
-            columns.append(Column(series.name, "", series.cast(pl.Float64).to_numpy()))
-        else:
-            categories = series.cast(pl.String).drop_nulls().unique(maintain_order=True)
-            codes = series.cast(pl.String).cast(pl.Enum(categories)).to_physical().cast(pl.Float64).to_numpy()
-            columns.append(Column(series.name, "", codes, Kind.TEXT, categories=tuple(categories)))
-    return Table.from_columns(columns, name)
+
+class Reader:
+    """One reading of a file or of pasted text. It keeps the first rows as they stand, even if no table is found."""
+
+    def __init__(self, source: Path | str, options: ReadOptions = AUTOMATIC) -> None:
+        self.source = source
+        self.options = options
+        self.name = source.name if isinstance(source, Path) else PASTED
+        self.first_rows: list[list[str]] = []
+        self.separator: str | None = None
+        self.sheet: str | None = None
+        self.sheets: tuple[str, ...] = ()
+
+    def read(self, progress: Progress | None = None) -> Table:
+        from gpstudio.data.reading.interpreting import interpret
+
+        report = progress or (lambda share: None)
+        with self._naming_the_source():
+            report(0)
+            grid = self._open(report)
+            if isinstance(grid, Table):
+                return grid
+            self.first_rows, self.separator, self.sheet, self.sheets = grid.head, grid.separator, grid.sheet, grid.sheets
+            report(_OPENING_SHARE)
+            return interpret(
+                grid, self.name, self.options, lambda share: report(_OPENING_SHARE + (1 - _OPENING_SHARE) * share)
+            )
+
+    def _open(self, progress: Progress) -> "Grid | Table":
+        from gpstudio.data.reading.delimited import decode, open_text
+
+        if isinstance(self.source, str):
+            return open_text(self.source, self.options)
+        check_bytes(self.source.stat().st_size)
+        with self.source.open("rb") as file:
+            start = file.peek(8)
+            for signature, what in _OTHER_FORMATS.items():
+                if start.startswith(signature):
+                    raise InputError(f"It is {what}, not a table in text, a workbook or a Parquet file.")
+            if start.startswith(_PARQUET_STARTS):
+                from gpstudio.data.reading.parquet import read_parquet
+
+                return read_parquet(self.source, self.options, progress)
+            if start.startswith(_WORKBOOK_STARTS):
+                from gpstudio.data.reading.workbook import open_workbook
+
+                return open_workbook(file.read(), self.options, lambda share: progress(_OPENING_SHARE * share))
+            text, notes = decode(file.read(), self.options.encoding)
+        grid = open_text(text, self.options)
+        grid.notes += notes
+        return grid
+
+    @contextmanager
+    def _naming_the_source(self) -> Iterator[None]:
+        name = self.name if isinstance(self.source, Path) else "The pasted text"
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{name} cannot be read. {error}") from None
+        except OSError as error:
+            raise InputError(f"{name} cannot be read. {error.strerror or error}.") from None
+        except MemoryError:
+            raise InputError(f"{name} cannot be read. There is not enough memory for it.") from None

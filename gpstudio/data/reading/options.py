@@ -29,6 +29,16 @@ class ReadOptions(Value):
     date_order: DateOrder | None = Field(
         None, title="Date order", description="Whether 03/04/2020 is day-first or month-first."
     )
+    encoding: str | None = Field(None, title="Encoding", description="Such as utf-8, cp1251 or shift_jis.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(f"There is no text encoding named {encoding}.") from None
+        return encoding
 
     @field_validator("separator")
     @classmethod
@@ -39,3 +49,6 @@ class ReadOptions(Value):
         if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in '"\r\n\0':
             raise ValueError(f"The separator must be one punctuation mark, or one of {', '.join(SEPARATORS)}.")
         return separator
+
+
+AUTOMATIC = ReadOptions()

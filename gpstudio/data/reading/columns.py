@@ -1,0 +1,143 @@
+"""Deciding whether a column holds numbers, dates or text, and saying what that cost."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from gpstudio.arrays import FloatArray
+from gpstudio.data.reading.dates import read_clock, read_dates
+from gpstudio.data.reading.numbers import AMBIGUOUS, decimal_evidence, read_numbers
+from gpstudio.data.reading.options import DateOrder, DecimalMark, ReadOptions
+from gpstudio.data.reading.spelling import CLOCK, DATE, MISSING, PLAIN_SIGNS
+from gpstudio.data.table import Column, Kind, Note
+from gpstudio.wording import counted, quoted
+
+_SAMPLE_ROWS = 300
+_STAND_INS_FOR_MISSING = (-99.0, -999.0, -9999.0, -99999.0, -999.9, -99.99)
+_MARK_NAMES = {".": "point", ",": "comma"}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user and the file as a whole say about cells that could be read two ways."""
+
+    options: ReadOptions
+    separator: str | None
+    evidence: tuple[DecimalMark, str] | None
+
+    @classmethod
+    def of(cls, cells: pl.DataFrame, options: ReadOptions, separator: str | None) -> "Conventions":
+        sample = cells.head(max(10, 10_000 // cells.width))
+        return cls(options, separator, decimal_evidence(pl.concat(column.alias("") for column in sample)))
+
+    @property
+    def usual_date_order(self) -> DateOrder:
+        return "day-first" if self.separator == ";" or (self.evidence and self.evidence[0] == ",") else "month-first"
+
+
+def read_column(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
+    """A column is of the kind that more than half of its cells are. What was noticed is added to `notes`."""
+    found: list[Note] = []
+    column = _typed(label, cells, conventions, found)
+    if column.kind is not Kind.TEXT:
+        lost = _lost_cells(cells, column.values)
+        readable = np.count_nonzero(~np.isnan(column.values))
+        if len(lost) >= max(readable, 1):
+            column, found = _text_column(label, cells), []
+            if readable:
+                share = f"only {readable:,} of its {readable + len(lost):,} cells are numbers or dates"
+                found.append(Note(f"kept as text, since {share} ({quoted(lost[0])} is not).", warning=True))
+        else:
+            if missing := len(cells) - readable - len(lost):
+                found.append(Note(f"{counted(missing, 'missing value')}."))
+            if len(lost):
+                what = f"{counted(len(lost), 'cell')} could not be read as a {column.kind}"
+                found.append(Note(f"{what}, such as {quoted(lost[0])}, and became missing.", warning=True))
+    notes.extend(Note(f"{label}: {note.text}", note.warning) for note in found)
+    return column
+
+
+def _typed(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
+    known = cells.drop_nulls()
+    sample = known.gather_every(max(1, len(known) // _SAMPLE_ROWS))
+    sample = sample.filter(~sample.str.contains(f"^{MISSING}$"))
+
+    def mostly(pattern: str) -> bool:
+        return 2 * int(sample.str.contains(f"^(?:{pattern})$").sum()) > len(sample)
+
+    if mostly(f"(?i:{CLOCK})"):
+        notes.append(Note("times were turned into seconds."))
+        return Column(label, "", read_clock(cells), unit="s")
+    if mostly(DATE):
+        dates = read_dates(cells, conventions.options.date_order, conventions.usual_date_order)
+        notes.extend(dates.notes)
+        return Column(label, "", dates.seconds, Kind.DATE)
+    if mostly("(?i:true|false)"):
+        notes.append(Note("true and false were read as 1 and 0."))
+        truth = cells.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None, return_dtype=pl.Float64)
+        return Column(label, "", truth.to_numpy())
+    if len(sample) and not sample.str.contains(r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d").any():
+        return _text_column(label, cells)
+    return _number_column(label, cells, conventions, notes)
+
+
+def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
+    numbers = read_numbers(cells, _decimal_mark(cells, conventions, notes))
+    values = numbers.values.to_numpy()
+    if numbers.unit:
+        as_written = " The numbers are as written, not divided by 100." * (numbers.unit == "%")
+        notes.append(Note(f"took {numbers.unit} in the cells as its unit.{as_written}"))
+    if infinite := np.count_nonzero(np.isinf(values)):
+        notes.append(Note(f"{counted(infinite, 'infinite value')} taken as missing.", warning=True))
+        values = np.where(np.isinf(values), np.nan, values)
+    lowest = np.fmin.reduce(values)
+    if lowest in _STAND_INS_FOR_MISSING and lowest / 3 < np.fmin.reduce(values, where=values != lowest, initial=0):
+        notes.append(Note(f"{lowest:g} was kept as a number. If it means “missing”, filter it out.", warning=True))
+    return Column(label, "", values, unit=numbers.unit)
+
+
+def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note]) -> DecimalMark:
+    if conventions.options.decimal_mark:
+        return conventions.options.decimal_mark
+    if own := decimal_evidence(cells):
+        return own[0]
+    doubtful = cells.filter(cells.str.contains(AMBIGUOUS))
+    if doubtful.is_empty():
+        return "."
+    written: DecimalMark = "." if "." in doubtful[0] else ","
+    # In 950 and 1,200 the comma appears just where thousands begin, and never a trailing zero is dropped.
+    bare = cells.filter(cells.str.contains(r"^-?[0-9]+$")).cast(pl.Float64).abs()
+    like_thousands = len(bare) > 0 and bool(((bare >= 100) & (bare < 1000)).any() and (bare < 1000).all())
+    mark: DecimalMark
+    if conventions.evidence:
+        mark, reason = conventions.evidence[0], f"as in {quoted(conventions.evidence[1])} elsewhere in the file"
+    elif written == "." and conventions.separator != ";":
+        return "."
+    elif written == "," and (conventions.separator == "," or like_thousands):
+        mark, reason = ".", "since commas also separate the cells" if conventions.separator == "," else "like its others"
+    else:
+        mark, reason = written, "but nothing in the file settles it"
+    sure = conventions.evidence is not None and (mark == written or written == "," == conventions.separator)
+    if not (sure and mark == written):
+        value = read_numbers(doubtful.head(1), mark).values[0]
+        reading = f"{quoted(doubtful[0])} was read as {value:g}, with a decimal {_MARK_NAMES[mark]}, {reason}."
+        notes.append(Note(reading + " The decimal mark can be changed." * (not sure), not sure))
+    return mark
+
+
+def _lost_cells(cells: pl.Series, values: FloatArray) -> pl.Series:
+    """The cells that gave no value, though they do not spell a missing one."""
+    unread = cells.filter(np.isnan(values)).drop_nulls()
+    return unread.filter(~unread.str.contains(f"^{MISSING}$") & ~unread.cast(pl.Float64, strict=False).is_infinite().fill_null(False))
+
+
+def _text_column(label: str, cells: pl.Series) -> Column:
+    spaces = [sign for sign, plain in PLAIN_SIGNS.items() if re.fullmatch(" ", plain)]
+    cells = cells.str.normalize("NFC").str.replace_many(spaces, [" "] * len(spaces))
+    # Fewer spellings mean "missing" here than among numbers: `None` and `Na` are fair categories.
+    cells = cells.set(cells.is_in(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]).fill_null(False), None)
+    categories = cells.drop_nulls().unique(maintain_order=True)
+    codes = cells.cast(pl.Enum(categories)).to_physical().cast(pl.Float64).to_numpy()
+    return Column(label, "", codes, Kind.TEXT, categories=tuple(categories.to_list()))

@@ -1,0 +1,222 @@
+"""Where the table lies among the first rows of a file: its labels, its units and its first row of data."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
+
+from gpstudio.data.reading.spelling import Look, is_unit, look
+from gpstudio.data.table import Note
+from gpstudio.errors import InputError
+from gpstudio.wording import counted, quoted
+
+Row = list[str]
+COMMENT = r"(?:#+|%+|//|!)"
+_COMMENT_MARK = re.compile(rf"{COMMENT}\s*")
+_PLAIN_COMMENT = re.compile(rf"{COMMENT}(?:\s|$)")
+_VALUES = (Look.VALUE, Look.QUANTITY)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a typical row of data looks like."""
+
+    width: int
+    value_columns: dict[int, Look]  # the columns of numbers or dates, by position
+    first_column: int  # the first that holds anything
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Profile":
+        looks = [list(map(look, row)) for row in rows if any(row) and not _PLAIN_COMMENT.match(row[0])]
+        weights: Counter[int] = Counter()
+        for row in looks:
+            # Rows without values count only when no row has any.
+            weights[len(row)] += len(looks) * sum(cell in _VALUES for cell in row) + (len(row) > 1)
+        width = max(weights, key=lambda width: (weights[width], width), default=1)
+        typical = [row for row in looks if len(row) == width and any(cell in _VALUES for cell in row)]
+        # The later rows are the less likely to belong to a block above the table.
+        columns = [Counter(column) for column in zip(*typical[len(typical) // 3 :], strict=True)]
+        value_columns = {
+            position: max(_VALUES, key=column.__getitem__)
+            for position, column in enumerate(columns)
+            if column[Look.VALUE] + column[Look.QUANTITY] > column[Look.TEXT]
+        }
+        filled = (position for position, column in enumerate(columns) if column[Look.EMPTY] < column.total())
+        return cls(width, value_columns, next(filled, 0))
+
+    def count(self, row: Row) -> tuple[int, int]:
+        """Among the value columns, how many cells hold values and how many hold something else."""
+        values = others = 0
+        for position, usual in self.value_columns.items():
+            seen = look(row[position]) if position < len(row) else Look.EMPTY
+            values += seen in (Look.VALUE, usual)
+            others += seen in (Look.TEXT, Look.QUANTITY) and seen is not usual
+        return values, others
+
+    def is_clean(self, row: Row) -> bool:
+        values, others = self.count(row)
+        return values > 0 and not others and not self.is_comment(row)
+
+    def is_comment(self, row: Row) -> bool:
+        if not row or look(row[0]) is Look.MISSING:
+            return False
+        return bool((_COMMENT_MARK if 0 in self.value_columns else _PLAIN_COMMENT).match(row[0]))
+
+    def could_be_labels(self, row: Row) -> bool:
+        values, others = self.count(row)
+        filled = sum(map(bool, row))
+        lone_title = filled == 1 and self.width - self.first_column > 1 and any(row[: self.first_column + 1])
+        return others > values and not lone_title and 2 * filled >= len(self.value_columns)
+
+
+@dataclass
+class Layout:
+    profile: Profile
+    start: int  # the position of the first row of data
+    header: int | None = None
+    labels: Row = field(default_factory=list)
+    units: Row = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def width(self) -> int:
+        return max(self.profile.width, len(self.labels))
+
+
+def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
+    """`header_row` is the user's choice, counted from 1, with 0 for none."""
+    if header_row and header_row > len(rows):
+        raise InputError(f"The header cannot be row {header_row:,}: the last row it could be is {len(rows):,}.")
+    profile = Profile.of(rows[header_row or 0 :])
+    if header_row:
+        layout = _with_header(rows, profile, header_row - 1)
+    elif header_row == 0:
+        layout = Layout(profile, next((at for at, row in enumerate(rows) if profile.is_clean(row)), 0))
+    else:
+        layout = _guess(rows, profile)
+    above = [row for row in rows[: layout.start if layout.header is None else layout.header] if any(row)]
+    if above:
+        text = f"Skipped {counted(len(above), 'line')} above the table, starting with {quoted(joined(above[0]))}."
+        like_data = header_row is None and any(len(row) == profile.width and profile.is_clean(row) for row in above)
+        layout.notes.insert(0, Note(text + " Some of that looks like data: check the header row." * like_data, like_data))
+    if layout.header is None:
+        layout.notes.append(Note("There is no header row, so the columns are named by position."))
+    return layout
+
+
+def joined(row: Row) -> str:
+    return " ".join(filter(None, row))
+
+
+def tidy(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", label).replace("\ufeff", "").split())
+
+
+def _guess(rows: Sequence[Row], profile: Profile) -> Layout:
+    filled = [at for at, row in enumerate(rows) if any(row) and not profile.is_comment(row)]
+    clean = {at for at in filled if profile.is_clean(rows[at])}
+    if not clean:
+        header = next((at for at in filled if len(rows[at]) == profile.width), None)
+        return Layout(profile, 0) if header is None else _with_header(rows, profile, header)
+
+    # Climb from the longest stretch of clean rows, past any flawed ones, to the labels.
+    start = max((list(run) for is_clean, run in groupby(filled, clean.__contains__) if is_clean), key=len)[0]
+    for at in reversed([at for at in filled if at < start]):
+        if at in clean:
+            if len(rows[at]) >= profile.width or at + 1 == start:
+                start = at
+        elif profile.could_be_labels(rows[at]):
+            interrupts_data = at - 1 in clean and (at - 2 in clean or (at > 1 and profile.could_be_labels(rows[at - 2])))
+            if not (interrupts_data or (rows[at] in rows[:at] and min(clean) < at)):
+                return _with_header(rows, profile, _labels_in_block(rows, profile, at))
+
+    above = [at for at in range(start) if any(rows[at])]
+    for at in reversed(above[-3:]):
+        if profile.is_comment(rows[at]) and len(_labels(rows, at, profile)) == profile.width:
+            if profile.could_be_labels(_labels(rows, at, profile)):
+                return _with_header(rows, profile, _labels_in_block(rows, profile, at))
+    # Labels may be mostly numbers, as in `depth, 10, 20`.
+    if above and len(rows[above[-1]]) == profile.width and all(profile.count(rows[above[-1]])):
+        layout = _with_header(rows, profile, above[-1])
+    elif _counts_columns(rows, start, profile):
+        layout = _with_header(rows, profile, start)
+    else:
+        return Layout(profile, start)
+    row = rows[layout.header or 0]
+    layout.notes.append(Note(f"Took {quoted(joined(row))} as the labels, though it holds numbers.", warning=True))
+    return layout
+
+
+def _labels_in_block(rows: Sequence[Row], profile: Profile, lowest: int) -> int:
+    """The row of labels, given the lowest row that could be it: that may hold units instead."""
+    for at in range(lowest - 1, max(lowest - 3, -1), -1):
+        labels = _labels(rows, at, profile)
+        if len(labels) != profile.width or not profile.could_be_labels(labels):
+            break
+        same_style = profile.is_comment(rows[at]) == profile.is_comment(rows[at + 1])
+        if same_style and _holds_units(_labels(rows, at + 1, profile)) and not _holds_units(labels, share=0.99):
+            return at
+    return lowest
+
+
+def _with_header(rows: Sequence[Row], profile: Profile, header: int) -> Layout:
+    layout = Layout(profile, header + 1, header, _labels(rows, header, profile))
+    below = _labels(rows, header + 1, profile) if header + 1 < len(rows) else []
+    if len(below) <= layout.width and profile.count(below)[1] > profile.count(below)[0] and _holds_units(below):
+        layout.units = [unit.strip("()[] ") if unit != "-" else "" for unit in below]
+        layout.start += 1
+        layout.notes.append(Note(f"Row {header + 2} gives the units."))
+    repeats = len(set(filter(None, layout.labels))) < len(list(filter(None, layout.labels)))
+    if repeats and header and sum(map(bool, rows[header - 1])) > 1 and not profile.count(rows[header - 1])[0]:
+        layout.labels = _with_groups(rows[header - 1], layout.labels)
+        layout.notes.append(Note(f"Joined the group names in row {header} to the labels below them."))
+    return layout
+
+
+def _labels(rows: Sequence[Row], at: int, profile: Profile) -> Row:
+    labels = [tidy(cell) for cell in rows[at]]
+    if not labels:
+        return labels
+    # `% done` is a label, unless other lines show that this file's comments start so.
+    mark = _COMMENT_MARK.match(labels[0])
+    if mark and (mark[0][0] == "#" or (at > 0 and joined(rows[at - 1]).startswith(mark[0][0]))):
+        labels[0] = labels[0][mark.end() :] or labels[0]
+    # Some instruments start each line above the data with a key, as in `DEF=`.
+    if at > 0 and all(re.match(r"[A-Z]+=", joined(row)) for row in rows[at - 1 : at + 1]):
+        labels = [label.replace('"', "") for label in (labels[0].partition("=")[2], *labels[1:])]
+    if len(labels) > profile.width and (re.fullmatch(COMMENT, labels[0]) or labels[0].endswith(":")):
+        del labels[0]
+    while len(labels) > profile.width and not labels[-1]:
+        labels.pop()
+    return labels
+
+
+def _holds_units(row: Row, share: float = 0.5) -> bool:
+    filled = [cell for cell in row if cell]
+    return sum(map(is_unit, filled)) > share * len(filled)
+
+
+def _with_groups(groups: Row, labels: Row) -> Row:
+    """A merged cell holds its text in its first column only."""
+    current, combined = "", []
+    for group, label in zip_longest(groups[: len(labels)], labels, fillvalue=""):
+        current = tidy(group) or current
+        combined.append(f"{current} {label}".strip() if label else "")
+    return combined
+
+
+def _counts_columns(rows: Sequence[Row], at: int, profile: Profile) -> bool:
+    """Whether a row counts through years, or from 0 as pandas does, while the row below it does not."""
+
+    def counted_from(row: Row) -> int | None:
+        cells = [row[position] for position in profile.value_columns if position < len(row) and row[position]]
+        if len(cells) < 2 or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in cells):
+            return None
+        return int(cells[0]) if list(map(int, cells)) == list(range(int(cells[0]), int(cells[0]) + len(cells))) else None
+
+    first = counted_from(rows[at])
+    if first is None or at + 1 == len(rows) or counted_from(rows[at + 1]) is not None:
+        return False
+    return 1800 <= first <= 2100 or (first == 0 and len(profile.value_columns) > 2 and "." in joined(rows[at + 1]))

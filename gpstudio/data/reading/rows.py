@@ -1,0 +1,138 @@
+"""Telling the rows of data from what stands among and below them: blanks, comments, repeated labels and totals."""
+
+import re
+
+import polars as pl
+
+from gpstudio.data.reading.grid import EXTRA, LINE, Grid
+from gpstudio.data.reading.layout import COMMENT, Layout, Row, joined, tidy
+from gpstudio.data.reading.spelling import MISSING, Look, look
+from gpstudio.data.table import Note
+from gpstudio.errors import InputError
+from gpstudio.wording import counted, quoted
+
+_SUMMARY = re.compile(
+    r"(?i)(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|std\.? ?(?:dev)?|stdev):?"
+)
+_LONGEST_FOOTER = 500
+_MOST_INTERRUPTIONS = 1_000
+_SHARE_OF_MISSHAPEN_ROWS = 0.01
+_NEARLY_A_VALUE = r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d|^\p{L}+\.?[-/ ]\d+(?:,? \d+.*)?$|^\p{L}+, .*\d{4}"
+
+
+def data_rows(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+    """The body without the rows that are not data. Each kind that is left out is added to `notes`."""
+    cells = pl.exclude(LINE)
+    last_line = body[LINE].last()
+    body = body.filter(pl.any_horizontal(cells.is_not_null()))
+    first = pl.col("0")
+    mark = f"^{COMMENT}" if 0 in layout.profile.value_columns else rf"^{COMMENT}(?:\s|$)"
+    body = _without(body, first.str.contains(mark) & ~first.str.contains(f"^{MISSING}$"), "comment line", notes)
+    if layout.profile.value_columns:
+        body = _without_interruptions(body, grid, layout, notes)
+        body = _without_footer(body, layout, notes)
+    if grid.ends_mid_line and len(body) > 2 and body[LINE][-1] == last_line:
+        ends = body[str(layout.profile.width - 1)]
+        if ends[-1] is None and ends.null_count() == 1:
+            notes.append(Note(f"The file looks cut short: left out its incomplete last row, {last_line!s}.", True))
+            body = body[:-1]
+    body = _without_misshapen(body, grid, layout, notes)
+    if len(body) and (gaps := body[LINE][-1] - body[LINE][0] + 1 - len(body)):
+        notes.append(Note(f"The table has gaps of {counted(gaps, 'line')} in all, empty or skipped."))
+    return body
+
+
+def _row(body: pl.DataFrame, at: int) -> Row:
+    return [cell or "" for cell in body.row(at)[1:]]
+
+
+def _without(body: pl.DataFrame, unwanted: pl.Expr, what: str, notes: list[Note], warning: bool = False) -> pl.DataFrame:
+    flags = body.select(unwanted.fill_null(False)).to_series()
+    if not flags.any():
+        return body
+    notes.append(_skipped(body.filter(flags), what, warning))
+    return body.filter(~flags)
+
+
+def _skipped(rows: pl.DataFrame, what: str, warning: bool = False) -> Note:
+    noun, _, rest = what.partition(" of ")
+    amount = counted(len(rows), noun) + f" of {rest}" * bool(rest)
+    return Note(f"Skipped {amount}, from row {rows[LINE][0]:,}: {quoted(joined(_row(rows, 0)))}.", warning)
+
+
+def _without_interruptions(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+    """Drop the rows that have words and no values where values belong, and stop at a second table."""
+    profile = layout.profile
+    columns = [pl.col(str(position)) for position in profile.value_columns]
+    suspects = body.with_columns(after_gap=pl.col(LINE).diff() > 1)
+    for column in columns:
+        suspects = suspects.filter(~column.str.contains(_NEARLY_A_VALUE).fill_null(False))
+        if suspects.is_empty():
+            return body
+    suspects = suspects.filter(pl.any_horizontal(~column.str.contains(f"^{MISSING}$") for column in columns))
+    header = [] if layout.header is None else grid.head[layout.header]
+    for at in range(min(len(suspects), _MOST_INTERRUPTIONS)):
+        row, line = _row(suspects.drop("after_gap"), at), suspects[LINE][at]
+        new_labels = profile.could_be_labels(row) and tidy(joined(row)) != tidy(joined(header))
+        following = body.filter(pl.col(LINE) == line + 1) if suspects["after_gap"][at] and new_labels else None
+        if following is not None and len(following) and Look.VALUE in map(look, _row(following, 0)):
+            body = _without(body, pl.col(LINE) >= line, "line of a second table", notes, warning=True)
+            break
+    return _without(body, pl.col(LINE).is_in(suspects[LINE].implode()), "line of text", notes)
+
+
+def _without_footer(body: pl.DataFrame, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+    profile = layout.profile
+    end = len(body)
+    while end > max(1, len(body) - _LONGEST_FOOTER):
+        row = _row(body, end - 1)
+        values, others = profile.count(row)
+        lead = row[profile.first_column]
+        label = next((cell for cell in row if cell), "")
+        # A flawed row of data has no more than a word in place of its first value, and stands with the rest.
+        set_apart = body[LINE][end - 1] - body[LINE][end - 2] > 1
+        starts_with_words = profile.first_column in profile.value_columns and look(lead) is Look.TEXT
+        is_remark = starts_with_words and (set_apart or values <= others or lead.endswith(":") or " " in lead)
+        is_summary = _SUMMARY.fullmatch(label) and not _is_category(body, row.index(label), label)
+        nothing_missing = Look.MISSING not in map(look, row)
+        if not (is_remark or is_summary or (not values and nothing_missing) or _is_sum(body, end, row, layout)):
+            break
+        end -= 1
+    if end < len(body):
+        notes.append(_skipped(body[end:], "line of notes or totals below the table"))
+    return body[:end]
+
+
+def _is_category(body: pl.DataFrame, position: int, label: str) -> bool:
+    return int((body.to_series(position + 1) == label).sum()) > 1
+
+
+def _is_sum(body: pl.DataFrame, end: int, row: Row, layout: Layout) -> bool:
+    """Whether a row has no first cell, and holds the sums of the rows above it."""
+    if row[layout.profile.first_column] or end < 4:
+        return False
+    filled = [str(position) for position, cell in enumerate(row[:-1]) if cell]
+    numbers = body[:end].select(pl.col(filled).str.replace(",", ".").cast(pl.Float64, strict=False))
+    return bool(filled) and all(
+        column[-1] and abs(column[:-1].sum() - column[-1]) <= 1e-6 * abs(column[-1]) for column in numbers
+    )
+
+
+def _without_misshapen(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+    """In a row with too many cells, or too few between spaces, no one can tell which value belongs where."""
+    last = pl.col(str(layout.profile.width - 1))
+    misshapen = pl.col(EXTRA).is_not_null()
+    if layout.profile.width - 1 in layout.profile.value_columns:
+        remark = ~pl.col(EXTRA).str.contains(_NEARLY_A_VALUE) & last.str.contains(_NEARLY_A_VALUE)
+        if remarks := len(body.filter(remark)):
+            notes.append(Note(f"Ignored the remarks beside {counted(remarks, 'row')}."))
+        misshapen &= ~remark.fill_null(False)
+    if grid.splits_at_every_space:
+        misshapen |= last.is_null()
+    rows = body.filter(misshapen)
+    if len(rows) > max(1, _SHARE_OF_MISSHAPEN_ROWS * len(body)):
+        raise InputError(
+            f"{len(rows):,} rows do not have the table's {counted(layout.width, 'cell')}, starting with row "
+            f"{rows[LINE][0]:,}: {quoted(joined(_row(rows, 0)))}. Check the separator; a cell that holds one needs quotes."
+        )
+    return _without(body, misshapen, "row of the wrong length", notes, warning=True)

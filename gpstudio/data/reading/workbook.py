@@ -1,0 +1,93 @@
+"""Spreadsheets: xlsx, xlsm, xlsb, xls and ods."""
+
+import io
+import re
+import zipfile
+from functools import partial
+
+import fastexcel
+import polars as pl
+
+from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, Grid, as_body
+from gpstudio.data.reading.layout import Layout, Profile
+from gpstudio.data.reading.limits import check_bytes, check_shape
+from gpstudio.data.reading.numbers import AMBIGUOUS
+from gpstudio.data.reading.options import Progress, ReadOptions
+from gpstudio.data.table import Note
+from gpstudio.errors import InputError
+from gpstudio.wording import listed, quoted
+
+_FEWEST_ROWS_OF_A_TABLE = 3
+
+
+def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> Grid:
+    try:
+        if content.startswith(b"PK"):
+            _check_archive(content)
+        book = fastexcel.read_excel(content)
+        names = tuple(book.sheet_names)
+        best: tuple[int, Grid] | None = None
+        # A workbook may open with a cover sheet, so take the first that holds a table.
+        for name in names if options.sheet is None else [_chosen_sheet(names, options.sheet)]:
+            grid = _open_sheet(book, name, options, progress)
+            data_rows = sum(map(Profile.of(grid.head).is_clean, grid.head)) + bool(grid.head)
+            if best is None or data_rows > best[0]:
+                best = data_rows, grid
+            if data_rows > _FEWEST_ROWS_OF_A_TABLE:
+                break
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError):
+        raise InputError("It is not a whole workbook: it may be cut short, damaged or locked by a password.") from None
+    if best is None or not best[0]:
+        raise InputError("It is empty." if options.sheet is None else f"The sheet {quoted(options.sheet)} is empty.")
+    grid = best[1]
+    grid.sheets = names
+    if others := [quoted(name) for name in names if name != grid.sheet]:
+        grid.notes.append(Note(f"Read the sheet {quoted(grid.sheet or '')}. The workbook also has {listed(others)}."))
+    return grid
+
+
+def _chosen_sheet(names: tuple[str, ...], sheet: str) -> str:
+    choices = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
+    if sheet.casefold() not in choices:
+        raise InputError(f"It has no sheet named {sheet}. Its sheets are {listed(names, most=20)}.")
+    return choices[sheet.casefold()]
+
+
+def _check_archive(content: bytes) -> None:
+    """A small archive can unpack to a huge sheet, which the reader would try to hold."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
+            raise InputError("It is a zip archive, not a workbook. Unpack it, and open the table inside.")
+        check_bytes(sum(member.file_size for member in archive.infolist()))
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,9})"', sheet.read(4096))
+            if corner:
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+                check_shape(int(corner[2]), columns)
+
+
+def _open_sheet(book: fastexcel.ExcelReader, name: str, options: ReadOptions, progress: Progress) -> Grid:
+    # The reader's text for a number is rounded to nine decimals, so the numbers are fetched apart from the rest.
+    texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    check_shape(*texts.shape)
+    progress(0.5)
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    progress(1)
+    cells = pl.DataFrame([_merged(text, number) for text, number in zip(texts, numbers, strict=True)])
+    head_rows = max(20, min(HEAD_ROWS, HEAD_CELLS // max(cells.width, 1))) + (options.header_row or 0)
+    head = [[(cell or "").strip() for cell in row] for row in cells.head(head_rows).rows()]
+    return Grid(head, partial(_read_body, cells), sheet=name)
+
+
+def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
+    exact = number.cast(pl.String).str.strip_suffix(".0")
+    # One more zero shows that the point in 1.234 is a decimal point.
+    exact = exact.str.replace(f"({AMBIGUOUS})", "${1}0")
+    # A time of day is stored as a moment of the spreadsheet's day zero.
+    text = text.str.strip_prefix("1899-12-31 ")
+    return exact.zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
+
+
+def _read_body(cells: pl.DataFrame, layout: Layout, progress: Progress) -> pl.DataFrame:
+    return as_body(cells[layout.start :], layout).with_row_index(LINE, layout.start + 1)
