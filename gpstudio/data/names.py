@@ -58,7 +58,9 @@ def new_identifier(label: str, taken: Collection[str]) -> str:
 
 
 def is_identifier(name: str) -> bool:
-    return name == _spelled(name) + "_" * name.endswith("_") and not (keyword.iskeyword(name) or name in RESERVED_NAMES)
+    plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name) and "·" not in name
+    taken = keyword.iskeyword(name) or name in RESERVED_NAMES or name.startswith("_")
+    return plain and not taken and len(name) <= 2 * _LONGEST_NAME
 
 
 def _spelled(label: str) -> str:

@@ -72,8 +72,8 @@ def prediction_columns(
 ) -> dict[str, FloatArray]:
     """The `needed` identifiers (by default every input) for each row of `new_table`, with NaN where one is unknown.
 
-    `original` is the table that the recipe was made for; only its names are used. Filters, edits and excluded rows
-    chose what to learn from, so they do not apply here.
+    `original` is the table that the recipe was made for. Filters, edits and excluded rows chose what to learn from,
+    so they do not apply here.
     """
     needed = recipe.inputs if needed is None else needed
     sources = set(needed)
@@ -89,7 +89,8 @@ def prediction_columns(
             f"{new_table.name or 'The table'} has no column named {listed(missing, most=20)}, which the model needs. "
             f"Its columns are {listed([column.label for column in new_table.columns], most=20)}."
         )
-    columns = [replace(column, identifier=name) for name, column in found.items() if column]
+    learnt = _edited(original, recipe.edits)
+    columns = [_like(learnt[name], column) for name, column in found.items() if column]
     # The time column tells lags which way is earlier, even when the model does not use it.
     if time := time_column(new_table):
         columns.insert(0, replace(time, identifier=""))
@@ -111,6 +112,18 @@ def _counterpart(column: Column, original: Table, new_table: Table) -> Column | 
             raise InputError(f"The column {match.label} is in {match.unit}, but the model expects {column.unit}.")
         return match
     return None
+
+
+def _like(original: Column, new: Column) -> Column:
+    """The new column under the original's identifier. A category that the model never saw is unknown."""
+    if original.kind is not Kind.TEXT:
+        return replace(new, identifier=original.identifier)
+    # In a new file the same categories may all look like numbers.
+    distinct, positions = np.unique(new.values, return_inverse=True)
+    codes = {category: float(code) for code, category in enumerate(original.categories)}
+    return replace(
+        original, values=np.array([codes.get(new.spell(value), np.nan) for value in distinct.tolist()])[positions]
+    )
 
 
 def _follow(stage: Stage, recipe: Recipe) -> Prepared:

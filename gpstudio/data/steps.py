@@ -238,8 +238,7 @@ class Indicator(OnColumn, NewColumn):
     category: str = Field(title="Category")
 
     def values(self, stage: Stage) -> FloatArray:
-        # In a new file the same categories may all look like numbers.
-        column = stage.table[self.column]
+        column = self.source(stage)
         return np.where(np.isnan(column.values), np.nan, _is_spelled(column, self.category))
 
     def describe(self, table: Table) -> str:
@@ -330,5 +329,4 @@ def _shifted(values: FloatArray, rows: int) -> FloatArray:
 
 
 def _is_spelled(column: Column, text: str) -> BoolArray:
-    known = np.unique(column.values[~np.isnan(column.values)])
-    return np.isin(column.values, [value for value in known.tolist() if column.spell(value) == text])
+    return column.values == (column.categories.index(text) if text in column.categories else -1)

@@ -64,7 +64,12 @@ class Reader:
             grid = self._open(report)
             if isinstance(grid, Table):
                 return grid
-            self.first_rows, self.separator, self.sheet, self.sheets = grid.head, grid.separator, grid.sheet, grid.sheets
+            self.first_rows, self.separator, self.sheet, self.sheets = (
+                grid.head,
+                grid.separator,
+                grid.sheet,
+                grid.sheets,
+            )
             report(_OPENING_SHARE)
             return interpret(
                 grid, self.name, self.options, lambda share: report(_OPENING_SHARE + (1 - _OPENING_SHARE) * share)

@@ -43,7 +43,7 @@ def read_column(label: str, cells: pl.Series, conventions: Conventions, notes: l
     column = _typed(label, cells, conventions, found)
     if column.kind is not Kind.TEXT:
         lost = _lost_cells(cells, column.values)
-        readable = np.count_nonzero(~np.isnan(column.values))
+        readable = int(np.count_nonzero(~np.isnan(column.values)))
         if len(lost) >= max(readable, 1):
             column, found = _text_column(label, cells), []
             if readable:
@@ -76,7 +76,9 @@ def _typed(label: str, cells: pl.Series, conventions: Conventions, notes: list[N
         return Column(label, "", dates.seconds, Kind.DATE)
     if mostly("(?i:true|false)"):
         notes.append(Note("true and false were read as 1 and 0."))
-        truth = cells.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None, return_dtype=pl.Float64)
+        truth = cells.str.to_lowercase().replace_strict(
+            {"true": 1.0, "false": 0.0}, default=None, return_dtype=pl.Float64
+        )
         return Column(label, "", truth.to_numpy())
     if len(sample) and not sample.str.contains(r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d").any():
         return _text_column(label, cells)
@@ -89,7 +91,7 @@ def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes
     if numbers.unit:
         as_written = " The numbers are as written, not divided by 100." * (numbers.unit == "%")
         notes.append(Note(f"took {numbers.unit} in the cells as its unit.{as_written}"))
-    if infinite := np.count_nonzero(np.isinf(values)):
+    if infinite := int(np.isinf(values).sum()):
         notes.append(Note(f"{counted(infinite, 'infinite value')} taken as missing.", warning=True))
         values = np.where(np.isinf(values), np.nan, values)
     lowest = np.fmin.reduce(values)
@@ -116,7 +118,10 @@ def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note])
     elif written == "." and conventions.separator != ";":
         return "."
     elif written == "," and (conventions.separator == "," or like_thousands):
-        mark, reason = ".", "since commas also separate the cells" if conventions.separator == "," else "like its others"
+        mark, reason = (
+            ".",
+            "since commas also separate the cells" if conventions.separator == "," else "like its others",
+        )
     else:
         mark, reason = written, "but nothing in the file settles it"
     sure = conventions.evidence is not None and (mark == written or written == "," == conventions.separator)
@@ -130,7 +135,9 @@ def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note])
 def _lost_cells(cells: pl.Series, values: FloatArray) -> pl.Series:
     """The cells that gave no value, though they do not spell a missing one."""
     unread = cells.filter(np.isnan(values)).drop_nulls()
-    return unread.filter(~unread.str.contains(f"^{MISSING}$") & ~unread.cast(pl.Float64, strict=False).is_infinite().fill_null(False))
+    return unread.filter(
+        ~unread.str.contains(f"^{MISSING}$") & ~unread.cast(pl.Float64, strict=False).is_infinite().fill_null(False)
+    )
 
 
 def _text_column(label: str, cells: pl.Series) -> Column:

@@ -30,7 +30,10 @@ def read_dates(cells: pl.Series, order: DateOrder | None, usual_order: DateOrder
     for form in _ISO_FORMATS if iso else ():
         if cells.head(100).str.to_datetime(form, time_unit="us", strict=False).is_not_null().any():
             moments = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-            seconds = np.where(cells.str.contains(r"^[0-9]{4}-").fill_null(False), _floats(moments.to_physical()), np.nan) / 1e6
+            seconds = (
+                np.where(cells.str.contains(r"^[0-9]{4}-").fill_null(False), _floats(moments.to_physical()), np.nan)
+                / 1e6
+            )
             break
     for shape in DATE_SHAPES:
         rows = np.flatnonzero(np.isnan(seconds) & cells.is_not_null().to_numpy())
@@ -49,7 +52,9 @@ def read_dates(cells: pl.Series, order: DateOrder | None, usual_order: DateOrder
             if reason:
                 notes.append(Note(f"dates such as {quoted(texts[0])} were read {chosen}, {reason}.", not sure))
         if (parts["y"].str.len_chars() == 2).any():
-            notes.append(Note(f"years of two digits were read as {1901 + _LAST_SHORT_YEAR} to {2000 + _LAST_SHORT_YEAR}."))
+            notes.append(
+                Note(f"years of two digits were read as {1901 + _LAST_SHORT_YEAR} to {2000 + _LAST_SHORT_YEAR}.")
+            )
         if parts["zone"].is_not_null().any():
             notes.append(Note("times with a zone were turned into UTC."))
     return Dates(seconds, tuple(dict.fromkeys(notes)))

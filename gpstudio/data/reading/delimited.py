@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
 from itertools import islice, pairwise
 
@@ -20,28 +20,30 @@ from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 
 # A table of numbers has too little text to tell national code pages apart, so the commonest one stands for them.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _CHUNK_CHARACTERS = 16_000_000
 _LONGEST_LINE = 1_000_000
 _WORD = re.compile(r'"[^"]*"|\S+')
+_STARTS_WITH_NUMBER = re.compile(r"\W{0,40}[0-9]")
+_TWO_NUMBERS = re.compile(r"[-+.,0-9eE]+\s[-+.,0-9eE\s]+")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, list[Note]]:
-    match = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100).best()
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100
+    ).best()
     if match is None:
         raise InputError(
-            f"It is not text in the encoding {encoding}."
-            if encoding
-            else "It is a binary file, or text in an encoding that has to be chosen, such as cp1251 or shift_jis."
+            f"It is not text in the encoding {encoding}." if encoding else "It is a binary file, not a table."
         )
-    guessed = encoding is None and match.encoding == "cp1252"
+    guessed = encoding is None and match.encoding in ("cp1252", "latin_1")
     return str(match), [Note("Read as Western European text. If labels look wrong, choose the encoding.")] * guessed
 
 
 def open_text(text: str, options: ReadOptions) -> Grid:
     sample = text[:10_000]
-    if len(_CONTROL.findall(sample)) > 0.02 * len(sample) or sample.count("\0") > 0.6 * len(sample):
+    if len(_CONTROL.findall(sample)) > 0.02 * len(sample) or sample.count("\0") > 0.55 * len(sample):
         raise InputError("It is a binary file, not a table.")
     text = text.removeprefix("\ufeff").removesuffix("\x1a").replace("\0", "")
     if "\r" in text:
@@ -52,7 +54,7 @@ def open_text(text: str, options: ReadOptions) -> Grid:
         raise InputError("It holds a web page, XML or JSON, not a table. Save the table as CSV.")
     line_count = text.count("\n")
     check_shape(line_count - 1, 1)
-    lines = list(islice(_lines(text), HEAD_ROWS + (options.header_row or 0)))
+    lines = _first_lines(text, options.header_row or 0)
     declared = re.fullmatch(r"sep=(.)\n", lines[0])
     if declared:
         lines[0] = "#" + " " * (len(lines[0]) - 2) + "\n"
@@ -71,14 +73,18 @@ def open_text(text: str, options: ReadOptions) -> Grid:
     return grid
 
 
-def _lines(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text) and start < 20 * _LONGEST_LINE:
+def _first_lines(text: str, at_least: int) -> list[str]:
+    """Enough lines to get past a long preamble and well into the numbers."""
+    lines: list[str] = []
+    start = numeric = 0
+    while start < min(len(text), 20 * _LONGEST_LINE) and numeric < HEAD_ROWS and len(lines) < at_least + 10 * HEAD_ROWS:
         end = text.find("\n", start) + 1 or len(text)
         if end - start > _LONGEST_LINE:
             raise InputError(f"It has a line longer than the limit of {_LONGEST_LINE:,} characters.")
-        yield text[start:end]
+        lines.append(text[start:end])
+        numeric += len(lines) > at_least and _STARTS_WITH_NUMBER.match(lines[-1]) is not None
         start = end
+    return lines
 
 
 def _split(lines: list[str], separator: str, header_row: int | None) -> tuple[list[Row], list[int]]:
@@ -116,21 +122,24 @@ def _best_separator(lines: list[str], header_row: int | None) -> str:
         rows = _split(lines, separator, header_row)[0]
         if separator == " ":
             rows = _aligned(lines[: len(rows)], rows)[0]
-        layout = find_layout(rows, header_row if header_row and header_row <= len(rows) else None)
+        layout = find_layout(rows, header_row and min(header_row, len(rows)))
         width = layout.profile.width
+        if width == 1 and layout.labels and re.search(r"[,;|]", layout.labels[0]):
+            return 0, 0
         data = [row for row in rows[layout.start :] if len(row) == width or separator != " "]
         values = (row[at] for row in data for at in layout.profile.value_columns if at < len(row))
         covered = sum(len(cell) + 1 for cell in values if look(cell) in (Look.VALUE, Look.QUANTITY))
         share = covered / sum(len(cell) + 1 for row in rows for cell in row or [""])
+        share *= sum(len(row) == width for row in data) / max(1, sum(len(row) > 1 or len(row) == width for row in data))
         labelled = 0 < len(layout.labels) <= width and len(layout.labels) >= width - (width > 2)
         # Spaces also occur within cells, and any separator that is absent gives one column.
         doubt = 0.8 if width == 1 else 0.7 if separator == " " else 1
         return round(share * doubt * (1 if labelled else 0.6), 2), (separator != " ") * width
 
-    present = [separator for separator in SEPARATORS.values() if any(separator in line for line in lines)]
-    absent = [separator for separator in SEPARATORS.values() if separator not in [*present, " "]]
-    candidates = present + absent[:1] * (len(present) < 3 and present != ["\t"])
-    return candidates[0] if len(candidates) == 1 else max(candidates, key=merit)
+    text = "".join(lines)
+    candidates = [separator for separator in SEPARATORS.values() if separator in text or separator == " "]
+    candidates += [separator for separator in SEPARATORS.values() if separator not in candidates][:1]
+    return max(candidates, key=merit)
 
 
 def _could_be_one_column(head: list[Row], separator: str) -> bool:
@@ -142,34 +151,36 @@ def _could_be_one_column(head: list[Row], separator: str) -> bool:
 def _aligned(lines: list[str], rows: list[Row]) -> tuple[list[Row], list[int] | None]:
     """Mend rows split at every space. If cells are blank or hold spaces, cut all lines where their columns start."""
     profile = Profile.of(rows)
-    data = [at for at, row in enumerate(rows) if Look.VALUE in map(look, row) and not profile.is_comment(row)]
-    clean = [at for at in data if len(rows[at]) == profile.width and profile.is_clean(rows[at])]
+    data = {at for at, row in enumerate(rows) if Look.VALUE in map(look, row) and not profile.is_comment(row)}
+    clean = sorted(at for at in data if len(rows[at]) == profile.width and profile.is_clean(rows[at]))
     if not clean:
         return rows, None
-    # The block is the run of lines with values around the clean ones.
-    first, last = clean[len(clean) // 2], clean[len(clean) // 2]
+
+    def labels_above(end: int, width: int) -> list[Row]:
+        return [_spaced_labels(line, row, width) for line, row in zip(lines[:end], rows, strict=False)]
+
+    first = last = clean[len(clean) // 2]
     while first - 1 in data:
         first -= 1
     while last + 1 in data:
         last += 1
     cuts = _column_starts(lines[first : last + 1])
-    words = [len(row) for row in rows[first : last + 1]]
-    spaced_out = any(re.search(r"\S  +\S", line) for line in lines[first : last + 1])
-    if spaced_out and 1 < len(cuts) <= max(words) and set(words) != {len(cuts)}:
+    label_count = len(rows[first - 1]) if first else 0
+    uneven = any(len(row) != profile.width for row in rows[first : last + 1])
+    if len(cuts) > 1 and (uneven or label_count == len(cuts) != profile.width):
         cut = [_cut(line, cuts) for line in lines[first:]]
-        above = [_spaced_labels(line, row, len(cuts)) for line, row in zip(lines[:first], rows, strict=False)]
-        if all(look(cell) is not Look.TEXT or any(map(str.isalpha, cell)) for cell in cut[0]):
-            return above + cut, cuts
-    above = [_spaced_labels(line, row, profile.width) for line, row in zip(lines[: clean[0]], rows, strict=False)]
-    return above + rows[clean[0] :], None
+        # Numbers only one space apart would have been taken for one cell.
+        if not any(_TWO_NUMBERS.fullmatch(cell) for row in cut[: last + 1 - first] for cell in row):
+            return labels_above(first, len(cuts)) + cut, cuts
+    return labels_above(clean[0], profile.width) + rows[clean[0] :], None
 
 
 def _column_starts(lines: list[str]) -> list[int]:
-    """Cut in the middle of each stretch that is blank in every line."""
+    """Cut in the middle of each stretch that is blank in every line. Tabs have no width to go by."""
     inked = np.zeros(max(map(len, lines)) + 1, dtype=bool)
     for line in lines:
-        for word in re.finditer(r"\S+(?: (?=[^\W\d])\S+)*", line):
-            inked[word.start() : word.end()] = True
+        for cell in re.finditer(r"\S+(?:(?: |\s*\t\s*)\S+)*", line):
+            inked[cell.start() : cell.end()] = True
     edges = np.flatnonzero(np.diff(inked, prepend=False))
     return [0, *((edges[1:-1:2] + edges[2::2] + 1) // 2).tolist()]
 
@@ -222,17 +233,17 @@ def _cells(chunk: str, separator: str, cuts: list[int] | None, width: int) -> pl
         except pl.exceptions.ComputeError:
             pass
     # Polars needs quotes to follow the standard. Python's slower reader also takes 5" and a space before a quote.
-    reader = csv.reader(io.StringIO(f"{chunk}\n"), delimiter=separator, skipinitialspace=True)
     try:
-        *rows, end = reader
-        if not end or not chunk.endswith("\n"):
-            if not any(cell.endswith("\n") for cell in end):
-                return _frame(iter([*rows, end] if end else rows), width)
+        # The added line is a row of its own, unless an open quote swallows it.
+        whole = io.StringIO(chunk.removesuffix("\n") + "\nend")
+        *rows, end = csv.reader(whole, delimiter=separator, skipinitialspace=True)
     except csv.Error:
-        pass
-    raise InputError("A quotation mark opens a cell that is never closed. The file may be cut short.")
+        end = []
+    if end != ["end"]:
+        raise InputError("A quotation mark opens a cell that is never closed. The file may be cut short.")
+    return _frame(rows, width)
 
 
-def _frame(rows: Iterator[Row], width: int) -> pl.DataFrame:
+def _frame(rows: Iterable[Row], width: int) -> pl.DataFrame:
     padded = [(row + [""] * width)[:width] for row in rows]
     return pl.DataFrame(padded, schema={str(at): pl.String for at in range(width)}, orient="row")

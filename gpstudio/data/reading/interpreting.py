@@ -54,7 +54,8 @@ def _labels(cells: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) 
         return [""] * cells.width
     counts_rows = _counts_rows(cells.to_series(0))
     width = max(position + 1 for position, column in enumerate(cells) if column.null_count() < len(column))
-    if len(labels) == width - 1 and (counts_rows or 0 not in layout.profile.value_columns):
+    full = not cells.to_series(width - 1).has_nulls() or grid.separator != ","
+    if len(labels) == width - 1 and full and (counts_rows or 0 not in layout.profile.value_columns):
         labels.insert(0, "")  # R writes no label above its row names
     elif len(labels) < width and grid.separator == ",":
         raise InputError(

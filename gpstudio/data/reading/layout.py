@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
@@ -30,10 +30,10 @@ class Profile:
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Profile":
         looks = [list(map(look, row)) for row in rows if any(row) and not _PLAIN_COMMENT.match(row[0])]
-        weights: Counter[int] = Counter()
+        weights: defaultdict[int, float] = defaultdict(float)
         for row in looks:
             # Rows without values count only when no row has any.
-            weights[len(row)] += len(looks) * sum(cell in _VALUES for cell in row) + (len(row) > 1)
+            weights[len(row)] += len(looks) * sum(cell in _VALUES for cell in row) ** 0.5 + (len(row) > 1)
         width = max(weights, key=lambda width: (weights[width], width), default=1)
         typical = [row for row in looks if len(row) == width and any(cell in _VALUES for cell in row)]
         # The later rows are the less likely to belong to a block above the table.
@@ -100,7 +100,9 @@ def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
     if above:
         text = f"Skipped {counted(len(above), 'line')} above the table, starting with {quoted(joined(above[0]))}."
         like_data = header_row is None and any(len(row) == profile.width and profile.is_clean(row) for row in above)
-        layout.notes.insert(0, Note(text + " Some of that looks like data: check the header row." * like_data, like_data))
+        layout.notes.insert(
+            0, Note(text + " Some of that looks like data: check the header row." * like_data, like_data)
+        )
     if layout.header is None:
         layout.notes.append(Note("There is no header row, so the columns are named by position."))
     return layout
@@ -128,15 +130,17 @@ def _guess(rows: Sequence[Row], profile: Profile) -> Layout:
             if len(rows[at]) >= profile.width or at + 1 == start:
                 start = at
         elif profile.could_be_labels(rows[at]):
-            interrupts_data = at - 1 in clean and (at - 2 in clean or (at > 1 and profile.could_be_labels(rows[at - 2])))
+            interrupts_data = at - 1 in clean and (
+                at - 2 in clean or (at > 1 and profile.could_be_labels(rows[at - 2]))
+            )
             if not (interrupts_data or (rows[at] in rows[:at] and min(clean) < at)):
                 return _with_header(rows, profile, _labels_in_block(rows, profile, at))
 
     above = [at for at in range(start) if any(rows[at])]
     for at in reversed(above[-3:]):
-        if profile.is_comment(rows[at]) and len(_labels(rows, at, profile)) == profile.width:
-            if profile.could_be_labels(_labels(rows, at, profile)):
-                return _with_header(rows, profile, _labels_in_block(rows, profile, at))
+        labels = _labels(rows, at, profile)
+        if profile.is_comment(rows[at]) and len(labels) == profile.width and profile.could_be_labels(labels):
+            return _with_header(rows, profile, _labels_in_block(rows, profile, at))
     # Labels may be mostly numbers, as in `depth, 10, 20`.
     if above and len(rows[above[-1]]) == profile.width and all(profile.count(rows[above[-1]])):
         layout = _with_header(rows, profile, above[-1])
@@ -214,9 +218,11 @@ def _counts_columns(rows: Sequence[Row], at: int, profile: Profile) -> bool:
         cells = [row[position] for position in profile.value_columns if position < len(row) and row[position]]
         if len(cells) < 2 or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in cells):
             return None
-        return int(cells[0]) if list(map(int, cells)) == list(range(int(cells[0]), int(cells[0]) + len(cells))) else None
+        return (
+            int(cells[0]) if list(map(int, cells)) == list(range(int(cells[0]), int(cells[0]) + len(cells))) else None
+        )
 
     first = counted_from(rows[at])
-    if first is None or at + 1 == len(rows) or counted_from(rows[at + 1]) is not None:
+    if first is None or at + 1 == len(rows) or counted_from(rows[at + 1]) in range(first - 3, first + 4):
         return False
     return 1800 <= first <= 2100 or (first == 0 and len(profile.value_columns) > 2 and "." in joined(rows[at + 1]))

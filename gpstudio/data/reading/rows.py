@@ -28,6 +28,8 @@ def data_rows(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note])
     first = pl.col("0")
     mark = f"^{COMMENT}" if 0 in layout.profile.value_columns else rf"^{COMMENT}(?:\s|$)"
     body = _without(body, first.str.contains(mark) & ~first.str.contains(f"^{MISSING}$"), "comment line", notes)
+    rule = pl.all_horizontal(cells.str.contains(r"^[-=_:+ ]{3,}$").fill_null(True))
+    body = pl.concat([_without(body[:2], rule, "ruled line", notes), body[2:]], rechunk=False)
     if layout.profile.value_columns:
         body = _without_interruptions(body, grid, layout, notes)
         body = _without_footer(body, layout, notes)
@@ -46,7 +48,9 @@ def _row(body: pl.DataFrame, at: int) -> Row:
     return [cell or "" for cell in body.row(at)[1:]]
 
 
-def _without(body: pl.DataFrame, unwanted: pl.Expr, what: str, notes: list[Note], warning: bool = False) -> pl.DataFrame:
+def _without(
+    body: pl.DataFrame, unwanted: pl.Expr, what: str, notes: list[Note], warning: bool = False
+) -> pl.DataFrame:
     flags = body.select(unwanted.fill_null(False)).to_series()
     if not flags.any():
         return body
@@ -133,6 +137,6 @@ def _without_misshapen(body: pl.DataFrame, grid: Grid, layout: Layout, notes: li
     if len(rows) > max(1, _SHARE_OF_MISSHAPEN_ROWS * len(body)):
         raise InputError(
             f"{len(rows):,} rows do not have the table's {counted(layout.width, 'cell')}, starting with row "
-            f"{rows[LINE][0]:,}: {quoted(joined(_row(rows, 0)))}. Check the separator; a cell that holds one needs quotes."
+            f"{rows[LINE][0]:,}: {quoted(joined(_row(rows, 0)))}. A cell that holds the separator needs quotes."
         )
     return _without(body, misshapen, "row of the wrong length", notes, warning=True)

@@ -18,6 +18,7 @@ from gpstudio.errors import InputError
 from gpstudio.wording import listed, quoted
 
 _FEWEST_ROWS_OF_A_TABLE = 3
+_DAY_ZERO = "1899-12-31 "
 
 
 def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> Grid:
@@ -84,8 +85,11 @@ def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
     exact = number.cast(pl.String).str.strip_suffix(".0")
     # One more zero shows that the point in 1.234 is a decimal point.
     exact = exact.str.replace(f"({AMBIGUOUS})", "${1}0")
-    # A time of day is stored as a moment of the spreadsheet's day zero.
-    text = text.str.strip_prefix("1899-12-31 ")
+    # A time of day or a duration is stored as a moment counted from the spreadsheet's day zero.
+    if text.str.starts_with(_DAY_ZERO).any():
+        parts = text.str.replace(_DAY_ZERO, "1900-01-00 ").str.extract_groups(r"^1900-01-(\d\d) (\d\d)(.*)").struct
+        hours = 24 * parts[0].cast(pl.Int64) + parts[1].cast(pl.Int64)
+        text = (hours.cast(pl.String) + parts[2]).fill_null(text).alias(text.name)
     return exact.zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
 
 
