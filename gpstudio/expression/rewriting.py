@@ -57,15 +57,19 @@ def shortest_form(form: Sum, rules: Rules, budget: int) -> Sum:
     return best
 
 
-def weight(form: Sum, rules: Rules) -> float:
-    """About the number of nodes as written, with a surcharge for arbitrary numbers."""
+def weight(form: Sum, rules: Rules, is_denominator: bool = False) -> float:
+    """About the number of nodes as written, with surcharges for arbitrary numbers and for fractions in fractions."""
     total = len(form.terms) - 1.0
     for coefficient, factors in form.terms:
-        needs_numerator = all(factor.exponent < 0 for factor in factors)
-        total += _number_weight(coefficient) + len(factors) - 1 + 2 * (needs_numerator and _is_unit(coefficient))
+        total += _number_weight(coefficient) + len(factors) - 1
+        if all(factor.exponent < 0 for factor in factors):
+            total += 2 * _is_unit(coefficient)  # the 1 has to be written
+        if is_denominator and factors and all(factor.exponent < 0 for factor in factors):
+            total += 2 + sum(_exponent_weight(factor.exponent, rules) + 0.5 for factor in factors)
         for factor in factors:
-            total += sum(weight(inner, rules) for inner in inner_sums(factor)) + (not isinstance(factor.base, Sum))
-            total += _exponent_weight(factor.exponent, rules)
+            is_brackets = isinstance(factor.base, Sum)
+            total += sum(weight(inner, rules, is_brackets and factor.exponent < 0) for inner in inner_sums(factor))
+            total += _exponent_weight(factor.exponent, rules) + (0.0 if is_brackets else 1.1)
     return total
 
 
@@ -74,9 +78,13 @@ def _is_unit(number: float) -> bool:
 
 
 def _number_weight(number: float) -> float:
-    if _is_unit(number):
+    if _is_unit(number) or number == 0:
         return 0.0
-    return 2.0 if as_plain_number(abs(number), _SAME_NUMBER) else 2.0 + _FITTED_NUMBER_WEIGHT
+    if plain := as_plain_number(abs(number), _SAME_NUMBER):
+        return 2.0 + _FITTED_NUMBER_WEIGHT * min(plain.rarity / 100, 0.8)
+    # Of two spellings of exact data, the one with short decimals is the one that it was made from.
+    is_short = any(abs(float(f"{value:.5g}") - value) <= 1e-11 * abs(value) for value in (number, 1 / number))
+    return 2.0 + _FITTED_NUMBER_WEIGHT - 0.3 * is_short
 
 
 def _exponent_weight(exponent: float, rules: Rules) -> float:
@@ -102,15 +110,23 @@ def _conventional(form: Sum, rules: Rules) -> Sum:
 def _with_conventional_factors(term: Term, rules: Rules) -> Term:
     coefficient, factors = term.coefficient, []
     for base, exponent in term.factors:
+        if isinstance(base, Sum) and len(base.terms) == 1 and _is_positive(base.terms[0], rules):
+            coefficient = times(coefficient, raised(base.terms[0].coefficient, exponent))
+            factors += [Factor(part.base, times(part.exponent, exponent)) for part in base.terms[0].factors]
+            continue
         if isinstance(base, Sum):
             scale, base = _anchored(base, exponent, coefficient)
             coefficient = times(coefficient, raised(scale, exponent))
         elif isinstance(base, Applied) and base.function == "exp":
             base = _exponential(base.arguments[0], rules)
         elif isinstance(base, Applied) and base.function in ("sin", "cos") and exponent % 1 == 0:
-            base = _wave(base)
+            base = _wave(base, rules, coefficient if exponent % 2 else 0.0)
         factors.append(Factor(base, exponent))
     return multiply(coefficient, factors)
+
+
+def _is_positive(term: Term, rules: Rules) -> bool:
+    return term.coefficient > 0 and all(factor.base in rules.positive for factor in term.factors)
 
 
 def _anchored(brackets: Sum, exponent: float, outside: float) -> tuple[float, Sum]:
@@ -148,7 +164,7 @@ def _exponential(argument: Sum, rules: Rules) -> Sum:
     coefficient: float = ONE
     factors, rest = [], []
     for term in argument.terms:
-        logarithms = [part for part in term.factors if isinstance(part.base, Applied) and part.base.function == "log"]
+        logarithms = list(filter(_is_logarithm, term.factors))
         if not term.factors and abs(term.coefficient) < 200:
             coefficient = math.exp(term.coefficient)
         elif len(logarithms) == 1 and logarithms[0].exponent == 1 and "pow" in rules.functions:
@@ -159,15 +175,23 @@ def _exponential(argument: Sum, rules: Rules) -> Sum:
     return Sum((multiply(coefficient, [*factors, Factor(Applied("exp", (Sum(tuple(rest)),)), ONE)]),))
 
 
-def _wave(wave: Applied) -> Sum:
-    """The same sine or cosine with a rising argument and a phase within a quarter turn of zero."""
-    argument, sign = wave.arguments[0], 1.0
-    if all(term.coefficient < 0 for term in argument.terms if term.factors):
-        argument, sign = scaled(argument, Exact(-1.0)), -1.0 if wave.function == "sin" else 1.0
+def _wave(wave: Applied, rules: Rules, amplitude: float) -> Sum:
+    """The same sine or cosine with a rising argument, a small phase and, if it needs a phase, a positive amplitude."""
+    argument = wave.arguments[0]
+    moving = Sum(tuple(term for term in argument.terms if term.factors))
     phase = sum(term.coefficient for term in argument.terms if not term.factors)
-    if half_turns := round(phase / math.pi):
-        argument, sign = add([*argument.terms, Term(-half_turns * math.pi)]), sign * (-1) ** (half_turns % 2)
-    return Sum((Term(Exact(sign), (Factor(Applied(wave.function, (argument,)), ONE),)),))
+    quarter_turns = phase / (math.pi / 2) + (wave.function == "cos")  # as a sine
+    if all(term.coefficient < 0 for term in moving.terms):
+        moving, quarter_turns = scaled(moving, Exact(-1.0)), 2 - quarter_turns
+    options = []
+    for turns, (function, sign) in enumerate((("sin", 1.0), ("cos", 1.0), ("sin", -1.0), ("cos", -1.0))):
+        if function == wave.function or function in rules.functions:
+            rest = math.remainder(quarter_turns - turns, 4) * math.pi / 2
+            rest = rest if abs(rest) > 1e-13 else 0.0
+            oddness = _number_weight(rest) + abs(rest) / 20 + 0.2 * (sign * amplitude < 0) if abs(rest) > 0.02 else 0
+            options.append((oddness, function, sign, rest))
+    _, function, sign, rest = min(options)
+    return Sum((Term(Exact(sign), (Factor(Applied(function, (add([*moving.terms, Term(rest)]),)), ONE),)),))
 
 
 def _with_logarithms_unscaled(form: Sum) -> Sum:
@@ -188,13 +212,14 @@ def _with_logarithms_unscaled(form: Sum) -> Sum:
 def _rewritings(form: Sum, rules: Rules) -> Iterator[Sum]:
     """Each form that one step, at any depth, leads to."""
     yield from _completed_squares(form)
-    yield from _merged_logarithms(form, rules)
+    yield from _merged_logarithms(form)
     yield from _factorings(form)
     for position, term in enumerate(form.terms):
         before, after = form.terms[:position], form.terms[position + 1 :]
         for place, factor in enumerate(term.factors):
             others = term.factors[:place] + term.factors[place + 1 :]
-            for replacement in _bracket_rewritings(Term(term.coefficient, others), factor, rules):
+            rest = Term(term.coefficient, others)
+            for replacement in (*_bracket_rewritings(rest, factor, rules), *_unpowered_logarithms(rest, factor, rules)):
                 if len(replacement.terms) <= _MOST_TERMS:
                     yield add(before + replacement.terms + after)
             sums = inner_sums(factor)
@@ -263,11 +288,10 @@ def _bracket_rewritings(rest: Term, factor: Factor, rules: Rules) -> Iterator[Su
     inward = [Factor(base, Exact(-power / exponent)) for base, power in rest.factors if isinstance(base, str)]
     inward = [part for part in inward if part.exponent % 1 == 0]
     for moved in dict.fromkeys([*(term.factors for term in brackets.terms), *((part,) for part in inward)]):
-        if moved and all(isinstance(part.exponent, Exact) for part in moved):
-            if exponent % 1 == 0 or all(part.base in rules.positive for part in moved):
-                outside = [Factor(base, times(power, exponent)) for base, power in moved]
-                inside = Factor(_divided(brackets.terms, moved), exponent)
-                yield add([multiply(rest.coefficient, [*rest.factors, *outside, inside])])
+        if moved and (exponent % 1 == 0 or _is_positive(Term(ONE, moved), rules)):
+            outside = [Factor(base, times(power, exponent)) for base, power in moved]
+            inside = Factor(_divided(brackets.terms, moved), exponent)
+            yield add([multiply(rest.coefficient, [*rest.factors, *outside, inside])])
 
 
 def _completed_squares(form: Sum) -> Iterator[Sum]:
@@ -287,27 +311,31 @@ def _completed_squares(form: Sum) -> Iterator[Sum]:
                     yield add([*others, multiply(square.coefficient, [*rest.factors, brackets]), *excess.terms])
 
 
-def _merged_logarithms(form: Sum, rules: Rules) -> Iterator[Sum]:
-    """c*log(u) - c*log(v) as c*log(u/v), and log(u**p) as p*log(u)."""
-    logarithms = []
-    for term in form.terms:
-        for factor in term.factors:
-            if isinstance(factor.base, Applied) and factor.base.function == "log" and factor.exponent % 1 == 0:
-                argument, beside = factor.base.arguments[0], frozenset(term.factors) - {factor}
-                if factor.exponent == 1:
-                    logarithms.append((term, argument, beside))
-                lead = argument.terms[0].factors[0] if len(argument.terms) == 1 else None
-                if lead and lead.exponent != 1 and all(part.base in rules.positive for part in argument.terms[0][1]):
-                    if argument.terms[0].coefficient > 0:
-                        root = raised(lead.exponent, -1)
-                        inner = Term(
-                            raised(argument.terms[0].coefficient, root),
-                            tuple(Factor(base, _ratio(power, lead.exponent)) for base, power in argument.terms[0][1]),
-                        )
-                        unpowered = Factor(Applied("log", (Sum((inner,)),)), factor.exponent)
-                        others = [part for part in term.factors if part != factor]
-                        changed = multiply(term.coefficient * lead.exponent**factor.exponent, [*others, unpowered])
-                        yield add([*(other for other in form.terms if other is not term), changed])
+def _is_logarithm(factor: Factor) -> bool:
+    return isinstance(factor.base, Applied) and factor.base.function == "log"
+
+
+def _unpowered_logarithms(rest: Term, factor: Factor, rules: Rules) -> Iterator[Sum]:
+    """For the term rest*factor: log(u**p) as p*log(u)."""
+    if not _is_logarithm(factor) or factor.exponent % 1:
+        return
+    argument = inner_sums(factor)[0]
+    if len(argument.terms) > 1 or not _is_positive(inside := argument.terms[0], rules):
+        return
+    for power in dict.fromkeys(part.exponent for part in inside.factors if part.exponent != 1):
+        roots = [Factor(base, _ratio(exponent, power)) for base, exponent in inside.factors]
+        logarithm = apply("log", add([multiply(raised(inside.coefficient, 1 / power), roots)]))
+        yield add([multiply(rest.coefficient * power**factor.exponent, [*rest.factors, Factor(logarithm, factor[1])])])
+
+
+def _merged_logarithms(form: Sum) -> Iterator[Sum]:
+    """c*log(u) - c*log(v) as c*log(u/v)."""
+    logarithms = [
+        (term, inner_sums(factor)[0], frozenset(term.factors) - {factor})
+        for term in form.terms
+        for factor in term.factors
+        if _is_logarithm(factor) and factor.exponent == 1
+    ]
     for (first, above, beside), (second, below, also_beside) in combinations(logarithms, 2):
         ratio = second.coefficient / first.coefficient
         if beside == also_beside and _is_unit(ratio):

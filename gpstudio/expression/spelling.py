@@ -32,11 +32,14 @@ class _Speller:
         self.functions = functions
         self.claims = claims
 
-    def sum(self, form: Sum, is_exponent: bool = False) -> Node:
+    def sum(self, form: Sum, function: str = "") -> Node:
         if not form.terms:
             return Constant(0.0)
         # Lead with a positive term, and among those with the constant: 1 + x, but x - 1.
         terms = sorted(form.terms, key=lambda term: (term.coefficient < 0, bool(term.factors) ^ (term.coefficient < 0)))
+        if function in ("sin", "cos", "tan"):  # a phase comes last
+            terms.sort(key=lambda term: not term.factors)
+        is_exponent = function == "exp"
         tree = self.term(terms[0], is_exponent)
         for term in terms[1:]:
             if term.coefficient < 0 and "sub" in self.functions:
@@ -80,7 +83,7 @@ class _Speller:
         if plain and plain.is_root and "sqrt" in self.functions:
             root = call("sqrt", self.term(Term(type(number)(size ** (2 if plain.pi_power > 0 else -2))), False))
             return ([root], []) if plain.pi_power > 0 else ([], [root])
-        if plain and not plain.is_root and (plain.pi_power or _digits(size) > 3):
+        if plain and not plain.is_root and (plain.pi_power or _digits(size) > 8 and (plain.rarity < 30 or _digits(1 / size) > 8)):
             above = [self.number(type(number)(plain.numerator), 1)] if plain.numerator > 1 else []
             below = [self.number(type(number)(plain.denominator), 1)] if plain.denominator > 1 else []
             if plain.pi_power:
@@ -91,7 +94,7 @@ class _Speller:
             return above, below
         if any(factor.exponent > 0 for factor in term.factors) and size != 1:
             is_peak_width = is_exponent and size < 1 and [factor.exponent for factor in term.factors] == [2]
-            is_unit_fraction = plain and plain.numerator == 1 and plain.denominator < 10 and not plain.is_root
+            is_unit_fraction = plain and plain.rarity == plain.denominator < 10
             if is_peak_width or is_unit_fraction or _digits(1 / size) < _digits(size) - 3:
                 return [], [self.number(number, -1)]
         return [self.number(number, 1)], []
@@ -107,7 +110,7 @@ class _Speller:
             return Variable(base)
         if isinstance(base, Sum):
             return self.sum(base)
-        return Call(base.function, tuple(self.sum(argument, base.function == "exp") for argument in base.arguments))
+        return Call(base.function, tuple(self.sum(argument, base.function) for argument in base.arguments))
 
     def power(self, base: Node, exponent: float) -> Node:
         if not isinstance(exponent, Exact):

@@ -67,7 +67,7 @@ def _draw(machine: Record, instruction: Record) -> float:
     if prior == Prior.FREQUENCY:
         wanted, scale = log_uniform(random, 1.0, 120.0), spread
     else:
-        wanted, scale = log_uniform(random, 0.2, 10.0), spread if chance(random, 0.5) else abs(typical)
+        wanted, scale = log_uniform(random, 0.2, 20.0), spread if chance(random, 0.5) else abs(typical)
     return random_sign(random) * wanted / (scale if 1e-100 < scale < 1e100 else 1.0)
 
 

@@ -15,7 +15,7 @@ from gpstudio.kernels.polish import Effort
 
 # Forms are bred and tidied on a sample of at most this many rows.
 SAMPLE_ROWS = 4096
-_EXACT_LOSS = 1e-24
+_EXACT_LOSS = 1e-26
 _ROUNDINGS_IN_AN_EXACT_FIT = 8
 
 

@@ -50,11 +50,11 @@ def recommend(front: tuple[Model, ...], problem: Problem) -> tuple[Model | None,
 
 def _loss(model: Model, problem: Problem) -> float:
     relative_error = model.training.rmse / problem.spread
-    return max(relative_error * relative_error, 1e4 * problem.exact_loss)
+    return max(relative_error * relative_error, 100 * problem.exact_loss)
 
 
 def _is_exact(model: Model, problem: Problem) -> bool:
-    return _loss(model, problem) <= 1e4 * problem.exact_loss
+    return _loss(model, problem) <= 100 * problem.exact_loss
 
 
 def _misfit(model: Model, problem: Problem, rows: float) -> float:

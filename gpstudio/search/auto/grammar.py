@@ -17,6 +17,7 @@ from gpstudio.search.auto.workshop import GRAMMAR, MAX_VARIABLES
 
 # These are spelt by the sums, products and powers themselves.
 _STRUCTURAL = {"add", "sub", "mul", "div", "square", "sqrt"}
+_BENDS = {"exp", "log", "sin", "tan", "tanh", "asin", "atan"}
 _FUNCTION_WEIGHTS = {"exp": 6, "sin": 3, "cos": 2, "log": 2, "pow": 1}
 _OTHER_FUNCTION_WEIGHT = 2
 _BRACKETS_WEIGHT = 9
@@ -49,6 +50,9 @@ KNOBS = dict(
     cap_rate=3,
     extra=6,
     progress=0.7,
+    inner_free=0.05,
+    bump=0.05,
+    approx=0,
 )
 for _pair in os.environ.get("KN", "").split():
     _name, _value = _pair.split("=")
@@ -75,6 +79,8 @@ def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
         if name not in _STRUCTURAL:
             choices += [op] * _FUNCTION_WEIGHTS.get(name, _OTHER_FUNCTION_WEIGHT)
     grammar["function_count"], grammar["functions"][: len(choices)] = len(choices), choices
+    bends = [Op[name.upper()] for name in functions if name in _BENDS]
+    grammar["bend_count"], grammar["bends"][: len(bends)] = len(bends), bends
 
     exponents = [
         exponent

@@ -24,6 +24,7 @@ from gpstudio.search.auto.archive import (
     record_visits,
 )
 from gpstudio.search.auto.breeding import Brief, Harvest, Stage, breed_batch
+from gpstudio.search.auto.ending import Plateau
 from gpstudio.search.auto.genome import GENOME
 from gpstudio.search.auto.grammar import KNOBS, build_grammar
 from gpstudio.search.auto.scaling import ScaledData
@@ -66,7 +67,7 @@ class AutoMethod:
         self._judging = self._data.stage(np.arange(self._data.problem.row_count), SAMPLE_ROWS, is_relative=False)
         self._islands = [self._new_island(index, 0) for index in range(int(KNOBS["islands"]))]
         self._exact_cost = None
-        self._exact_since = 0
+        self._plateau = Plateau()
         self._tidied: dict[bytes, Node | None] = {}
 
     def _new_island(self, index: int, generation: int) -> Island:
@@ -128,13 +129,14 @@ class AutoMethod:
             admit_all(self._champions, harvest.champions[harvest.champions["loss"] < math.inf])
         leaders = self._champions[:, 0]
         exact = self._champions["cost"][self._champions["loss"] <= self._data.problem.exact_loss]
-        if len(exact) and exact.min() != self._exact_cost:
-            self._exact_cost, self._exact_since = int(exact.min()), generation
+        self._exact_cost = int(exact.min()) if len(exact) else None
+        self._plateau.update(self._champions, self._data.problem.exact_loss, self._settings.gp.population)
         for index, island in enumerate(self._islands):
             best = island.archive["loss"][:, 0].min()
+            best = max(best, KNOBS["approx"])
             if best < KNOBS["progress"] * island.record:
                 island.record, island.improved = best, generation
-            elif generation - island.improved > KNOBS["patience"] * (1 + index) and not self._exact_cost:
+            elif generation - island.improved > KNOBS["patience"] * (1 + index):
                 self._islands[index] = self._new_island(index, generation + 1)
         losses = np.concatenate([harvest.members["screening_loss"] for harvest in results])
         losses = losses[losses < math.inf]
@@ -143,7 +145,7 @@ class AutoMethod:
         return Report(int(candidates), best_loss, max(float(np.median(losses)) if len(losses) else 1.0, best_loss))
 
     def is_finished(self, generation: int) -> bool:
-        return self._exact_cost is not None and generation > self._exact_since + KNOBS["extra"]
+        return self._plateau.is_final
 
     def _decoded(self, genome: Record) -> Sum | None:
         try:
@@ -179,7 +181,7 @@ class AutoMethod:
         islands = self._islands
         values = {
             "exact_cost": self._exact_cost,
-            "exact_since": self._exact_since,
+            "plateau": vars(self._plateau).copy(),
             "islands": [[island.born, island.improved, min(island.record, 1e300)] for island in islands],
         }
         arrays = {
@@ -190,7 +192,7 @@ class AutoMethod:
         return RunState(values, arrays)
 
     def restore(self, state: RunState) -> None:
-        self._exact_cost, self._exact_since = state.values["exact_cost"], state.values["exact_since"]
+        self._exact_cost, self._plateau = state.values["exact_cost"], Plateau(**state.values["plateau"])
         self._champions[:] = state.arrays["champions"]
         for index, (born, improved, record) in enumerate(state.values["islands"]):
             island = self._islands[index] = self._new_island(index, born)

@@ -47,6 +47,8 @@ def add_random_variable(genome: Record, term: int, grammar: Record, random: Reco
 
 @kernel
 def add_random_variables(genome: Record, term: int, grammar: Record, random: Record) -> None:
+    if chance(random, grammar.knobs[26]):
+        add_free_powers(genome, term, grammar, random)
     if chance(random, 0.5):
         add_variable(genome, term, random_variable(genome, grammar, random), 1.0)
     else:
@@ -110,6 +112,14 @@ def _add_group(genome: Record, term: int, random: Record) -> int:
 @kernel
 def add_random_group(genome: Record, term: int, grammar: Record, random: Record) -> None:
     inner = _add_group(genome, term, random)
+    if grammar.allows[Op.EXP.value] and chance(random, grammar.knobs[27]):
+        # A peak is far from anything simpler, so it is not left to be found step by step.
+        variable = random_variable(genome, grammar, random)
+        add_variable(genome, _add_group(genome, inner, random), variable, 1.0)
+        add_fresh_term(genome, inner + 1, random)
+        if not genome.is_spoilt:
+            genome.genes[term + 1].function, genome.genes[inner + 1].value = Op.EXP.value, 2.0
+        return
     if chance(random, 0.3):
         add_random_variables(genome, _add_group(genome, inner, random), grammar, random)
         if genome.is_spoilt:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.machine import Op, Rows
-from gpstudio.kernels.randomness import below, chance, random_sign, uniform
+from gpstudio.kernels.randomness import below, chance, log_uniform, random_sign, uniform
 from gpstudio.search.auto.genome import (
     BRACKETS,
     NOWHERE,
@@ -46,6 +46,7 @@ class Move(IntEnum):
     ADD_FACTOR = auto()
     FREE_POWERS = auto()
     WRAP_TERMS = auto()
+    BEND = auto()
     FACTOR_OUT = auto()
     REMOVE_FACTOR = auto()
     REPLACE_FACTOR = auto()
@@ -67,6 +68,7 @@ MOVE_WEIGHTS = {
     Move.ADD_FACTOR: 10,
     Move.FREE_POWERS: 5,
     Move.WRAP_TERMS: 4,
+    Move.BEND: 5,
     Move.FACTOR_OUT: 3,
     Move.REMOVE_FACTOR: 6,
     Move.REPLACE_FACTOR: 5,
@@ -201,16 +203,61 @@ def _multiply_out(workshop: Record, group: int) -> None:
             return
         genome.genes[copy].value *= source.genes[inner].value
         genome.genes[copy + group - term].value -= 1
-        _graft_factors(genome, copy, source, inner)
+        _graft_factors(genome, copy, source, inner, 1.0)
         inner = end_of(source, inner)
 
 
 @kernel
-def _graft_factors(genome: Record, term: int, source: Record, source_term: int) -> None:
+def _graft_factors(genome: Record, term: int, source: Record, source_term: int, power: float) -> None:
     factor = source_term + 1
     while factor < end_of(source, source_term):
-        graft(genome, term, source, factor)
+        genome.genes[graft(genome, term, source, factor)].value *= power
         factor = end_of(source, factor)
+
+
+@kernel
+def _add_bent_group(genome: Record, term: int, function: int, power: float, random: Record) -> int:
+    """Multiply by a power of sin(u), exp(u) - 1, log(1 + u) or the like, which start out as u. Returns u's term."""
+    group = add_child(genome, term, Kind.GROUP, power)
+    if function == Op.EXP:
+        add_child(genome, group, Kind.TERM, -1.0)
+        group = add_child(genome, add_child(genome, group, Kind.TERM, 1.0), Kind.GROUP, 1.0)
+    elif function == Op.LOG:
+        add_child(genome, group, Kind.TERM, 1.0)
+    genome.genes[group].function = function
+    return add_fresh_term(genome, group, random)
+
+
+@kernel
+def _bend(workshop: Record, grammar: Record, term: int) -> None:
+    """Put a function that starts out straight in place of a factor, or of a correction such as 1 + c*u."""
+    genome, source, random = workshop.child, workshop.spare, workshop.machine.random
+    function = grammar.bends[below(random, grammar.bend_count)]
+    factor = pick_child(genome, term, random)
+    if grammar.bend_count == 0 or factor == NOWHERE:
+        return
+    copy_genome(genome, source)
+    if chance(random, 0.6):
+        remove(genome, factor)
+        keeps_power = chance(random, 0.5)
+        inner = _add_bent_group(genome, term, function, source.genes[factor].value if keeps_power else 1.0, random)
+        bent = genome.genes[graft(genome, inner, source, factor)]
+        if keeps_power:
+            bent.value, bent.is_free = 1.0, False
+        # A slight bend, with the coefficient making up for it, starts the fit where the parent's ended.
+        slope = random_sign(random) * log_uniform(random, 0.03, 0.5)
+        genome.genes[inner].value, genome.genes[inner].is_fresh = slope, genome.genes[term].depth == 1
+        genome.genes[term].value /= slope ** (np.rint(source.genes[factor].value) if keeps_power else 1.0)
+        return
+    group = parent_of(genome, term)
+    host = parent_of(genome, group) if group else term
+    if group and chance(random, 0.7):
+        remove(genome, group)
+    power = random_sign(random) * (2.0 if chance(random, 0.3) else 1.0)
+    root = 0.5 if function == Op.SIN and chance(random, 0.5) else 1.0  # the series of sin(u)/u runs in u**2
+    if chance(random, 0.7):
+        _graft_factors(genome, host, source, term, -power * root)
+    _graft_factors(genome, _add_bent_group(genome, host, function, power, random), source, term, root)
 
 
 @kernel
@@ -264,6 +311,8 @@ def _mutate_term(workshop: Record, grammar: Record, move: int) -> None:
         else:
             _redraw(genome, brackets + 1)
             choose_function(genome, brackets, grammar, random)
+    elif move == Move.BEND:
+        _bend(workshop, grammar, term)
     else:
         _factor_out(workshop, term)
 

@@ -1,0 +1,48 @@
+"""Deciding that the law has been found.
+
+A flexible formula can come as close to smooth data as one likes. What marks the law itself is a cliff: every cheaper
+form is far worse, and no dearer one is better.
+"""
+
+import math
+from dataclasses import dataclass
+
+from gpstudio.search.auto.archive import Genomes
+
+# Data that was rounded for saving leaves a loss below this.
+_ROUNDING_LOSS = 1e-9
+_SAME_FLOOR = 3.0
+_EXACT_CLIFF = 1e11
+_ROUNDED_CLIFF = 1e3
+
+# Candidates to spend on looking for a cheaper form.
+_AFTER_EXACT_LAW = 6_000
+_AFTER_ROUNDED_LAW = 30_000
+_AFTER_EXACT_APPROXIMATION = 150_000
+
+
+@dataclass
+class Plateau:
+    """The cheapest form that reaches the lowest loss, and how long it has held that place."""
+
+    cost: int = 0
+    loss: float = 1.0
+    age: int = 0  # in candidates
+    is_final: bool = False
+
+    def update(self, champions: Genomes, exact_loss: float, candidates: int) -> None:
+        losses, costs = champions["loss"], champions["cost"]
+        floor = float(losses.min())
+        if floor > max(_ROUNDING_LOSS, exact_loss):
+            return
+        cost = int(costs[losses <= (floor if floor <= exact_loss else _SAME_FLOOR * floor)].min())
+        if cost != self.cost or floor < self.loss / _SAME_FLOOR:
+            self.cost, self.loss, self.age = cost, floor, 0
+        else:
+            self.age += candidates
+        cliff = losses[costs < cost].min(initial=1.0) / floor
+        if floor <= exact_loss:
+            patience = _AFTER_EXACT_LAW if cliff > _EXACT_CLIFF or cost < 30 else _AFTER_EXACT_APPROXIMATION
+        else:
+            patience = _AFTER_ROUNDED_LAW if cliff > _ROUNDED_CLIFF and cost < 50 else math.inf
+        self.is_final = self.age >= patience
