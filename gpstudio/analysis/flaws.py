@@ -49,7 +49,7 @@ def _divisors(tree: Node) -> Iterator[Node]:
     """The parts whose zeros may be poles."""
     for node in walk(tree):
         match node:
-            case Call("div", (_, denominator)):
+            case Call("div" | "pdiv", (_, denominator)):
                 yield from _factors(denominator)
             case Call("pow", (base, Constant(exponent))) if exponent < 0:
                 yield from _factors(base)
@@ -63,7 +63,7 @@ def _factors(tree: Node) -> Iterator[Node]:
         case Call("mul", (left, right)):
             yield from _factors(left)
             yield from _factors(right)
-        case Call("square" | "pow" | "abs" | "sqrt" | "div", (base, *_)):
+        case Call("square" | "pow" | "abs" | "sqrt" | "div" | "pdiv", (base, *_)):
             yield from _factors(base)
         case Constant():
             pass

@@ -36,6 +36,14 @@ def _if_positive(condition: FloatArray, then: FloatArray, otherwise: FloatArray)
     return np.where(condition > 0, then, otherwise)
 
 
+def _protected_division(dividend: FloatArray, divisor: FloatArray) -> FloatArray:
+    return np.where(divisor == 0, 0.0, dividend / np.where(divisor == 0, 1.0, divisor))
+
+
+def _restricted_logarithm(value: FloatArray) -> FloatArray:
+    return np.log(np.where(value == 0, 1.0, np.abs(value)))
+
+
 FUNCTIONS: dict[str, Function] = {
     function.name: function
     for function in (
@@ -64,6 +72,9 @@ FUNCTIONS: dict[str, Function] = {
         Function("max", 2, "max", "Maximum", "Piecewise", np.maximum),
         Function("greater", 2, ">", "Greater than (1 or 0)", "Piecewise", _greater),
         Function("if", 3, "if", "If positive, then, else", "Piecewise", _if_positive),
+        # Koza's % and RLOG.
+        Function("pdiv", 2, "%", "Protected division (0 if the divisor is 0)", "Protected", _protected_division),
+        Function("rlog", 1, "rlog", "Restricted logarithm (of |x|, and 0 at 0)", "Protected", _restricted_logarithm),
     )
 }
 
@@ -74,4 +85,4 @@ DEFAULT_FUNCTIONS = tuple(name for name, function in FUNCTIONS.items() if functi
 NUMPY_NAMES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "min": "minimum", "max": "maximum", "if": "where"}
 
 # Names that mean something in formula text, so no column's identifier may take them.
-RESERVED_NAMES = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), "pi", "np"})
+RESERVED_NAMES = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), "divide", "nan_to_num", "pi", "np"})

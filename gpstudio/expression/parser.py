@@ -94,6 +94,12 @@ class _Reader:
                 return call(_OPERATORS[type(operator)], child(left), child(right))
             case ast.Compare(left, [ast.Gt()], [right]) | ast.Compare(right, [ast.Lt()], [left]):
                 return call("greater", child(left), child(right))
+            case ast.Call(ast.Name("nan_to_num"), [inner], keywords):  # as the protected functions are printed
+                match inner, [ast.unparse(keyword) for keyword in keywords]:
+                    case ast.Call(ast.Name("divide"), [left, right], []), ["posinf=0", "neginf=0"]:
+                        return call("pdiv", child(left), child(right))
+                    case ast.Call(ast.Name("log"), [ast.Call(ast.Name("abs"), [operand], [])], []), ["neginf=0"]:
+                        return call("rlog", child(operand))
             case ast.Call(ast.Name(name), arguments, []):
                 if name not in _CALLABLE:
                     raise self.error(f"There is no function named {name}.", syntax)

@@ -68,5 +68,10 @@ def _format(node: Node, digits: int | None) -> tuple[str, Precedence]:
             return f"where({operand(0, 0)} > {operand(1, 0)}, 1.0, 0.0)", Precedence.ATOM
         case Call("if"):
             return f"where({operand(0, 0)} > 0, {operand(1, 0)}, {operand(2, 0)})", Precedence.ATOM
+        # Rounded text is for reading, and keeps the short names. These spellings write each argument only once.
+        case Call("pdiv") if digits is None:
+            return f"nan_to_num(divide({operand(0, 0)}, {operand(1, 0)}), posinf=0, neginf=0)", Precedence.ATOM
+        case Call("rlog") if digits is None:
+            return f"nan_to_num(log(abs({operand(0, 0)})), neginf=0)", Precedence.ATOM
     arguments = ", ".join(operand(position, 0) for position in range(len(node.arguments)))
     return f"{NUMPY_NAMES.get(node.function, node.function)}({arguments})", Precedence.ATOM

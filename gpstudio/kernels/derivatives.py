@@ -29,6 +29,8 @@ def _unary_slope(op: int, argument: Block, result: Block) -> Block:
         return 0.5 / result
     if op == Op.LOG:
         return 1.0 / argument
+    if op == Op.RLOG:
+        return where(argument == 0.0, 0.0, 1.0 / argument)
     if op in (Op.SIN.value, Op.COS.value):
         return shifted_sine(argument, 1.0 if op == Op.COS else 0.5)
     if op == Op.NEG:
@@ -76,8 +78,8 @@ def propagate(machine: Record) -> None:
         elif op == Op.MUL:
             _accumulate(machine, first, adjoint * load(registers, second))
             _accumulate(machine, second, adjoint * load(registers, first))
-        elif op == Op.DIV:
-            share = adjoint / load(registers, second)
+        elif op in (Op.DIV.value, Op.PDIV.value):
+            share = where(load(registers, second) == 0.0, 0.0, adjoint / load(registers, second))
             _accumulate(machine, first, share)
             _accumulate(machine, second, share * (0.0 - load(registers, index)))
         elif op in (Op.RAISE.value, Op.POW.value):

@@ -1,7 +1,7 @@
 """Differential evolution of a program's free numbers, after Mukherjee and Eppstein (2012).
 
 F falls linearly over the generations, and the base vector comes ever more often from the best fifth. The first
-population is drawn to suit the values that each number meets in the data, so no ranges have to be given.
+population is drawn to suit the values that each number meets in the data, so no range has to be given.
 """
 
 import math
@@ -12,10 +12,8 @@ from gpstudio.kernels.blocks import ROWS
 from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.interpreter import run, run_all
 from gpstudio.kernels.least_squares import solve_terms, squared_error
-from gpstudio.kernels.machine import Op, Prior, Rows
+from gpstudio.kernels.machine import MAX_HISTORY, Op, Prior, Rows
 from gpstudio.kernels.randomness import below, chance, log_uniform, random_sign, uniform
-
-_ELITE_SHARE = 0.2
 
 
 class Evolution(NamedTuple):
@@ -27,6 +25,9 @@ class Evolution(NamedTuple):
     stall_limit: int
     good_enough: float  # a squared error
     halt: BoolArray  # one flag, which another thread sets to call the work off
+    elite_share: float = 0.2  # of the population
+    elite_ramp: float = 0.2  # the share of the generations after which every base vector is from the elite
+    start_range: float = 0.0  # if set, every first vector is drawn evenly from within this of zero
 
 
 @kernel
@@ -138,7 +139,10 @@ def evolve(machine: Record, rows: Rows, plan: Evolution) -> None:
         return
     run_all(machine, rows.columns, machine.length * 0)
     for member in range(plan.population):
-        if member:
+        if plan.start_range:
+            for index in range(machine.free_count):
+                machine.code[machine.free[index]].number = plan.start_range * (2 * uniform(machine.random) - 1)
+        elif member:
             _draw_numbers(machine, rows)
         _keep(machine, member, _error(machine, rows, math.inf))
     record, stalled = math.inf, 0
@@ -147,16 +151,19 @@ def evolve(machine: Record, rows: Rows, plan: Evolution) -> None:
         best = machine.vector_losses[machine.stack[0]]
         stalled = 0 if best < record else stalled + 1
         record = best
+        if generation < MAX_HISTORY:
+            machine.history[generation], machine.history_length = best, generation + 1
         is_over = generation == plan.generations or stalled >= plan.stall_limit or plan.halt[0]
         if is_over or not plan.good_enough < best < math.inf:
             break
         scale = plan.f_start + (plan.f_end - plan.f_start) * generation / max(plan.generations - 1, 1)
-        elite_chance = (generation + 1) / (_ELITE_SHARE * plan.generations)
+        elite_chance = (generation + 1) / (plan.elite_ramp * plan.generations)
+        elite = max(math.ceil(plan.elite_share * plan.population), 2)
         for member in range(plan.population):
-            pool = (
-                math.ceil(_ELITE_SHARE * plan.population) if chance(machine.random, elite_chance) else plan.population
-            )
-            _write_trial(machine, member, machine.stack[below(machine.random, pool)], scale, plan)
+            base, pool = member, elite if chance(machine.random, elite_chance) else plan.population
+            while base == member:
+                base = machine.stack[below(machine.random, pool)]
+            _write_trial(machine, member, base, scale, plan)
             error = _error(machine, rows, machine.vector_losses[member])
             if error <= machine.vector_losses[member]:
                 _keep(machine, member, error)

@@ -56,7 +56,7 @@ def run_function(machine: Record, index: int) -> None:
         store(registers, index, exp(load(registers, first)))
     elif op == Op.LOG:
         store(registers, index, log(load(registers, first)))
-    elif op == Op.LOG_MAGNITUDE:
+    elif op in (Op.LOG_MAGNITUDE.value, Op.RLOG.value):
         store(registers, index, log_magnitude(load(registers, first)))
     elif op == Op.RAISE:
         logarithm = load(registers, instruction.second)
@@ -74,6 +74,9 @@ def run_function(machine: Record, index: int) -> None:
         value = load(registers, first)
         decay = exp(0.0 - magnitude(value))
         store(registers, index, where(value < 0.0, decay, 1.0) / (1.0 + decay))
+    elif op == Op.PDIV:
+        dividend, divisor = load(registers, first), load(registers, instruction.second)
+        store(registers, index, strictly(where(divisor == 0.0, 0.0 * dividend, dividend / divisor), divisor))
     elif op == Op.ABS:
         store(registers, index, magnitude(load(registers, first)))
     elif op == Op.IF:

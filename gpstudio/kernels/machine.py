@@ -18,6 +18,7 @@ from gpstudio.kernels.randomness import RANDOM
 MAX_INSTRUCTIONS = 4096
 MAX_PARAMETERS = 64
 MAX_VECTORS = 10 * MAX_PARAMETERS
+MAX_HISTORY = 1024
 NO_REGISTER = -1
 _LARGEST_MULTIPLIED_POWER = 16
 
@@ -55,6 +56,8 @@ class Op(IntEnum):
     MAX = 27
     GREATER = 28
     IF = 29
+    PDIV = 30
+    RLOG = 31
 
 
 class Prior(IntEnum):
@@ -96,6 +99,7 @@ MACHINE = struct(
     coefficients=(np.float64, (MAX_PARAMETERS,)),
     vectors=(np.float64, (MAX_VECTORS, MAX_PARAMETERS)),  # the population of differential evolution
     vector_losses=(np.float64, (MAX_VECTORS,)),
+    history=(np.float64, (MAX_HISTORY,)),  # its best error in each generation
     code=(INSTRUCTION, (MAX_INSTRUCTIONS,)),
     stack=(np.int64, (MAX_INSTRUCTIONS,)),
     terms=(np.uint16, (MAX_PARAMETERS,)),
@@ -104,8 +108,9 @@ MACHINE = struct(
     term_count=np.int64,
     free_count=np.int64,
     output=np.int64,
+    history_length=np.int64,
     random=RANDOM,
-    padding=(np.int64, (3,)),  # to whole cache lines, so that a record holding a machine stays aligned
+    padding=(np.int64, (2,)),  # to whole cache lines, so that a record holding a machine stays aligned
 )
 
 

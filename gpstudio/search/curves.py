@@ -44,7 +44,9 @@ class Curves:
             gap = self._points[-1].generation - self._points[-2].generation
             if gap * _MOST_POINTS < 2 * generation:
                 self._points.pop()
-        self._points.append(CurvePoint(generation, elapsed, best, median, self._held_out_error, self._best_size))
+        self._points.append(
+            CurvePoint(generation, elapsed, best, median, self._held_out_error, self._best_size, report.hits)
+        )
         if len(self._points) > 2 * _MOST_POINTS:
             del self._points[1:-1:2]
 
@@ -55,8 +57,9 @@ class Curves:
         return np.array([astuple(point) for point in self._points], float).reshape(-1, len(fields(CurvePoint)))
 
     def restore(self, array: FloatArray) -> None:
-        for generation, elapsed, best, median, held_out, best_size in array.tolist():
+        for generation, elapsed, best, median, held_out, best_size, hits in array.tolist():
+            hits = None if math.isnan(hits) else int(hits)
             self._held_out_error, self._best_size = None if math.isnan(held_out) else held_out, int(best_size)
             self._points.append(
-                CurvePoint(int(generation), elapsed, best, median, self._held_out_error, self._best_size)
+                CurvePoint(int(generation), elapsed, best, median, self._held_out_error, self._best_size, hits)
             )

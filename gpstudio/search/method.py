@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from gpstudio.arrays import BoolArray
 from gpstudio.expression.tree import Node
+from gpstudio.search.results import Model
 from gpstudio.search.state import RunState
 
 Batch = Callable[[], Any]
@@ -18,6 +19,7 @@ class Report:
     candidates: int
     best_loss: float  # of the whole run so far
     median_loss: float
+    hits: int | None = None
 
 
 class Method(Protocol):
@@ -37,6 +39,10 @@ class Method(Protocol):
 
     def finalists(self) -> Sequence[Node]:
         """Finished trees for the front, from the state alone."""
+
+    def annotated(self, model: Model) -> Model:
+        """A scored finalist, with whatever else the method has to show about it."""
+        return model
 
     def suggest(self, tree: Node) -> None:
         """Breed from this formula too."""

@@ -18,6 +18,8 @@ class Model:
     digits: int  # significant digits that a display of its constants needs to stay true
     flaw: str | None = None  # a sentence on why it cannot be recommended, such as a pole among the data
     fitted_on_all_rows: bool = False  # refitted with the held-out rows included
+    simplified: Node | None = None  # for a program that is shown as it evolved, the same in ordinary algebra
+    convergence: tuple[float, ...] = ()  # under gp-de, the best RMSE in each generation of the DE that fitted it
 
     @property
     def formula(self) -> str:
@@ -48,10 +50,12 @@ class CurvePoint:
     median_error: float
     held_out_error: float | None  # of the best model
     best_size: int
+    hits: int | None = None  # under koza, the rows that the best program comes close to
 
 
 class Ending(Enum):
     EXACT = "Found an exact fit"
+    ERROR_LIMIT = "Reached the error limit"
     TIME = "Reached the time limit"
     GENERATIONS = "Reached the generation limit"
     STALLED = "Stopped improving"

@@ -21,7 +21,7 @@ from gpstudio.search.control import Control
 from gpstudio.search.curves import Curves
 from gpstudio.search.front import build_front, recommend
 from gpstudio.search.method import Method
-from gpstudio.search.methods import create_method
+from gpstudio.search.methods import breeds_plain_trees, create_method
 from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.scoring import score
 from gpstudio.search.settings import Limits, SearchSettings
@@ -126,7 +126,7 @@ class Run:
 
     def _advance(self, limits: Limits, control: Control, is_live: bool) -> Iterator[Snapshot]:
         try:
-            kernels = warm_up.start()
+            kernels = warm_up.start(breeds_plain_trees(self.settings))
             while wait([kernels.done], _SECONDS_BETWEEN_SNAPSHOTS).not_done:
                 if control.is_stopped:
                     yield self._snapshot(ending=Ending.STOPPED)
@@ -134,7 +134,8 @@ class Run:
                 if kernels.compilations:
                     yield self._snapshot(compiling=True, progress=kernels.progress)
             kernels.done.result()
-            ending = yield from self._search(_Stretch(limits, control, self._generation), is_live)
+            stretch = _Stretch(self.settings.completed(limits), control, self._generation)
+            ending = yield from self._search(stretch, is_live)
             self._update_front()
         except Exception as error:
             _log.debug("The search failed", exc_info=True)
@@ -177,7 +178,8 @@ class Run:
 
     def _ending(self, stretch: _Stretch) -> Ending | None:
         if (self._problem.is_constant and self.settings.constants) or self._method.is_finished(self._generation):
-            return Ending.EXACT
+            is_near_miss = self.settings.method == "gp-de" and self._problem.exact_loss < self._best_loss < math.inf
+            return Ending.ERROR_LIMIT if is_near_miss else Ending.EXACT
         if self._generation - stretch.first_generation >= (stretch.limits.generations or math.inf):
             return Ending.GENERATIONS
         stalled = self._generation - max(self._last_improvement, stretch.first_generation)
@@ -194,8 +196,11 @@ class Run:
 
     def _update_front(self) -> None:
         trees = [Constant(self._problem.mean)] if self.settings.constants else []
-        finalists = [tree for tree in (*trees, *self._method.finalists()) if size(tree) <= self.settings.gp.max_size]
-        self._models = {tree: self._models.get(tree) or score(tree, self.dataset) for tree in finalists}
+        max_size = self.settings.gp.max_size if self.settings.method == "auto" else math.inf
+        finalists = [tree for tree in (*trees, *self._method.finalists()) if size(tree) <= max_size]
+        self._models = {
+            tree: self._models.get(tree) or self._method.annotated(score(tree, self.dataset)) for tree in finalists
+        }
         front = build_front(self._models.values(), self._problem)
         if front != self._front:
             self._front, self._recommendation = front, recommend(front, self._problem)

@@ -2,29 +2,15 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from gpstudio.errors import InputError
 from gpstudio.expression.functions import DEFAULT_FUNCTIONS, SELECTABLE_FUNCTIONS
+from gpstudio.search.paper_settings import GP_DE_FUNCTIONS, KOZA_FUNCTIONS, GPDESettings, KozaSettings, NestedDESettings
+from gpstudio.search.settings_base import Settings
 
-
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    @classmethod
-    def checked(cls, **values: Any) -> Self:
-        """Build from a user's values, with a plain message if one cannot be used."""
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            first = error.errors()[0]
-            if first["type"] == "value_error":
-                raise InputError(str(first["ctx"]["error"])) from None
-            name = ".".join(map(str, first["loc"]))
-            raise InputError(f"The setting {name} cannot be {first['input']!r}. {first['msg']}.") from None
-
-    def changed(self, **values: Any) -> Self:
-        return self.checked(**(dict(self) | values))
+# For each method, the functions that it uses unless others are chosen, and the groups of settings that it reads.
+USUAL_FUNCTIONS = {"auto": DEFAULT_FUNCTIONS, "gp-de": GP_DE_FUNCTIONS, "koza": KOZA_FUNCTIONS}
+SETTING_GROUPS = {"auto": ("gp", "de"), "gp-de": ("gp_de", "nested_de"), "koza": ("koza",)}
 
 
 class Limits(Settings):
@@ -107,7 +93,11 @@ class DESettings(Settings):
 class SearchSettings(Settings):
     """What defines a search. A run can be continued only while these and its data stay the same."""
 
-    method: Literal["auto"] = Field("auto", title="Method", description="How formulas are bred and fitted.")
+    method: Literal["auto", "gp-de", "koza"] = Field(
+        "auto",
+        title="Method",
+        description="auto is the strongest. gp-de follows Mukherjee and Eppstein (2012), and koza follows Koza (1990).",
+    )
     functions: tuple[str, ...] = Field(DEFAULT_FUNCTIONS, title="Functions", description="What a formula may use.")
     constants: bool = Field(True, title="Constants", description="Whether a formula may contain numbers.")
     seed: int = Field(
@@ -115,6 +105,32 @@ class SearchSettings(Settings):
     )
     gp: GPSettings = Field(default_factory=lambda: GPSettings.checked(), title="Genetic programming")
     de: DESettings = Field(default_factory=lambda: DESettings.checked(), title="Differential evolution")
+    koza: KozaSettings = Field(default_factory=KozaSettings.checked, title="Koza's genetic programming")
+    gp_de: GPDESettings = Field(default_factory=GPDESettings.checked, title="GP+DE: genetic programming")
+    nested_de: NestedDESettings = Field(default_factory=NestedDESettings.checked, title="GP+DE: differential evolution")
+
+    def changed(self, **values: Any) -> Self:
+        """Another method brings its own functions, unless some were chosen."""
+        current = dict(self)
+        if self.functions == USUAL_FUNCTIONS[self.method]:
+            del current["functions"]
+        return self.checked(**(current | values))
+
+    def completed(self, limits: Limits) -> Limits:
+        """The limits, with a paper's own where no number of generations is given."""
+        if limits.generations or self.method == "auto":
+            return limits
+        if self.method == "koza":
+            return limits.changed(generations=self.koza.generations)
+        stall_limit = limits.stall_limit or self.gp_de.stall_limit
+        return limits.changed(generations=self.gp_de.generations, stall_limit=stall_limit)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_methods_functions(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "functions" not in values:
+            return values | {"functions": USUAL_FUNCTIONS.get(str(values.get("method")), DEFAULT_FUNCTIONS)}
+        return values
 
     @field_validator("functions")
     @classmethod

@@ -7,20 +7,22 @@ from functools import cache
 
 # About how many functions Numba compiles from an empty cache. It only paces the progress bar.
 _EXPECTED_COMPILATIONS = 170
+_EXPECTED_FOR_TREES = 20
 
 _lock = threading.Lock()
 
 
 class WarmUp:
-    def __init__(self, work: Callable[[], None]) -> None:
+    def __init__(self, work: Callable[[], None], expected_compilations: int) -> None:
         self.done: Future[None] = Future()
+        self._expected_compilations = expected_compilations
         self.compilations = 0
         # A daemon, so that quitting never waits for the compiler.
         threading.Thread(target=self._run, args=(work,), name="gpstudio-warm-up", daemon=True).start()
 
     @property
     def progress(self) -> float:
-        return min(self.compilations / _EXPECTED_COMPILATIONS, 0.99)
+        return min(self.compilations / self._expected_compilations, 0.99)
 
     def _run(self, work: Callable[[], None]) -> None:
         try:
@@ -42,15 +44,29 @@ class WarmUp:
             self.done.set_exception(error)
 
 
-def start() -> WarmUp:
-    """Begin in the background, once for the process."""
+def start(with_plain_trees: bool = False) -> WarmUp:
+    """Begin in the background, once for the process. The kernels that breed plain trees wait until asked for."""
     with _lock:
-        return _only_warm_up()
+        return _only_tree_warm_up() if with_plain_trees else _only_warm_up()
 
 
 @cache
 def _only_warm_up() -> WarmUp:
-    return WarmUp(_use_every_kernel)
+    return WarmUp(_use_every_kernel, _EXPECTED_COMPILATIONS)
+
+
+@cache
+def _only_tree_warm_up() -> WarmUp:
+    common = _only_warm_up()
+
+    def use_tree_kernels() -> None:
+        common.done.result()
+        from gpstudio.search.trees.breeding import compile_kernels
+
+        compile_kernels()
+
+    still_to_come = 0 if common.done.done() else max(_EXPECTED_COMPILATIONS - common.compilations, 0)
+    return WarmUp(use_tree_kernels, still_to_come + _EXPECTED_FOR_TREES)
 
 
 def _use_every_kernel() -> None:

@@ -30,7 +30,7 @@ from gpstudio.search.auto.grammar import KNOBS, build_grammar
 from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.auto.translation import decode
 from gpstudio.search.auto.workshop import WORKSHOP
-from gpstudio.search.method import Batch, Report
+from gpstudio.search.method import Batch, Method, Report
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
 from gpstudio.search.tidying import tidy
@@ -56,7 +56,7 @@ def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int) -> Harves
     return harvest
 
 
-class AutoMethod:
+class AutoMethod(Method):
     def __init__(self, problem: Problem, settings: SearchSettings) -> None:
         self._settings = settings
         self._data = ScaledData(problem.sample)

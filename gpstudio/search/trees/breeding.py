@@ -1,0 +1,219 @@
+"""Random trees, subtree crossover and mutation. A tree's depth counts the steps down from its root."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from gpstudio.arrays import IntArray
+from gpstudio.kernels.assembler import MAX_NODES, TOKEN, Tokens
+from gpstudio.kernels.compilation import Record, entry_kernel, kernel, scratch, struct
+from gpstudio.kernels.machine import Op
+from gpstudio.kernels.randomness import RANDOM, below, chance, uniform
+from gpstudio.search.trees.forest import Alphabet, Forest, alphabet_of, forest_of, joined
+
+_CHILDREN_AT_ONCE = 512
+
+_BENCH = struct(
+    random=RANDOM,
+    pending=(np.int64, (MAX_NODES + 3,)),  # the depths of the branches that are still open
+    branch=(TOKEN, (MAX_NODES + 3,)),  # what a mutation grafts on
+)
+
+
+class Operation(IntEnum):
+    COPY = 0
+    CROSS = 1  # comes in neighbouring pairs, whose parents swap a subtree
+    GROW = 2  # a new tree: a function at the root, and below it functions and terminals drawn alike
+    FULL = 3  # a new tree with every leaf at the full depth
+    REGROW = 4  # a subtree gives way to a random one
+    RELABEL = 5  # a node becomes another with as many arguments
+    WRAP = 6  # a subtree becomes an argument of a new function
+    HOIST = 7  # a subtree gives way to one of its own parts
+
+
+class Orders(NamedTuple):
+    """One entry for each child."""
+
+    operations: IntArray
+    parents: IntArray
+    depths: IntArray  # of whatever is newly grown for it
+
+
+class Shape(NamedTuple):
+    """A child beyond either limit is replaced by its parent."""
+
+    max_depth: int
+    max_size: int
+    function_points: float  # the chance that a cut falls on a function, not on a leaf
+
+
+def breed(parents: Forest, orders: Orders, alphabet: Alphabet, shape: Shape, rng: np.random.Generator) -> Forest:
+    """The children. Crossovers must come first in the orders, so that no pair is parted."""
+    bench, litters = scratch(_BENCH), []
+    for start in range(0, len(orders.operations), _CHILDREN_AT_ONCE):
+        some = Orders(*(np.ascontiguousarray(part[start : start + _CHILDREN_AT_ONCE], np.int64) for part in orders))
+        count = len(some.operations)
+        room = max(shape.max_size, parents.sizes.max(initial=0))
+        children = Forest(np.empty(count * room, TOKEN), np.zeros(count + 1, np.int64))
+        _breed(bench, parents, some, alphabet, shape, rng.integers(2**64, dtype=np.uint64), children)
+        litters.append(Forest(children.tokens[: children.bounds[-1]], children.bounds))
+    return joined(litters)
+
+
+def compile_kernels() -> None:
+    orders = Orders(np.array([Operation.GROW]), np.array([0]), np.array([1]))
+    breed(forest_of([]), orders, alphabet_of(["add"], 1, None), Shape(1, 3, 0.5), np.random.default_rng(0))
+
+
+@kernel
+def _end_of(tree: Tokens, start: int) -> int:
+    open_branches, end = 1, start
+    while open_branches:
+        open_branches += np.int64(tree[end].arity) - 1  # type: ignore[assignment]
+        end += 1
+    return end
+
+
+@kernel
+def _depth(bench: Record, tree: Tokens) -> int:
+    deepest = bench.pending[0] = 0
+    top = 1
+    for position in range(len(tree)):
+        top -= 1
+        depth = bench.pending[top]
+        deepest = max(deepest, depth)
+        for _ in range(tree[position].arity):
+            bench.pending[top] = depth + 1
+            top += 1
+    return deepest
+
+
+@kernel
+def _cut(bench: Record, tree: Tokens, shape: Shape) -> int:
+    wants_function = len(tree) > 1 and chance(bench.random, shape.function_points)
+    while True:
+        position = below(bench.random, len(tree))
+        if (tree[position].arity > 0) == wants_function:
+            return position
+
+
+@kernel
+def _put_terminal(bench: Record, alphabet: Alphabet, tree: Tokens, position: int) -> None:
+    tree[position] = alphabet.terminals[below(bench.random, len(alphabet.terminals))]
+    if tree[position].op == Op.NUMBER:
+        tree[position].number = alphabet.lowest + (alphabet.highest - alphabet.lowest) * uniform(bench.random)
+
+
+@kernel
+def _grow(bench: Record, alphabet: Alphabet, tree: Tokens, least_depth: int, depth: int) -> int:
+    """Write a random tree whose leaves lie between the two depths, as far as it has room. Returns its size."""
+    functions = len(alphabet.functions)
+    bench.pending[0] = length = depth * 0
+    top = 1
+    while top:
+        top -= 1
+        level = bench.pending[top]
+        drawn = below(bench.random, functions + (0 if level < least_depth else len(alphabet.terminals)))
+        if level < depth and drawn < functions and length + top + alphabet.functions[drawn].arity < len(tree):
+            tree[length] = alphabet.functions[drawn]
+            for _ in range(tree[length].arity):
+                bench.pending[top] = level + 1
+                top += 1
+        else:
+            _put_terminal(bench, alphabet, tree, length)
+        length += 1
+    return length
+
+
+@kernel
+def _put(source: Tokens, destination: Tokens, start: int) -> int:
+    for position in range(len(source)):
+        destination[start + position] = source[position]
+    return start + len(source)
+
+
+@kernel
+def _graft(bench: Record, parent: Tokens, cut: int, branch: Tokens, shape: Shape, child: Tokens) -> int:
+    """Write the parent with the branch in place of its subtree. Returns the size, or 0 if it is beyond a limit."""
+    end = _end_of(parent, cut)
+    if len(parent) - (end - cut) + len(branch) > shape.max_size:
+        return 0
+    length = _put(parent[end:], child, _put(branch, child, _put(parent[:cut], child, cut * 0)))
+    return length if _depth(bench, child[:length]) <= shape.max_depth else 0
+
+
+@kernel
+def _cross(bench: Record, mother: Tokens, father: Tokens, shape: Shape, children: Tokens) -> tuple[int, int]:
+    """Write two children, and return their sizes. If either is beyond a limit, both parents are copied."""
+    hers, his = _cut(bench, mother, shape), _cut(bench, father, shape)
+    first = _graft(bench, mother, hers, father[his : _end_of(father, his)], shape, children)
+    second = _graft(bench, father, his, mother[hers : _end_of(mother, hers)], shape, children[first:])
+    if first and second:
+        return first, second
+    _put(father, children, _put(mother, children, first * 0))
+    return len(mother), len(father)
+
+
+@kernel
+def _mutant_branch(bench: Record, alphabet: Alphabet, old: Tokens, operation: int, depth: int) -> int:
+    """Write the subtree's replacement on the bench, and return its size."""
+    random, branch, length = bench.random, bench.branch[:MAX_NODES], depth * 0
+    if operation == Operation.REGROW:
+        return _grow(bench, alphabet, branch, length, depth)
+    if operation == Operation.HOIST:
+        start = below(random, len(old))
+        return _put(old[start : _end_of(old, start)], branch, length)
+    if operation == Operation.RELABEL:
+        _put(old, branch, length)
+        if len(old) == 1:
+            _put_terminal(bench, alphabet, branch, length)
+        for _ in range(4 * len(alphabet.functions)):
+            function = alphabet.functions[below(random, len(alphabet.functions))]
+            if function.arity == old[0].arity and function.op != old[0].op:
+                branch[0] = function
+                break
+        return len(old)
+    branch[0] = alphabet.functions[below(random, len(alphabet.functions))]
+    kept, room = below(random, np.int64(branch[0].arity)), (MAX_NODES - len(old) - 1) // 2  # type: ignore[arg-type]
+    if room < 1:
+        return _put(old, branch, length)
+    length += 1
+    for argument in range(branch[0].arity):
+        if argument == kept:
+            length = _put(old, branch, length)
+        else:
+            length += _grow(bench, alphabet, branch[length : length + room], depth * 0, depth)
+    return length
+
+
+@entry_kernel
+def _breed(
+    bench: Record, parents: Forest, orders: Orders, alphabet: Alphabet, shape: Shape, seed: np.uint64, children: Forest
+) -> None:
+    bench.random.state = seed
+    child = 0
+    while child < len(orders.operations):
+        operation, depth, start = orders.operations[child], orders.depths[child], children.bounds[child]
+        room = children.tokens[start:]
+        if operation in (Operation.GROW.value, Operation.FULL.value):
+            least_depth = depth if operation == Operation.FULL else 1
+            length = _grow(bench, alphabet, room[: shape.max_size], least_depth, depth)
+        else:
+            index = orders.parents[child]
+            parent = parents.tokens[parents.bounds[index] : parents.bounds[index + 1]]
+            length = 0
+            if operation == Operation.CROSS:
+                index = orders.parents[child + 1]
+                mate = parents.tokens[parents.bounds[index] : parents.bounds[index + 1]]
+                first, length = _cross(bench, parent, mate, shape, room)
+                child += 1
+                start = children.bounds[child] = start + first
+            elif operation != Operation.COPY:
+                cut = _cut(bench, parent, shape)
+                size = _mutant_branch(bench, alphabet, parent[cut : _end_of(parent, cut)], operation, depth)
+                length = _graft(bench, parent, cut, bench.branch[:size], shape, room)
+            if length == 0:
+                length = _put(parent, room, length)
+        child += 1
+        children.bounds[child] = start + length

@@ -1,0 +1,88 @@
+"""The trees of a run that no other has beaten on both size and loss."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.expression.tree import Node
+from gpstudio.kernels.assembler import MAX_NODES, Tokens
+from gpstudio.problem.regression import Problem
+from gpstudio.search.method import Report
+from gpstudio.search.trees.forest import Forest, forest_of, restored_forest, restored_losses, to_tree
+
+# A gain this small is rounding error.
+_SAME_LOSS = 1 - 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Champion:
+    tokens: Tokens
+    tree: Node
+    loss: float
+    convergence: tuple[float, ...]  # the best loss in each generation of the differential evolution that fitted it
+
+
+class Champions:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self.members: list[Champion] = []  # by rising size and falling loss
+
+    @property
+    def best(self) -> Champion | None:
+        return self.members[-1] if self.members else None
+
+    @property
+    def best_loss(self) -> float:
+        return self.members[-1].loss if self.members else math.inf
+
+    @property
+    def is_exact(self) -> bool:
+        return self.best_loss <= self._problem.exact_loss
+
+    def admit(self, forest: Forest, losses: FloatArray, convergences: Sequence[FloatArray] = ()) -> None:
+        sizes = np.append([len(member.tokens) for member in self.members], forest.sizes)
+        ranked = np.maximum(np.append([member.loss for member in self.members], losses), self._problem.exact_loss)
+        ranked[: len(self.members)] *= _SAME_LOSS
+        members = []
+        for index in unbeaten(sizes, ranked):
+            if (new := index - len(self.members)) < 0:
+                members.append(self.members[index])
+            else:
+                members.append(self._champion(forest.tree(new), losses[new], convergences[new] if convergences else ()))
+        self.members = members
+
+    def report(self, losses: FloatArray, hits: int | None = None) -> Report:
+        """On a generation with these losses, once it has been admitted."""
+        defined = losses[losses < math.inf]
+        median = float(np.median(defined)) if len(defined) else 1.0
+        return Report(len(losses), self.best_loss, max(median, self.best_loss), hits)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return forest_of([member.tokens for member in self.members]).to_arrays("champion") | {
+            "champion_losses": np.array([member.loss for member in self.members], float),
+            "convergence_lengths": np.array([len(member.convergence) for member in self.members], np.int64),
+            "convergences": np.array([loss for member in self.members for loss in member.convergence], float),
+        }
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        forest = restored_forest(arrays, "champion", len(self._problem.names), MAX_NODES)
+        losses = restored_losses(arrays["champion_losses"], forest.tree_count)
+        lengths = arrays["convergence_lengths"]
+        convergences = np.split(restored_losses(arrays["convergences"], lengths.sum()), np.cumsum(lengths))
+        self.members = [
+            self._champion(forest.tree(index), loss, convergences[index]) for index, loss in enumerate(losses)
+        ]
+
+    def _champion(self, tokens: Tokens, loss: float, convergence: Sequence[float] | FloatArray) -> Champion:
+        tree = to_tree(tokens, self._problem.names)
+        return Champion(tokens.copy(), tree, float(loss), tuple(map(float, convergence)))
+
+
+def unbeaten(sizes: np.ndarray, losses: FloatArray) -> IntArray:
+    """The indices, by rising size, of those with a lower loss than all others up to their size. The first wins ties."""
+    order = np.lexsort((losses, sizes))
+    records = np.minimum.accumulate(np.append(math.inf, losses[order]))
+    return order[losses[order] < records[:-1]]

@@ -1,0 +1,110 @@
+"""Mukherjee and Eppstein's method (2012): standard GP, with differential evolution of every tree's constants."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.kernels.assembler import MAX_NODES
+from gpstudio.kernels.differential_evolution import Evolution
+from gpstudio.kernels.machine import MAX_PARAMETERS, MAX_VECTORS, Op
+from gpstudio.problem.regression import Problem
+from gpstudio.search.method import Report
+from gpstudio.search.paper_settings import NestedDESettings
+from gpstudio.search.settings import SearchSettings
+from gpstudio.search.state import RunState
+from gpstudio.search.trees.breeding import Operation, Orders, Shape
+from gpstudio.search.trees.forest import Forest, alphabet_of, function_token
+from gpstudio.search.trees.generational import GenerationalMethod, Guards, Judged
+from gpstudio.search.trees.judging import NO_POLISH, fit_forest, last_convergence, losses_as_they_stand
+
+
+def evolve_constants(
+    tree: Forest, problem: Problem, de: NestedDESettings, seed: int, halt: BoolArray
+) -> tuple[float, FloatArray]:
+    """Fill in one tree's placeholders. Returns its loss, and the best loss of each generation on the way."""
+    count = int(tree.tokens["is_free"].sum())
+    if count == 0 or count > MAX_PARAMETERS:
+        return math.inf if count else float(losses_as_they_stand(tree, problem)[0]), np.empty(0)
+    plan = Evolution(
+        min(de.vectors_per_constant * count, MAX_VECTORS),
+        de.generations,
+        de.f_start,
+        de.f_end,
+        de.crossover_rate,
+        de.stall_limit,
+        _as_loss(de.error_limit, problem),
+        halt,
+        de.elite_share,
+        de.elite_ramp,
+        de.start_range,
+    )
+    return float(fit_forest(tree, problem, NO_POLISH, plan, seed)[0]), last_convergence()
+
+
+def _as_loss(mean_squared_error: float, problem: Problem) -> float:
+    return max(mean_squared_error / problem.spread / problem.spread, problem.exact_loss)
+
+
+class GPDEMethod(GenerationalMethod):
+    batch_size = 10
+
+    def __init__(self, problem: Problem, settings: SearchSettings) -> None:
+        self._gp, self._de = gp, de = settings.gp_de, settings.nested_de
+        self._count = gp.population or 100 + 50 * min(len(problem.names), 3)
+        self._first_loss = 0.0  # the best of the first generation
+        numbers = (-de.start_range, de.start_range) if settings.constants else None
+        guards: Guards = {Op.POW: [function_token("abs")]} if gp.negative_base == "absolute value" else {}
+        alphabet = alphabet_of(settings.functions, len(problem.names), numbers)
+        super().__init__(problem, settings.seed, alphabet, Shape(gp.max_depth, MAX_NODES, gp.function_points), guards)
+
+    def first_orders(self, rng: np.random.Generator) -> Orders:
+        """Ramped half-and-half: every depth alike, and for each, half full trees and half grown ones."""
+        places = np.arange(self._count)
+        depths = 1 + places // 2 % min(self._gp.initial_depth, self._gp.max_depth)
+        return Orders(np.where(places % 2, Operation.FULL, Operation.GROW), places, depths)
+
+    def next_orders(self, rng: np.random.Generator) -> Orders:
+        gp, count = self._gp, self._count
+        fitness = self.fitness
+        if self.champions.best_loss <= (1 - gp.parsimony_delay) * self._first_loss:
+            fitness = fitness * (1 + gp.parsimony * self.population.sizes)
+        entrants = rng.integers(len(fitness), size=(count, gp.tournament_size))
+        parents = entrants[np.arange(count), fitness[entrants].argmin(axis=1)]
+        elite = np.argsort(fitness, kind="stable")[: min(gp.elite, count - 2)]
+        bred = count - len(elite)
+        parents[bred:] = elite
+        crossed = 2 * (round(gp.crossover_rate * bred) // 2)
+        operations = np.full(count, Operation.COPY)
+        operations[:crossed] = Operation.CROSS
+        operations[crossed : min(crossed + round(gp.mutation_rate * bred), bred)] = Operation.REGROW
+        return Orders(operations, parents, np.full(count, gp.initial_depth))
+
+    def judge(self, programs: Forest, seed: int, halt: BoolArray) -> Judged:
+        if self._gp.constants == "random":
+            losses = losses_as_they_stand(programs, self.problem)
+            return Judged(programs, losses, losses)
+        losses, convergences = np.empty(programs.tree_count), []
+        for index, own_seed in enumerate(np.random.default_rng(seed).integers(2**63, size=len(losses))):
+            tree = Forest(programs.tree(index), programs.bounds[index : index + 2] - programs.bounds[index])
+            losses[index], convergence = evolve_constants(tree, self.problem, self._de, own_seed, halt)
+            convergences.append(convergence)
+        return Judged(programs, losses, losses, convergences)
+
+    def absorb(self, generation: int, results: Sequence[Any]) -> Report:
+        report = super().absorb(generation, results)
+        if generation == 0:
+            self._first_loss = min(report.best_loss, 1e300)
+        return report
+
+    def is_finished(self, generation: int) -> bool:
+        return self.champions.best_loss <= _as_loss(self._gp.error_limit, self.problem)
+
+    def state(self) -> RunState:
+        return RunState({"first_loss": self._first_loss}, super().state().arrays)
+
+    def restore(self, state: RunState) -> None:
+        super().restore(state)
+        self._first_loss = float(state.values["first_loss"])

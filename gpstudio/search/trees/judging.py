@@ -1,0 +1,49 @@
+"""The one place where bred trees meet the data."""
+
+import math
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.kernels.compilation import scratch
+from gpstudio.kernels.differential_evolution import Evolution
+from gpstudio.kernels.evaluation import evaluate_trees
+from gpstudio.kernels.fitting import NO_EVOLUTION, fit_trees
+from gpstudio.kernels.machine import MACHINE
+from gpstudio.kernels.polish import Effort
+from gpstudio.problem.regression import Problem
+from gpstudio.search.trees.forest import Forest
+
+NO_POLISH = Effort(0, 0.0, 0.0)
+
+
+def fit_forest(
+    forest: Forest, problem: Problem, effort: Effort, evolution: Evolution = NO_EVOLUTION, seed: int = 0
+) -> FloatArray:
+    """Fit each tree's free constants in place, and return its loss, which is infinite if it is undefined on a row."""
+    losses = np.empty(forest.tree_count)
+    if len(losses):
+        fit_trees(scratch(MACHINE), *forest, problem.rows, evolution, effort, np.uint64(seed), losses)
+    return np.where(losses < math.inf, losses, math.inf)
+
+
+def losses_as_they_stand(forest: Forest, problem: Problem) -> FloatArray:
+    frozen = forest.tokens.copy()
+    frozen["is_free"] = False
+    return fit_forest(Forest(frozen, forest.bounds), problem, NO_POLISH)
+
+
+def last_convergence() -> FloatArray:
+    """The best loss in each generation of this thread's latest differential evolution."""
+    machine = scratch(MACHINE)
+    return machine["history"][: machine["history_length"]].copy()
+
+
+def absolute_errors(forest: Forest, problem: Problem) -> FloatArray:
+    """For each tree and row, in the target's units. They are infinite where the tree is undefined."""
+    table = problem.rows.columns
+    values = np.empty((forest.tree_count, table.shape[1]))
+    evaluate_trees(scratch(MACHINE), *forest, table, values)
+    with np.errstate(over="ignore"):
+        errors = np.abs(values[:, : problem.row_count] - problem.target)
+    return np.where(np.isnan(errors), math.inf, errors)

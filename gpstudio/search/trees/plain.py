@@ -1,0 +1,170 @@
+"""What `auto` runs when models cannot be sums of products: plain trees, bred from the best few of every size."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.expression.algebra import to_sum
+from gpstudio.expression.tree import Node, size
+from gpstudio.kernels.assembler import Tokens
+from gpstudio.kernels.differential_evolution import Evolution
+from gpstudio.kernels.fitting import NO_EVOLUTION
+from gpstudio.kernels.polish import Effort
+from gpstudio.problem.regression import Problem
+from gpstudio.search.method import Batch, Method, Report
+from gpstudio.search.settings import SearchSettings
+from gpstudio.search.state import RunState
+from gpstudio.search.tidying import tidy
+from gpstudio.search.trees.breeding import Operation, Orders, Shape, breed
+from gpstudio.search.trees.champions import Champion, Champions, unbeaten
+from gpstudio.search.trees.forest import (
+    Forest,
+    alphabet_of,
+    forest_of,
+    has_numbers,
+    joined,
+    restored_forest,
+    restored_losses,
+    spelled_in,
+)
+from gpstudio.search.trees.judging import fit_forest
+
+_BATCH_SIZE = 128
+_SCREENING_ROWS = 128
+_KEPT_OF_EACH_SIZE = 40
+# Trees may be this large at first, and one node larger each generation, so that short forms get their turn.
+_FIRST_MAX_SIZE = 7
+# The pool starts afresh after this many generations without such a fall in loss.
+_PATIENCE, _PROGRESS = 40, 0.7
+_GENERATIONS_TO_SHORTEN = 12
+_MUTATIONS = {
+    Operation.WRAP: 0.35,
+    Operation.REGROW: 0.25,
+    Operation.RELABEL: 0.2,
+    Operation.HOIST: 0.1,
+    Operation.GROW: 0.1,
+}
+
+
+class PlainTreeMethod(Method):
+    def __init__(self, problem: Problem, settings: SearchSettings) -> None:
+        self._settings = settings
+        self._problem = problem.sample
+        self._screening = self._problem.thinned(_SCREENING_ROWS)
+        numbers = (-3.0, 3.0) if settings.constants else None
+        self._alphabet = alphabet_of(settings.functions, len(problem.names), numbers)
+        self._champions = Champions(self._problem)
+        self._suggestions: list[Tokens] = []
+        self._tidied: dict[Champion, list[Node]] = {}
+        self._start_afresh(0)
+
+    def _start_afresh(self, generation: int) -> None:
+        self._pool, self._losses = forest_of([]), np.empty(0)  # by rising size, and within a size by rising loss
+        self._born = self._improved = generation
+        self._record = math.inf
+
+    def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
+        gp, de = self._settings.gp, self._settings.de
+        rng = np.random.default_rng([self._settings.seed, generation])
+        max_size = min(gp.max_size, _FIRST_MAX_SIZE + generation - self._born)
+        if self._champions.best and self._champions.is_exact:
+            max_size = len(self._champions.best.tokens)
+        children = breed(self._pool, self._orders(rng), self._alphabet, Shape(gp.max_size, max_size, 0.5), rng)
+        children = joined([forest_of(self._suggestions), children])
+        evolution = Evolution(
+            de.population, de.generations, de.f_start, de.f_end, de.crossover_rate, de.stall_limit, de.tolerance, halt
+        )
+        shares = np.array_split(np.arange(children.tree_count), math.ceil(children.tree_count / _BATCH_SIZE))
+        return [partial(self._fit, children.chosen(share), evolution, int(rng.integers(2**63))) for share in shares]
+
+    def _orders(self, rng: np.random.Generator) -> Orders:
+        count = self._settings.gp.population
+        depths = rng.integers(0, 3, count)
+        if not self._pool.tree_count:
+            return Orders(np.full(count, Operation.GROW), np.zeros(count, np.int64), depths)
+        operations = rng.choice(list(_MUTATIONS), count, p=list(_MUTATIONS.values()))
+        operations[: 2 * int(self._settings.gp.crossover_rate * count / 2)] = Operation.CROSS
+        sizes = self._pool.sizes
+        # Favour the best of each size, and the sizes that fit better than all smaller ones.
+        weights = np.where(np.isin(sizes, sizes[unbeaten(sizes, self._losses)]), 3.0, 1.0) / (3 + _ranks(sizes))
+        return Orders(operations, rng.choice(len(sizes), count, p=weights / weights.sum()), depths)
+
+    def _fit(self, forest: Forest, evolution: Evolution, seed: int) -> tuple[Forest, FloatArray]:
+        effort = Effort(8, 1e-3, self._screening.exact_loss)
+        losses = fit_forest(forest, self._screening, effort, evolution if evolution.generations else NO_EVOLUTION, seed)
+        return forest, losses
+
+    def absorb(self, generation: int, results: Sequence[tuple[Forest, FloatArray]]) -> Report:
+        self._suggestions.clear()
+        children = joined([forest for forest, _ in results])
+        losses = np.concatenate([losses for _, losses in results])
+        everyone, all_losses = joined([self._pool, children]), np.append(self._losses, losses)
+        kept = _best_distinct(everyone.sizes, all_losses)
+        newcomers = kept >= self._pool.tree_count
+        self._pool, self._losses = everyone.chosen(kept), all_losses[kept]
+        contenders = self._pool.chosen(np.flatnonzero(newcomers & (_ranks(self._pool.sizes) == 0)))
+        effort = Effort(20, 1e-6, 1e-4 * self._problem.exact_loss)
+        before = self._champions.best
+        self._champions.admit(contenders, fit_forest(contenders, self._problem, effort))
+        best = float(self._losses.min(initial=math.inf))
+        if self._champions.is_exact:
+            self._improved = self._improved if self._champions.best is before else generation
+        elif best < _PROGRESS * self._record:
+            self._record, self._improved = best, generation
+        elif generation - self._improved > _PATIENCE + self._born // 8:
+            self._start_afresh(generation + 1)
+        return self._champions.report(losses)
+
+    def is_finished(self, generation: int) -> bool:
+        return self._champions.is_exact and generation > self._improved + _GENERATIONS_TO_SHORTEN
+
+    def best_tree(self) -> Node | None:
+        return self._champions.best.tree if self._champions.best else None
+
+    def finalists(self) -> Sequence[Node]:
+        self._tidied = {member: self._tidied.get(member) or self._forms(member) for member in self._champions.members}
+        return [tree for trees in self._tidied.values() for tree in trees]
+
+    def _forms(self, champion: Champion) -> list[Node]:
+        """Its tidy form if that keeps to what is ticked, and the tree as bred unless the tidy form is as short."""
+        try:
+            tidied = tidy(to_sum(champion.tree), champion.loss, self._problem, self._settings.functions)
+        except (ArithmeticError, ValueError):
+            tidied = None
+        if tidied is None or (has_numbers(tidied) and not self._settings.constants):
+            return [champion.tree]
+        return [tidied] if size(tidied) <= len(champion.tokens) else [tidied, champion.tree]
+
+    def suggest(self, tree: Node) -> None:
+        if (tokens := spelled_in(self._alphabet, tree, self._problem.names, self._settings.gp.max_size)) is not None:
+            self._suggestions.append(tokens)
+
+    def state(self) -> RunState:
+        values = {"born": self._born, "improved": self._improved, "record": min(self._record, 1e300)}
+        arrays = {**self._pool.to_arrays("pool"), "pool_losses": self._losses.copy(), **self._champions.to_arrays()}
+        return RunState(values, arrays)
+
+    def restore(self, state: RunState) -> None:
+        self._born, self._improved = int(state.values["born"]), int(state.values["improved"])
+        self._record = float(state.values["record"])
+        self._pool = restored_forest(state.arrays, "pool", len(self._problem.names), self._settings.gp.max_size)
+        self._losses = restored_losses(state.arrays["pool_losses"], self._pool.tree_count)
+        self._champions.restore(state.arrays)
+
+
+def _ranks(sizes: IntArray) -> IntArray:
+    """Each one's place among its equals in a sorted array."""
+    return np.arange(len(sizes)) - np.searchsorted(sizes, sizes)
+
+
+def _best_distinct(sizes: IntArray, losses: FloatArray) -> IntArray:
+    """The best few of each size, by size and then loss. Trees with one loss are taken for one function."""
+    defined = np.flatnonzero(losses < math.inf)
+    by_size = defined[np.argsort(sizes[defined], kind="stable")]
+    _, shortest = np.unique(np.round(np.log(losses[by_size] + 1e-300), 7), return_index=True)
+    distinct = by_size[shortest]
+    distinct = distinct[np.argsort(sizes[distinct], kind="stable")]
+    return distinct[_ranks(sizes[distinct]) < _KEPT_OF_EACH_SIZE]

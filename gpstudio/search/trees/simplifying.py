@@ -1,0 +1,61 @@
+"""An evolved program in ordinary algebra, to be read beside it."""
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.expression.algebra import to_sum
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.rewriting import Rules, shortest_form
+from gpstudio.expression.spelling import spell
+from gpstudio.expression.tree import Call, Constant, Node, call, size
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.problem.regression import Problem
+
+_REWRITINGS = 12
+# Rewritings grow fast with a form's size, and a form this large would stay unreadable anyway.
+_LARGEST_REWRITTEN = 45
+_SAME_VALUES = 1e-7
+
+
+def simplified(tree: Node, problem: Problem) -> Node | None:
+    """A form that is no longer and has the same values on the rows. None if there is no other than the tree."""
+    values = evaluate(tree, problem.columns, problem.row_count)
+    if not np.isfinite(values).all():
+        return None
+    forms = []
+    try:
+        with np.errstate(all="ignore"):
+            form = to_sum(_unprotected(tree, problem)[0])
+        forms.append(spell(form, FUNCTIONS))
+        if size(forms[0]) <= _LARGEST_REWRITTEN:
+            forms.insert(
+                0, spell(shortest_form(form, Rules(FUNCTIONS, problem.positive_names), _REWRITINGS), FUNCTIONS)
+            )
+    except (ArithmeticError, ValueError):
+        pass  # a number overflowed on the way
+    allowed = _SAME_VALUES * (root_mean_square(values - values[0]) or abs(values[0]))
+    for short in sorted(forms, key=size):
+        if size(short) <= size(tree):
+            with np.errstate(all="ignore"):
+                if root_mean_square(evaluate(short, problem.columns, problem.row_count) - values) <= allowed:
+                    return None if short == tree else short
+    return None
+
+
+def _unprotected(tree: Node, problem: Problem) -> tuple[Node, FloatArray]:
+    """The tree with ordinary division and logarithms wherever no row needs the protection, and its values."""
+    if isinstance(tree, Constant):
+        return tree, np.full(problem.row_count, tree.value)
+    if not isinstance(tree, Call):
+        return tree, problem.columns[tree.name]
+    arguments, inputs = zip(*[_unprotected(argument, problem) for argument in tree.arguments], strict=True)
+    values = FUNCTIONS[tree.function].definition(*inputs)
+    if tree.function in ("pdiv", "rlog") and not inputs[-1].any():
+        return Constant(0.0, fixed=True), values
+    if tree.function == "pdiv" and inputs[1].all():
+        return Call("div", arguments), values
+    if tree.function == "rlog" and (inputs[0] > 0).all():
+        return Call("log", arguments), values
+    if tree.function == "rlog" and (inputs[0] < 0).all():
+        return call("log", call("neg", *arguments)), values
+    return Call(tree.function, arguments), values
