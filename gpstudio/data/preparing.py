@@ -20,7 +20,8 @@ class Prepared:
     """Every row of the table, with the edits made and the new columns added."""
 
     table: Table
-    used: BoolArray
+    kept: BoolArray  # neither excluded nor filtered out
+    used: BoolArray  # kept, and with a value for the target and every input
     held_out: BoolArray
     notes: tuple[Note, ...]
 
@@ -37,7 +38,7 @@ def prepare(table: Table, recipe: Recipe) -> Prepared:
     split = _follow(replace(start, held_out=held_out), recipe)
     notes = unsplit.notes + _left_out(unsplit.used & ~split.used, "that would need held-out values")
     used = unsplit.used & split.used
-    return Prepared(split.table, used, held_out & used, notes)
+    return Prepared(split.table, split.kept, used, held_out & used, notes)
 
 
 def build_dataset(table: Table, recipe: Recipe) -> Dataset:
@@ -141,7 +142,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             incomplete.append(column.label)
             used &= ~missing
     notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=True)
-    return Prepared(stage.table, used, stage.held_out, notes)
+    return Prepared(stage.table, stage.kept, used, stage.held_out, notes)
 
 
 def _left_out(rows: BoolArray, reason: str, warning: bool = False) -> tuple[Note, ...]:

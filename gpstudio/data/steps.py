@@ -69,6 +69,7 @@ class BaseStep(Value):
 
 
 class NewColumn(BaseStep):
+    name_pattern: ClassVar[str] = "new"  # of the name that is suggested, from the step's other fields
     name: str = Field(title="Name")
 
     @field_validator("name")
@@ -145,6 +146,7 @@ class Lag(AcrossRows, NewColumn):
     """A column's value some rows earlier."""
 
     title = "Lag"
+    name_pattern = "{column}_lag{rows}"
     step: Literal["lag"] = "lag"
     rows: int = Field(1, ge=1, le=1_000_000, title="Rows back")
 
@@ -159,6 +161,7 @@ class Difference(AcrossRows, NewColumn):
     """A column's change since some rows earlier."""
 
     title = "Difference"
+    name_pattern = "{column}_change"
     step: Literal["difference"] = "difference"
     rows: int = Field(1, ge=1, le=1_000_000, title="Rows back")
 
@@ -173,6 +176,7 @@ class MovingAverage(AcrossRows, NewColumn):
     """The mean of a column's known values over the latest rows. It never looks ahead."""
 
     title = "Moving average"
+    name_pattern = "{column}_mean{rows}"
     step: Literal["average"] = "average"
     rows: int = Field(5, ge=2, le=1_000_000, title="Rows")
 
@@ -205,6 +209,7 @@ class Smooth(_LocalFit):
     """A column with its noise taken out, by fitting curves to neighbouring points."""
 
     title = "Smooth"
+    name_pattern = "{column}_smooth"
     step: Literal["smooth"] = "smooth"
 
     def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
@@ -218,6 +223,7 @@ class Derivative(_LocalFit):
     """A column's rate of change, from curves fitted to nearby points. It allows for noise and uneven spacing."""
 
     title = "Derivative"
+    name_pattern = "d{column}"
     step: Literal["derivative"] = "derivative"
     order: int = Field(1, ge=1, le=2, title="Order")
 
@@ -249,6 +255,7 @@ class ElapsedTime(OnColumn, NewColumn):
     """Dates as a time axis: the time since a starting date."""
 
     title = "Elapsed time"
+    name_pattern = "{unit}"
     column_kinds = (Kind.DATE,)
     step: Literal["elapsed"] = "elapsed"
     origin: float = Field(ge=-1e12, le=1e12, title="Since")
@@ -316,7 +323,10 @@ class Filter(OnColumn):
         return replace(stage, kept=stage.kept & passes)
 
     def describe(self, table: Table) -> str:
-        value = quoted(self.value) if isinstance(self.value, str) else table[self.column].spell(self.value)
+        if isinstance(self.value, str):
+            value = quoted(self.value)
+        else:
+            value = table[self.column].spell(self.value) if self.column in table.identifiers else f"{self.value:.15g}"
         return f"Keep rows where {self.column} {self.comparison} {value}"
 
 

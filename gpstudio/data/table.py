@@ -1,9 +1,10 @@
 """A table as it was understood: named columns of numbers, dates or text."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
-from typing import Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,9 @@ from gpstudio.arrays import FloatArray
 from gpstudio.data.names import distinct_labels, identifiers_for, is_identifier, split_unit
 from gpstudio.errors import InputError
 from gpstudio.wording import listed
+
+if TYPE_CHECKING:
+    from gpstudio.data.reading.options import ReadOptions
 
 
 class Kind(StrEnum):
@@ -57,7 +61,8 @@ class Note:
     """Something that was understood, left out or retyped."""
 
     text: str
-    warning: bool = False  # values were lost, or the file could be read another way
+    warning: bool = False  # values were lost, or may be wrong
+    option: str = ""  # if the file could be read another way, the field of ReadOptions that decides it
 
     def __str__(self) -> str:
         return self.text
@@ -68,6 +73,7 @@ class Table:
     columns: tuple[Column, ...]
     name: str = ""  # of the file, without its folder
     notes: tuple[Note, ...] = ()
+    origin: "tuple[Path | str, ReadOptions] | None" = None  # the file or text, to read again; it is not stored
 
     @property
     def row_count(self) -> int:
@@ -136,7 +142,7 @@ class Table:
         """Plain JSON values, and one matrix that has a row for each column."""
         description = {
             "name": self.name,
-            "notes": [{"text": note.text, "warning": note.warning} for note in self.notes],
+            "notes": [asdict(note) for note in self.notes],
             "columns": [
                 {
                     "label": column.label,
@@ -154,7 +160,7 @@ class Table:
     def from_stored(cls, description: Mapping[str, Any], matrix: FloatArray) -> Self:
         try:
             columns = tuple(map(_stored_column, description["columns"], np.asarray(matrix, dtype=np.float64)))
-            notes = tuple(Note(str(note["text"]), bool(note["warning"])) for note in description["notes"])
+            notes = tuple(Note(str(note["text"]), bool(note["warning"]), str(note.get("option", ""))) for note in description["notes"])
             table = cls(columns, str(description["name"]), notes)
             if matrix.ndim == 2 and 0 < len(set(table.identifiers)) == len(matrix) == len(description["columns"]):
                 return table

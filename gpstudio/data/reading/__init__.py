@@ -6,6 +6,7 @@ A format's reader gives a `Grid` of text. `layout` finds the table in it, `rows`
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,24 +57,20 @@ class Reader:
         self.sheets: tuple[str, ...] = ()
 
     def read(self, progress: Progress | None = None) -> Table:
+        with self._naming_the_source():
+            return replace(self._read(progress or (lambda share: None)), origin=(self.source, self.options))
+
+    def _read(self, progress: Progress) -> Table:
         from gpstudio.data.reading.interpreting import interpret
 
-        report = progress or (lambda share: None)
-        with self._naming_the_source():
-            report(0)
-            grid = self._open(report)
-            if isinstance(grid, Table):
-                return grid
-            self.first_rows, self.separator, self.sheet, self.sheets = (
-                grid.head,
-                grid.separator,
-                grid.sheet,
-                grid.sheets,
-            )
-            report(_OPENING_SHARE)
-            return interpret(
-                grid, self.name, self.options, lambda share: report(_OPENING_SHARE + (1 - _OPENING_SHARE) * share)
-            )
+        progress(0)
+        grid = self._open(progress)
+        if isinstance(grid, Table):
+            return grid
+        self.first_rows, self.separator, self.sheet, self.sheets = grid.head, grid.separator, grid.sheet, grid.sheets
+        progress(_OPENING_SHARE)
+        rest = 1 - _OPENING_SHARE
+        return interpret(grid, self.name, self.options, lambda share: progress(_OPENING_SHARE + rest * share))
 
     def _open(self, progress: Progress) -> "Grid | Table":
         from gpstudio.data.reading.delimited import decode, open_text

@@ -1,7 +1,7 @@
 """Deciding whether a column holds numbers, dates or text, and saying what that cost."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,9 +9,10 @@ import polars as pl
 from gpstudio.arrays import FloatArray
 from gpstudio.data.reading.dates import read_clock, read_dates
 from gpstudio.data.reading.numbers import AMBIGUOUS, decimal_evidence, read_numbers
-from gpstudio.data.reading.options import DateOrder, DecimalMark, ReadOptions
+from gpstudio.data.reading.options import AUTOMATIC, DateOrder, DecimalMark, ReadOptions
 from gpstudio.data.reading.spelling import CLOCK, DATE, MISSING, PLAIN_SIGNS
 from gpstudio.data.table import Column, Kind, Note
+from gpstudio.errors import InputError
 from gpstudio.wording import counted, quoted
 
 _SAMPLE_ROWS = 300
@@ -55,8 +56,25 @@ def read_column(label: str, cells: pl.Series, conventions: Conventions, notes: l
             if len(lost):
                 what = f"{counted(len(lost), 'cell')} could not be read as a {column.kind}"
                 found.append(Note(f"{what}, such as {quoted(lost[0])}, and became missing.", warning=True))
-    notes.extend(Note(f"{label}: {note.text}", note.warning) for note in found)
+    notes.extend(replace(note, text=f"{label}: {note.text}") for note in found)
     return column
+
+
+def read_cell(text: str, kind: Kind) -> float | str | None:
+    """One typed value for a column of this kind. None is a missing value."""
+    text = text.strip()
+    if not text or kind is Kind.TEXT:
+        return text or None
+    notes: list[Note] = []
+    column = read_column("", pl.Series([text]), Conventions(AUTOMATIC, None, None), notes)
+    if any(note.warning and note.option for note in notes):
+        plain_form = "1234 or 1.234" if kind is Kind.NUMBER else "2024-01-31"
+        raise InputError(f"{quoted(text)} can be read in two ways. Write it like {plain_form}.")
+    if re.fullmatch(MISSING, text):
+        return None
+    if column.kind is not kind or np.isnan(column.values[0]) or column.unit not in ("", "s" * (":" in text)):
+        raise InputError(f"{quoted(text)} is not a {kind}.")
+    return float(column.values[0])
 
 
 def _typed(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
@@ -128,7 +146,7 @@ def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note])
     if not (sure and mark == written):
         value = read_numbers(doubtful.head(1), mark).values[0]
         reading = f"{quoted(doubtful[0])} was read as {value:g}, with a decimal {_MARK_NAMES[mark]}, {reason}."
-        notes.append(Note(reading + " The decimal mark can be changed." * (not sure), not sure))
+        notes.append(Note(reading + " The decimal mark can be changed." * (not sure), not sure, "decimal_mark"))
     return mark
 
 

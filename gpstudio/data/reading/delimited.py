@@ -69,7 +69,7 @@ def open_text(text: str, options: ReadOptions) -> Grid:
     grid.splits_at_every_space = separator == " " and not cuts
     if options.separator is None and options.header_row is None and _could_be_one_column(head, separator):
         reason = "They could also be decimal commas in one column: choose another separator for that."
-        grid.notes.append(Note(f"Took the commas as separators. {reason}", warning=True))
+        grid.notes.append(Note(f"Took the commas as separators. {reason}", True, "separator"))
     return grid
 
 

@@ -64,7 +64,7 @@ def _labels(cells: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) 
         )
     elif len(labels) < width or (len(labels) > width and grid.splits_at_every_space):
         mismatch = f"{counted(len(labels), 'label')} for {counted(width, 'column')}"
-        notes.append(Note(f"Row {layout.header + 1} has {mismatch}, so the labels were not used.", warning=True))
+        notes.append(Note(f"Row {layout.header + 1} has {mismatch}, so the labels were not used.", True, "header_row"))
         return [""] * cells.width
     if counts_rows and not labels[0]:
         labels[0] = "row"

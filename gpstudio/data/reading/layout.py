@@ -100,9 +100,8 @@ def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
     if above:
         text = f"Skipped {counted(len(above), 'line')} above the table, starting with {quoted(joined(above[0]))}."
         like_data = header_row is None and any(len(row) == profile.width and profile.is_clean(row) for row in above)
-        layout.notes.insert(
-            0, Note(text + " Some of that looks like data: check the header row." * like_data, like_data)
-        )
+        doubt = Note(f"{text} Some of that looks like data: check the header row.", True, "header_row")
+        layout.notes.insert(0, doubt if like_data else Note(text))
     if layout.header is None:
         layout.notes.append(Note("There is no header row, so the columns are named by position."))
     return layout
@@ -149,7 +148,7 @@ def _guess(rows: Sequence[Row], profile: Profile) -> Layout:
     else:
         return Layout(profile, start)
     row = rows[layout.header or 0]
-    layout.notes.append(Note(f"Took {quoted(joined(row))} as the labels, though it holds numbers.", warning=True))
+    layout.notes.append(Note(f"Took {quoted(joined(row))} as the labels, though it holds numbers.", True, "header_row"))
     return layout
 
 

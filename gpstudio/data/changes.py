@@ -1,0 +1,60 @@
+"""The changes that a user makes to a recipe, each of which leaves it whole."""
+
+from collections.abc import Iterable
+
+from gpstudio.data.recipe import CellEdit, Recipe
+from gpstudio.data.steps import AnyStep, Derivative, Lag, NewColumn
+
+
+def with_target(recipe: Recipe, target: str) -> Recipe:
+    """The old target becomes an input. No input is kept that would give the new target away."""
+    related = _restating(recipe, target)
+    inputs = (*recipe.inputs, *[recipe.target] * (target not in _restating(recipe, recipe.target)))
+    return recipe.changed(target=target, inputs=tuple(name for name in dict.fromkeys(inputs) if name not in related))
+
+
+def without_inputs(recipe: Recipe, names: Iterable[str]) -> Recipe:
+    unwanted = set(names)
+    return recipe.changed(inputs=tuple(name for name in recipe.inputs if name not in unwanted))
+
+
+def with_step(recipe: Recipe, step: AnyStep, position: int | None = None) -> Recipe:
+    """Replace the step at `position`, or add one. A new column is an input, unless it restates the target."""
+    if position is not None:
+        return recipe.changed(steps=(*recipe.steps[:position], step, *recipe.steps[position + 1 :]))
+    longer = recipe.changed(steps=(*recipe.steps, step))
+    if isinstance(step, NewColumn) and step.name not in _restating(longer, recipe.target):
+        return longer.changed(inputs=(*recipe.inputs, step.name))
+    return longer
+
+
+def without_step(recipe: Recipe, position: int, fallback_target: str) -> Recipe:
+    """Also remove the steps that need its column."""
+    gone: set[str] = set()
+    steps = []
+    for at, step in enumerate(recipe.steps):
+        if at != position and gone.isdisjoint(step.reads()):
+            steps.append(step)
+        elif isinstance(step, NewColumn):
+            gone.add(step.name)
+    target = fallback_target if recipe.target in gone else recipe.target
+    return without_inputs(recipe.changed(steps=tuple(steps), target=target), [*gone, target])
+
+
+def with_edit(recipe: Recipe, edit: CellEdit) -> Recipe:
+    others = (other for other in recipe.edits if (other.column, other.row) != (edit.column, edit.row))
+    return recipe.changed(edits=(*others, edit))
+
+
+def with_rows_excluded(recipe: Recipe, rows: Iterable[int], excluded: bool = True) -> Recipe:
+    now = set(recipe.excluded_rows)
+    return recipe.changed(excluded_rows=tuple(sorted(now.union(rows) if excluded else now.difference(rows))))
+
+
+def _restating(recipe: Recipe, name: str) -> set[str]:
+    """A column, and those made from its value in the same row. Its past and its rate of change are news."""
+    related = {name}
+    for step in recipe.steps:
+        if isinstance(step, NewColumn) and not isinstance(step, Lag | Derivative) and related.intersection(step.reads()):
+            related.add(step.name)
+    return related

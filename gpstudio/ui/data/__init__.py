@@ -1,0 +1,1 @@
+"""Importing a table, choosing its roles, and preparing it."""

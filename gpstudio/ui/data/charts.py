@@ -1,0 +1,46 @@
+"""Charts of one column. They may sort millions of values, so they belong on a background thread."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gpstudio.data.dataset import Dataset
+from gpstudio.data.preparing import Prepared
+from gpstudio.data.recipe import Recipe
+from gpstudio.data.summary import Summary
+from gpstudio.data.table import Column, Kind
+from gpstudio.data.time_order import time_column
+from gpstudio.ui.plots.chart import Chart, Mark, Series
+from gpstudio.ui.plots.data_charts import TIME, Subject, fit_chart
+
+
+def histogram(column: Column, summary: Summary) -> Chart:
+    if column.kind is Kind.DATE or not len(summary.counts):
+        return Chart(message="Dates have no histogram." if len(summary.counts) else "The column has no values.")
+    x = np.repeat(summary.edges, 3)[1:-1]
+    y = np.append(np.column_stack([0 * summary.counts, summary.counts, summary.counts]), 0)
+    bars = (Series("", Mark.BAND, "training", x, 0 * y, upper=y), Series("", Mark.LINE, "training", x, y, size=1))
+    is_text = column.kind is Kind.TEXT
+    return Chart("Category, in order of appearance" if is_text else column.label, "Rows", bars, whole_x=is_text)
+
+
+def scatter(prepared: Prepared, recipe: Recipe, y: Column, x: Column | None = None) -> Chart:
+    """`y` against `x`, or else against time or the row number. A click on a point reports its row in the table."""
+    excluded = np.zeros(prepared.table.row_count, dtype=bool)
+    excluded[list(recipe.excluded_rows)] = True
+    x = x or time_column(prepared.table)
+    rows = np.flatnonzero((prepared.used | excluded) & ~np.isnan(y.values + (x.values if x else 0)))
+    if not len(rows):
+        return Chart(message="No row has values to plot.")
+    axis = x and replace(x, values=x.values[rows] + (x.kind is Kind.TEXT))
+    columns, labels = {y.identifier: y.values[rows]}, {y.identifier: y.label}
+    dataset = Dataset(y.identifier, (), columns, labels, prepared.held_out[rows], time=axis, source_rows=rows)
+    chart = fit_chart(Subject(dataset), TIME)
+    in_use, crossed_out = [], []
+    for series in chart.series:
+        assert series.keys is not None
+        keys = rows[series.keys]
+        in_use.append(replace(series, keys=keys).taking(np.flatnonzero(~excluded[keys])))
+        crosses = replace(series, keys=keys, name="Excluded", mark=Mark.CROSSES, colour="error", size=9)
+        crossed_out.append(crosses.taking(np.flatnonzero(excluded[keys])))
+    return replace(chart, series=(*in_use, *crossed_out), whole_x=x is None or x.kind is Kind.TEXT)

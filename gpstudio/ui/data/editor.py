@@ -1,0 +1,78 @@
+"""The table and recipe that the data views share, with their history."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from gpstudio.data.preparing import Prepared, prepare
+from gpstudio.data.recipe import Recipe
+from gpstudio.data.steps import NewColumn
+from gpstudio.data.table import Kind, Table
+from gpstudio.ui.background import Background
+from gpstudio.ui.dialogs import describe
+
+
+class Editor(QObject):
+    """A change takes effect at once. The prepared table follows from a background thread."""
+
+    edited = Signal(object, object)  # the user changed the table or the recipe, or undid a change
+    replaced = Signal()  # for any reason
+    settled = Signal()  # `prepared` or `problem` has caught up
+
+    table: Table
+    recipe: Recipe
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.undo_stack = QUndoStack(self)
+        self.prepared: Prepared | None = None
+        self.problem = ""
+        self.background = Background(self)
+        self.background.failed.connect(self._fail)
+
+    def open(self, table: Table, recipe: Recipe) -> None:
+        self.undo_stack.clear()
+        self.prepared = None
+        self._replace(table, recipe)
+
+    def change(self, what: str, recipe: Recipe, table: Table | None = None) -> None:
+        if table is not None or recipe != self.recipe:
+            self.undo_stack.push(_Change(self, what, (self.table, self.recipe), (table or self.table, recipe)))
+
+    def restore(self, table: Table, recipe: Recipe) -> None:
+        if table is not self.table:
+            self.prepared = None
+        self._replace(table, recipe)
+        self.edited.emit(table, recipe)
+
+    def columns(self, *kinds: Kind, steps: int | None = None) -> dict[str, str]:
+        """The label of each column of these kinds, by identifier, after that many steps or else all."""
+        labels = {column.identifier: column.label for column in self.table.columns if column.kind in kinds}
+        made = [step.name for step in self.recipe.steps[:steps] if isinstance(step, NewColumn)]
+        return labels | {name: name for name in made if Kind.NUMBER in kinds}
+
+    def _replace(self, table: Table, recipe: Recipe) -> None:
+        self.table, self.recipe = table, recipe
+        self.background.request(partial(prepare, table, recipe), self._settle)
+        self.replaced.emit()
+
+    def _settle(self, prepared: Prepared) -> None:
+        self.prepared, self.problem = prepared, ""
+        self.settled.emit()
+
+    def _fail(self, error: Exception) -> None:
+        self.problem = describe(error)
+        self.settled.emit()
+
+
+class _Change(QUndoCommand):
+    def __init__(self, editor: Editor, what: str, before: tuple[Table, Recipe], after: tuple[Table, Recipe]) -> None:
+        super().__init__(what)
+        self._editor, self._before, self._after = editor, before, after
+
+    def redo(self) -> None:
+        self._editor.restore(*self._after)
+
+    def undo(self) -> None:
+        self._editor.restore(*self._before)

@@ -1,0 +1,45 @@
+"""What was understood, left out or retyped, with the warnings first."""
+
+import html
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QTextBrowser
+
+from gpstudio.data.table import Note
+from gpstudio.ui import theme
+
+
+class Notes(QTextBrowser):
+    """As tall as its text, up to a number of lines, and hidden while it has none."""
+
+    def __init__(self, most_lines: int) -> None:
+        super().__init__()
+        self.setAccessibleName("Notes on the data")
+        self.setFrameShape(QTextBrowser.Shape.NoFrame)
+        self.setStyleSheet("QTextBrowser { background: transparent; }")
+        self.setTabChangesFocus(True)
+        self.document().setDocumentMargin(0)
+        self._notes: Sequence[Note] = ()
+        self._most_lines = most_lines
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        theme.current().changed.connect(self._write)
+        self.hide()
+
+    def show_notes(self, notes: Sequence[Note]) -> None:
+        self._notes = sorted(notes, key=lambda note: not note.warning)
+        self.setVisible(bool(notes))
+        self._write()
+
+    def _write(self) -> None:
+        colours = theme.colours()
+        self.setHtml(
+            "".join(
+                f'<p style="margin: 0 0 2px; color: {colours.warning if note.warning else colours.muted}">'
+                f"{'⚠ ' * note.warning}{html.escape(note.text)}</p>"
+                for note in self._notes
+            )
+        )
+
+    def _fit(self) -> None:
+        most = self._most_lines * (self.fontMetrics().lineSpacing() + 2)
+        self.setFixedHeight(min(most, int(self.document().size().height()) + 2))

@@ -1,0 +1,128 @@
+"""The Data section of the sidebar."""
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
+
+from gpstudio.data.changes import with_rows_excluded
+from gpstudio.data.recipe import Recipe
+from gpstudio.data.table import Note, Table
+from gpstudio.ui import theme
+from gpstudio.ui.data.editor import Editor
+from gpstudio.ui.data.grid import Grid, TableModel
+from gpstudio.ui.data.importer import Importer
+from gpstudio.ui.data.notes import Notes
+from gpstudio.ui.data.prepare_window import PrepareWindow
+from gpstudio.ui.data.roles import HoldoutChoice, InputList, TargetChoice
+from gpstudio.ui.widgets import STRETCH, ElidedLabel, action, column, label, row, tool_button, tooltip
+from gpstudio.wording import counted
+
+_PREVIEW_ROWS = 3
+
+
+class DataPanel(QWidget):
+    changed = Signal(object, object)  # the table and the recipe, after the user changed either
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.editor = Editor(self)
+        self.undo_stack = self.editor.undo_stack
+        self.importer = Importer(self)
+        self.prepare_window: PrepareWindow | None = None
+
+        self.name, self.size_label = ElidedLabel("heading"), ElidedLabel("muted")
+        self.options_action = action(
+            self, "Import options", self._review, "tune-variant", tip="Sheet, header row, separator and decimal mark"
+        )
+        self.target = TargetChoice(self.editor)
+        self.inputs = InputList(self.editor)
+        self.holdout = HoldoutChoice(self.editor)
+        self._model = TableModel(compact=True)
+        self.preview = Grid("Preview of the table", self._model)
+        self.preview.verticalHeader().hide()
+        self.preview.setSelectionMode(Grid.SelectionMode.NoSelection)
+        self.preview.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.preview.setFixedHeight((_PREVIEW_ROWS + 1) * self.preview.verticalHeader().defaultSectionSize() + 14)
+        self.notes = Notes(most_lines=3)
+        self.prepare_button = QPushButton(theme.icon("table-edit"), "View and prepare…")
+        self.prepare_button.setAccessibleName("View and prepare the table")
+        self.prepare_button.setToolTip(tooltip("Edit cells, add columns, filter rows, and see each column's summary."))
+
+        links = [tool_button(choice) for choice in (self.inputs.tick_all, self.inputs.tick_none)]
+        for link in links:
+            link.setProperty("role", "link")
+        self.setLayout(
+            column(
+                row(column(self.name, self.size_label, spacing=0), tool_button(self.options_action)),
+                self._titled("Target", self.target),
+                column(row(label("Inputs"), STRETCH, *links, spacing=0), self.inputs, spacing=0),
+                self._titled("Hold out", self.holdout),
+                self.preview,
+                self.notes,
+                self.prepare_button,
+            )
+        )
+        self.setEnabled(False)
+        self.editor.edited.connect(self.changed)
+        self.editor.replaced.connect(self._show_source)
+        self.editor.settled.connect(self._show_prepared)
+        self.importer.imported.connect(self._take_new_reading)
+        self.prepare_button.clicked.connect(self.open_prepare_window)
+        self.preview.doubleClicked.connect(self.open_prepare_window)
+
+    def set_data(self, table: Table, recipe: Recipe) -> None:
+        """Show other data, and forget the history. This does not emit `changed`."""
+        self.importer.cancel()
+        self.setEnabled(True)
+        self.editor.open(table, recipe)
+
+    def exclude_row(self, dataset_row: int) -> None:
+        """Leave out a row that was clicked in a plot, given by its index in the dataset."""
+        # While a change is being worked out, the index still counts the rows that the plot shows.
+        if self.editor.prepared and dataset_row < len(rows := np.flatnonzero(self.editor.prepared.used)):
+            table_row = int(rows[dataset_row])
+            self.editor.change(f"exclusion of row {table_row + 1}", with_rows_excluded(self.editor.recipe, [table_row]))
+
+    def open_prepare_window(self) -> None:
+        self.prepare_window = self.prepare_window or PrepareWindow(self, self.editor)
+        self.prepare_window.show()
+        self.prepare_window.raise_()
+        self.prepare_window.activateWindow()
+
+    def _titled(self, text: str, control: QWidget) -> QFormLayout:
+        title = label(text)
+        title.setBuddy(control)
+        title.setMinimumWidth(self.fontMetrics().horizontalAdvance("Hold out") + 4)
+        form = QFormLayout()
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form.addRow(title, control)
+        return form
+
+    def _review(self) -> None:
+        if self.editor.table.origin:
+            self.importer.review(*self.editor.table.origin)
+
+    def _take_new_reading(self, table: Table, recipe: Recipe) -> None:
+        """The preparation is kept if the new reading has the same rows and columns."""
+
+        def shape(of: Table) -> object:
+            return of.row_count, [(column.identifier, column.kind) for column in of.columns]
+
+        same = shape(table) == shape(self.editor.table)
+        self.editor.change("change of import options", self.editor.recipe if same else recipe, table)
+
+    def _show_source(self) -> None:
+        table = self.editor.table
+        self.name.setText(table.name or "Table")
+        self.options_action.setEnabled(table.origin is not None)
+        if self.editor.prepared is None:
+            self._show_prepared()
+
+    def _show_prepared(self) -> None:
+        table, prepared = self.editor.table, self.editor.prepared
+        size = f"{counted(table.row_count, 'row')} × {counted(len(table.columns), 'column')}"
+        held_out = int(prepared.held_out.sum()) if prepared else 0
+        self.size_label.setText(size + f", {held_out:,} held out" * bool(held_out))
+        self._model.show_table(prepared.table if prepared else table, prepared)
+        problems = [Note(self.editor.problem, warning=True)] if self.editor.problem else []
+        self.notes.show_notes([*problems, *(prepared.notes if prepared else ()), *table.notes])

@@ -1,0 +1,188 @@
+"""The controls that give columns and rows their roles."""
+
+from typing import get_args
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
+
+from gpstudio.data.changes import with_target, without_inputs
+from gpstudio.data.holdout import Rule
+from gpstudio.data.recipe import numeric_forms, with_input
+from gpstudio.data.table import Kind
+from gpstudio.errors import InputError
+from gpstudio.ui.data.editor import Editor
+from gpstudio.ui.data.grid import kind_and_unit
+from gpstudio.ui.dialogs import tell
+from gpstudio.ui.widgets import action, column, holding, label, row, tooltip
+
+_IDENTIFIER = Qt.ItemDataRole.UserRole
+_MOST_INPUTS_IN_SIGHT = 6
+_RULE_TITLES = {
+    "random": "Random rows",
+    "first": "First rows",
+    "last": "Last rows",
+    "range": "A range of rows",
+    "none": "No rows",
+}
+_HINTS = {
+    Kind.DATE: "Tick it to use the time elapsed since its first date.",
+    Kind.TEXT: "Tick it to use each of its categories as a column of 1 and 0.",
+}
+
+
+class TargetChoice(QComboBox):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self.setAccessibleName("Target")
+        self.setToolTip(tooltip("The column that the equation should explain."))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._editor = editor
+        self._shown: dict[str, str] = {}
+        editor.replaced.connect(self._show)
+        self.currentIndexChanged.connect(self._choose)
+
+    def _show(self) -> None:
+        columns = self._editor.columns(Kind.NUMBER)
+        with QSignalBlocker(self):
+            if list(columns.items()) != list(self._shown.items()):
+                self._shown = columns
+                self.clear()
+                for identifier, title in columns.items():
+                    self.addItem(title, identifier)
+            self.setCurrentIndex(self.findData(self._editor.recipe.target))
+
+    def _choose(self) -> None:
+        self._editor.change("change of target", with_target(self._editor.recipe, self.currentData()))
+
+
+class InputList(QTreeWidget):
+    """A tick box for every column but the target."""
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self.setAccessibleName("Inputs")
+        self.setColumnCount(2)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setStyleSheet("QTreeView::item { padding: 1px 2px; }")
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().resizeSection(1, 5 * self.fontMetrics().height())
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.tick_all = action(self, "All", self._tick_all, tip="Use every column of numbers")
+        self.tick_none = action(self, "None", self._tick_none, tip="Untick every input")
+        self.addActions([self.tick_all, self.tick_none])
+        self._editor = editor
+        self.items_by_name: dict[str, QTreeWidgetItem] = {}
+        editor.replaced.connect(self._show)
+        # Queued, since a tick can add or remove items, which Qt is still handling when it reports the tick.
+        self.itemChanged.connect(self._toggle, Qt.ConnectionType.QueuedConnection)
+
+    def _show(self) -> None:
+        table, recipe = self._editor.table, self._editor.recipe
+        labels = self._editor.columns(*Kind)
+        labels.pop(recipe.target, None)
+        sources = {source.identifier: source for source in table.columns}
+        inputs = set(recipe.inputs)
+        with QSignalBlocker(self):
+            if list(labels) != list(self.items_by_name):
+                self.clear()
+                self.items_by_name = {name: QTreeWidgetItem(self) for name in labels}
+            for name, item in self.items_by_name.items():
+                source = sources.get(name)
+                is_plain = source is None or source.kind is Kind.NUMBER
+                ticked = name in inputs if is_plain else not inputs.isdisjoint(numeric_forms(recipe, name))
+                item.setData(0, _IDENTIFIER, name)
+                item.setText(0, labels[name])
+                item.setText(1, "derived" if source is None else source.unit if is_plain else kind_and_unit(source))
+                item.setForeground(1, self.palette().placeholderText())
+                item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                hint = _HINTS.get(source.kind if source else Kind.NUMBER, f"In formulas: {name}")
+                item.setToolTip(0, tooltip(f"{labels[name]}\n{hint}"))
+                item.setCheckState(0, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+        line = self.sizeHintForRow(0) if labels else self.fontMetrics().height()
+        # Half a line shows that the list goes on.
+        self.setFixedHeight(int(max(1, min(len(labels), _MOST_INPUTS_IN_SIGHT + 0.5)) * line) + 2 * self.frameWidth() + 2)
+
+    def _toggle(self, item: QTreeWidgetItem) -> None:
+        if item not in self.items_by_name.values():
+            return
+        editor, name = self._editor, item.data(0, _IDENTIFIER)
+        recipe = editor.recipe
+        try:
+            if item.checkState(0) == Qt.CheckState.Unchecked:
+                recipe = without_inputs(recipe, [name, *numeric_forms(recipe, name)])
+            elif name in editor.columns(Kind.NUMBER):
+                recipe = recipe.changed(inputs=tuple(dict.fromkeys((*recipe.inputs, name))))
+            else:
+                recipe = with_input(editor.prepared.table if editor.prepared else editor.table, recipe, name)
+        except InputError as error:
+            self._show()
+            tell(self, str(error))
+        editor.change("change of inputs", recipe)
+
+    def _tick_all(self) -> None:
+        recipe = self._editor.recipe
+        inputs = tuple(name for name in self._editor.columns(Kind.NUMBER) if name != recipe.target)
+        self._editor.change("change of inputs", recipe.changed(inputs=inputs))
+
+    def _tick_none(self) -> None:
+        self._editor.change("change of inputs", self._editor.recipe.changed(inputs=()))
+
+
+class HoldoutChoice(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.rule = QComboBox()
+        self.rule.setAccessibleName("Held-out rows")
+        self.rule.setToolTip(tooltip("The search never sees these rows, so they show how well a model predicts."))
+        for rule in get_args(Rule):
+            self.rule.addItem(_RULE_TITLES[rule], rule)
+        self.percent = self._number("Share of rows held out")
+        self.percent.setRange(1, 90)
+        self.percent.setSuffix("%")
+        self.first_row, self.last_row = self._number("First held-out row"), self._number("Last held-out row")
+        self._range = holding(row(self.first_row, label("to"), self.last_row))
+        choice = row(self.rule, self.percent)
+        choice.setStretch(0, 1)
+        self.setLayout(column(choice, self._range, spacing=4))
+        self.setFocusProxy(self.rule)
+        self.rule.currentIndexChanged.connect(self._choose)
+        editor.replaced.connect(self._show)
+
+    def _number(self, name: str) -> QSpinBox:
+        box = QSpinBox()
+        box.setAccessibleName(name)
+        box.setKeyboardTracking(False)
+        box.valueChanged.connect(self._choose)
+        return box
+
+    def _show(self) -> None:
+        holdout, rows = self._editor.recipe.holdout, self._editor.table.row_count
+        first, last = holdout.first_row, holdout.last_row
+        if holdout.rule != "range":
+            first, last = rows - int(holdout.fraction * rows) + 1, rows
+        with QSignalBlocker(self.rule):
+            self.rule.setCurrentIndex(self.rule.findData(holdout.rule))
+        with QSignalBlocker(self.percent):
+            self.percent.setValue(round(100 * holdout.fraction))
+        for box, value in ((self.first_row, first), (self.last_row, last)):
+            with QSignalBlocker(box):
+                box.setRange(1, rows)
+                box.setValue(value)
+        self.percent.setVisible(holdout.rule not in ("range", "none"))
+        self._range.setVisible(holdout.rule == "range")
+
+    def _choose(self) -> None:
+        first, last = self.first_row.value(), self.last_row.value()
+        # The end that was just moved takes the other along.
+        first, last = (first, max(first, last)) if self.sender() is self.first_row else (min(first, last), last)
+        recipe = self._editor.recipe
+        holdout = recipe.holdout.changed(
+            rule=self.rule.currentData(), fraction=self.percent.value() / 100, first_row=first, last_row=last
+        )
+        self._editor.change("change of held-out rows", recipe.changed(holdout=holdout))
