@@ -55,6 +55,10 @@ def _restating(recipe: Recipe, name: str) -> set[str]:
     """A column, and those made from its value in the same row. Its past and its rate of change are news."""
     related = {name}
     for step in recipe.steps:
-        if isinstance(step, NewColumn) and not isinstance(step, Lag | Derivative) and related.intersection(step.reads()):
+        if (
+            isinstance(step, NewColumn)
+            and not isinstance(step, Lag | Derivative)
+            and related.intersection(step.reads())
+        ):
             related.add(step.name)
     return related

@@ -27,7 +27,7 @@ def summarise(column: Column, rows: BoolArray) -> Summary:
         counts = np.bincount(known.astype(np.int64))
         figures |= {"Categories": f"{np.count_nonzero(counts):,}", "Commonest": column.categories[counts.argmax()]}
         counts = counts[:_MOST_BINS]
-        return Summary(figures, np.arange(len(counts) + 1) + 0.5, counts.astype(np.float64))
+        return Summary(figures, np.arange(0.5, len(counts) + 1, dtype=np.float64), counts.astype(np.float64))
 
     low, high = float(known.min()), float(known.max())
     # Scaled first, so that neither the spread nor a bin's width can overflow or vanish.

@@ -160,7 +160,10 @@ class Table:
     def from_stored(cls, description: Mapping[str, Any], matrix: FloatArray) -> Self:
         try:
             columns = tuple(map(_stored_column, description["columns"], np.asarray(matrix, dtype=np.float64)))
-            notes = tuple(Note(str(note["text"]), bool(note["warning"]), str(note.get("option", ""))) for note in description["notes"])
+            notes = tuple(
+                Note(str(note["text"]), bool(note["warning"]), str(note.get("option", "")))
+                for note in description["notes"]
+            )
             table = cls(columns, str(description["name"]), notes)
             if matrix.ndim == 2 and 0 < len(set(table.identifiers)) == len(matrix) == len(description["columns"]):
                 return table

@@ -50,7 +50,9 @@ def read_dates(cells: pl.Series, order: DateOrder | None, usual_order: DateOrder
             chosen, reason, sure = (order, "", True) if order else _choose_order(readings, texts, usual_order)
             seconds[rows] = readings[chosen]
             if reason:
-                notes.append(Note(f"dates such as {quoted(texts[0])} were read {chosen}, {reason}.", not sure, "date_order"))
+                notes.append(
+                    Note(f"dates such as {quoted(texts[0])} were read {chosen}, {reason}.", not sure, "date_order")
+                )
         if (parts["y"].str.len_chars() == 2).any():
             notes.append(
                 Note(f"years of two digits were read as {1901 + _LAST_SHORT_YEAR} to {2000 + _LAST_SHORT_YEAR}.")

@@ -46,7 +46,11 @@ class ColumnView(QWidget):
 
         def work() -> tuple[Summary, Chart, Chart]:
             summary = summarise(shown, prepared.kept)
-            return summary, histogram(shown, summary), scatter(prepared, recipe, target, None if shown is target else shown)
+            return (
+                summary,
+                histogram(shown, summary),
+                scatter(prepared, recipe, target, None if shown is target else shown),
+            )
 
         self.background.request(work, self._show)
 

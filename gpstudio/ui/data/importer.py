@@ -35,7 +35,9 @@ class Importer(QObject):
         self._slow.timeout.connect(self._show_progress)
 
     def choose_file(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self._widget, "Open a table", "", f"Tables ({TABLE_PATTERNS});;All files (*)")
+        name, _ = QFileDialog.getOpenFileName(
+            self._widget, "Open a table", "", f"Tables ({TABLE_PATTERNS});;All files (*)"
+        )
         if name:
             self.open_path(Path(name))
 

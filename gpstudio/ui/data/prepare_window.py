@@ -77,7 +77,9 @@ class PrepareWindow(QDialog):
 
         bar = row(new_column, *(tool_button(tool, with_text=True) for tool in tools), STRETCH, *self._history(), done)
         step_bar = row(label("Steps", "heading"), STRETCH, *map(tool_button, (self.change_action, self.remove_action)))
-        left = column(_card(column(self.grid)), _card(column(step_bar, self._no_steps, self.step_list, self.notes, spacing=2)))
+        left = column(
+            _card(column(self.grid)), _card(column(step_bar, self._no_steps, self.step_list, self.notes, spacing=2))
+        )
         left.setStretch(0, 1)
         splitter = QSplitter(childrenCollapsible=False, handleWidth=6)
         splitter.addWidget(holding(left))
@@ -163,14 +165,17 @@ class PrepareWindow(QDialog):
         from gpstudio.data.reading.columns import read_cell
 
         try:
-            edit = CellEdit(column=identifier, row=table_row, value=read_cell(text, self._editor.table[identifier].kind))
+            edit = CellEdit(
+                column=identifier, row=table_row, value=read_cell(text, self._editor.table[identifier].kind)
+            )
         except InputError as error:
             tell(self, str(error))
         else:
             self._editor.change(f"edit of row {table_row + 1}", changes.with_edit(self._editor.recipe, edit))
 
     def _selected_rows(self) -> list[range]:
-        return [range(block.top(), block.bottom() + 1) for block in self.grid.selectionModel().selection()]
+        selection = self.grid.selectionModel().selection()
+        return [range(block.top(), block.bottom() + 1) for block in map(selection.at, range(selection.count()))]
 
     def _toggle_rows(self) -> None:
         if sum(map(len, self._selected_rows())) > _MOST_ROWS_TO_EXCLUDE:

@@ -105,7 +105,9 @@ class InputList(QTreeWidget):
                 item.setCheckState(0, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
         line = self.sizeHintForRow(0) if labels else self.fontMetrics().height()
         # Half a line shows that the list goes on.
-        self.setFixedHeight(int(max(1, min(len(labels), _MOST_INPUTS_IN_SIGHT + 0.5)) * line) + 2 * self.frameWidth() + 2)
+        self.setFixedHeight(
+            int(max(1, min(len(labels), _MOST_INPUTS_IN_SIGHT + 0.5)) * line) + 2 * self.frameWidth() + 2
+        )
 
     def _toggle(self, item: QTreeWidgetItem) -> None:
         if item not in self.items_by_name.values():

@@ -26,7 +26,11 @@ from gpstudio.wording import counted, listed
 
 # Fields that hold a value of the chosen column, which may be a number, a date or a text.
 _CELL_FIELDS = ("value", "origin")
-_CHOICE_TITLES = {"interpolate": "A straight line between neighbours", "previous": "The previous value", "value": "A value"}
+_CHOICE_TITLES = {
+    "interpolate": "A straight line between neighbours",
+    "previous": "The previous value",
+    "value": "A value",
+}
 
 
 class StepDialog(QDialog):
@@ -59,9 +63,13 @@ class StepDialog(QDialog):
         self.plot = Plot("The result of the step")
         self.result_label = label(wrap=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.accept_button = buttons.addButton("Add" if position is None else "Change", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.accept_button = buttons.addButton(
+            "Add" if position is None else "Change", QDialogButtonBox.ButtonRole.AcceptRole
+        )
         self.accept_button.setDefault(True)
-        layout = column(label(explanation, "muted", wrap=True), self._form, self.plot, self.result_label, buttons, spacing=10)
+        layout = column(
+            label(explanation, "muted", wrap=True), self._form, self.plot, self.result_label, buttons, spacing=10
+        )
         layout.setStretch(2, 1)
         layout.setContentsMargins(14, 14, 14, 14)
         self.setLayout(layout)
@@ -89,7 +97,7 @@ class StepDialog(QDialog):
             along = time.identifier if time and time.kind is Kind.NUMBER else next(iter(others), None)
             values: dict[str, Any] = {
                 "column": on_column if on_column in usable else next(iter(usable), ""),
-                "against": along if time and time.kind is Kind.NUMBER or self._kind is Derivative else None,
+                "against": along if (time and time.kind is Kind.NUMBER) or self._kind is Derivative else None,
             }
             if "origin" in self._kind.model_fields and values["column"]:
                 values["origin"] = float(np.nanmin(table[values["column"]].values))
@@ -135,7 +143,9 @@ class StepDialog(QDialog):
     def _try(self) -> None:
         values = {name: read() for name, read in self._readers.items()}
         if issubclass(self._kind, NewColumn) and isinstance(line := self.controls["name"], QLineEdit):
-            line.setPlaceholderText(new_identifier(self._kind.name_pattern.format(**values), self._editor.columns(*Kind)))
+            line.setPlaceholderText(
+                new_identifier(self._kind.name_pattern.format(**values), self._editor.columns(*Kind))
+            )
             values["name"] = values["name"] or line.placeholderText()
         if self._kind is Fill:
             self._form.setRowVisible(self.controls["value"], values["method"] == "value")
