@@ -154,13 +154,14 @@ class HoldoutChoice(QWidget):
         self.setLayout(column(choice, self._range, spacing=4))
         self.setFocusProxy(self.rule)
         self.rule.currentIndexChanged.connect(self._choose)
+        for box in (self.percent, self.first_row, self.last_row):
+            box.valueChanged.connect(self._choose)
         editor.replaced.connect(self._show)
 
     def _number(self, name: str) -> QSpinBox:
         box = QSpinBox()
         box.setAccessibleName(name)
         box.setKeyboardTracking(False)
-        box.valueChanged.connect(self._choose)
         return box
 
     def _show(self) -> None:
