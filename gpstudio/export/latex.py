@@ -22,17 +22,28 @@ _NAMED_FUNCTIONS = {
     "atan": r"\arctan",
     **{name: "\\" + name for name in ("exp", "sin", "cos", "tan", "tanh", "min", "max")},
 }
+_SUM_SIGNS = {"add": ("+", Precedence.SUM), "sub": ("-", Precedence.PRODUCT)}
 
 Decorate = Callable[[Constant, str], str]
 
 
 def format_latex(tree: Node, digits: int | None = None, decorate: Decorate | None = None) -> str:
     """Math-mode text that needs only amsmath. `decorate` may wrap the text of each constant, to colour it."""
-    return _Printer(digits, decorate or (lambda constant, text: text)).print(tree).text
+    return " ".join(format_terms(tree, digits, decorate))
 
 
-def format_equation(target: str, tree: Node, digits: int | None = None, decorate: Decorate | None = None) -> str:
-    return f"{format_name(target)} = {format_latex(tree, digits, decorate)}"
+def format_terms(tree: Node, digits: int | None = None, decorate: Decorate | None = None) -> list[str]:
+    """The same text, cut before each outermost plus or minus, where a line may break."""
+    printer = _Printer(digits, decorate or (lambda constant, text: text))
+    later: list[str] = []
+    while isinstance(tree, Call) and tree.function in _SUM_SIGNS:
+        later.insert(0, _term(tree.function, printer.print(tree.arguments[1])))
+        tree = tree.arguments[0]
+    return [printer.print(tree).text, *later]
+
+
+def format_equation(target: str, tree: Node, digits: int | None = None) -> str:
+    return f"{format_name(target)} = {format_latex(tree, digits)}"
 
 
 def format_name(identifier: str) -> str:
@@ -98,10 +109,8 @@ class _Printer:
     def call(self, node: Call, arguments: list[_Piece]) -> _Piece:
         first, last = arguments[0], arguments[-1]
         match node.function:
-            case "add":
-                return first.then(" + " + last.following(Precedence.SUM).text, Precedence.SUM)
-            case "sub":
-                return first.then(" - " + last.following(Precedence.PRODUCT).text, Precedence.SUM)
+            case "add" | "sub":
+                return first.then(" " + _term(node.function, last), Precedence.SUM)
             case "mul":
                 right = last.following(Precedence.PRODUCT)
                 sign = r" \cdot " if right.starts_with_number or _has_long_name(node) else r" \, "
@@ -127,6 +136,11 @@ class _Printer:
                 return _cases(arguments[1].text, f"{first.text} > 0", last.text)
         name = _NAMED_FUNCTIONS.get(node.function, rf"\operatorname{{{node.function}}}")
         return _Piece(rf"{name}\left({', '.join(argument.text for argument in arguments)}\right)", Precedence.POWER)
+
+
+def _term(function: str, operand: _Piece) -> str:
+    sign, binding = _SUM_SIGNS[function]
+    return f"{sign} {operand.following(binding).text}"
 
 
 def _has_long_name(product: Call) -> bool:

@@ -93,6 +93,8 @@ QToolButton:pressed, QToolButton:checked { background: $selection; }
 QToolButton:focus { border-color: $accent; }
 QToolButton::menu-indicator { image: none; }
 QToolButton[role="section"] { font-weight: 600; background: transparent; }
+QToolButton[role="link"] { color: $accent; }
+QPushButton[role="snap"] { color: $warning; border-style: dashed; padding: 1px 7px; }
 QPushButton:default, *[role="primary"] {
     background: $accent; color: $on_accent; border: 1px solid $accent; font-weight: 600;
 }

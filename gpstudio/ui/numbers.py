@@ -1,0 +1,33 @@
+"""Numbers as the window writes them."""
+
+import math
+
+from gpstudio.expression.printer import format_number
+from gpstudio.expression.tree import Constant
+
+NOT_APPLICABLE = "–"
+
+
+def short(value: float, digits: int = 3) -> str:
+    return format_number(value, digits).replace("-", "−") if math.isfinite(value) else "undefined"
+
+
+def r_squared(value: float | None) -> str:
+    """With enough digits that a good fit is not taken for a perfect one."""
+    if value is None:
+        return "undefined"
+    if not 0 < value < 1:
+        return short(value)
+    return f"{value:.{min(max(3, 1 - math.floor(math.log10(1 - value))), 8)}f}" if value < 1 - 1e-8 else "1"
+
+
+def snapped(constant: Constant) -> tuple[str, str]:
+    """A snapped value and its free estimate, with enough digits to tell them apart."""
+    assert constant.estimate is not None
+    digits = next((n for n in range(4, 17) if short(constant.value, n) != short(constant.estimate, n)), 17)
+    return "π" if constant.name == "pi" else short(constant.value, digits), short(constant.estimate, digits)
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{seconds:.1f} s" if not minutes else f"{minutes} min {rest:02} s"

@@ -1,0 +1,70 @@
+"""What a plot shows, as plain values that any thread can work out."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray, IntArray
+
+MAX_POINTS = 1500  # in one series; more would only slow the drawing down
+
+
+class Mark(Enum):
+    LINE = auto()
+    DASHES = auto()
+    DOTS = auto()
+    CIRCLES = auto()
+    TRIANGLES = auto()
+    DIAMONDS = auto()
+    CROSSES = auto()
+    STAR = auto()
+    RING = auto()
+    BAND = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str  # in the legend; empty to stay out of it
+    mark: Mark
+    colour: str | int  # a field of the theme's colours, or an index into its further ones
+    x: FloatArray
+    y: FloatArray
+    upper: FloatArray | None = None  # the other edge of a band
+    keys: IntArray | None = None  # what a click on each point reports
+    size: float | None = None  # of the symbols, or of the line
+    on_right: bool = False  # a count, read from a second axis that bears its name
+
+    def taking(self, chosen: IntArray) -> "Series":
+        return replace(
+            self,
+            x=self.x[chosen],
+            y=self.y[chosen],
+            upper=None if self.upper is None else self.upper[chosen],
+            keys=None if self.keys is None else self.keys[chosen],
+        )
+
+    def thinned(self) -> "Series":
+        return self if len(self.x) <= MAX_POINTS else self.taking(representatives(self.x, self.y))
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    x_label: str = ""
+    y_label: str = ""
+    series: tuple[Series, ...] = ()  # from back to front
+    dividers: tuple[float, ...] = ()  # upright lines
+    y_range: tuple[float, float] | None = None  # by default, all that is drawn
+    log_y: bool = False
+    whole_x: bool = False  # x counts something
+    message: str = ""  # in place of a plot
+
+
+def representatives(x: FloatArray, y: FloatArray) -> IntArray:
+    """At most `MAX_POINTS` rising indices that keep the look of the whole: an even sample, and the outliers."""
+    by_x = np.argsort(x)
+    strips = np.array_split(by_x, MAX_POINTS // 10)
+    extremes = [strip[pick(y[strip])] for strip in strips for pick in (np.argmin, np.argmax)] + [by_x[0], by_x[-1]]
+    # Random, because every nth row of a periodic signal draws a wave that is not there.
+    sample = np.random.default_rng(0).choice(len(x), MAX_POINTS - len(extremes), replace=False)
+    return np.union1d(extremes, sample)

@@ -1,0 +1,77 @@
+"""Charts of how a search went: its fitness curves, and its error against size."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.search.results import CurvePoint, Model, Snapshot
+from gpstudio.ui.plots.chart import Chart, Mark, Series
+
+ERROR = "Error (RMSE)"
+_SMALLEST_ERROR = 1e-16  # of the largest one drawn: where an error of zero goes on a logarithmic axis
+
+
+def fitness_curves(snapshot: Snapshot, others: Mapping[str, Snapshot]) -> Chart:
+    """`others` are the runs to compare with, by name."""
+    points = snapshot.curves
+    series = [
+        *(_curve(name, Mark.LINE, index, run.curves, "best_error") for index, (name, run) in enumerate(others.items())),
+        replace(_curve("Size", Mark.LINE, "disabled", points, "best_size"), on_right=True, size=1.0),
+        _curve("Median", Mark.DOTS, "muted", points, "median_error"),
+        _curve("Best", Mark.LINE, "training", points, "best_error"),
+        _curve("Held out", Mark.DASHES, "held_out", points, "held_out_error"),
+    ]
+    return Chart("Generation", ERROR, _above_zero(series), log_y=True, whole_x=True)
+
+
+def front_chart(
+    snapshot: Snapshot, models: Sequence[Model], selected: Model | None, others: Mapping[str, Snapshot]
+) -> Chart:
+    """`models` are the front and the user's own. A click on one reports its index among them."""
+
+    def points(name: str, mark: Mark, colour: str, chosen: Iterable[Model | None], size: float) -> Series:
+        keys = np.array([index for index, model in enumerate(models) if any(model is one for one in chosen)], np.int64)
+        sizes = _floats(models[key].complexity for key in keys)
+        return Series(
+            name, mark, colour, sizes, _floats(models[key].training.rmse for key in keys), keys=keys, size=size
+        )
+
+    tested = [(model.complexity, model.held_out.rmse) for model in snapshot.front if model.held_out]
+    own = [model for model in models if not any(model is found for found in snapshot.front)]
+    series = [
+        *(_steps(name, index, run.front) for index, (name, run) in enumerate(others.items())),
+        _steps("", "training", snapshot.front),
+        Series("Held out", Mark.TRIANGLES, "held_out", *np.array(tested, float).reshape(-1, 2).T, size=8),
+        points("Training", Mark.CIRCLES, "training", snapshot.front, 7),
+        points("Yours", Mark.DIAMONDS, "model", own, 10),
+        points("", Mark.STAR, "model", [snapshot.recommended], 13),
+        points("", Mark.RING, "model", [selected], 17),
+    ]
+    return Chart("Size (nodes)", ERROR, _above_zero(series), log_y=True, whole_x=True)
+
+
+def _floats(values: Iterable[float | None]) -> FloatArray:
+    return np.array(list(values), dtype=float)
+
+
+def _curve(name: str, mark: Mark, colour: str | int, points: Sequence[CurvePoint], field: str) -> Series:
+    known = [point for point in points if getattr(point, field) is not None]
+    x, y = _floats(point.generation for point in known), _floats(getattr(point, field) for point in known)
+    return Series(name, mark if len(known) != 1 else Mark.CIRCLES, colour, x, y)
+
+
+def _steps(name: str, colour: str | int, front: Sequence[Model]) -> Series:
+    """The least error that each size allows."""
+    sizes, errors = _floats(model.complexity for model in front), _floats(model.training.rmse for model in front)
+    return Series(name, Mark.LINE, colour, np.repeat(sizes, 2)[1:], np.repeat(errors, 2)[:-1], size=1.2)
+
+
+def _above_zero(series: list[Series]) -> tuple[Series, ...]:
+    errors = np.concatenate([one.y for one in series if not one.on_right])
+    errors = errors[np.isfinite(errors) & (errors > 0)]
+    floor = min(errors.min(), errors.max() * _SMALLEST_ERROR) if len(errors) else _SMALLEST_ERROR
+    for one in series:
+        one.y[one.y == 0] = floor
+    return tuple(series)

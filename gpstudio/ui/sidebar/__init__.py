@@ -1,0 +1,1 @@
+"""What to search for and how: the sections beside the results."""

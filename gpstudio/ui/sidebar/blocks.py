@@ -1,0 +1,74 @@
+"""Tick boxes for what a formula may be made of."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from gpstudio.errors import InputError
+from gpstudio.expression.functions import FUNCTIONS, SELECTABLE_FUNCTIONS
+from gpstudio.search.settings import SearchSettings
+from gpstudio.ui.widgets import STRETCH, action, column, label, row, show_text, tool_button, tooltip
+
+_PER_ROW = 4
+
+
+class BuildingBlocks(QWidget):
+    FIELDS = ("functions", "constants")
+
+    edited = Signal(dict)  # with new values for the fields
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes: dict[str, QCheckBox] = {}
+        grid = QGridLayout()
+        grid.setVerticalSpacing(3)
+        for group in dict.fromkeys(function.group for function in FUNCTIONS.values()):
+            top = grid.rowCount()
+            grid.addWidget(label(group, "muted"), top, 0, 1, _PER_ROW)
+            for index, name in enumerate(name for name in SELECTABLE_FUNCTIONS if FUNCTIONS[name].group == group):
+                self.boxes[name] = self._box(FUNCTIONS[name].symbol, FUNCTIONS[name].title)
+                grid.addWidget(self.boxes[name], top + 1 + index // _PER_ROW, index % _PER_ROW)
+        for position in range(_PER_ROW):
+            grid.setColumnStretch(position, 1)
+        field = SearchSettings.model_fields["constants"]
+        self.constants = self._box(str(field.title), str(field.description))
+        self.problem = label(role="error", wrap=True)
+        reset = action(self, "Reset", self._reset, "restore", tip="Tick the usual building blocks")
+        self.setLayout(
+            column(
+                grid,
+                self.problem,
+                label("Terminals", "muted"),
+                row(self.constants, STRETCH, tool_button(reset, with_text=True)),
+                label("The variables are the inputs ticked under Data.", "muted", wrap=True),
+                spacing=3,
+            )
+        )
+        self.problem.hide()
+
+    def show_settings(self, settings: SearchSettings) -> None:
+        for name, box in self.boxes.items():
+            box.setChecked(name in settings.functions)
+        self.constants.setChecked(settings.constants)
+        show_text(self.problem, "")
+
+    def _box(self, text: str, title: str) -> QCheckBox:
+        box = QCheckBox(text)
+        box.setAccessibleName(title)
+        box.setToolTip(tooltip(title))
+        box.clicked.connect(self._report)
+        return box
+
+    def _reset(self) -> None:
+        self.show_settings(SearchSettings.checked())
+        self._report()
+
+    def _report(self) -> None:
+        functions = tuple(name for name, box in self.boxes.items() if box.isChecked())
+        values = {"functions": functions, "constants": self.constants.isChecked()}
+        try:
+            SearchSettings.checked(**values)
+        except InputError as error:
+            show_text(self.problem, str(error))
+        else:
+            show_text(self.problem, "")
+            self.edited.emit(values)

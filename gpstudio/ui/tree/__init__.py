@@ -1,0 +1,1 @@
+"""The formula drawn as a tree."""

@@ -1,0 +1,99 @@
+"""The equation as a book would print it, broken into lines at its terms when it is long."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from gpstudio.export.latex import format_name, format_terms
+from gpstudio.expression.tree import Constant
+from gpstudio.search.results import Model
+from gpstudio.ui import theme
+from gpstudio.ui.theme import Colours
+
+_FONT_SIZE = 24  # pixels, when there is room
+_TERM_GAP, _LINE_GAP = 5.0, 4.0
+
+
+def typeset(target: str, model: Model, colours: Colours) -> list[bytes]:
+    """One SVG for each term, with its baseline at zero. It is too slow for the window's thread."""
+
+    def mark_if_snapped(constant: Constant, text: str) -> str:
+        return text if constant.estimate is None else rf"\textcolor{{{colours.warning}}}{{\underline{{{text}}}}}"
+
+    first, *rest = format_terms(model.tree, model.digits, mark_if_snapped)
+    return [_svg(term, colours.text) for term in (f"{format_name(target)} = {first}", *("{}" + term for term in rest))]
+
+
+@lru_cache(maxsize=512)
+def _svg(latex: str, colour: str) -> bytes:
+    import ziamath
+
+    ziamath.config.svg2 = False  # Qt draws only the older kind
+    return ziamath.Latex(latex, size=_FONT_SIZE, color=colour).svg().encode()
+
+
+class EquationView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setAccessibleName("Equation of the selected model")
+        self.message = ""
+        self.terms: list[QSvgRenderer] = []
+        self._drawn = QPixmap()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(200, 44)
+
+    def show_terms(self, terms: Sequence[bytes], message: str = "") -> None:
+        self.terms, self.message, self._drawn = [QSvgRenderer(QByteArray(term)) for term in terms], message, QPixmap()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._drawn.size() != self.size() * self.devicePixelRatioF():
+            self._drawn = self._draw()
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._drawn)
+            painter.setPen(QColor(theme.colours().muted))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.message)
+
+    def _draw(self) -> QPixmap:
+        drawn = QPixmap(self.size() * self.devicePixelRatioF())
+        drawn.setDevicePixelRatio(self.devicePixelRatioF())
+        drawn.fill(Qt.GlobalColor.transparent)
+        if self.terms:
+            boxes, scale = [term.viewBoxF() for term in self.terms], 1.0
+            while True:
+                places, bounds = _flow(boxes, self.width() / scale)
+                if (bounds.width() * scale <= self.width() and bounds.height() * scale <= self.height()) or scale < 0.1:
+                    break
+                scale *= 0.95
+            with QPainter(drawn) as painter:
+                painter.translate(0, (self.height() - bounds.height() * scale) / 2)
+                painter.scale(scale, scale)
+                for term, place in zip(self.terms, places, strict=True):
+                    term.render(painter, place)
+        return drawn
+
+
+def _flow(boxes: Sequence[QRectF], width: float) -> tuple[list[QRectF], QRectF]:
+    """Place the boxes in lines of this width, each line on one baseline. Also gives the room that they take."""
+    lines: list[list[QRectF]] = [[]]
+    x = 0.0
+    for box in boxes:
+        if lines[-1] and x + box.width() > width:
+            lines.append([])
+            x = _FONT_SIZE
+        lines[-1].append(QRectF(x, box.top(), box.width(), box.height()))
+        x += box.width() + _TERM_GAP
+    places: list[QRectF] = []
+    bounds = QRectF()
+    for line in lines:
+        baseline = bounds.bottom() + (_LINE_GAP if places else 0) - min(box.top() for box in line)
+        for box in line:
+            places.append(box.translated(0, baseline))
+            bounds |= places[-1]
+    return places, bounds
