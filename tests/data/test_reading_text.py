@@ -58,6 +58,7 @@ SAME_AS_CLEAN = {
     "comments": "# 1,2\n# 3,4\nt,y\n# start, finally\n1,2.5\n2,-1200.25\n# 7,8\n3,0.5\n",
     "a header in a comment": "# Run 4 of 9\n# t y\n1 2.5\n2 -1200.25\n3 0.5\n",
     "a header after a key": "14 points\n\nData:  t  y\n 1 2.5E0\n 2 -1.20025D3\n 3 .5\n",
+    "a units row of dashes": "t,y\n-,-\n1,2.5\n2,-1200.25\n3,0.5\n",
     "a units row": "t,y\ns,m/s\n1,2.5\n2,-1200.25\n3,0.5\n",
     "a bracketed units row and a gap": "t,y\n(beats),[widgets]\n\n1,2.5\n2,-1200.25\n3,0.5\n",
     "empty rows and columns": ",,,\n,t,,y\n,1,,2.5\n,,,\n,2,,-1200.25\n\n,3,,0.5\n,,,\n",
@@ -160,6 +161,7 @@ def test_a_stand_in_for_missing_is_kept_and_pointed_out():
         (["1,234", "2,500"], ",", 1234, True),
         (["1,234", "2,500"], ";", 1.234, True),
         (["1,234", "950"], "\t", 1234, True),
+        (["1.020", "990"], "\t", 1020, True),
         (["1.234", "2.500"], ",", 1.234, False),
         (["1.234", "2.500"], ";", 1.234, True),
         (["1,234", "0,500"], ",", 1.234, False),
@@ -239,6 +241,13 @@ def test_encodings(tmp_path, encoding):
     path = tmp_path / "Zoë [1].csv"
     path.write_bytes(CLEAN.replace("y", "Länge (µm) °C").encode(encoding))
     assert plain(read_table(path)) == CLEAN.replace("y", "Länge (µm) °C")
+
+
+@pytest.mark.parametrize("label", ["−", "é", "°", "2θ", "時間", "µ²", "✅"])
+def test_valid_utf8_is_never_taken_for_anything_else(tmp_path, label):
+    path = tmp_path / "table.csv"
+    path.write_text(f"growth pct,{label}\n1.5,−3\n", encoding="utf-8")
+    assert plain(read_table(path)) == f"growth pct,{label}\n1.5,-3\n"
 
 
 @pytest.mark.parametrize(("encoding", "label"), [("cp1251", "время"), ("shift_jis", "時間、流量")])

@@ -8,7 +8,7 @@ import polars as pl
 
 from gpstudio.arrays import FloatArray
 from gpstudio.data.reading.dates import read_clock, read_dates
-from gpstudio.data.reading.numbers import AMBIGUOUS, decimal_evidence, read_numbers
+from gpstudio.data.reading.numbers import AMBIGUOUS, OTHER_MARK, decimal_evidence, read_numbers
 from gpstudio.data.reading.options import AUTOMATIC, DateOrder, DecimalMark, ReadOptions
 from gpstudio.data.reading.spelling import CLOCK, DATE, MISSING, PLAIN_SIGNS
 from gpstudio.data.table import Column, Kind, Note
@@ -127,19 +127,20 @@ def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note])
     if doubtful.is_empty():
         return "."
     written: DecimalMark = "." if "." in doubtful[0] else ","
-    # In 950 and 1,200 the comma appears just where thousands begin, and never a trailing zero is dropped.
+    # In 950 and 1,200 the mark appears just where the thousands begin.
     bare = cells.filter(cells.str.contains(r"^-?[0-9]+$")).cast(pl.Float64).abs()
-    like_thousands = len(bare) > 0 and bool(((bare >= 100) & (bare < 1000)).any() and (bare < 1000).all())
+    like_thousands = bool((bare >= 100).any() and (bare < 1000).all())
     mark: DecimalMark
     if conventions.evidence:
         mark, reason = conventions.evidence[0], f"as in {quoted(conventions.evidence[1])} elsewhere in the file"
+    elif conventions.separator == ",":
+        if written == ".":
+            return "."
+        mark, reason = ".", "since commas separate the cells"
+    elif like_thousands:
+        mark, reason = OTHER_MARK[written], "since only numbers from a thousand up have a mark"
     elif written == "." and conventions.separator != ";":
         return "."
-    elif written == "," and (conventions.separator == "," or like_thousands):
-        mark, reason = (
-            ".",
-            "since commas also separate the cells" if conventions.separator == "," else "like its others",
-        )
     else:
         mark, reason = written, "but nothing in the file settles it"
     sure = conventions.evidence is not None and (mark == written or written == "," == conventions.separator)

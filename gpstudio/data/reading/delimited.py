@@ -19,7 +19,7 @@ from gpstudio.data.reading.spelling import Look, look
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 
-# A table of numbers has too little text to tell national code pages apart, so the commonest one stands for them.
+# In order of preference. A table of numbers has too little text to tell national code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _CHUNK_CHARACTERS = 16_000_000
 _LONGEST_LINE = 1_000_000
@@ -30,9 +30,8 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, list[Note]]:
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100
-    ).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100)
+    match = min(matches, key=lambda match: 0 if encoding else _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError(
             f"It is not text in the encoding {encoding}." if encoding else "It is a binary file, not a table."
@@ -207,10 +206,11 @@ def _read_body(
 ) -> pl.DataFrame:
     parts = [as_body(pl.DataFrame({"": []}, {"": pl.String}), layout)]
     start = starts[layout.start]
+    has_quotes = text.find('"', start) >= 0
     while start < len(text):
         end = text.find("\n", start + _CHUNK_CHARACTERS) + 1 or len(text)
         # A chunk must not end within a quoted cell.
-        if text.count('"', start, end) % 2 and (closing := text.find('"', end)) >= 0:
+        if has_quotes and text.count('"', start, end) % 2 and (closing := text.find('"', end)) >= 0:
             end = text.find("\n", closing) + 1 or len(text)
         parts.append(as_body(_cells(text[start:end], separator, cuts, layout.width + 1), layout))
         start = end

@@ -28,8 +28,8 @@ def data_rows(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note])
     first = pl.col("0")
     mark = f"^{COMMENT}" if 0 in layout.profile.value_columns else rf"^{COMMENT}(?:\s|$)"
     body = _without(body, first.str.contains(mark) & ~first.str.contains(f"^{MISSING}$"), "comment line", notes)
-    rule = pl.all_horizontal(cells.str.contains(r"^[-=_:+ ]{3,}$").fill_null(True))
-    body = pl.concat([_without(body[:2], rule, "ruled line", notes), body[2:]], rechunk=False)
+    rule = pl.all_horizontal(cells.str.contains(r"^(?:-+|[-=_:+ ]{3,})$").fill_null(True))
+    body = pl.concat([_without(body[:1], rule, "line of dashes", notes), body[1:]], rechunk=False)
     if layout.profile.value_columns:
         body = _without_interruptions(body, grid, layout, notes)
         body = _without_footer(body, layout, notes)
@@ -70,7 +70,8 @@ def _without_interruptions(body: pl.DataFrame, grid: Grid, layout: Layout, notes
     columns = [pl.col(str(position)) for position in profile.value_columns]
     suspects = body.with_columns(after_gap=pl.col(LINE).diff() > 1)
     for column in columns:
-        suspects = suspects.filter(~column.str.contains(_NEARLY_A_VALUE).fill_null(False))
+        for value in (r"^-?[0-9]", _NEARLY_A_VALUE):  # the first is quick, and settles most rows
+            suspects = suspects.filter(~column.str.contains(value).fill_null(False))
         if suspects.is_empty():
             return body
     suspects = suspects.filter(pl.any_horizontal(~column.str.contains(f"^{MISSING}$") for column in columns))
@@ -126,7 +127,7 @@ def _without_misshapen(body: pl.DataFrame, grid: Grid, layout: Layout, notes: li
     """In a row with too many cells, or too few between spaces, no one can tell which value belongs where."""
     last = pl.col(str(layout.profile.width - 1))
     misshapen = pl.col(EXTRA).is_not_null()
-    if layout.profile.width - 1 in layout.profile.value_columns:
+    if layout.profile.width - 1 in layout.profile.value_columns and body[EXTRA].is_not_null().any():
         remark = ~pl.col(EXTRA).str.contains(_NEARLY_A_VALUE) & last.str.contains(_NEARLY_A_VALUE)
         if remarks := len(body.filter(remark)):
             notes.append(Note(f"Ignored the remarks beside {counted(remarks, 'row')}."))
