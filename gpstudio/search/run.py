@@ -26,6 +26,7 @@ from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.scoring import score
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
+from gpstudio.search.trees.generational import best_of_run
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
@@ -196,14 +197,16 @@ class Run:
 
     def _update_front(self) -> None:
         trees = [Constant(self._problem.mean)] if self.settings.constants else []
-        max_size = self.settings.gp.max_size if self.settings.method == "auto" else math.inf
+        is_auto = self.settings.method == "auto"
+        max_size = self.settings.gp.max_size if is_auto else math.inf
         finalists = [tree for tree in (*trees, *self._method.finalists()) if size(tree) <= max_size]
         self._models = {
             tree: self._models.get(tree) or self._method.annotated(score(tree, self.dataset)) for tree in finalists
         }
         front = build_front(self._models.values(), self._problem)
         if front != self._front:
-            self._front, self._recommendation = front, recommend(front, self._problem)
+            self._front = front
+            self._recommendation = recommend(front, self._problem) if is_auto else best_of_run(front)
 
     def _snapshot(self, **details: Any) -> Snapshot:
         return Snapshot(

@@ -51,7 +51,7 @@ class _Litter(NamedTuple):
 
 
 class GenerationalMethod(Method):
-    batch_size: int
+    batch_size = 250
 
     def __init__(self, problem: Problem, seed: int, alphabet: Alphabet, shape: Shape, guards: Guards) -> None:
         self.problem = problem.sample
@@ -137,6 +137,15 @@ class GenerationalMethod(Method):
         self.fitness = restored_losses(state.arrays["population_fitness"], self.population.tree_count)
         self.losses = restored_losses(state.arrays["population_losses"], self.population.tree_count)
         self.champions.restore(state.arrays)
+
+
+def best_of_run(front: Sequence[Model]) -> tuple[Model | None, str]:
+    """The model to recommend, and why. Both papers take the best fit of a run for its result, whatever its size."""
+    sound = [model for model in front if model.flaw is None]
+    if not sound:
+        return (front[-1], "Every program found so far has a flaw. This fits best.") if front else (None, "")
+    among = "" if sound[-1] is front[-1] else " among those with no pole or undefined row"
+    return sound[-1], f"It fits best{among}, which is how the paper picks its result. A smaller one may predict better."
 
 
 def _guarded(forest: Forest, guards: Guards) -> Forest:

@@ -49,12 +49,12 @@ def _as_loss(mean_squared_error: float, problem: Problem) -> float:
 
 
 class GPDEMethod(GenerationalMethod):
-    batch_size = 10
-
     def __init__(self, problem: Problem, settings: SearchSettings) -> None:
         self._gp, self._de = gp, de = settings.gp_de, settings.nested_de
         self._count = gp.population or 100 + 50 * min(len(problem.names), 3)
         self._first_loss = 0.0  # the best of the first generation
+        if gp.constants == "evolved":
+            self.batch_size = 10  # a fit takes milliseconds, and they should be spread over all workers
         numbers = (-de.start_range, de.start_range) if settings.constants else None
         guards: Guards = {Op.POW: [function_token("abs")]} if gp.negative_base == "absolute value" else {}
         alphabet = alphabet_of(settings.functions, len(problem.names), numbers)

@@ -20,8 +20,6 @@ def normalised_fitness(raw: FloatArray) -> FloatArray:
 
 
 class KozaMethod(GenerationalMethod):
-    batch_size = 250
-
     def __init__(self, problem: Problem, settings: SearchSettings) -> None:
         self._koza = koza = settings.koza
         numbers = (koza.lowest_constant, koza.highest_constant) if settings.constants else None
