@@ -82,6 +82,9 @@ class NewColumn(BaseStep):
     @abstractmethod
     def values(self, stage: Stage) -> FloatArray: ...
 
+    def label(self, stage: Stage) -> str:
+        return self.name
+
     def writes(self) -> str:
         return self.name
 
@@ -90,7 +93,7 @@ class NewColumn(BaseStep):
             raise InputError(f"There is already a column named {self.name}.")
         with np.errstate(all="ignore"):
             values = self.values(stage)
-        column = Column(self.name, self.name, np.where(np.isfinite(values), values, np.nan))
+        column = Column(self.label(stage), self.name, np.where(np.isfinite(values), values, np.nan))
         return replace(stage, table=stage.table.with_column(column))
 
 
@@ -263,6 +266,9 @@ class ElapsedTime(OnColumn, NewColumn):
 
     def values(self, stage: Stage) -> FloatArray:
         return (self.source(stage).values - self.origin) / SECONDS_IN[self.unit]
+
+    def label(self, stage: Stage) -> str:
+        return f"{self.unit} since {self.source(stage).spell(self.origin)}"
 
     def describe(self, table: Table) -> str:
         return f"{self.name} = {self.unit} since {table[self.column].spell(self.origin)}"

@@ -123,7 +123,9 @@ def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note])
         return conventions.options.decimal_mark
     if own := decimal_evidence(cells):
         return own[0]
-    doubtful = cells.filter(cells.str.contains(AMBIGUOUS))
+    doubtful = cells.filter(cells.str.contains(AMBIGUOUS)).head(_SAMPLE_ROWS)
+    if len(doubtful):
+        doubtful = doubtful.filter(read_numbers(doubtful, ".").values.is_not_null())
     if doubtful.is_empty():
         return "."
     written: DecimalMark = "." if "." in doubtful[0] else ","
@@ -145,7 +147,7 @@ def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note])
         mark, reason = written, "but nothing in the file settles it"
     sure = conventions.evidence is not None and (mark == written or written == "," == conventions.separator)
     if not (sure and mark == written):
-        value = read_numbers(doubtful.head(1), mark).values[0]
+        value = read_numbers(doubtful, mark).values[0]
         reading = f"{quoted(doubtful[0])} was read as {value:g}, with a decimal {_MARK_NAMES[mark]}, {reason}."
         notes.append(Note(reading + " The decimal mark can be changed." * (not sure), not sure, "decimal_mark"))
     return mark

@@ -54,7 +54,7 @@ def open_text(text: str, options: ReadOptions) -> Grid:
     line_count = text.count("\n")
     check_shape(line_count - 1, 1)
     lines = _first_lines(text, options.header_row or 0)
-    declared = re.fullmatch(r"sep=(.)\n", lines[0])
+    declared = re.fullmatch(r"sep=([,;|:\t ])\n", lines[0])
     if declared:
         lines[0] = "#" + " " * (len(lines[0]) - 2) + "\n"
     separator = options.separator or (declared and declared[1]) or _best_separator(lines, options.header_row)

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from functools import partial
 
 import fastexcel
@@ -19,6 +20,7 @@ from gpstudio.wording import listed, quoted
 
 _FEWEST_ROWS_OF_A_TABLE = 3
 _DAY_ZERO = "1899-12-31 "
+_DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
 
 def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> Grid:
@@ -36,7 +38,10 @@ def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> G
                 best = data_rows, grid
             if data_rows > _FEWEST_ROWS_OF_A_TABLE:
                 break
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError):
+    except BaseException as error:
+        # A panic in the reader's Rust code arrives as a class that cannot be imported.
+        if not (isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"):
+            raise
         raise InputError("It is not a whole workbook: it may be cut short, damaged or locked by a password.") from None
     if best is None or not best[0]:
         raise InputError("It is empty." if options.sheet is None else f"The sheet {quoted(options.sheet)} is empty.")
@@ -82,6 +87,8 @@ def _open_sheet(book: fastexcel.ExcelReader, name: str, options: ReadOptions, pr
 
 
 def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
+    if text.null_count() == len(text):
+        return text
     exact = number.cast(pl.String).str.strip_suffix(".0")
     # One more zero shows that the point in 1.234 is a decimal point.
     exact = exact.str.replace(f"({AMBIGUOUS})", "${1}0")

@@ -21,6 +21,7 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _MEASURED_ROWS = 20
 _MEASURED_COLUMNS = 60
 _WIDEST_COLUMN = 260
+_LONGEST_TITLE = 28
 
 
 def kind_and_unit(column: Column) -> str:
@@ -90,7 +91,8 @@ class TableModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Role.DisplayRole:
-            return column.label if self._compact else f"{column.label}\n{kind_and_unit(column)}"
+            title = column.label[:_LONGEST_TITLE] + "…" * (len(column.label) > _LONGEST_TITLE)
+            return title if self._compact else f"{title}\n{kind_and_unit(column)}"
         if role == Role.TextAlignmentRole:
             return _RIGHT if column.kind is Kind.NUMBER else _LEFT
         return tooltip(f"{column.label}\nIn formulas: {column.identifier}") if role == Role.ToolTipRole else None
@@ -141,12 +143,15 @@ class Grid(QTableView):
         self.setTabKeyNavigation(False)
         self.setCornerButtonEnabled(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setStyleSheet("QTableCornerButton::section { background: palette(base); border: none; }")
+        self.setStyleSheet(
+            "QHeaderView, QTableCornerButton::section, QAbstractScrollArea::corner"
+            " { background: palette(base); border: none; }"
+        )
         self.verticalHeader().setStyleSheet("QHeaderView::section { border: none; }")
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         self.horizontalHeader().setSectionsClickable(False)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             # A header that knows of the selection asks about every row of it, each time it paints.
@@ -161,8 +166,8 @@ class Grid(QTableView):
 
     def _fit_columns(self) -> None:
         model, metrics = self.model(), self.fontMetrics()
-        rows = range(min(model.rowCount(), _MEASURED_ROWS))
+        rows = range(0, model.rowCount(), 1 + model.rowCount() // _MEASURED_ROWS)
         for column in range(min(model.columnCount(), _MEASURED_COLUMNS)):
             texts = [model.index(row, column).data() or "" for row in rows]
             texts += str(model.headerData(column, Qt.Orientation.Horizontal)).split("\n")
-            self.setColumnWidth(column, min(_WIDEST_COLUMN, max(map(metrics.horizontalAdvance, texts)) + 18))
+            self.setColumnWidth(column, min(_WIDEST_COLUMN, max(map(metrics.horizontalAdvance, texts)) + 22))

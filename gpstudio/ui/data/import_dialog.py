@@ -81,7 +81,8 @@ class ImportDialog(QDialog):
         self.problem = label(role="error", wrap=True)
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Reading")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.import_button = buttons.addButton("&Import", QDialogButtonBox.ButtonRole.AcceptRole)
         self.import_button.setDefault(True)
 
@@ -109,6 +110,7 @@ class ImportDialog(QDialog):
     def _choice(self, options: Mapping[str, str], chosen: str | None) -> QComboBox:
         box = QComboBox()
         box.setMaximumWidth(200)
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         box.addItem("Automatic", None)
         for title, value in options.items():
             box.addItem(title, value)
@@ -132,6 +134,9 @@ class ImportDialog(QDialog):
         self.heading.setText(reader.name + size)
         self._understood.show_table(table)
         self._raw.show_rows(reader.first_rows)
+        for box, found in ((self.boxes["sheet"], reader.sheet), (self.boxes["separator"], reader.separator)):
+            if box.currentIndex() == 0 and found and box.findData(found) > 0:
+                box.setItemText(0, f"Automatic ({box.itemText(box.findData(found))})")
         if self._tabs.isTabEnabled(0) != (table is not None):
             self._tabs.setTabEnabled(0, table is not None)
             self._tabs.setCurrentIndex(0 if table else 1)

@@ -62,7 +62,8 @@ class StepDialog(QDialog):
             explanation += f" It can use {listed(list(editor.columns(Kind.NUMBER, steps=position)), most=12)}."
         self.plot = Plot("The result of the step")
         self.result_label = label(wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.accept_button = buttons.addButton(
             "Add" if position is None else "Change", QDialogButtonBox.ButtonRole.AcceptRole
         )
