@@ -45,7 +45,7 @@ def evolve_constants(
 
 
 def _as_loss(mean_squared_error: float, problem: Problem) -> float:
-    return max(mean_squared_error / problem.spread / problem.spread, problem.exact_loss)
+    return min(max(mean_squared_error / problem.spread / problem.spread, problem.exact_loss), 1e300)
 
 
 class GPDEMethod(GenerationalMethod):

@@ -1,4 +1,4 @@
-"""What `auto` runs when models cannot be sums of products: plain trees, bred from the best few of every size."""
+"""What `auto` runs when models cannot be sums of products: plain trees, bred from the best of every cost."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,12 @@ import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.expression.algebra import to_sum
+from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Node, size
 from gpstudio.kernels.assembler import Tokens
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import NO_EVOLUTION
+from gpstudio.kernels.machine import Op
 from gpstudio.kernels.polish import Effort
 from gpstudio.problem.regression import Problem
 from gpstudio.search.method import Batch, Method, Report
@@ -34,11 +36,15 @@ from gpstudio.search.trees.judging import fit_forest
 
 _BATCH_SIZE = 128
 _SCREENING_ROWS = 128
-_KEPT_OF_EACH_SIZE = 40
-# Trees may be this large at first, and one node larger each generation, so that short forms get their turn.
-_FIRST_MAX_SIZE = 7
+_KEPT_OF_EACH_COST = 200
+# A tree's cost is its size with a surcharge on these, since nests of them can mimic anything and crowd out the law.
+_DEAR_FUNCTIONS = [Op[name.upper()] for name, entry in FUNCTIONS.items() if entry.group in ("Growth", "Trigonometry")]
+_DEAR_FUNCTIONS += [Op.POW, Op.RLOG]
+_SURCHARGE = 2
+# The limit on cost starts low and rises slowly, so that short forms get their turn.
+_FIRST_MAX_COST, _GENERATIONS_PER_COST = 10, 4
 # The pool starts afresh after this many generations without such a fall in loss.
-_PATIENCE, _PROGRESS = 40, 0.7
+_PATIENCE, _PROGRESS = 60, 0.7
 _GENERATIONS_TO_SHORTEN = 12
 _MUTATIONS = {
     Operation.WRAP: 0.35,
@@ -62,14 +68,17 @@ class PlainTreeMethod(Method):
         self._start_afresh(0)
 
     def _start_afresh(self, generation: int) -> None:
-        self._pool, self._losses = forest_of([]), np.empty(0)  # by rising size, and within a size by rising loss
+        self._pool, self._losses = forest_of([]), np.empty(0)  # by rising cost, and within a cost by rising loss
         self._born = self._improved = generation
         self._record = math.inf
+
+    def _max_cost(self, generation: int) -> int:
+        return _FIRST_MAX_COST + (generation - self._born) // _GENERATIONS_PER_COST
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
         gp, de = self._settings.gp, self._settings.de
         rng = np.random.default_rng([self._settings.seed, generation])
-        max_size = min(gp.max_size, _FIRST_MAX_SIZE + generation - self._born)
+        max_size = min(gp.max_size, self._max_cost(generation))
         if self._champions.best and self._champions.is_exact:
             max_size = len(self._champions.best.tokens)
         children = breed(self._pool, self._orders(rng), self._alphabet, Shape(gp.max_size, max_size, 0.5), rng)
@@ -87,10 +96,10 @@ class PlainTreeMethod(Method):
             return Orders(np.full(count, Operation.GROW), np.zeros(count, np.int64), depths)
         operations = rng.choice(list(_MUTATIONS), count, p=list(_MUTATIONS.values()))
         operations[: 2 * int(self._settings.gp.crossover_rate * count / 2)] = Operation.CROSS
-        sizes = self._pool.sizes
-        # Favour the best of each size, and the sizes that fit better than all smaller ones.
-        weights = np.where(np.isin(sizes, sizes[unbeaten(sizes, self._losses)]), 3.0, 1.0) / (3 + _ranks(sizes))
-        return Orders(operations, rng.choice(len(sizes), count, p=weights / weights.sum()), depths)
+        costs = _costs(self._pool)
+        # Favour the best of each cost, and the costs that fit better than all lower ones.
+        weights = np.where(np.isin(costs, costs[unbeaten(costs, self._losses)]), 3.0, 1.0) / (3 + _ranks(costs))
+        return Orders(operations, rng.choice(len(costs), count, p=weights / weights.sum()), depths)
 
     def _fit(self, forest: Forest, evolution: Evolution, seed: int) -> tuple[Forest, FloatArray]:
         effort = Effort(8, 1e-3, self._screening.exact_loss)
@@ -98,14 +107,17 @@ class PlainTreeMethod(Method):
         return forest, losses
 
     def absorb(self, generation: int, results: Sequence[tuple[Forest, FloatArray]]) -> Report:
-        self._suggestions.clear()
         children = joined([forest for forest, _ in results])
         losses = np.concatenate([losses for _, losses in results])
         everyone, all_losses = joined([self._pool, children]), np.append(self._losses, losses)
-        kept = _best_distinct(everyone.sizes, all_losses)
+        costs = _costs(everyone)
+        is_affordable = costs <= self._max_cost(generation)
+        is_affordable[: self._pool.tree_count + len(self._suggestions)] = True
+        self._suggestions.clear()
+        kept = _best_distinct(costs, np.where(is_affordable, all_losses, math.inf))
         newcomers = kept >= self._pool.tree_count
         self._pool, self._losses = everyone.chosen(kept), all_losses[kept]
-        contenders = self._pool.chosen(np.flatnonzero(newcomers & (_ranks(self._pool.sizes) == 0)))
+        contenders = self._pool.chosen(np.flatnonzero(newcomers & (_ranks(costs[kept]) == 0)))
         effort = Effort(20, 1e-6, 1e-4 * self._problem.exact_loss)
         before = self._champions.best
         self._champions.admit(contenders, fit_forest(contenders, self._problem, effort))
@@ -155,16 +167,21 @@ class PlainTreeMethod(Method):
         self._champions.restore(state.arrays)
 
 
-def _ranks(sizes: IntArray) -> IntArray:
+def _costs(forest: Forest) -> IntArray:
+    dear_so_far = np.append(0, np.cumsum(np.isin(forest.tokens["op"], _DEAR_FUNCTIONS)))
+    return forest.sizes + _SURCHARGE * np.diff(dear_so_far[forest.bounds])
+
+
+def _ranks(costs: IntArray) -> IntArray:
     """Each one's place among its equals in a sorted array."""
-    return np.arange(len(sizes)) - np.searchsorted(sizes, sizes)
+    return np.arange(len(costs)) - np.searchsorted(costs, costs)
 
 
-def _best_distinct(sizes: IntArray, losses: FloatArray) -> IntArray:
-    """The best few of each size, by size and then loss. Trees with one loss are taken for one function."""
+def _best_distinct(costs: IntArray, losses: FloatArray) -> IntArray:
+    """The best few of each cost, by cost and then loss. Trees with one loss are taken for one function."""
     defined = np.flatnonzero(losses < math.inf)
-    by_size = defined[np.argsort(sizes[defined], kind="stable")]
-    _, shortest = np.unique(np.round(np.log(losses[by_size] + 1e-300), 7), return_index=True)
-    distinct = by_size[shortest]
-    distinct = distinct[np.argsort(sizes[distinct], kind="stable")]
-    return distinct[_ranks(sizes[distinct]) < _KEPT_OF_EACH_SIZE]
+    by_cost = defined[np.argsort(costs[defined], kind="stable")]
+    _, shortest = np.unique(np.round(np.log(losses[by_cost] + 1e-300), 7), return_index=True)
+    distinct = by_cost[shortest]
+    distinct = distinct[np.argsort(costs[distinct], kind="stable")]
+    return distinct[_ranks(costs[distinct]) < _KEPT_OF_EACH_COST]
