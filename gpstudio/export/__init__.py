@@ -1,0 +1,1 @@
+"""Models as other programs read them. `formats.FORMATS` lists the ways out."""

@@ -1,0 +1,72 @@
+"""C99 functions of doubles."""
+
+from gpstudio.export.guards import strict
+from gpstudio.export.infix import ARITHMETIC, Dialect, calls
+from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
+from gpstudio.export.selection import Selection
+from gpstudio.expression.tree import Node
+
+_DIALECT = Dialect(
+    ARITHMETIC
+    | calls("sqrt", "cbrt", "exp", "log", "tanh", "sin", "cos", "tan", "asin", "acos", "atan")
+    | calls("finite", "square", "logistic", "rlog", prefix="gp_")
+    | {
+        "raised": "pow({0}, {1})",
+        "pow": "gp_pow({0}, {1})",
+        "abs": "fabs({0})",
+        "min": "gp_min({0}, {1})",
+        "max": "gp_max({0}, {1})",
+        "greater": "gp_greater({0}, {1})",
+        "pdiv": "gp_pdiv({0}, {1})",
+        "if": "gp_if({0}, {1}, {2})",
+    },
+    pi="3.141592653589793",
+    whole_suffix=".0",
+)
+
+_FINITE = """\
+// NaN in place of infinity, so that an undefined step stays undefined.
+static inline double gp_finite(double a) { return isfinite(a) ? a : NAN; }"""
+
+_HELPERS = {
+    "square": "static double gp_square(double a) { return a*a; }",
+    "logistic": "static double gp_logistic(double a) { return 1/(1 + exp(-a)); }",
+    "pow": "static double gp_pow(double a, double b) { return isunordered(a, b) ? NAN : pow(a, b); }",
+    "min": "static double gp_min(double a, double b) { return isunordered(a, b) ? NAN : fmin(a, b); }",
+    "max": "static double gp_max(double a, double b) { return isunordered(a, b) ? NAN : fmax(a, b); }",
+    "greater": "static double gp_greater(double a, double b) { return isunordered(a, b) ? NAN : a > b ? 1.0 : 0.0; }",
+    "pdiv": "static double gp_pdiv(double a, double b) { return b == 0 ? 0*a : a/b; }",
+    "rlog": "static double gp_rlog(double a) { return a == 0 ? 0.0 : log(fabs(a)); }",
+    "if": "static double gp_if(double test, double a, double b) { return isnan(test) ? NAN : test > 0 ? a : b; }",
+}
+
+_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern
+    false float for goto if inline int long nullptr register restrict return short signed sizeof static static_assert
+    struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while"""
+_MACROS = """NAN INFINITY HUGE HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT DOMAIN SING OVERFLOW UNDERFLOW TLOSS PLOSS NULL
+    MATH_ERRNO MATH_ERREXCEPT math_errhandling errno linux unix i386 WIN32 WIN64 complex"""
+_CALLED = "sqrt cbrt exp log tanh sin cos tan asin acos atan pow fabs"
+
+
+def _spell(identifier: str) -> str:
+    """Keep clear of the helpers, and of the families of macros in math.h."""
+    name = ascii_name(identifier)
+    return f"x_{name}" if name.startswith(("gp_", "M_", "FP_")) else name
+
+
+_NAMING = Naming(f"{_KEYWORDS} {_MACROS} {_CALLED}".split(), spell=_spell)
+
+
+def render(selection: Selection) -> str:
+    models = routines(selection, _NAMING)
+    trees = [strict(routine.tree) for routine in models]
+    top = commented("//", [*heading("NaN"), "Compile without -ffast-math, which assumes that NaN never occurs."])
+    helpers = "\n".join([_FINITE, *needed_helpers(_HELPERS, trees)])
+    return "\n\n".join([top, "#include <math.h>", helpers, *map(_function, models, trees)]) + "\n"
+
+
+def _function(routine: Routine, tree: Node) -> str:
+    signature = ", ".join(f"double {name}" for name in routine.parameters) or "void"
+    body = [*(f"{name} = gp_finite({name});" for name in routine.parameters), f"return {_DIALECT.write(tree)};"]
+    top = [commented("//", routine.notes), f"double {routine.name}({signature})", "{"]
+    return "\n".join([*top, *(f"    {line}" for line in body), "}"])

@@ -1,0 +1,56 @@
+"""The registry of export formats, from which the window and the command line build their menus.
+
+To add one, write a module in this package with `render(selection) -> str | bytes`, and list it here.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gpstudio.files import replacing
+
+if TYPE_CHECKING:
+    from gpstudio.export.selection import Selection
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str  # on the command line
+    title: str  # in menus
+    suffix: str
+    module: str  # imported on first use, so that listing the formats costs nothing
+    copyable: bool = True  # text that makes sense on the clipboard
+    whole_front: bool = False  # always covers every model
+
+    def render(self, selection: "Selection") -> str | bytes:
+        return import_module(f"gpstudio.export.{self.module}").render(selection)
+
+    def text(self, selection: "Selection") -> str:
+        content = self.render(selection)
+        assert isinstance(content, str), f"{self.title} is not text"
+        return content
+
+    def encoded(self, selection: "Selection") -> bytes:
+        content = self.render(selection)
+        return content.encode() if isinstance(content, str) else content
+
+    def save(self, selection: "Selection", path: Path) -> None:
+        content = self.encoded(selection)
+        with replacing(path) as file:
+            file.write(content)
+
+
+FORMATS: dict[str, Format] = {
+    entry.name: entry
+    for entry in (
+        Format("python", "Python", ".py", "python"),
+        Format("lisp", "Common Lisp", ".lisp", "lisp"),
+        Format("sexpr", "S-expression", ".txt", "sexpr"),
+        Format("latex", "LaTeX", ".tex", "tex"),
+        Format("sympy", "SymPy", ".py", "symbolic"),
+        Format("c", "C", ".c", "c"),
+        Format("matlab", "MATLAB / Octave", ".m", "matlab"),
+        Format("r", "R", ".R", "r"),
+    )
+}

@@ -1,0 +1,80 @@
+"""Portable Common Lisp, in doubles."""
+
+import math
+
+from gpstudio.export.guards import strict
+from gpstudio.export.program import Routine, commented, heading, needed_helpers, routines
+from gpstudio.export.selection import Selection
+from gpstudio.export.sexpr import LISP_NAMING, OPERATORS, Form, double, layout
+from gpstudio.expression.tree import Call, Constant, Node, Variable
+
+_SPELLINGS = (
+    OPERATORS
+    | {name: name for name in ("exp", "tanh", "sin", "cos", "tan", "atan", "abs", "min", "max")}
+    | {name: name for name in ("finite", "square", "logistic", "greater", "rlog")}
+    | {name: f"real-{name}" for name in ("sqrt", "cbrt", "log", "asin", "acos")}
+    | {"pow": "real-expt", "raised": "real-expt"}
+)
+
+_BASICS = """\
+(defun no-value () (error 'arithmetic-error))
+
+;; Not every Lisp signals an overflow.
+(defun finite (a) (if (<= (abs a) most-positive-double-float) a (no-value)))
+
+(defmacro nil-if-undefined (form)
+  `(handler-case (#+clisp ext:without-floating-point-underflow #-clisp progn ,form)
+     (arithmetic-error () nil)))"""
+
+_POWER = """
+(defun real-expt (base power)
+  (cond ((zerop power) 1d0)
+        ((plusp base) (expt base power))
+        ((zerop base) (if (plusp power) 0d0 (no-value)))
+        ((integerp (rational power)) (* (if (oddp (rational power)) -1 1) (expt (- base) power)))
+        (t (no-value))))
+"""
+# Outside their real domains, the standard functions would turn complex.
+_HELPERS = {
+    "square": "(defun square (a) (* a a))",
+    "sqrt": "(defun real-sqrt (a) (if (>= a 0) (sqrt (abs a)) (no-value)))",
+    "cbrt": "(defun real-cbrt (a) (if (zerop a) a (* (signum a) (expt (abs a) (/ 1d0 3)))))",
+    "log": "(defun real-log (a) (if (> a 0) (log a) (no-value)))",
+    "asin": "(defun real-asin (a) (if (<= -1 a 1) (asin a) (no-value)))",
+    "acos": "(defun real-acos (a) (if (<= -1 a 1) (acos a) (no-value)))",
+    "logistic": "(defun logistic (a) (if (< a -709.782712893384d0) 0d0 (/ (+ 1 (exp (- a))))))",
+    "greater": "(defun greater (a b) (if (> a b) 1d0 0d0))",
+    "pdiv": "(defun % (a b) (if (zerop b) 0d0 (/ a b)))",
+    "rlog": "(defun rlog (a) (if (zerop a) 0d0 (log (abs a))))",
+    "raised": _POWER,
+    "pow": _POWER,
+}
+
+
+def render(selection: Selection) -> str:
+    models = routines(selection, LISP_NAMING)
+    trees = [strict(routine.tree) for routine in models]
+    blocks = [commented(";;;", heading("NIL")), _BASICS, *needed_helpers(_HELPERS, trees), *map(_defun, models, trees)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _defun(routine: Routine, tree: Node) -> str:
+    lines = [commented(";;", routine.notes), f"(defun {routine.name} ({' '.join(routine.parameters)})"]
+    if not routine.parameters:
+        return "\n".join([*lines, "  (nil-if-undefined", f"    {layout(_form(tree), 4)}))"])
+    doubles = "\n        ".join(f"({name} (float {name} 1d0))" for name in routine.parameters)
+    return "\n".join([*lines, f"  (let ({doubles})", "    (nil-if-undefined", f"      {layout(_form(tree), 6)})))"])
+
+
+def _form(node: Node) -> Form:
+    match node:
+        case Variable(name):
+            return name
+        case Constant(value):
+            # The standard's pi is a long float, which some Lisps hold to more digits than a double.
+            return "(float pi 1d0)" if value == math.pi else double(value)
+        case Call("if", (condition, then, otherwise)):
+            return ["if", ["plusp", _form(condition)], _form(then), _form(otherwise)]
+        case Call("add" | "mul", (Call() as left, right)) if left.function == node.function:
+            return [*_form(left), _form(right)]
+    return [_SPELLINGS[node.function], *map(_form, node.arguments)]

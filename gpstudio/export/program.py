@@ -1,0 +1,139 @@
+"""What all exported programs share: safe names, and the comments that describe each model."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from gpstudio import __version__
+from gpstudio.export.selection import Selection
+from gpstudio.expression.printer import format_formula
+from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves, variables
+from gpstudio.search.results import Model
+
+_LONGEST_NAME = 56  # MATLAB and C tell names apart by their first 63 characters
+
+
+@dataclass(frozen=True)
+class Routine:
+    """One model as a function of the target language."""
+
+    name: str
+    parameters: tuple[str, ...]  # the inputs that the model uses, in the table's order
+    inputs: tuple[str, ...]  # all of them, used or not
+    tree: Node  # over the language's own names
+    notes: tuple[str, ...]  # lines that are safe behind any language's line-comment mark
+
+
+def ascii_name(identifier: str) -> str:
+    """The identifier in ASCII letters, digits and underscores, with Greek letters spelled out."""
+
+    def spelled(character: str) -> str:
+        if character.isascii():
+            return character
+        if unicodedata.combining(character):
+            return ""
+        if greek := re.fullmatch(r"GREEK \w+ LETTER (?:FINAL )?(\w+)", unicodedata.name(character, "")):
+            word = greek[1].replace("LAMDA", "LAMBDA")
+            return word.capitalize() if character.isupper() else word.lower()
+        return f"u{ord(character):x}"
+
+    name = "".join(map(spelled, unicodedata.normalize("NFKD", identifier)))
+    return (name if name[:1].isalpha() else f"x{name}")[:_LONGEST_NAME]
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A language's rules for names."""
+
+    reserved: Collection[str] = ()
+    spell: Callable[[str], str] = ascii_name
+    fold: Callable[[str], str] = str  # names that fold to the same text are the same name
+
+    def assign(self, identifiers: Iterable[str]) -> dict[str, str]:
+        """A distinct, legal name for each identifier. Those that are legal as they stand stay so."""
+        taken = {self.fold(word) for word in self.reserved}
+        names: dict[str, str] = {}
+
+        def needs_change(identifier: str) -> bool:
+            return self.spell(identifier) != identifier or self.fold(identifier) in taken
+
+        pending = sorted(identifiers, key=needs_change)
+        wanted = {self.fold(identifier) for identifier in pending}
+        for identifier in pending:
+            name = stem = self.spell(identifier)
+            number = 0
+            while self.fold(name) in taken or (name != identifier and self.fold(name) in wanted):
+                number += 1
+                name = f"{stem}_{number}"
+            taken.add(self.fold(name))
+            names[identifier] = name
+        return names
+
+
+def heading(undefined: str) -> list[str]:
+    return [f"Exported by GP Studio {__version__}.", f"The result is {undefined} where the model is undefined."]
+
+
+def describe(model: Model) -> list[str]:
+    """A model's size, errors and cautions, a sentence each."""
+    scope = "all rows" if model.fitted_on_all_rows else "the training rows"
+    held_out = f", {model.held_out.rmse:.6g} on the held-out rows" if model.held_out else ""
+    lines = [f"Size {model.complexity}. RMSE {model.training.rmse:.6g} on {scope}{held_out}."]
+    if model.fitted_on_all_rows:
+        lines.append("Refitted on all rows, so it has no held-out score.")
+    if model.simplified:
+        lines.append(f"Simplified: {format_formula(model.simplified)}")
+    if model.flaw:
+        lines.append(f"Caution: {' '.join(model.flaw.split())}")
+    return lines
+
+
+def routines(selection: Selection, naming: Naming) -> list[Routine]:
+    """The chosen model as `predict`, then any others as `predict_size_N`."""
+    dataset = selection.dataset
+    inputs = tuple(dict.fromkeys([*dataset.inputs, *(name for m in selection.exported for name in variables(m.tree))]))
+    names = naming.assign(inputs)
+    result: list[Routine] = []
+    for model in selection.exported:
+        used = [identifier for identifier in inputs if identifier in variables(model.tree)]
+        # repr() keeps a label on one line and closes it with a quote, so it cannot end or extend a comment.
+        notes = [f"Predicts {dataset.labels[dataset.target]!r}.", *describe(model)]
+        for identifier in used:
+            if (label := dataset.labels.get(identifier, identifier)) != names[identifier]:
+                notes.append(f"{names[identifier]} is the column {label!r}.")
+        result.append(
+            Routine(
+                name=_routine_name(model, [routine.name for routine in result]),
+                parameters=tuple(names[identifier] for identifier in used),
+                inputs=tuple(names[identifier] for identifier in inputs),
+                tree=_renamed(model.tree, names),
+                notes=tuple(notes),
+            )
+        )
+    return result
+
+
+def _routine_name(model: Model, earlier: list[str]) -> str:
+    if not earlier:
+        return "predict"
+    name = stem = f"predict_size_{model.complexity}"
+    number = 1
+    while name in earlier:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
+
+
+def _renamed(tree: Node, names: Mapping[str, str]) -> Node:
+    return map_leaves(tree, lambda leaf: Variable(names[leaf.name]) if isinstance(leaf, Variable) else leaf)
+
+
+def commented(mark: str, lines: Iterable[str]) -> str:
+    return "\n".join(f"{mark} {line}" for line in lines)
+
+
+def needed_helpers(helpers: Mapping[str, str], trees: Iterable[Node]) -> list[str]:
+    """The definitions, from a table by function name, that these trees call for."""
+    used = set().union(*map(functions_used, trees))
+    return list(dict.fromkeys(text.strip("\n") for function, text in helpers.items() if function in used))

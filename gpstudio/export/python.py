@@ -1,0 +1,85 @@
+"""A Python module that needs only NumPy."""
+
+from gpstudio.export.guards import strict, without_literal_arithmetic
+from gpstudio.export.infix import ARITHMETIC, Dialect, calls, power_like
+from gpstudio.export.program import Naming, Routine, commented, heading, needed_helpers, routines
+from gpstudio.export.selection import Selection
+from gpstudio.expression.tree import Node
+
+_DIALECT = Dialect(
+    ARITHMETIC
+    | calls("sqrt", "cbrt", "exp", "log", "tanh", "sin", "cos", "tan", "abs", prefix="np.")
+    | calls("finite", "logistic", "rlog", prefix="_")
+    | {
+        "raised": power_like("{0}**{1}"),
+        "square": power_like("{0}**2"),
+        "pow": "_power({0}, {1})",
+        "asin": "np.arcsin({0})",
+        "acos": "np.arccos({0})",
+        "atan": "np.arctan({0})",
+        "min": "np.minimum({0}, {1})",
+        "max": "np.maximum({0}, {1})",
+        "greater": "_greater({0}, {1})",
+        "pdiv": "_pdiv({0}, {1})",
+        "if": "_if_positive({0}, {1}, {2})",
+    },
+    pi="np.pi",
+    whole_suffix=".0",
+)
+
+_FINITE = '''\
+def _finite(value):
+    """Doubles, with NaN in place of infinity, so that an undefined step stays undefined."""
+    value = np.asarray(value, dtype=float)
+    return np.where(np.isfinite(value), value, np.nan)[()]'''
+
+_HELPERS = {
+    "pow": """
+def _power(base, exponent):
+    return np.where(np.isnan(base) | np.isnan(exponent), np.nan, np.power(base, exponent))[()]
+""",
+    "logistic": """
+def _logistic(value):
+    return 1/(1 + np.exp(-value))
+""",
+    "greater": """
+def _greater(left, right):
+    return np.where(left > right, 1.0, np.where(left <= right, 0.0, np.nan))[()]
+""",
+    "pdiv": """
+def _pdiv(dividend, divisor):
+    return np.where(divisor == 0, 0*dividend, np.divide(dividend, divisor))[()]
+""",
+    "rlog": """
+def _rlog(value):
+    return np.log(np.where(value == 0, 1.0, np.abs(value)))
+""",
+    "if": """
+def _if_positive(condition, then, otherwise):
+    return np.where(condition > 0, then, np.where(condition <= 0, otherwise, np.nan))[()]
+""",
+}
+
+
+def render(selection: Selection) -> str:
+    # Identifiers are legal Python as they stand. None is `np` or starts with an underscore.
+    models = routines(selection, Naming(spell=str))
+    trees = [without_literal_arithmetic(strict(routine.tree)) for routine in models]
+    top = commented("#", heading("NaN")) + "\n\nimport numpy as np"
+    return "\n\n\n".join([top, *map(_function, models, trees), _FINITE, *needed_helpers(_HELPERS, trees)]) + "\n"
+
+
+def _function(routine: Routine, tree: Node) -> str:
+    formula = _DIALECT.write(tree)
+    if routine.parameters:
+        signature = ", ".join(routine.parameters)
+        body = [*(f"{name} = _finite({name})" for name in routine.parameters), f"return {formula}"]
+    else:
+        signature = ", ".join(f"{name}=0.0" for name in routine.inputs)
+        shapes = ", ".join(f"np.shape({name})" for name in routine.inputs)
+        body = [
+            "# The model is a constant. Any inputs given only set the number of rows.",
+            f"return np.full(np.broadcast_shapes({shapes}), {formula})[()]",
+        ]
+    top = [commented("#", routine.notes), '@np.errstate(all="ignore")', f"def {routine.name}({signature}):"]
+    return "\n".join([*top, *(f"    {line}" for line in body)])

@@ -1,0 +1,51 @@
+"""The bare S-expression: the tree itself, node for node, in prefix form."""
+
+from gpstudio.export.program import Naming, commented, describe, routines
+from gpstudio.export.selection import Selection
+from gpstudio.expression.printer import format_number
+from gpstudio.expression.tree import Constant, Node, Variable
+
+Form = str | list["Form"]
+
+# Common Lisp folds case, and these three are constants that cannot be bound.
+LISP_NAMING = Naming({"t", "nil", "pi"}, fold=str.upper)
+OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "neg": "-", "pdiv": "%"}
+
+_WIDTH = 100
+
+
+def render(selection: Selection) -> str:
+    texts = [layout(_form(routine.tree)) for routine in routines(selection, LISP_NAMING)]
+    if not selection.everything:
+        return texts[0] + "\n"
+    notes = (commented(";", describe(model)) for model in selection.exported)
+    return "\n".join(f"{note}\n{text}\n" for note, text in zip(notes, texts, strict=True))
+
+
+def double(value: float) -> str:
+    """A literal that Lisp reads as a double. Without the `d`, it would keep only seven digits."""
+    text = format_number(value)
+    return text.replace("e", "d") if "e" in text else f"{text}d0"
+
+
+def _form(node: Node) -> Form:
+    if isinstance(node, Variable):
+        return node.name
+    if isinstance(node, Constant):
+        return "pi" if node.name == "pi" else double(node.value)
+    name = (OPERATORS | {"pow": "expt", "if": "if-positive"}).get(node.function, node.function)
+    return [name, *map(_form, node.arguments)]
+
+
+def layout(form: Form, column: int = 0) -> str:
+    """The form on one line if it fits, or else with its arguments aligned below each other."""
+    flat = _flat(form)
+    if isinstance(form, str) or column + len(flat) <= _WIDTH:
+        return flat
+    opening = f"({form[0]} "
+    column += len(opening)
+    return opening + f"\n{' ' * column}".join(layout(argument, column) for argument in form[1:]) + ")"
+
+
+def _flat(form: Form) -> str:
+    return form if isinstance(form, str) else f"({' '.join(map(_flat, form))})"

@@ -1,0 +1,52 @@
+"""SymPy expressions, for algebra and calculus on a model."""
+
+from gpstudio.export.guards import with_plain_powers, without_literal_arithmetic
+from gpstudio.export.infix import ARITHMETIC, Dialect, calls, power_like
+from gpstudio.export.program import Naming, commented, heading, needed_helpers, routines
+from gpstudio.export.selection import Selection
+
+_DIALECT = Dialect(
+    ARITHMETIC
+    | calls("sqrt", "exp", "log", "tanh", "sin", "cos", "tan", "asin", "acos", "atan", prefix="sp.")
+    | {
+        "finite": "sp.S({0})",
+        "pow": power_like("{0}**{1}"),
+        "raised": power_like("{0}**{1}"),
+        "square": power_like("{0}**2"),
+        "cbrt": "sp.real_root({0}, 3)",
+        "logistic": "(1/(1 + sp.exp(-({0}))))",
+        "abs": "sp.Abs({0})",
+        "min": "sp.Min({0}, {1})",
+        "max": "sp.Max({0}, {1})",
+        "greater": "sp.Piecewise((1, {0} > {1}), (0, True))",
+        "pdiv": "pdiv({0}, {1})",
+        "rlog": "rlog({0})",
+        "if": "sp.Piecewise(({1}, {0} > 0), ({2}, True))",
+    },
+    pi="sp.pi",
+)
+
+_HELPERS = {
+    "pdiv": "def pdiv(a, b):\n    return sp.Piecewise((0, sp.Eq(sp.Abs(b), 0)), (sp.S(a)/b, True))",
+    "rlog": "def rlog(a):\n    return sp.Piecewise((0, sp.Eq(sp.Abs(a), 0)), (sp.log(sp.Abs(a)), True))",
+}
+
+
+def render(selection: Selection) -> str:
+    models = routines(selection, Naming({"sp"}, spell=str))
+    symbols = dict.fromkeys(name for routine in models for name in routine.parameters)
+    names = Naming(symbols, spell=str).assign(routine.name.replace("predict", "model") for routine in models)
+    top = [
+        heading("")[0],
+        "SymPy cancels terms and allows complex values, so it may be defined where the model is not.",
+    ]
+    blocks = [commented("#", top), "import sympy as sp", *needed_helpers(_HELPERS, (r.tree for r in models))]
+    if symbols:
+        blocks.append("\n".join(f'{name} = sp.Symbol("{name}", real=True)' for name in symbols))
+    for routine in models:
+        formula = _DIALECT.write(without_literal_arithmetic(with_plain_powers(routine.tree)))
+        name = names[routine.name.replace("predict", "model")]
+        blocks.append(
+            f"{commented('#', routine.notes)}\n{name} = {formula if routine.parameters else f'sp.S({formula})'}"
+        )
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,14 @@
+"""Equations for a LaTeX document, which needs amsmath."""
+
+from gpstudio.export.latex import format_equation
+from gpstudio.export.program import commented, describe
+from gpstudio.export.selection import Selection
+
+
+def render(selection: Selection) -> str:
+    blocks = []
+    for model in selection.exported:
+        # A paper wants the digits that matter. The comment keeps them all.
+        notes = commented("%", [*describe(model), f"With every digit: {model.formula}"])
+        blocks.append(f"{notes}\n\\[\n  {format_equation(selection.dataset.target, model.tree, model.digits)}\n\\]\n")
+    return "\n".join(blocks)
