@@ -1,0 +1,121 @@
+"""The layout of `project.json`, as docs/project-format.md describes it. A change of meaning needs a new version."""
+
+import math
+from dataclasses import fields
+from typing import Annotated, Any, Final, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
+
+from gpstudio.analysis.metrics import Metrics
+from gpstudio.data.names import is_identifier
+from gpstudio.data.recipe import Recipe
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.tree import Call, Constant, Node, Variable, walk
+from gpstudio.search.results import CurvePoint, Ending, Model, Snapshot
+from gpstudio.search.settings import Limits, SearchSettings
+
+FORMAT_NAME: Final = "gpstudio-project"
+FORMAT_VERSION = 1
+MAX_TREE_DEPTH = 200
+
+_CONSTANT = TypeAdapter(Constant)
+
+
+def _flatten(tree: Node) -> list[dict[str, Any]]:
+    """The nodes in prefix order. Unlike formula text, this keeps which constants are fixed, snapped or named."""
+
+    def entry(node: Node) -> dict[str, Any]:
+        if isinstance(node, Constant):
+            return _CONSTANT.dump_python(node, exclude_defaults=True)
+        return {"function": node.function} if isinstance(node, Call) else {"variable": node.name}
+
+    return [entry(node) for node in walk(tree)]
+
+
+def _unflatten(entries: Any) -> Node:
+    if isinstance(entries, Node):
+        return entries
+    built: list[tuple[Node, int]] = []  # each with its depth
+    for entry in reversed(entries if isinstance(entries, list) else ()):
+        match entry:
+            case {"function": str(name)} if name in FUNCTIONS and len(built) >= FUNCTIONS[name].arity:
+                arguments, depths = zip(*(built.pop() for _ in range(FUNCTIONS[name].arity)), strict=True)
+                if max(depths) >= MAX_TREE_DEPTH:
+                    raise ValueError(f"a formula is nested deeper than the limit of {MAX_TREE_DEPTH}")
+                built.append((Call(name, arguments), max(depths) + 1))
+            case {"variable": str(name)} if is_identifier(name):
+                built.append((Variable(name), 1))
+            case {"value": int() | float()} if math.isfinite((constant := _CONSTANT.validate_python(entry)).value):
+                built.append((constant, 1))
+            case _:
+                raise ValueError("a formula holds an unknown or incomplete part")
+    if len(built) != 1:
+        raise ValueError("a formula is not one tree")
+    return built[0][0]
+
+
+_Tree = Annotated[Any, PlainValidator(_unflatten), PlainSerializer(_flatten)]
+
+
+class _Stored(BaseModel):
+    # JSON has no infinity, which is the error of a model that is undefined on some row.
+    model_config = ConfigDict(extra="forbid", from_attributes=True, ser_json_inf_nan="strings")
+
+
+class StoredModel(_Stored):
+    tree: _Tree
+    training: Metrics
+    held_out: Metrics | None
+    digits: int = Field(ge=1, le=17)
+    flaw: str | None = None
+    fitted_on_all_rows: bool = False
+    simplified: _Tree | None = None
+    convergence: tuple[float, ...] = ()
+
+    def restored(self) -> Model:
+        return Model(**dict(self))
+
+
+class StoredSnapshot(_Stored):
+    generation: int = Field(ge=0)
+    elapsed: float = Field(ge=0)
+    candidates: int = Field(ge=0)
+    front: tuple[StoredModel, ...]
+    recommended: StoredModel | None
+    reason: str
+    curves: tuple[CurvePoint, ...]
+    ending: str | None = None  # by name, since the sentences may be reworded
+    failure: str | None = None
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        values = {part.name: getattr(snapshot, part.name) for part in fields(snapshot)}
+        del values["progress"], values["compiling"]  # they describe a search that is going on
+        return cls(**values | {"ending": snapshot.ending and snapshot.ending.name})
+
+    def restored(self) -> Snapshot:
+        front = tuple(model.restored() for model in self.front)
+        # The very object of the front, so that it can be found there by identity too.
+        recommended = self.recommended and front[front.index(self.recommended.restored())]
+        values = dict(self)
+        values.update(front=front, recommended=recommended, ending=Ending[self.ending] if self.ending else None)
+        return Snapshot(**values)
+
+
+class StoredRun(_Stored):
+    recipe: Recipe
+    settings: SearchSettings
+    snapshot: StoredSnapshot
+    own_models: tuple[StoredModel, ...]
+    state_arrays: tuple[str, ...] | None  # None if the run has no state
+
+
+class Document(_Stored):
+    format: Literal["gpstudio-project"]
+    version: int
+    written_by: str
+    table: dict[str, Any]
+    recipe: Recipe
+    settings: SearchSettings
+    limits: Limits
+    runs: tuple[StoredRun, ...]

@@ -1,0 +1,154 @@
+"""Saving and opening `.gpstudio` files: ZIP archives of JSON and plain NumPy arrays, with nothing pickled."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+from pydantic import ValidationError
+
+from gpstudio import __version__
+from gpstudio.data.table import Table
+from gpstudio.errors import InputError
+from gpstudio.expression.tree import variables
+from gpstudio.files import replacing
+from gpstudio.project import SUFFIX
+from gpstudio.project.document import FORMAT_NAME, FORMAT_VERSION, Document, StoredModel, StoredRun, StoredSnapshot
+from gpstudio.project.project import Project, RunRecord
+from gpstudio.search.state import RunState
+
+MAX_JSON_BYTES = 128 * 2**20
+# Of what is compressed. The table is not, so it takes no more room in memory than on the disk.
+MAX_UNPACKED_BYTES = 2**30
+
+_DOCUMENT = "project.json"
+_TABLE = "table.npy"
+# What the libraries raise on bytes that are not what they claim to be.
+_DAMAGE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    OverflowError,
+    SyntaxError,
+)
+
+
+def is_project_file(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def save_project(project: Project, path: Path) -> None:
+    """If this fails at any point, the file that was there stays as it was."""
+    description, matrix = project.table.to_stored()
+    document = Document(
+        format=FORMAT_NAME,
+        version=FORMAT_VERSION,
+        written_by=__version__,
+        table=description,
+        recipe=project.recipe,
+        settings=project.settings,
+        limits=project.limits,
+        runs=tuple(map(_stored_run, project.runs)),
+    )
+    with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_DOCUMENT, document.model_dump_json())
+        # Measurements hardly compress, and trying would take most of the time.
+        _write_array(archive, ZipInfo(_TABLE), matrix)
+        for number, run in enumerate(project.runs, 1):
+            if run.state:
+                archive.writestr(f"runs/{number}/state.json", json.dumps(run.state.values))
+                for name, array in run.state.arrays.items():
+                    _write_array(archive, f"runs/{number}/{name}.npy", array)
+        _check_size(archive, f"{path.name} was not saved, since it could not be opened again.")
+
+
+def load_project(path: Path) -> Project:
+    """Raises InputError, with the cause, for any file that is not a whole project. The file is only ever read."""
+    refusal = f"{path.name} cannot be opened."
+    try:
+        with ZipFile(path) as archive:
+            _check_size(archive, refusal)
+            document = _read_document(archive, refusal)
+            return _restored(archive, document)
+    except _Refused:
+        raise
+    except OSError as error:
+        raise InputError(f"{refusal} {error.strerror or 'It is damaged'}.") from None
+    except MemoryError:
+        raise InputError(f"{refusal} It is damaged, or there is not enough memory for it.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))[:200]
+        raise InputError(f"{refusal} It is damaged at {place}: {first['msg']}.") from None
+    except _DAMAGE:
+        raise InputError(f"{refusal} It is damaged, cut short, or not a GP Studio project.") from None
+
+
+class _Refused(InputError):
+    """A refusal that already names its cause."""
+
+
+def _stored_run(run: RunRecord) -> StoredRun:
+    return StoredRun(
+        recipe=run.recipe,
+        settings=run.settings,
+        snapshot=StoredSnapshot.of(run.snapshot),
+        own_models=tuple(map(StoredModel.model_validate, run.own_models)),
+        state_arrays=tuple(run.state.arrays) if run.state else None,
+    )
+
+
+def _write_array(archive: ZipFile, member: str | ZipInfo, array: np.ndarray) -> None:
+    with archive.open(member, "w", force_zip64=True) as stream:
+        np.lib.format.write_array(stream, np.asarray(array), allow_pickle=False)
+
+
+def _read_array(archive: ZipFile, member: str) -> np.ndarray:
+    with archive.open(member) as stream:
+        array = np.lib.format.read_array(stream, allow_pickle=False)
+        if stream.read(1):  # reaching the end also has the checksum verified
+            raise BadZipFile(member)
+    return array
+
+
+def _check_size(archive: ZipFile, refusal: str) -> None:
+    """Judged from the archive's index, before anything is unpacked. No member is ever read past its listed size."""
+    members = archive.infolist()
+    for limit, what, total in (
+        (MAX_JSON_BYTES, "models and settings", sum(m.file_size for m in members if m.filename.endswith(".json"))),
+        (MAX_UNPACKED_BYTES, "searches", sum(m.file_size for m in members if m.compress_type != ZIP_STORED)),
+    ):
+        if total > limit:
+            raise _Refused(f"{refusal} Its {what} unpack to {total >> 20:,} MB, past the limit of {limit >> 20:,} MB.")
+
+
+def _read_document(archive: ZipFile, refusal: str) -> Document:
+    plain: Any = json.loads(archive.read(_DOCUMENT))
+    # The version is looked at first, since a newer layout would otherwise pass for damage.
+    if plain["format"] == FORMAT_NAME and plain["version"] > FORMAT_VERSION:
+        raise _Refused(
+            f"{refusal} It was saved by a newer GP Studio, in format {plain['version']}; this one reads up to format "
+            f"{FORMAT_VERSION}. Update GP Studio to open it. The file has not been changed."
+        )
+    return Document.model_validate(plain)
+
+
+def _restored(archive: ZipFile, document: Document) -> Project:
+    table = Table.from_stored(document.table, _read_array(archive, _TABLE))
+    runs = []
+    for number, stored in enumerate(document.runs, 1):
+        own_models = tuple(model.restored() for model in stored.own_models)
+        run = RunRecord(table, stored.recipe, stored.settings, stored.snapshot.restored(), own_models)
+        if any(not set(variables(model.tree)) <= set(run.recipe.inputs) for model in run.models):
+            raise ValueError("a model uses a column that is not an input")
+        if stored.state_arrays is not None:
+            arrays = {name: _read_array(archive, f"runs/{number}/{name}.npy") for name in stored.state_arrays}
+            run.state = RunState(json.loads(archive.read(f"runs/{number}/state.json")), arrays)
+        runs.append(run)
+    return Project(table, document.recipe, document.settings, document.limits, runs)
