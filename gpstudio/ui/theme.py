@@ -144,7 +144,8 @@ class Theme(QObject):
         self._applied = False
         # Icons hold on to these objects, so changing them in place recolours every icon.
         self.inks = {
-            name: QColor(getattr(LIGHT, name)) for name in ("text", "muted", "disabled", "accent", "on_accent")
+            name: QColor(getattr(LIGHT, name))
+            for name in ("text", "muted", "disabled", "accent", "on_accent", "warning")
         }
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
 

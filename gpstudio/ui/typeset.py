@@ -22,7 +22,7 @@ def typeset(target: str, model: Model, colours: Colours) -> list[bytes]:
     """One SVG for each term, with its baseline at zero. It is too slow for the window's thread."""
 
     def mark_if_snapped(constant: Constant, text: str) -> str:
-        return text if constant.estimate is None else rf"\textcolor{{{colours.warning}}}{{\underline{{{text}}}}}"
+        return text if constant.estimate is None else rf"\textcolor{{{colours.warning}}}{{{text}}}"
 
     first, *rest = format_terms(model.tree, model.digits, mark_if_snapped)
     return [_svg(term, colours.text) for term in (f"{format_name(target)} = {first}", *("{}" + term for term in rest))]

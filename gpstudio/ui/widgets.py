@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QScrollArea,
     QSizePolicy,
     QToolButton,
     QTreeWidget,
@@ -138,6 +139,17 @@ def holding(layout: QLayout) -> QWidget:
     return widget
 
 
+def scrolling(layout: QLayout) -> QScrollArea:
+    """It takes the colour of whatever it stands on."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content := holding(layout))
+    content.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
 class TextTable(QTreeWidget):
     """A read-only table of a few rows. Filling it again reuses its items, so scrolling and focus stay put."""
 
@@ -159,7 +171,7 @@ class TextTable(QTreeWidget):
             root.takeChild(root.childCount() - 1)
         while root.childCount() < len(rows):
             root.addChild(QTreeWidgetItem())
-        items = [root.child(index) for index in range(len(rows))]
+        items = [item for index in range(len(rows)) if (item := root.child(index))]
         for item, texts in zip(items, rows, strict=True):
             for position, text in enumerate(texts):
                 item.setText(position, text)

@@ -4,7 +4,8 @@ import pytest
 from pydantic import Field
 from PySide6.QtCore import Qt
 
-from gpstudio.search.settings import DESettings, GPSettings, Limits, SearchSettings, Settings
+from gpstudio.search.settings import DESettings, GPSettings, Limits, SearchSettings
+from gpstudio.search.settings_base import Settings
 from gpstudio.ui.sidebar.blocks import BuildingBlocks
 from gpstudio.ui.sidebar.form import SettingsForm
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.steps import SECONDS_IN
+from gpstudio.data.steps import SECONDS_IN, TimeUnit
 from gpstudio.data.table import Kind
 from gpstudio.expression.tree import Node, variables
 from gpstudio.search.results import Model
@@ -23,6 +23,7 @@ class Subject:
 
     dataset: Dataset
     model: Model | None = None
+    excluded_rows: tuple[int, ...] = ()  # of the table; the dataset still holds those excluded since the search
 
     def values(self, tree: Node) -> FloatArray:
         from gpstudio.kernels.evaluation import evaluate
@@ -31,6 +32,10 @@ class Subject:
 
     def label(self, identifier: str) -> str:
         return self.dataset.labels[identifier]
+
+    @property
+    def table_rows(self) -> IntArray:
+        return np.arange(self.dataset.row_count) if self.dataset.source_rows is None else self.dataset.source_rows
 
     @property
     def observed(self) -> FloatArray:
@@ -94,29 +99,30 @@ def _along(subject: Subject, axis: str, predicted: FloatArray | None = None) -> 
     if axis in dataset.columns:
         return dataset.columns[axis], subject.label(axis)
     if axis != TIME or dataset.time is None:
-        rows = np.arange(dataset.row_count) if dataset.source_rows is None else dataset.source_rows
-        return rows + 1.0, "Row"
+        return subject.table_rows.astype(float) + 1, "Row"
     time = dataset.time
     if time.kind is not Kind.DATE:
         return time.values, time.label
     start, end = float(np.nanmin(time.values)), float(np.nanmax(time.values))
-    unit = next((unit for unit in reversed(SECONDS_IN) if end - start >= 3 * SECONDS_IN[unit]), "seconds")
+    unit: TimeUnit = next((unit for unit in reversed(SECONDS_IN) if end - start >= 3 * SECONDS_IN[unit]), "seconds")
     if unit == "years":
         return 1970 + time.values / SECONDS_IN[unit], "Year"
     return (time.values - start) / SECONDS_IN[unit], f"{unit.capitalize()} since {time.spell(start)}"
 
 
 def _rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predicted: FloatArray | None = None) -> Chart:
-    """One point a row. A click reports the row's index in the dataset."""
+    """One point a row. A click reports its row in the table."""
     x, x_label = _along(subject, axis, predicted)
     refitted = subject.model is not None and subject.model.fitted_on_all_rows
     held_out = subject.dataset.held_out & (not refitted)
-    known = np.isfinite(x) & np.isfinite(y)
-    rows = Series("Training" if held_out.any() else "Data", Mark.CIRCLES, "training", x, y, keys=np.arange(len(x)))
+    excluded = np.isin(subject.table_rows, subject.excluded_rows)
+    known = np.isfinite(x) & np.isfinite(y) & ~excluded
+    rows = Series("Training" if held_out.any() else "Data", Mark.CIRCLES, "training", x, y, keys=subject.table_rows)
     tested = replace(rows, name="Held out", mark=Mark.TRIANGLES, colour="held_out")
     series = (
         rows.taking(np.flatnonzero(known & ~held_out)).thinned(),
         tested.taking(np.flatnonzero(known & held_out)).thinned(),
+        Series("Excluded", Mark.CROSSES, "disabled", x, y, size=9).taking(np.flatnonzero(excluded)).thinned(),
     )
     return Chart(x_label, y_label, series, _dividers(x[known & ~held_out], x[known & held_out]), whole_x=axis == ROW)
 

@@ -49,6 +49,7 @@ class Plot(pg.PlotWidget):
         plot.hideButtons()
         plot.showGrid(x=True, y=True, alpha=0.45)
         self.getAxis("right").setGrid(False)
+        self.getAxis("bottom").setHeight(2 * self.fontMetrics().height() + 4)
         self._view = plot.getViewBox()
         self._view.disableAutoRange()
         self._zoomed = False
@@ -117,12 +118,12 @@ class Plot(pg.PlotWidget):
 
     def _place_right_axis(self, chart: Chart, span: tuple[float, float]) -> Axis:
         axis = self.getAxis("right")
-        series = next((series for series in chart.series if series.on_right), None)
-        self.getPlotItem().showAxis("right", series is not None)
-        if series is not None:
-            axis.zero, axis.step = span[0], (span[1] - span[0]) / series.y.max(initial=1)
+        counts = [series for series in chart.series if series.on_right and len(series.y)]
+        self.getPlotItem().showAxis("right", bool(counts))
+        if counts:
+            axis.zero, axis.step = span[0], (span[1] - span[0]) / max(series.y.max(initial=1) for series in counts)
             axis.picture = None  # its ticks may move while the plot's range stays
-            self._label_axis("right", series.name, 1.0, whole=True)
+            self._label_axis("right", ", ".join(series.name for series in counts), 1.0, whole=True)
         return axis
 
     def _show_dividers(self, places: list[float]) -> None:

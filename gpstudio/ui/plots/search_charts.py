@@ -9,7 +9,7 @@ from gpstudio.arrays import FloatArray
 from gpstudio.search.results import CurvePoint, Model, Snapshot
 from gpstudio.ui.plots.chart import Chart, Mark, Series
 
-ERROR = "Error (RMSE)"
+_HEADROOM = 30  # times the worst training error; a held-out error beyond that would flatten all the rest
 _SMALLEST_ERROR = 1e-16  # of the largest one drawn: where an error of zero goes on a logarithmic axis
 
 
@@ -19,11 +19,19 @@ def fitness_curves(snapshot: Snapshot, others: Mapping[str, Snapshot]) -> Chart:
     series = [
         *(_curve(name, Mark.LINE, index, run.curves, "best_error") for index, (name, run) in enumerate(others.items())),
         replace(_curve("Size", Mark.LINE, "disabled", points, "best_size"), on_right=True, size=1.0),
+        replace(_curve("Hits", Mark.DOTS, "model", points, "hits"), on_right=True),
         _curve("Median", Mark.DOTS, "muted", points, "median_error"),
         _curve("Best", Mark.LINE, "training", points, "best_error"),
         _curve("Held out", Mark.DASHES, "held_out", points, "held_out_error"),
     ]
-    return Chart("Generation", ERROR, _above_zero(series), log_y=True, whole_x=True)
+    return _error_chart("Generation", series)
+
+
+def convergence_chart(model: Model) -> Chart:
+    errors = _floats(model.convergence)
+    return _error_chart(
+        "DE generation", [Series("", Mark.LINE, "training", np.arange(len(errors), dtype=float), errors)]
+    )
 
 
 def front_chart(
@@ -38,18 +46,18 @@ def front_chart(
             name, mark, colour, sizes, _floats(models[key].training.rmse for key in keys), keys=keys, size=size
         )
 
-    tested = [(model.complexity, model.held_out.rmse) for model in snapshot.front if model.held_out]
+    tested = np.reshape([(one.complexity, one.held_out.rmse) for one in snapshot.front if one.held_out], (-1, 2))
     own = [model for model in models if not any(model is found for found in snapshot.front)]
     series = [
         *(_steps(name, index, run.front) for index, (name, run) in enumerate(others.items())),
         _steps("", "training", snapshot.front),
-        Series("Held out", Mark.TRIANGLES, "held_out", *np.array(tested, float).reshape(-1, 2).T, size=8),
+        Series("Held out", Mark.TRIANGLES, "held_out", tested[:, 0], tested[:, 1], size=8),
         points("Training", Mark.CIRCLES, "training", snapshot.front, 7),
         points("Yours", Mark.DIAMONDS, "model", own, 10),
         points("", Mark.STAR, "model", [snapshot.recommended], 13),
         points("", Mark.RING, "model", [selected], 17),
     ]
-    return Chart("Size (nodes)", ERROR, _above_zero(series), log_y=True, whole_x=True)
+    return _error_chart("Size (nodes)", series)
 
 
 def _floats(values: Iterable[float | None]) -> FloatArray:
@@ -68,10 +76,14 @@ def _steps(name: str, colour: str | int, front: Sequence[Model]) -> Series:
     return Series(name, Mark.LINE, colour, np.repeat(sizes, 2)[1:], np.repeat(errors, 2)[:-1], size=1.2)
 
 
-def _above_zero(series: list[Series]) -> tuple[Series, ...]:
-    errors = np.concatenate([one.y for one in series if not one.on_right])
-    errors = errors[np.isfinite(errors) & (errors > 0)]
-    floor = min(errors.min(), errors.max() * _SMALLEST_ERROR) if len(errors) else _SMALLEST_ERROR
-    for one in series:
-        one.y[one.y == 0] = floor
-    return tuple(series)
+def _error_chart(x_label: str, series: list[Series]) -> Chart:
+    def errors(of: Iterable[Series]) -> FloatArray:
+        values = np.concatenate([one.y for one in of if not one.on_right])
+        return values[np.isfinite(values)]
+
+    positive = errors(series)[errors(series) > 0]
+    floor = min(positive.min(), positive.max() * _SMALLEST_ERROR) if len(positive) else _SMALLEST_ERROR
+    series = [replace(one, y=np.where(one.y == 0, floor, one.y)) for one in series]
+    drawn, training = errors(series), errors(one for one in series if one.colour != "held_out")
+    y_range = (drawn.min(), min(drawn.max(), _HEADROOM * training.max())) if len(training) else None
+    return Chart(x_label, "Error (RMSE)", tuple(series), y_range=y_range, log_y=True, whole_x=True)

@@ -18,6 +18,7 @@ class BuildingBlocks(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self._method = SearchSettings.checked().method
         self.boxes: dict[str, QCheckBox] = {}
         grid = QGridLayout()
         grid.setVerticalSpacing(3)
@@ -46,6 +47,7 @@ class BuildingBlocks(QWidget):
         self.problem.hide()
 
     def show_settings(self, settings: SearchSettings) -> None:
+        self._method = settings.method
         for name, box in self.boxes.items():
             box.setChecked(name in settings.functions)
         self.constants.setChecked(settings.constants)
@@ -59,7 +61,7 @@ class BuildingBlocks(QWidget):
         return box
 
     def _reset(self) -> None:
-        self.show_settings(SearchSettings.checked())
+        self.show_settings(SearchSettings.checked(method=self._method))
         self._report()
 
     def _report(self) -> None:

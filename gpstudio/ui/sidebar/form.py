@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
-from gpstudio.search.settings import Settings
+from gpstudio.search.settings_base import Settings
 from gpstudio.ui.widgets import STRETCH, action, column, label, row, show_text, tool_button
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
@@ -135,7 +135,8 @@ class SettingsForm(QWidget):
     def all_rows(self) -> Iterator[SettingRow]:
         yield from self.rows.values()
         for group in self.groups.values():
-            yield from group.all_rows()
+            if not group.isHidden():
+                yield from group.all_rows()
 
     def _show_field(self, name: str) -> None:
         if name in self.rows:

@@ -1,0 +1,74 @@
+"""Starting the window."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from gpstudio import __version__
+from gpstudio.search import warm_up
+from gpstudio.ui import theme
+from gpstudio.ui.preferences import Preferences
+from gpstudio.ui.start import application_icon
+from gpstudio.ui.window import MainWindow
+
+# Painting asks for Python's lock hundreds of times, and each time waits this long if a background thread holds it.
+_SWITCH_INTERVAL = 0.0001
+_MILLISECONDS_BETWEEN_COLLECTIONS = 100
+
+
+def main(path: Path | None) -> int:
+    application = QApplication(sys.argv[:1])
+    window = open_window(application, Preferences())
+
+    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        window.report(error)
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    QTimer.singleShot(0, lambda: window.files.begin(path))
+    return application.exec()
+
+
+def open_window(application: QApplication, preferences: Preferences) -> MainWindow:
+    """Show the window, and set the process up so that a search does not stall it."""
+    application.setApplicationName("GP Studio")
+    application.setApplicationVersion(__version__)
+    application.setWindowIcon(application_icon())
+    theme.current().choose(preferences.colour_scheme())
+    window = MainWindow(preferences)
+    window.show()
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    GarbageCollector(window)
+    QTimer.singleShot(50, warm_up.start)
+    return window
+
+
+class GarbageCollector(QObject):
+    """Collects on the window's thread alone, since a widget that another thread frees takes Qt down with it.
+
+    A full collection would stall the window for as long as it takes to visit all of Numba's objects. So what has
+    survived by the time the kernels are ready is set aside for good, and later collections pass it by.
+    """
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._settled = False
+        gc.disable()
+        timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_COLLECTIONS)
+        timer.timeout.connect(self._collect)
+        timer.start()
+
+    def _collect(self) -> None:
+        if not self._settled:
+            self._settled = warm_up.start().done.done()
+            gc.collect(0)
+            gc.freeze()
+            return
+        due = [count > threshold for count, threshold in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        if due[0]:
+            gc.collect(2 if due[2] else 1 if due[1] else 0)

@@ -1,0 +1,53 @@
+"""Run, Continue, Pause and Stop, each offered only while it makes sense."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from gpstudio.ui import theme
+from gpstudio.ui.widgets import action
+from gpstudio.ui.workspace import Activity, Workspace
+
+
+class SearchControls(QObject):
+    def __init__(self, parent: QWidget, workspace: Workspace, check_settings: Callable[[], None]) -> None:
+        super().__init__(parent)
+        self._workspace, self._check_settings = workspace, check_settings
+        self.run = action(parent, "&Run", self._run, "play", "Ctrl+R", "Start a new search")
+        self.carry_on = action(
+            parent,
+            "&Continue",
+            self._carry_on,
+            "fast-forward",
+            "Ctrl+Shift+R",
+            "Search on from where this run ended. The data and the settings must be as they were, except for limits",
+        )
+        self.pause = action(parent, "&Pause", workspace.toggle_pause, "pause", "Ctrl+P", "Pause or resume the search")
+        self.stop = action(parent, "&Stop", workspace.stop, "stop", "Ctrl+.", "End the search and keep its results")
+        self.all = [self.run, self.carry_on, self.pause, self.stop]
+        for signal in (
+            workspace.activity_changed,
+            workspace.data_changed,
+            workspace.settings_changed,
+            workspace.runs_changed,
+        ):
+            signal.connect(self._enable)
+        self._enable()
+
+    def _run(self) -> None:
+        self._check_settings()
+        self._workspace.start()
+
+    def _carry_on(self) -> None:
+        self._check_settings()
+        self._workspace.carry_on()
+
+    def _enable(self) -> None:
+        activity = self._workspace.activity
+        self.run.setEnabled(activity is Activity.IDLE and self._workspace.project is not None)
+        self.carry_on.setEnabled(self._workspace.can_continue)
+        self.pause.setEnabled(activity in (Activity.RUNNING, Activity.PAUSED))
+        self.stop.setEnabled(self.pause.isEnabled())
+        self.pause.setText("Res&ume" if activity is Activity.PAUSED else "&Pause")
+        self.pause.setIcon(theme.icon("play-pause" if activity is Activity.PAUSED else "pause"))

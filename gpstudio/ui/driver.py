@@ -1,0 +1,82 @@
+"""Runs a search on a background thread, and hands its newest snapshot to the window at a capped rate."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from threading import Thread
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from gpstudio.expression.tree import Node
+from gpstudio.project.project import RunRecord
+from gpstudio.search.control import Control
+from gpstudio.search.results import Snapshot
+from gpstudio.search.settings import Limits
+from gpstudio.search.state import RunState
+
+_MILLISECONDS_BETWEEN_REDRAWS = 200
+_SECONDS_BETWEEN_CHECKPOINTS = 3.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    snapshot: Snapshot
+    state: RunState | None  # to continue from: this snapshot's own if it is the last, else a recent one
+
+
+class SearchDriver(QObject):
+    """One stretch of one run."""
+
+    advanced = Signal(Progress)
+    ended = Signal(object)  # with the error if the search could not begin, else None
+    _thread_done = Signal()
+
+    def __init__(self, parent: QObject, record: RunRecord, limits: Limits) -> None:
+        super().__init__(parent)
+        self.control = Control()
+        self._newest: deque[Progress] = deque(maxlen=1)
+        self._suggestions: deque[Node] = deque()
+        self._error: Exception | None = None
+        self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_REDRAWS)
+        self._timer.timeout.connect(self._hand_over)
+        self._thread_done.connect(self.wait, Qt.ConnectionType.QueuedConnection)
+        self._thread = Thread(target=self._search, args=(record, limits), name="search", daemon=True)
+
+    def start(self) -> None:
+        self._timer.start()
+        self._thread.start()
+
+    def suggest(self, tree: Node) -> None:
+        self._suggestions.append(tree)
+
+    def wait(self) -> None:
+        """Block until the search has ended, and report that."""
+        self._thread.join()
+        if self._timer.isActive():
+            self._timer.stop()
+            self._hand_over()
+            self.ended.emit(self._error)
+
+    def _search(self, record: RunRecord, limits: Limits) -> None:
+        try:
+            run, state = record.engine(), record.state
+
+            def pass_on_suggestions() -> None:
+                while self._suggestions:
+                    run.suggest(self._suggestions.popleft())
+
+            pass_on_suggestions()
+            checkpoint = time.monotonic()
+            for snapshot in run.advance(limits, self.control):
+                pass_on_suggestions()
+                resting = snapshot.ending or self.control.is_paused
+                if resting or time.monotonic() - checkpoint > _SECONDS_BETWEEN_CHECKPOINTS:
+                    state, checkpoint = run.state(), time.monotonic()
+                self._newest.append(Progress(snapshot, state))
+        except Exception as error:
+            self._error = error
+        self._thread_done.emit()
+
+    def _hand_over(self) -> None:
+        if self._newest:
+            self.advanced.emit(self._newest.pop())

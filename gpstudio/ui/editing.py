@@ -1,0 +1,95 @@
+"""Models that the user makes from others or from text. Each is fitted in the background, and can be undone."""
+
+from collections.abc import Callable
+from types import ModuleType
+
+from PySide6.QtGui import QUndoCommand
+
+from gpstudio.data.dataset import Dataset
+from gpstudio.errors import InputError
+from gpstudio.expression.parser import FormulaError, parse_formula
+from gpstudio.expression.tree import Node, Path
+from gpstudio.search.results import Model
+from gpstudio.ui.workspace import Activity, Workspace
+
+
+def try_formula(workspace: Workspace, text: str) -> None:
+    """The text may begin with the target and an equals sign, as the equation is shown."""
+    fresh = workspace.activity is Activity.IDLE and (workspace.run is None or workspace.is_outdated)
+    dataset = workspace.current_dataset() if fresh or not workspace.run else workspace.run.dataset
+    tree = read_formula(text, dataset)
+    if fresh:
+        workspace.new_run()
+    _add(workspace, "my formula", lambda dataset: _scoring().refit(tree, dataset))
+
+
+def read_formula(text: str, dataset: Dataset) -> Node:
+    left, equals, right = text.partition("=")
+    if equals and left.strip() != dataset.target:
+        raise FormulaError(f"Only the target, {dataset.target}, can stand before the equals sign.")
+    # Blanks keep the position of any error true to what was typed.
+    return parse_formula(" " * len(left + equals) + right if equals else text, dataset.inputs)
+
+
+def refit_on_all_rows(workspace: Workspace) -> None:
+    model = _selected(workspace)
+    _add(workspace, "refit on all rows", lambda dataset: _scoring().refit(model.tree, dataset, on_all_rows=True))
+
+
+def undo_snap(workspace: Workspace, path: Path) -> None:
+    model = _selected(workspace)
+    _add(workspace, "freeing of a constant", lambda dataset: _scoring().undo_snap(model, path, dataset))
+
+
+def change_tree(workspace: Workspace, what: str, change: Callable[[Node, Dataset], Node]) -> None:
+    model = _selected(workspace)
+    _add(
+        workspace,
+        what,
+        lambda dataset: _scoring().refit(change(model.tree, dataset), dataset, model.fitted_on_all_rows),
+    )
+
+
+def remove(workspace: Workspace, model: Model) -> None:
+    assert workspace.run
+    others = [other for other in workspace.run.own_models if other != model]
+    workspace.history.push(_OwnModelsChange(workspace, "removal of a model", others, None))
+
+
+def _selected(workspace: Workspace) -> Model:
+    if workspace.selected is None:
+        raise InputError("No model is selected.")
+    return workspace.selected
+
+
+def _scoring() -> ModuleType:
+    from gpstudio.search import scoring  # brings in Numba, which the window must not wait for
+
+    return scoring
+
+
+def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> None:
+    run = workspace.run
+    assert run
+
+    def keep(model: Model) -> None:
+        if workspace.run is run:
+            models = list(dict.fromkeys([*run.own_models, model]))
+            workspace.history.push(_OwnModelsChange(workspace, what, models, model))
+
+    workspace.fitting.request(lambda: make(run.dataset), keep)
+
+
+class _OwnModelsChange(QUndoCommand):
+    def __init__(self, workspace: Workspace, what: str, models: list[Model], selected: Model | None) -> None:
+        super().__init__(what)
+        assert workspace.run
+        self._workspace, self._run = workspace, workspace.run
+        self._before = (list(self._run.own_models), None if workspace.following else workspace.selected)
+        self._after = (models, selected)
+
+    def redo(self) -> None:
+        self._workspace.set_own_models(self._run, *self._after)
+
+    def undo(self) -> None:
+        self._workspace.set_own_models(self._run, *self._before)

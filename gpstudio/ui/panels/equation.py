@@ -1,0 +1,142 @@
+"""The selected model, typeset, with its scores and what a reader should know about it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
+
+from gpstudio.expression.tree import Constant, walk_with_paths
+from gpstudio.search.results import Model
+from gpstudio.ui import editing, numbers, theme
+from gpstudio.ui.panels.panel import Panel
+from gpstudio.ui.typeset import EquationView, typeset
+from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button, tooltip
+from gpstudio.ui.workspace import Activity, Workspace
+
+_OUTDATED = "The data has changed since this search. Press Run to search again."
+_MOST_SNAPS_SHOWN = 3  # the tree offers the rest
+
+
+class Figures(QGridLayout):
+    """A few numbers side by side, each under its name."""
+
+    def __init__(self, *names: str) -> None:
+        super().__init__()
+        self.setHorizontalSpacing(18)
+        self.setVerticalSpacing(0)
+        self.labels: dict[str, tuple[QLabel, QLabel]] = {
+            name: (label(name, "muted"), label(role="heading")) for name in names
+        }
+        for position, pair in enumerate(self.labels.values()):
+            for line, text in enumerate(pair):
+                self.addWidget(text, line, position, Qt.AlignmentFlag.AlignRight)
+
+    def show_values(self, *values: str) -> None:
+        for (name, figure), value in zip(self.labels.values(), values, strict=True):
+            name.setVisible(bool(value))
+            show_text(figure, value)
+
+
+class EquationPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Selected model")
+        self._typeset: object = None
+        self.equation = EquationView()
+        self.figures = Figures("Size", "R²", "Held-out R²")
+        self.badge = label(role="badge")
+        self.reason = label(role="muted", wrap=True)
+        self.warning = label(role="warning", wrap=True)
+        self.constants = ElidedLabel("muted")
+        self.snaps = [QPushButton() for _ in range(_MOST_SNAPS_SHOWN)]
+        for index, button in enumerate(self.snaps):
+            button.setProperty("role", "snap")
+            button.clicked.connect(partial(self._undo_snap, index))
+        self.refit = action(
+            self,
+            "Refit on all rows",
+            partial(editing.refit_on_all_rows, workspace),
+            tip="Fit the constants to the held-out rows as well",
+        )
+        self.smaller = action(self, "Smaller model", lambda: workspace.step(-1), "chevron-left", "Alt+Left")
+        self.larger = action(self, "Larger model", lambda: workspace.step(1), "chevron-right", "Alt+Right")
+        self._refit_button = tool_button(self.refit)
+        self._refit_button.setProperty("role", "link")
+        self._controls = holding(
+            row(self._refit_button, tool_button(self.smaller), tool_button(self.larger), spacing=2)
+        )
+        side = column(self.figures, spacing=0)
+        side.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+        explanation = row(self.badge, self.reason, spacing=8)
+        explanation.setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
+        explanation.setStretchFactor(self.reason, 1)
+        layout = column(
+            row(self.equation, side, spacing=20),
+            explanation,
+            self.warning,
+            row(self.constants, *self.snaps, self._controls),
+            spacing=1,
+        )
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(14, 6, 12, 4)
+        self.setLayout(layout)
+        self.observe(workspace.selection_changed, workspace.models_changed, workspace.activity_changed)
+        self.observe(workspace.data_changed, theme.current().changed)
+
+    def refresh(self) -> None:
+        workspace, model = self.workspace, self.workspace.selected
+        self._controls.setVisible(model is not None)
+        badge, reason = self._standing(model) if model else ("", "")
+        show_text(self.badge, badge)
+        show_text(self.reason, reason)
+        warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
+        warnings += [_OUTDATED] if model and workspace.is_outdated else []
+        show_text(self.warning, "  ".join(warnings))
+        self._show_snaps()
+        if model is None or workspace.subject is None:
+            self._typeset = None
+            self.background.cancel()
+            self.figures.show_values("", "", "")
+            searching = workspace.activity is not Activity.IDLE
+            self.equation.show_terms([], "Searching…" if searching else "Press Run to search for the equation.")
+            return
+        held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
+        self.figures.show_values(str(model.complexity), numbers.r_squared(model.training.r2), held_out)
+        self._refit_button.setVisible(model.held_out is not None)
+        self.smaller.setEnabled(model != workspace.models[0])
+        self.larger.setEnabled(model != workspace.models[-1])
+        self.equation.setAccessibleDescription(model.short_formula)
+        self.equation.setToolTip(tooltip(model.formula))
+        wanted = (workspace.subject.dataset.target, model, theme.colours())
+        if wanted != self._typeset:
+            self._typeset = wanted
+            self.background.request(partial(typeset, *wanted), self.equation.show_terms)
+
+    def _standing(self, model: Model) -> tuple[str, str]:
+        snapshot = self.workspace.snapshot
+        if model == snapshot.recommended:
+            return "Recommended", snapshot.reason
+        if model.fitted_on_all_rows:
+            return "Fitted on all rows", "The held-out rows went into its constants, so it has no held-out score."
+        if self.workspace.is_own(model):
+            return "Yours", "Fitted to the training rows, and scored like any other model."
+        recommended = f" The recommended one has {snapshot.recommended.complexity}." if snapshot.recommended else ""
+        return "", f"The best model found with {model.complexity} nodes or fewer.{recommended}"
+
+    def _snapped(self) -> list[tuple[tuple[int, ...], Constant]]:
+        nodes = walk_with_paths(self.workspace.selected.tree) if self.workspace.selected else ()
+        return [(path, node) for path, node in nodes if isinstance(node, Constant) and node.estimate is not None]
+
+    def _show_snaps(self) -> None:
+        snapped = self._snapped()
+        for index, button in enumerate(self.snaps):
+            button.setVisible(index < len(snapped))
+        for button, (_, constant) in zip(self.snaps, snapped, strict=False):
+            value, estimate = numbers.snapped(constant)
+            button.setText(f"{value} snapped from {estimate} · Undo")
+            button.setToolTip(
+                tooltip(f"The data cannot tell {value} from the free estimate, {estimate}. Click to free it and refit.")
+            )
+
+    def _undo_snap(self, index: int) -> None:
+        if index < len(snapped := self._snapped()):
+            editing.undo_snap(self.workspace, snapped[index][0])

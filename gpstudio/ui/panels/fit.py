@@ -1,0 +1,73 @@
+"""The selected model over its data: the fit, predicted against observed, and the residuals."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+
+from gpstudio.expression.tree import Node
+from gpstudio.ui.panels.panel import Chooser, PlotPanel
+from gpstudio.ui.plots import data_charts
+from gpstudio.ui.plots.data_charts import Subject
+from gpstudio.ui.widgets import action, tool_button
+from gpstudio.ui.workspace import Workspace
+
+_AUTOMATIC = ""
+
+
+class DataPlotPanel(PlotPanel):
+    """A plot with one point a row, along an axis of the user's choice."""
+
+    def __init__(self, workspace: Workspace, title: str) -> None:
+        super().__init__(workspace, title)
+        self.axis = Chooser(f"What the {title.lower()} plot runs along")
+        self.axis.activated.connect(self.outdate)
+        self.observe(workspace.selection_changed, workspace.data_changed)
+
+    def refresh(self) -> None:
+        if not (subject := self.workspace.subject):
+            self.show_message("Choose a target and its inputs under Data.")
+            return
+        self.axis.offer({_AUTOMATIC: "Automatic"} | data_charts.axis_choices(subject.dataset))
+        self.draw(subject, self.axis.currentData() or data_charts.natural_axis(subject))
+
+    def draw(self, subject: Subject, axis: str) -> None:
+        raise NotImplementedError
+
+
+class FitPanel(DataPlotPanel):
+    """Beside the search it also stands in for the residual plot, and shows the part of the tree under the pointer."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Fit")
+        self._part: Node | None = None
+        self.residuals = action(self, "Residuals", self.outdate, "plus-minus-variant", tip="Show the residuals")
+        self.exclude = action(self, "Exclude points", self._set_cursor, "eraser", tip="Click points to leave them out")
+        for toggle in (self.residuals, self.exclude):
+            toggle.setCheckable(True)
+        controls = [self.axis, tool_button(self.residuals), tool_button(self.exclude), self.picture_button(self.plot)]
+        self.arrange(self.plot, controls=controls)
+        self.plot.point_clicked.connect(self._exclude)
+        workspace.part_pointed.connect(self._show_part)
+
+    def draw(self, subject: Subject, axis: str) -> None:
+        showing_residuals = self.residuals.isChecked() and subject.model is not None
+        self.title.setText("Part" if self._part else "Residuals" if showing_residuals else "Fit")
+        if self._part and subject.model:
+            self.work_out(partial(data_charts.subtree_chart, subject, self._part, axis))
+        else:
+            self.work_out(
+                partial(data_charts.residual_chart if showing_residuals else data_charts.fit_chart, subject, axis)
+            )
+
+    def _show_part(self, part: Node | None) -> None:
+        self._part = part
+        self.outdate()
+
+    def _set_cursor(self) -> None:
+        self.plot.viewport().setCursor(
+            Qt.CursorShape.CrossCursor if self.exclude.isChecked() else Qt.CursorShape.ArrowCursor
+        )
+
+    def _exclude(self, row: int) -> None:
+        if self.exclude.isChecked():
+            self.workspace.exclusion_requested.emit(row)

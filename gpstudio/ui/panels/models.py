@@ -1,0 +1,112 @@
+"""The list of models, and the place to try a formula of one's own."""
+
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QTreeWidgetItem
+
+from gpstudio.errors import InputError
+from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
+from gpstudio.search.results import Model
+from gpstudio.ui import editing, numbers, theme
+from gpstudio.ui.panels.panel import Panel
+from gpstudio.ui.widgets import TextTable, action, label, show_text, tool_button, tooltip
+from gpstudio.ui.workspace import Workspace
+
+_HELD_OUT_COLUMN = 2
+
+
+class ModelsPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Models")
+        self._listed: tuple[Model, ...] = ()
+        self._selected: Model | None = None
+        self.table = TextTable("Models", ["Size", "Error", "Held out", "Formula"])
+        for position, meaning in enumerate(
+            ("Nodes in the tree", "Root mean square error on the training rows", "The same on the held-out rows")
+        ):
+            self.table.headerItem().setToolTip(position, meaning)
+        self.table.currentItemChanged.connect(self._select)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._show_menu)
+        self.follow = action(self, "Follow the recommended", self._follow, tip="Keep the recommended model selected")
+        self.follow.setCheckable(True)
+        self.guess = QLineEdit(placeholderText="Try my formula: type it and press Enter", maxLength=MAX_CHARACTERS + 1)
+        self.guess.setAccessibleName("Try my formula")
+        self.guess.setAcceptDrops(False)
+        self.guess.returnPressed.connect(self._try_formula)
+        self.problem = label(role="error", wrap=True)
+        self.guess.textEdited.connect(self.problem.hide)
+        self.arrange(self.table, self.problem, self.guess, controls=[tool_button(self.follow)])
+        self.problem.hide()
+        blank = QPixmap(16, 16)
+        blank.fill(Qt.GlobalColor.transparent)
+        self._icons = {
+            "": QIcon(blank),
+            "Recommended": theme.icon("star", "accent"),
+            "Flawed": theme.icon("alert-outline", "warning"),
+            "Yours": theme.icon("rhombus-medium"),
+        }
+        self.observe(workspace.models_changed, workspace.selection_changed)
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        self._listed = workspace.models
+        self.follow.setChecked(workspace.following)
+        self.table.setColumnHidden(_HELD_OUT_COLUMN, not any(model.held_out for model in self._listed))
+        with QSignalBlocker(self.table):
+            items = self.table.fill([self._texts(model) for model in self._listed])
+            for item, model in zip(items, self._listed, strict=True):
+                standing = self._standing(model)
+                item.setIcon(0, self._icons[standing])
+                item.setToolTip(0, tooltip(model.flaw or standing))
+                item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, model.flaw or standing)
+                item.setToolTip(3, tooltip(model.short_formula))
+                if model == workspace.selected:
+                    # Scroll only to a new selection, so that the list can be browsed during a search.
+                    self.table.setAutoScroll(model != self._selected)
+                    self.table.setCurrentItem(item)
+                    self.table.setAutoScroll(True)
+            self.table.resizeColumnToContents(0)
+        self._selected = workspace.selected
+
+    def _standing(self, model: Model) -> str:
+        if model == self.workspace.snapshot.recommended:
+            return "Recommended"
+        return "Flawed" if model.flaw else "Yours" if self.workspace.is_own(model) else ""
+
+    def _texts(self, model: Model) -> list[str]:
+        held_out = numbers.short(model.held_out.rmse) if model.held_out else numbers.NOT_APPLICABLE
+        formula = ("(all rows)  " if model.fitted_on_all_rows else "") + model.short_formula
+        return [str(model.complexity), numbers.short(model.training.rmse), held_out, formula]
+
+    def _select(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None:
+            self.workspace.select(self._listed[self.table.indexOfTopLevelItem(item)])
+
+    def _follow(self) -> None:
+        self.workspace.select(None if self.follow.isChecked() else self.workspace.selected)
+
+    def _try_formula(self) -> None:
+        try:
+            editing.try_formula(self.workspace, self.guess.text())
+        except InputError as error:
+            show_text(self.problem, str(error))
+            if isinstance(error, FormulaError):
+                self.guess.setCursorPosition(error.position)
+                self.guess.cursorForward(True)
+
+    def start_from(self, model: Model) -> None:
+        self.guess.setText(model.short_formula)
+        self.guess.setFocus()
+
+    def _show_menu(self, position: QPoint) -> None:
+        if not (model := self.workspace.selected):
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy the formula", lambda: QApplication.clipboard().setText(model.formula))
+        menu.addAction("Edit as my formula", lambda: self.start_from(model))
+        menu.addAction(action(menu, "Search from this model", lambda: self.workspace.search_from(model)))
+        if self.workspace.is_own(model):
+            menu.addAction("Remove", lambda: editing.remove(self.workspace, model))
+        menu.popup(self.table.viewport().mapToGlobal(position))

@@ -1,0 +1,168 @@
+"""The selected model applied to new values: typed ones, or a file of them."""
+
+import io
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QLineEdit
+
+from gpstudio.analysis.ranges import training_ranges
+from gpstudio.data.dataset import Dataset
+from gpstudio.data.table import Kind, Table
+from gpstudio.data.writing import write_csv
+from gpstudio.expression.tree import variables
+from gpstudio.files import replacing
+from gpstudio.project.project import RunRecord
+from gpstudio.search.results import Model
+from gpstudio.ui import numbers
+from gpstudio.ui.data.grid import Grid, TableModel
+from gpstudio.ui.data.importer import Importer
+from gpstudio.ui.dialogs import ask_where_to_save, describe
+from gpstudio.ui.panels.panel import NO_MODEL, Panel
+from gpstudio.ui.widgets import STRETCH, action, column, label, scrolling, show_text, tool_button
+from gpstudio.ui.workspace import Workspace
+from gpstudio.wording import counted, listed
+
+if TYPE_CHECKING:
+    from gpstudio.project.prediction import Prediction
+
+
+class TypedValuesPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "From typed values")
+        self.fields: dict[str, QLineEdit] = {}
+        self._form = QFormLayout()
+        self.caption, self.result = label(role="muted", wrap=True), label(role="title", wrap=True)
+        self.result.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.result.setAccessibleName("Prediction")
+        self.warning = label(role="warning", wrap=True)
+        self.arrange(scrolling(column(self._form, self.caption, self.result, self.warning, STRETCH, spacing=8)))
+        self.observe(workspace.selection_changed)
+
+    def refresh(self) -> None:
+        subject, model = self.workspace.subject, self.workspace.selected
+        self.background.cancel()
+        self._offer(variables(model.tree) if model else ())
+        typed = {name: field.text().strip() for name, field in self.fields.items()}
+        if not (subject and model):
+            self._show_result((NO_MODEL, "", ""))
+        elif missing := [subject.label(name) for name, text in typed.items() if not text]:
+            self._show_result((f"Type a value for {listed(missing)}.", "", ""))
+        else:
+            self.background.request(partial(_predict_one, model, subject.dataset, typed), self._show_result)
+
+    def show_failure(self, error: Exception) -> None:
+        self._show_result(("", "", describe(error)))
+
+    def _offer(self, names: tuple[str, ...]) -> None:
+        if names == tuple(self.fields):
+            return
+        typed = {name: field.text() for name, field in self.fields.items()}
+        while self._form.rowCount():
+            self._form.removeRow(0)
+        self.fields = {name: QLineEdit(typed.get(name, "")) for name in names}
+        for name, field in self.fields.items():
+            field.setAccessibleName(f"Value of {name}")
+            field.textChanged.connect(self.outdate)
+            self._form.addRow(label(name), field)
+
+    def _show_result(self, texts: tuple[str, str, str]) -> None:
+        for line, text in zip((self.caption, self.result, self.warning), texts, strict=True):
+            show_text(line, text)
+
+
+def _predict_one(model: Model, dataset: Dataset, typed: dict[str, str]) -> tuple[str, str, str]:
+    """A caption, the prediction, and any warning about it."""
+    from gpstudio.data.reading.columns import read_cell
+    from gpstudio.kernels.evaluation import evaluate
+
+    values = {name: np.array([read_cell(text, Kind.NUMBER)], dtype=float) for name, text in typed.items()}
+    predicted = float(evaluate(model.tree, values, 1)[0])
+    warnings = [
+        f"{name} is outside the training range, {numbers.short(low, 5)} to {numbers.short(high, 5)}."
+        for name, (low, high) in training_ranges(model, dataset).items()
+        if values[name] < low or values[name] > high
+    ]
+    return f"Predicted {dataset.labels[dataset.target]}", numbers.short(predicted, 10), "\n".join(warnings)
+
+
+class PredictFilePanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "From a file")
+        self.prediction: Prediction | None = None
+        self._table: Table | None = None
+        self.importer = Importer(self)
+        self.importer.imported.connect(self._take_table)
+        self._cells = TableModel(compact=False)
+        self.summary = label(role="muted", wrap=True)
+        self.save = action(self, "Save predictions…", self._save, "content-save-outline", tip="Save them as CSV")
+        commands = [
+            action(
+                self, "Open a file…", self.importer.choose_file, "folder-open-outline", tip="Open a table to predict"
+            ),
+            action(self, "Paste cells", self.importer.paste, "content-paste", tip="Paste a table to predict"),
+            self.save,
+        ]
+        grid = Grid("Predictions", self._cells)
+        grid.setFrameShape(Grid.Shape.NoFrame)
+        self.arrange(self.summary, grid, controls=[tool_button(command, with_text=True) for command in commands])
+        self.observe(workspace.selection_changed)
+        workspace.opened.connect(self._take_table)
+
+    def refresh(self) -> None:
+        run, model = self.workspace.run, self.workspace.selected
+        self.save.setEnabled(False)
+        if run and model and self._table:
+            self.background.request(partial(_predict_table, run, model, self._table), self._show_prediction)
+        else:
+            self.background.cancel()
+            hint = "Open a table of new values. Its columns are matched by name, and prepared as the data was."
+            self._show_nothing(hint if model else NO_MODEL)
+
+    def show_failure(self, error: Exception) -> None:
+        self._show_nothing(describe(error))
+
+    def _take_table(self, table: Table | None = None, _recipe: object = None) -> None:
+        self._table = table
+        self.outdate()
+
+    def _show_nothing(self, reason: str) -> None:
+        self.prediction = None
+        self._cells.show_table(None)
+        self.summary.setText(reason)
+
+    def _show_prediction(self, prediction: "Prediction") -> None:
+        self.prediction, table = prediction, prediction.table
+        self.save.setEnabled(True)
+        # On screen the new columns come first, where they need no scrolling.
+        self._cells.show_table(Table((*table.columns[:-3:-1], *table.columns[:-2])))
+        facts = [f"{table.name or 'The table'}: {counted(table.row_count, 'row')}"]
+        if outside := int(prediction.outside_range.sum()):
+            facts.append(f"{outside:,} outside the training range (marked 1)")
+        if unknown := int(np.isnan(prediction.values).sum()):
+            facts.append(f"{unknown:,} with no prediction, where an input is missing or the model is undefined")
+        self.summary.setText(" ".join([", ".join(facts) + ".", *(note.text for note in table.notes if note.warning)]))
+
+    def _save(self) -> None:
+        if (prediction := self.prediction) and (
+            path := ask_where_to_save(self, "Save the predictions", "predictions", {".csv": "CSV"})
+        ):
+            self.workspace.write(path, partial(_write_table, prediction.table))
+
+
+def _predict_table(run: RunRecord, model: Model, table: Table) -> "Prediction":
+    from gpstudio.project.prediction import predict
+
+    return predict(run, model, table)
+
+
+def _write_table(table: Table, path: Path) -> None:
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        write_csv(table, text)
+        text.detach()

@@ -1,0 +1,69 @@
+"""Saving a plot or a tree as SVG or PNG."""
+
+from typing import Protocol
+
+from PySide6.QtCore import QBuffer, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QWidget
+
+from gpstudio.files import replacing
+from gpstudio.ui import theme
+from gpstudio.ui.dialogs import ask_where_to_save
+
+_PNG_SCALE = 3  # sharp enough to print
+_PNG_LONGEST_SIDE = 8000
+_MARGIN = 8
+
+
+class Drawing(Protocol):
+    def show_everything(self) -> None: ...
+
+    def picture_size(self) -> QRectF: ...
+
+    def paint_picture(self, painter: QPainter, target: QRectF) -> None: ...
+
+
+def as_svg(drawing: Drawing) -> bytes:
+    page, output = _page(drawing), QBuffer()
+    generator = QSvgGenerator()
+    generator.setOutputDevice(output)
+    generator.setSize(page.size().toSize())
+    generator.setViewBox(page)
+    generator.setResolution(QImage(1, 1, QImage.Format.Format_RGB32).logicalDpiX())  # text as large as on screen
+    with QPainter(generator) as painter:
+        _paint(drawing, painter, page)
+    return bytes(output.data().data())
+
+
+def as_image(drawing: Drawing) -> QImage:
+    page = _page(drawing)
+    scale = min(_PNG_SCALE, _PNG_LONGEST_SIDE / max(page.width(), page.height()))
+    image = QImage((page.size() * scale).toSize(), QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(scale)
+    with QPainter(image) as painter:
+        _paint(drawing, painter, page)
+    return image
+
+
+def as_png(drawing: Drawing) -> bytes:
+    output = QBuffer()
+    as_image(drawing).save(output, "PNG")  # type: ignore[call-overload]
+    return bytes(output.data().data())
+
+
+def ask_and_save(parent: QWidget, drawing: Drawing, name: str) -> None:
+    if path := ask_where_to_save(parent, "Save the picture", name, {".svg": "SVG drawing", ".png": "PNG image"}):
+        with replacing(path) as file:
+            file.write(as_png(drawing) if path.suffix.lower() == ".png" else as_svg(drawing))
+
+
+def _page(drawing: Drawing) -> QRectF:
+    size = drawing.picture_size()
+    return QRectF(0, 0, size.width() + 2 * _MARGIN, size.height() + 2 * _MARGIN)
+
+
+def _paint(drawing: Drawing, painter: QPainter, page: QRectF) -> None:
+    painter.fillRect(page.adjusted(0, 0, 1, 1), QColor(theme.colours().surface))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    drawing.paint_picture(painter, page.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN))

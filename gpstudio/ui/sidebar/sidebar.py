@@ -1,0 +1,80 @@
+"""The column of settings: data, building blocks and search."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea
+
+from gpstudio.errors import InputError
+from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
+from gpstudio.ui.data.panel import DataPanel
+from gpstudio.ui.sidebar.blocks import BuildingBlocks
+from gpstudio.ui.sidebar.form import SettingsForm
+from gpstudio.ui.sidebar.section import Section
+from gpstudio.ui.widgets import STRETCH, column, holding
+from gpstudio.ui.workspace import Workspace
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, workspace: Workspace, data: DataPanel) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.data = data
+        self.blocks = BuildingBlocks()
+        self.limits = SettingsForm(Limits.checked())
+        self.search = SettingsForm(SearchSettings.checked(), leave_out=BuildingBlocks.FIELDS)
+        self.sections = [
+            Section("Data", self.data),
+            Section("Building blocks", self.blocks),
+            Section("Search", holding(column(self.limits, self.search, spacing=10)), opened=False),
+        ]
+        self.setWidget(holding(column(*self.sections, STRETCH)))
+        self.setWidgetResizable(True)
+        self.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumWidth(20 * self.fontMetrics().height())
+
+        self.data.changed.connect(workspace.set_data)
+        self.blocks.edited.connect(self._change_blocks)
+        self.limits.edited.connect(workspace.set_limits)
+        self.search.edited.connect(self._change_search)
+        workspace.opened.connect(self._show_project)
+        workspace.exclusion_requested.connect(self._exclude)
+
+    def check(self) -> None:
+        """Take in what is being typed. Raises InputError if the sidebar shows a value that cannot be used."""
+        rows = [*self.limits.all_rows(), *self.search.all_rows()]
+        for setting in rows:
+            setting.commit_typing()
+        for problem in (self.blocks.problem, *(setting.problem for setting in rows)):
+            if problem.text():
+                raise InputError(problem.text())
+
+    def _exclude(self, table_row: int) -> None:
+        # A plot shows the rows that a run had, which may be more than the data has now.
+        if (prepared := self.data.editor.prepared) and prepared.used[table_row]:
+            self.data.exclude_row(int(prepared.used[:table_row].sum()))
+
+    def _change_blocks(self, values: dict[str, Any]) -> None:
+        assert self._workspace.project
+        self.search.settings = settings = self._workspace.project.settings.changed(**values)
+        self._workspace.set_settings(settings)
+
+    def _change_search(self, settings: SearchSettings) -> None:
+        self._show_method(settings)
+        self._workspace.set_settings(settings)
+
+    def _show_method(self, settings: SearchSettings) -> None:
+        """Each method has its own usual functions, and reads only some groups of settings."""
+        self.blocks.show_settings(settings)
+        for name, group in self.search.groups.items():
+            users = [method for method, groups in SETTING_GROUPS.items() if name in groups]
+            group.setVisible(not users or settings.method in users)
+
+    def _show_project(self) -> None:
+        project = self._workspace.project
+        assert project
+        self.data.set_data(project.table, project.recipe)
+        self._show_method(project.settings)
+        self.search.show_settings(project.settings)
+        self.limits.show_settings(project.limits)

@@ -1,0 +1,59 @@
+"""The line at the foot of the window that says how the search stands."""
+
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from gpstudio.ui import numbers
+from gpstudio.ui.widgets import ElidedLabel, label
+from gpstudio.ui.workspace import Activity, Workspace
+
+_STEPS = 1000
+_MILLISECONDS_FOR_NEWS = 4000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.state = ElidedLabel()
+        self.counts = label(role="muted")
+        self.progress = QProgressBar(maximum=_STEPS, textVisible=False)
+        self.progress.setAccessibleName("Progress")
+        self.progress.setFixedWidth(180)
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(8, 1, 10, 1)
+        self.addWidget(self.state, 1)
+        self.addPermanentWidget(self.counts)
+        self.addPermanentWidget(self.progress)
+        for signal in (workspace.advanced, workspace.activity_changed, workspace.data_changed, workspace.runs_changed):
+            signal.connect(self._refresh)
+        workspace.news.connect(self._mention)
+        self._refresh()
+
+    def _mention(self, news: str) -> None:
+        self.showMessage(news, _MILLISECONDS_FOR_NEWS)
+
+    def _refresh(self) -> None:
+        snapshot, busy = self._workspace.snapshot, self._workspace.activity is not Activity.IDLE
+        self.state.setText(self._state())
+        rate = snapshot.candidates / snapshot.elapsed if snapshot.elapsed else 0
+        counts = [
+            numbers.clock(snapshot.elapsed),
+            f"generation {snapshot.generation:,}",
+            f"{rate:,.0f} formulas a second",
+        ]
+        self.counts.setText("   ·   ".join(counts) + "  " if snapshot.generation else "")
+        self.progress.setVisible(busy)
+        endless = snapshot.progress is None and self._workspace.activity is Activity.RUNNING
+        self.progress.setMaximum(0 if endless else _STEPS)
+        self.progress.setValue(round((snapshot.progress or 0) * _STEPS))
+
+    def _state(self) -> str:
+        workspace = self._workspace
+        snapshot = workspace.snapshot
+        if workspace.activity is Activity.RUNNING and snapshot.compiling:
+            return "Compiling the engine for this computer. This happens only once…"
+        if workspace.activity is not Activity.IDLE:
+            return workspace.activity.value
+        if snapshot.ending:
+            return f"{snapshot.ending.value}."
+        return "Ready." if workspace.project else ""

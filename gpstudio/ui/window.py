@@ -1,0 +1,109 @@
+"""The main window: it puts the parts together, and holds no state of its own."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+
+from gpstudio.ui import pages
+from gpstudio.ui.controls import SearchControls
+from gpstudio.ui.data.panel import DataPanel
+from gpstudio.ui.dialogs import describe, tell
+from gpstudio.ui.exporting import ExportMenu
+from gpstudio.ui.files import Files
+from gpstudio.ui.menus import ToolBar, fill_menu_bar
+from gpstudio.ui.preferences import Preferences
+from gpstudio.ui.sidebar.sidebar import Sidebar
+from gpstudio.ui.start import StartPage
+from gpstudio.ui.status import StatusBar
+from gpstudio.ui.widgets import column, holding
+from gpstudio.ui.workspace import Workspace
+
+_FIRST_SIZE = (1500, 920)
+_SIDEBAR_WIDTH = 324
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self.preferences = preferences
+        data = DataPanel()
+        self.workspace = Workspace(self, data.undo_stack)  # one history for changes to the data and to models
+        self.sidebar = Sidebar(self.workspace, data)
+        self.files = Files(self, self.workspace, preferences)
+        self.controls = SearchControls(self, self.workspace, self.sidebar.check)
+        self.export = ExportMenu(self, self.workspace)
+        self.status = StatusBar(self.workspace)
+        self.start = StartPage(self.files.open_action, self.files.paste_action)
+        self.toolbar = ToolBar(self.workspace, self.files, self.controls, self.export)
+
+        work = pages.beside("sidebar", (self.sidebar, 1), (pages.results_area(self.workspace), 4))
+        work.setStretchFactor(1, 1)
+        work.setSizes([_SIDEBAR_WIDTH, _FIRST_SIZE[0]])
+        inset = column(work)
+        inset.setContentsMargins(6, 6, 6, 6)
+        self._work = holding(inset)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.start)
+        self._stack.addWidget(self._work)
+        self.setCentralWidget(self._stack)
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.setAcceptDrops(True)
+        fill_menu_bar(self)
+
+        self.start.example_chosen.connect(self.files.open_example)
+        self.start.path_chosen.connect(self.files.open_path)
+        self.start.show_recent(preferences.recent_projects())
+        self.workspace.opened.connect(self._show_work)
+        self.workspace.failed.connect(self.report)
+        self._first_layout = {splitter: splitter.saveState() for splitter in self._splitters()}
+        self._restore_layout()
+        self.toolbar.hide()
+
+    def report(self, error: BaseException) -> None:
+        tell(self, describe(error))
+
+    def reset_layout(self) -> None:
+        for splitter, state in self._first_layout.items():
+            splitter.restoreState(state)
+
+    def _show_work(self) -> None:
+        self.toolbar.show()
+        self._stack.setCurrentWidget(self._work)
+        self.toolbar.run_button.setFocus()
+
+    def _splitters(self) -> list[QSplitter]:
+        return [splitter for splitter in self.findChildren(QSplitter) if splitter.objectName()]
+
+    def _restore_layout(self) -> None:
+        room = self.screen().availableSize()
+        self.resize(min(_FIRST_SIZE[0], room.width()), min(_FIRST_SIZE[1], room.height()))
+        if not self.restoreGeometry(self.preferences.layout("window")) and self.height() == room.height():
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        for splitter in self._splitters():
+            splitter.restoreState(self.preferences.layout(splitter.objectName()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.files.close_project():
+            event.ignore()
+            return
+        self.preferences.remember_layout("window", self.saveGeometry())
+        for splitter in self._splitters():
+            self.preferences.remember_layout(splitter.objectName(), splitter.saveState())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+            self.files.open_soon(path)
+
+
+def _dropped_file(dropped: QMimeData) -> Path | None:
+    urls = dropped.urls()
+    return Path(urls[0].toLocalFile()) if len(urls) == 1 and urls[0].isLocalFile() else None

@@ -1,0 +1,112 @@
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QSplitter
+
+from gpstudio.project.autosave import recoveries
+from gpstudio.project.storage import load_project
+from gpstudio.ui.workspace import Activity
+
+
+@pytest.fixture
+def searched(user):
+    user.open_noisy_law()
+    user.search(2)
+    return user
+
+
+def test_a_dropped_table_opens(user):
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(user.write_table(x=[1, 2, 3], y=[2, 4, 6]))])
+    how = (Qt.CopyAction, dropped, Qt.LeftButton, Qt.NoModifier)
+    QApplication.sendEvent(user.window, QDragEnterEvent(QPoint(300, 300), *how))
+    QApplication.sendEvent(user.window, QDropEvent(QPointF(300, 300), *how))
+    user.wait_until(lambda: user.workspace.project)
+    assert user.window.toolbar.question.text() == "y = f(x)"
+    assert user.window.close()  # nothing was done, so nothing is asked
+
+
+def test_a_saved_project_reopens_from_the_start_page_and_continues(searched, new_user):
+    own = searched.try_formula("2*a")
+    with searched.answering(searched.folder / "work"):
+        searched.click("Save")
+    assert not searched.window.isWindowModified()
+    (searched.folder / "table.csv").unlink()
+
+    later = new_user()
+    later.click("work")
+    later.settle()
+    assert later.workspace.models == searched.workspace.models and later.workspace.is_own(own)
+    assert later.window.sidebar.search.groups["gp"].rows["population"].editor.text() == "64"
+    for one in (later, searched):
+        one.search(2, "Continue")
+    assert later.workspace.snapshot.front == searched.workspace.snapshot.front
+
+
+@pytest.mark.parametrize("name", ["broken.gpstudio", "broken.csv"])
+def test_a_file_that_cannot_be_read_leaves_the_project_as_it_was(searched, name):
+    project = searched.workspace.project
+    (searched.folder / name).write_bytes(b"")
+    searched.window.files.open_path(searched.folder / name)
+    assert name in searched.message()
+    assert searched.workspace.project is project
+
+
+@pytest.mark.parametrize("answers", [["Cancel"], ["Save", None]])
+def test_the_window_stays_open_unless_the_work_is_saved_or_given_up(searched, answers):
+    with searched.answering(*answers):
+        assert not searched.window.close()
+    with searched.answering("Discard"):
+        assert searched.window.close()
+
+
+def test_the_window_stays_open_if_the_save_fails(searched):
+    searched.window.files.path = searched.folder / "gone" / "work.gpstudio"
+    with searched.answering("Save"):
+        assert not searched.window.close()
+    assert "cannot be written" in searched.message()
+
+
+def test_closing_during_a_search_saves_it_as_it_ended(user):
+    user.open_noisy_law()
+    user.click("Run")
+    user.wait_until(lambda: user.workspace.models)
+    with user.answering("Save", user.folder / "work.gpstudio"):
+        assert user.window.close()
+    assert user.workspace.activity is Activity.IDLE
+    assert load_project(user.folder / "work.gpstudio").runs[0].snapshot.front == user.workspace.snapshot.front
+
+
+def test_opening_other_data_asks_first(searched):
+    project = searched.workspace.project
+    with searched.answering("Cancel"):
+        searched.window.files.open_path(searched.write_table("other.csv", x=[1, 2, 3], y=[2, 4, 6]))
+    assert searched.workspace.project is project
+
+
+def test_work_is_recovered_after_a_crash(searched, new_user):
+    folder = searched.window.preferences.autosave_folder
+    searched.window.files.make_safety_copy()
+    searched.settle()
+    assert recoveries(folder) == []  # its window is still open
+    searched.window.files._autosave._lock.release()  # as the system does when a process dies
+
+    later = new_user()
+    with later.answering("Recover"):
+        later.window.files.begin(None)
+    assert later.workspace.models == searched.workspace.models
+    assert later.window.isWindowModified() and later.button("Continue").isEnabled()
+    with later.answering("Discard"):
+        later.window.close()
+    assert list(folder.iterdir()) == []
+
+
+def test_the_layout_is_remembered(user, new_user):
+    table = user.write_table(x=[1, 2, 3], y=[2, 4, 6])
+    user.open(table)
+    user.window.findChild(QSplitter, "models").setSizes([3000, 1000])
+    user.window.close()
+    later = new_user()
+    later.open(table)
+    wide, narrow = later.window.findChild(QSplitter, "models").sizes()
+    assert wide > 1.5 * narrow

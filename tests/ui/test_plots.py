@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QByteArray, QPointF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+
+from gpstudio.data.dataset import Dataset
+from gpstudio.expression.parser import parse_formula
+from gpstudio.search.scoring import refit, score
+from gpstudio.ui import pictures, theme
+from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
+from gpstudio.ui.plots.data_charts import ROW, Subject, fit_chart, residual_chart
+from gpstudio.ui.plots.plot import Plot
+
+X = np.arange(1.0, 21.0)
+
+
+def line_data(held_out):
+    return Dataset("y", ("x",), {"x": X, "y": 2 * X + np.sin(X)}, {"x": "<b>x</b>", "y": "y"}, held_out)
+
+
+def by_name(chart):
+    return {series.name: series for series in chart.series}
+
+
+def has_colour(image, colour):
+    image = image.convertToFormat(QImage.Format_RGB32)
+    return QColor(colour).rgb() in np.frombuffer(image.constBits(), np.uint32)
+
+
+@pytest.fixture
+def plot(qtbot):
+    plot = Plot("Test")
+    qtbot.addWidget(plot)
+    plot.resize(400, 300)
+    plot.show()
+    return plot
+
+
+def test_thinning_keeps_outliers_and_the_rows_of_its_points():
+    x = np.random.default_rng(1).uniform(size=200_000)
+    y = np.sin(x)
+    y[[17, 123_456]] = 50, -50
+    thin = Series("", Mark.CIRCLES, "training", x, y, keys=np.arange(len(x))).thinned()
+    assert len(thin.x) <= MAX_POINTS
+    assert {17, 123_456, x.argmin(), x.argmax()} <= set(thin.keys)
+    np.testing.assert_array_equal(thin.y, y[thin.keys])
+
+
+@pytest.mark.parametrize(
+    ("held_out", "dividers"),
+    [(X > 15, (15.5,)), (X < 5, (4.5,)), ((X > 5) & (X < 9), (5.5, 8.5)), (X % 4 == 0, ()), (X < 0, ())],
+)
+def test_a_range_of_held_out_rows_is_set_off_by_dividers(held_out, dividers):
+    assert fit_chart(Subject(line_data(held_out)), ROW).dividers == dividers
+
+
+def test_fit_and_residuals_tell_training_from_held_out_rows():
+    dataset = line_data(X > 15)
+    subject = Subject(dataset, score(parse_formula("2*x"), dataset))
+    fit, residuals = by_name(fit_chart(subject, "x")), by_name(residual_chart(subject, "x"))
+    np.testing.assert_allclose(fit["Model"].y, 2 * fit["Model"].x)
+    np.testing.assert_allclose(residuals["Training"].y, np.sin(X[:15]))
+    np.testing.assert_allclose(residuals["Held out"].y, np.sin(X[15:]))
+
+
+def test_nothing_is_drawn_as_held_out_from_a_model_fitted_on_all_rows():
+    dataset = line_data(X > 15)
+    chart = fit_chart(Subject(dataset, refit(parse_formula("2*x"), dataset, on_all_rows=True)), "x")
+    assert (len(by_name(chart)["Held out"].x), chart.dividers) == (0, ())
+
+
+@pytest.mark.parametrize("scale", [0, 1e-300, 1e-34, 1, 1e23, 1e200])
+def test_points_show_at_any_scale(plot, scale):
+    plot.show_chart(Chart("x", "y", (Series("", Mark.CIRCLES, "held_out", X * scale, X * scale, size=9),)))
+    assert has_colour(plot.grab().toImage(), theme.colours().held_out)
+
+
+def test_a_click_reports_the_nearest_point(plot, qtbot):
+    plot.show_chart(fit_chart(Subject(line_data(X > 15)), "x"))
+    qtbot.waitExposed(plot)
+    plot.grab()
+    place = plot.mapFromScene(plot.getPlotItem().getViewBox().mapViewToScene(QPointF(17, 34 + np.sin(17))))
+    with qtbot.waitSignal(plot.point_clicked) as click:
+        qtbot.mouseClick(plot.viewport(), Qt.LeftButton, pos=place)
+    assert click.args == [16]
+
+
+def test_labels_stay_text(plot):
+    plot.show_chart(fit_chart(Subject(line_data(X > 15)), "x"))
+    assert plot.getAxis("bottom").label.toPlainText().strip() == "<b>x</b>"
+
+
+def test_a_plot_saves_as_shapes_and_as_pixels(plot):
+    plot.show_chart(Chart("x", "y", (Series("", Mark.CIRCLES, "held_out", X, X, size=9),)))
+    svg = pictures.as_svg(plot)
+    assert b"<image" not in svg
+    rendered = QImage(400, 300, QImage.Format_RGB32)
+    with QPainter(rendered) as painter:
+        QSvgRenderer(QByteArray(svg)).render(painter)
+    assert has_colour(rendered, theme.colours().held_out)
+    assert has_colour(QImage.fromData(pictures.as_png(plot)), theme.colours().held_out)
