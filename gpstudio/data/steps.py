@@ -201,7 +201,10 @@ class _LocalFit(AcrossRows, NewColumn):
         return (self.column, self.against) if self.against else (self.column,)
 
     def fitted(self, values: FloatArray, stage: Stage, order: slice, derivative: int) -> FloatArray:
-        x = stage.column(self.against, Kind.NUMBER).values[order] if self.against else np.arange(float(len(values)))
+        x = np.arange(len(values), dtype=np.float64)
+        if self.against:
+            along = stage.column(self.against, Kind.NUMBER, Kind.DATE)
+            x = along.values[order] / (SECONDS_IN["days"] if along.kind is Kind.DATE else 1)
         known = ~np.isnan(values + x)
         result = np.full(len(values), np.nan)
         result[known] = local_fit(x[known], values[known], derivative, self.window)
@@ -235,7 +238,9 @@ class Derivative(_LocalFit):
 
     def describe(self, table: Table) -> str:
         which = "derivative" if self.order == 1 else "second derivative"
-        return f"{self.name} = {which} of {self.column} against {self.against or 'the row number'}"
+        per_day = any(column.identifier == self.against and column.kind is Kind.DATE for column in table.columns)
+        along = (self.against or "the row number") + ", per day" * per_day
+        return f"{self.name} = {which} of {self.column} against {along}"
 
 
 class Indicator(OnColumn, NewColumn):

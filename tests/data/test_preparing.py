@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gpstudio.data import steps
+from gpstudio.data.changes import with_step, with_target
 from gpstudio.data.holdout import Holdout
 from gpstudio.data.preparing import build_dataset, prediction_columns, prepare
 from gpstudio.data.reading import read_text
@@ -161,6 +162,20 @@ def test_a_derivative_stands_up_to_noise_and_uneven_spacing():
     assert error(local_fit(x, y, 1), np.cos(x)) < 0.03
     assert error(local_fit(x, y), np.sin(x)) < 0.006
     assert error(local_fit(1.7e9 + x, 1e200 * np.sin(x), 1) / 1e200, np.cos(x)) < 1e-4
+
+
+def test_a_derivative_against_dates_is_per_day():
+    table = read_text("day,y\n2020-01-01,0\n2020-01-02,3\n2020-01-05,12\n")
+    recipe = with_step(default_recipe(table), steps.Derivative(name="rate", column="y", against="day"))
+    np.testing.assert_allclose(build_dataset(table, recipe).columns["rate"], 3)
+
+
+def test_a_column_that_restates_the_target_is_not_made_an_input():
+    recipe = default_recipe(table_of(x=[1, 2], y=[3, 4]))
+    recipe = with_step(recipe, steps.Formula(name="log_y", formula="log(y)"))
+    recipe = with_step(recipe, steps.Lag(name="before", column="y"))
+    assert recipe.inputs == ("x", "before")
+    assert with_target(recipe, "log_y").inputs == ("x", "before")
 
 
 def test_categories_are_matched_by_their_text_at_prediction():

@@ -12,12 +12,14 @@ import numpy as np
 import polars as pl
 
 from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, Grid, as_body
-from gpstudio.data.reading.layout import Layout, Profile, Row, find_layout
+from gpstudio.data.reading.layout import Layout, find_layout
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import SEPARATORS, Progress, ReadOptions
+from gpstudio.data.reading.profile import Profile, Row
 from gpstudio.data.reading.spelling import Look, look
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
+from gpstudio.wording import counted
 
 # In order of preference. A table of numbers has too little text to tell national code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
@@ -67,8 +69,8 @@ def open_text(text: str, options: ReadOptions) -> Grid:
     grid = Grid(head, partial(_read_body, text, ends, separator, cuts), separator, ends_mid_line=text[-1] != "\n")
     grid.splits_at_every_space = separator == " " and not cuts
     if options.separator is None and options.header_row is None and _could_be_one_column(head, separator):
-        reason = "They could also be decimal commas in one column: choose another separator for that."
-        grid.notes.append(Note(f"Took the commas as separators. {reason}", True, "separator"))
+        doubt = "Nothing settles whether its commas are separators or decimal marks: check the separator."
+        grid.notes.append(Note(f"Read as {counted(profile.width, 'column')}. {doubt}", True, "separator"))
     return grid
 
 
@@ -132,7 +134,7 @@ def _best_separator(lines: list[str], header_row: int | None) -> str:
         share *= sum(len(row) == width for row in data) / max(1, sum(len(row) > 1 or len(row) == width for row in data))
         labelled = 0 < len(layout.labels) <= width and len(layout.labels) >= width - (width > 2)
         # Spaces also occur within cells, and any separator that is absent gives one column.
-        doubt = 0.8 if width == 1 else 0.7 if separator == " " else 1
+        doubt = 0.65 if width == 1 else 0.7 if separator == " " else 1
         return round(share * doubt * (1 if labelled else 0.6), 2), (separator != " ") * width
 
     text = "".join(lines)

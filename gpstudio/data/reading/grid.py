@@ -5,8 +5,9 @@ from typing import Protocol
 
 import polars as pl
 
-from gpstudio.data.reading.layout import Layout, Row
+from gpstudio.data.reading.layout import Layout
 from gpstudio.data.reading.options import Progress
+from gpstudio.data.reading.profile import Row
 from gpstudio.data.table import Note
 
 HEAD_ROWS = 500

@@ -2,73 +2,15 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 
-from gpstudio.data.reading.spelling import Look, is_unit, look
+from gpstudio.data.reading.profile import COMMENT, COMMENT_MARK, Profile, Row
+from gpstudio.data.reading.spelling import is_unit
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.wording import counted, quoted
-
-Row = list[str]
-COMMENT = r"(?:#+|%+|//|!)"
-_COMMENT_MARK = re.compile(rf"{COMMENT}\s*")
-_PLAIN_COMMENT = re.compile(rf"{COMMENT}(?:\s|$)")
-_VALUES = (Look.VALUE, Look.QUANTITY)
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What a typical row of data looks like."""
-
-    width: int
-    value_columns: dict[int, Look]  # the columns of numbers or dates, by position
-    first_column: int  # the first that holds anything
-
-    @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Profile":
-        looks = [list(map(look, row)) for row in rows if any(row) and not _PLAIN_COMMENT.match(row[0])]
-        weights: defaultdict[int, float] = defaultdict(float)
-        for row in looks:
-            # Rows without values count only when no row has any.
-            weights[len(row)] += len(looks) * sum(cell in _VALUES for cell in row) ** 0.5 + (len(row) > 1)
-        width = max(weights, key=lambda width: (weights[width], width), default=1)
-        typical = [row for row in looks if len(row) == width and any(cell in _VALUES for cell in row)]
-        # The later rows are the less likely to belong to a block above the table.
-        columns = [Counter(column) for column in zip(*typical[len(typical) // 3 :], strict=True)]
-        value_columns = {
-            position: max(_VALUES, key=column.__getitem__)
-            for position, column in enumerate(columns)
-            if column[Look.VALUE] + column[Look.QUANTITY] > column[Look.TEXT]
-        }
-        filled = (position for position, column in enumerate(columns) if column[Look.EMPTY] < column.total())
-        return cls(width, value_columns, next(filled, 0))
-
-    def count(self, row: Row) -> tuple[int, int]:
-        """Among the value columns, how many cells hold values and how many hold something else."""
-        values = others = 0
-        for position, usual in self.value_columns.items():
-            seen = look(row[position]) if position < len(row) else Look.EMPTY
-            values += seen in (Look.VALUE, usual)
-            others += seen in (Look.TEXT, Look.QUANTITY) and seen is not usual
-        return values, others
-
-    def is_clean(self, row: Row) -> bool:
-        values, others = self.count(row)
-        return values > 0 and not others and not self.is_comment(row)
-
-    def is_comment(self, row: Row) -> bool:
-        if not row or look(row[0]) is Look.MISSING:
-            return False
-        return bool((_COMMENT_MARK if 0 in self.value_columns else _PLAIN_COMMENT).match(row[0]))
-
-    def could_be_labels(self, row: Row) -> bool:
-        values, others = self.count(row)
-        filled = sum(map(bool, row))
-        lone_title = filled == 1 and self.width - self.first_column > 1 and any(row[: self.first_column + 1])
-        return others > values and not lone_title and 2 * filled >= len(self.value_columns)
 
 
 @dataclass
@@ -99,9 +41,16 @@ def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
     above = [row for row in rows[: layout.start if layout.header is None else layout.header] if any(row)]
     if above:
         text = f"Skipped {counted(len(above), 'line')} above the table, starting with {quoted(joined(above[0]))}."
-        like_data = header_row is None and any(len(row) == profile.width and profile.is_clean(row) for row in above)
-        doubt = Note(f"{text} Some of that looks like data: check the header row.", True, "header_row")
-        layout.notes.insert(0, doubt if like_data else Note(text))
+        full = [row for row in above if len(row) == profile.width]
+        like_data = any(map(profile.is_clean, full))
+        like_labels = profile.width > 2 and above[-1] in full and _names_every_column(above[-1], profile)
+        if header_row is None and (
+            like_data or (like_labels and profile.could_be_labels(above[-1]) and not profile.is_comment(above[-1]))
+        ):
+            text += " Some of that looks like part of the table: check the header row."
+            layout.notes.insert(0, Note(text, True, "header_row"))
+        else:
+            layout.notes.insert(0, Note(text))
     if layout.header is None:
         layout.notes.append(Note("There is no header row, so the columns are named by position."))
     return layout
@@ -123,7 +72,8 @@ def _guess(rows: Sequence[Row], profile: Profile) -> Layout:
         return Layout(profile, 0) if header is None else _with_header(rows, profile, header)
 
     # Climb from the longest stretch of clean rows, past any flawed ones, to the labels.
-    start = max((list(run) for is_clean, run in groupby(filled, clean.__contains__) if is_clean), key=len)[0]
+    runs = [list(run) for is_clean, run in groupby(filled, clean.__contains__) if is_clean]
+    start = max(runs, key=lambda run: sum(profile.count(rows[at])[0] ** 2 for at in run))[0]
     for at in reversed([at for at in filled if at < start]):
         if at in clean:
             if len(rows[at]) >= profile.width or at + 1 == start:
@@ -153,15 +103,26 @@ def _guess(rows: Sequence[Row], profile: Profile) -> Layout:
 
 
 def _labels_in_block(rows: Sequence[Row], profile: Profile, lowest: int) -> int:
-    """The row of labels, given the lowest row that could be it: that may hold units instead."""
+    """The row of labels, given the lowest row that could be it: that may hold units or other details instead."""
+    header = lowest
     for at in range(lowest - 1, max(lowest - 3, -1), -1):
         labels = _labels(rows, at, profile)
-        if len(labels) != profile.width or not profile.could_be_labels(labels):
+        same_style = profile.is_comment(rows[at]) == profile.is_comment(rows[lowest])
+        if len(labels) != profile.width or not (same_style and profile.could_be_labels(labels)):
             break
-        same_style = profile.is_comment(rows[at]) == profile.is_comment(rows[at + 1])
-        if same_style and _holds_units(_labels(rows, at + 1, profile)) and not _holds_units(labels, share=0.99):
+        if _holds_units(_labels(rows, at + 1, profile)) and not _holds_units(labels, share=0.99):
             return at
-    return lowest
+        # A table often has no label above its first column, so that alone is no flaw.
+        if _names_every_column(labels, profile) and not _names_every_column(
+            [rows[lowest][0] or "row", *rows[lowest][1:]], profile
+        ):
+            header = at
+    return header
+
+
+def _names_every_column(row: Row, profile: Profile) -> bool:
+    names = [row[at] for at in {profile.first_column, *profile.value_columns} if at < len(row)]
+    return all(names) and len(set(names)) == len(names)
 
 
 def _with_header(rows: Sequence[Row], profile: Profile, header: int) -> Layout:
@@ -183,7 +144,7 @@ def _labels(rows: Sequence[Row], at: int, profile: Profile) -> Row:
     if not labels:
         return labels
     # `% done` is a label, unless other lines show that this file's comments start so.
-    mark = _COMMENT_MARK.match(labels[0])
+    mark = COMMENT_MARK.match(labels[0])
     if mark and (mark[0][0] == "#" or (at > 0 and joined(rows[at - 1]).startswith(mark[0][0]))):
         labels[0] = labels[0][mark.end() :] or labels[0]
     # Some instruments start each line above the data with a key, as in `DEF=`.

@@ -5,7 +5,8 @@ import re
 import polars as pl
 
 from gpstudio.data.reading.grid import EXTRA, LINE, Grid
-from gpstudio.data.reading.layout import COMMENT, Layout, Row, joined, tidy
+from gpstudio.data.reading.layout import Layout, joined, tidy
+from gpstudio.data.reading.profile import COMMENT, Row
 from gpstudio.data.reading.spelling import MISSING, Look, look
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
@@ -14,6 +15,9 @@ from gpstudio.wording import counted, quoted
 _SUMMARY = re.compile(
     r"(?i)(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|std\.? ?(?:dev)?|stdev):?"
 )
+# These are also fair names for rows of data, so they count only below one of the words above.
+_FURTHER_SUMMARY = re.compile(r"(?i)(?:sd|sem?|min(?:imum)?|max(?:imum)?|count|n|var(?:iance)?|range|standard \w+):?")
+_REMARK = re.compile(r"(?i)(?:sources?|notes?|quelle|updated|copyright)\b.*:|©|[*†]")
 _LONGEST_FOOTER = 500
 _MOST_INTERRUPTIONS = 1_000
 _SHARE_OF_MISSHAPEN_ROWS = 0.01
@@ -97,8 +101,10 @@ def _without_footer(body: pl.DataFrame, layout: Layout, notes: list[Note]) -> pl
         # A flawed row of data has no more than a word in place of its first value, and stands with the rest.
         set_apart = body[LINE][end - 1] - body[LINE][end - 2] > 1
         starts_with_words = profile.first_column in profile.value_columns and look(lead) is Look.TEXT
-        is_remark = starts_with_words and (set_apart or values <= others or lead.endswith(":") or " " in lead)
-        is_summary = _SUMMARY.fullmatch(label) and not _is_category(body, row.index(label), label)
+        is_remark = _REMARK.match(label) or (
+            starts_with_words and (set_apart or values <= others or lead.endswith(":") or " " in lead)
+        )
+        is_summary = _is_summary(body.to_series(row.index(label) + 1), end - 1)
         nothing_missing = Look.MISSING not in map(look, row)
         if not (is_remark or is_summary or (not values and nothing_missing) or _is_sum(body, end, row, layout)):
             break
@@ -108,8 +114,12 @@ def _without_footer(body: pl.DataFrame, layout: Layout, notes: list[Note]) -> pl
     return body[:end]
 
 
-def _is_category(body: pl.DataFrame, position: int, label: str) -> bool:
-    return int((body.to_series(position + 1) == label).sum()) > 1
+def _is_summary(labels: pl.Series, at: int) -> bool:
+    """Whether a row is labelled as a total or a statistic. A word that comes up more than once is a category."""
+    for label in reversed(labels[max(0, at - 10) : at + 1].fill_null("").to_list()):
+        if not _FURTHER_SUMMARY.fullmatch(label):
+            return _SUMMARY.fullmatch(label) is not None and (labels == label).sum() == 1
+    return False
 
 
 def _is_sum(body: pl.DataFrame, end: int, row: Row, layout: Layout) -> bool:

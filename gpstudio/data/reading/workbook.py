@@ -10,10 +10,11 @@ import fastexcel
 import polars as pl
 
 from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, Grid, as_body
-from gpstudio.data.reading.layout import Layout, Profile
+from gpstudio.data.reading.layout import Layout
 from gpstudio.data.reading.limits import check_bytes, check_shape
 from gpstudio.data.reading.numbers import AMBIGUOUS
 from gpstudio.data.reading.options import Progress, ReadOptions
+from gpstudio.data.reading.profile import Profile
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.wording import listed, quoted

@@ -11,7 +11,7 @@ from gpstudio.data.changes import with_step
 from gpstudio.data.names import new_identifier
 from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.steps import AnyStep, Derivative, Fill, NewColumn, OnColumn
+from gpstudio.data.steps import AnyStep, Fill, NewColumn, OnColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError
@@ -93,13 +93,11 @@ class StepDialog(QDialog):
         table = self._editor.table
         if self._position is None:
             usable = self._editor.columns(*self._kind.column_kinds)
-            time = time_column(table)
+            on_column = on_column if on_column in usable else next(iter(usable), "")
             others = [name for name in self._editor.recipe.inputs if name != on_column]
-            along = time.identifier if time and time.kind is Kind.NUMBER else next(iter(others), None)
-            values: dict[str, Any] = {
-                "column": on_column if on_column in usable else next(iter(usable), ""),
-                "against": along if (time and time.kind is Kind.NUMBER) or self._kind is Derivative else None,
-            }
+            time = time_column(table)
+            along = time.identifier if time else others[0] if len(others) == 1 else None
+            values: dict[str, Any] = {"column": on_column, "against": along}
             if "origin" in self._kind.model_fields and values["column"]:
                 values["origin"] = float(np.nanmin(table[values["column"]].values))
         else:
@@ -112,7 +110,7 @@ class StepDialog(QDialog):
     def _control(self, name: str, value: Any) -> QWidget:
         field = self._kind.model_fields[name]
         if name in ("column", "against"):
-            kinds = self._kind.column_kinds if name == "column" else (Kind.NUMBER,)
+            kinds = self._kind.column_kinds if name == "column" else (Kind.NUMBER, Kind.DATE)
             columns = self._editor.columns(*kinds, steps=self._position)
             return self._choice(name, ({} if name == "column" else {None: "The row number"}) | columns, value)
         if get_origin(field.annotation) is Literal:
