@@ -35,12 +35,5 @@ def scatter(prepared: Prepared, recipe: Recipe, y: Column, x: Column | None = No
     axis = x and replace(x, values=x.values[rows] + (x.kind is Kind.TEXT))
     columns, labels = {y.identifier: y.values[rows]}, {y.identifier: y.label}
     dataset = Dataset(y.identifier, (), columns, labels, prepared.held_out[rows], time=axis, source_rows=rows)
-    chart = fit_chart(Subject(dataset), TIME)
-    in_use, crossed_out = [], []
-    for series in chart.series:
-        assert series.keys is not None
-        keys = rows[series.keys]
-        in_use.append(replace(series, keys=keys).taking(np.flatnonzero(~excluded[keys])))
-        crosses = replace(series, keys=keys, name="Excluded", mark=Mark.CROSSES, colour="error", size=9)
-        crossed_out.append(crosses.taking(np.flatnonzero(excluded[keys])))
-    return replace(chart, series=(*in_use, *crossed_out), whole_x=x is None or x.kind is Kind.TEXT)
+    chart = fit_chart(Subject(dataset, excluded_rows=recipe.excluded_rows), TIME)
+    return replace(chart, whole_x=x is None or x.kind is Kind.TEXT)

@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gpstudio.data.changes import with_rows_excluded
 from gpstudio.data.summary import Summary, summarise
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.charts import histogram, scatter
@@ -33,7 +32,7 @@ class ColumnView(QWidget):
         layout.setStretch(2, 2)
         layout.setStretch(3, 3)
         self.setLayout(layout)
-        self.scatter.point_clicked.connect(self._toggle_row)
+        self.scatter.point_clicked.connect(editor.toggle_row)
         self.background.failed.connect(self._show_failure)
 
     def show_column(self, identifier: str) -> None:
@@ -65,9 +64,3 @@ class ColumnView(QWidget):
 
     def _show_failure(self, error: Exception) -> None:
         self.scatter.show_chart(Chart(message=describe(error)))
-
-    def _toggle_row(self, row: int) -> None:
-        recipe = self._editor.recipe
-        exclude = row not in recipe.excluded_rows
-        what = f"{'exclusion' if exclude else 'return'} of row {row + 1}"
-        self._editor.change(what, with_rows_excluded(recipe, [row], exclude))

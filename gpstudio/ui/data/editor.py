@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from gpstudio.data.changes import with_rows_excluded
 from gpstudio.data.preparing import Prepared, prepare
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps import NewColumn
@@ -39,6 +40,13 @@ class Editor(QObject):
     def change(self, what: str, recipe: Recipe, table: Table | None = None) -> None:
         if table is not None or recipe != self.recipe:
             self.undo_stack.push(_Change(self, what, (self.table, self.recipe), (table or self.table, recipe)))
+
+    def toggle_row(self, row: int) -> None:
+        if row >= self.table.row_count:  # a plot may still show a run on an earlier reading of the file
+            return
+        exclude = row not in self.recipe.excluded_rows
+        what = f"{'exclusion' if exclude else 'return'} of row {row + 1}"
+        self.change(what, with_rows_excluded(self.recipe, [row], exclude))
 
     def restore(self, table: Table, recipe: Recipe) -> None:
         if table is not self.table:

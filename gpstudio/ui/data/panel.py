@@ -1,10 +1,8 @@
 """The Data section of the sidebar."""
 
-import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
 
-from gpstudio.data.changes import with_rows_excluded
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Note, Table
 from gpstudio.ui import theme
@@ -76,12 +74,9 @@ class DataPanel(QWidget):
         self.setEnabled(True)
         self.editor.open(table, recipe)
 
-    def exclude_row(self, dataset_row: int) -> None:
-        """Leave out a row that was clicked in a plot, given by its index in the dataset."""
-        # While a change is being worked out, the index still counts the rows that the plot shows.
-        if self.editor.prepared and dataset_row < len(rows := np.flatnonzero(self.editor.prepared.used)):
-            table_row = int(rows[dataset_row])
-            self.editor.change(f"exclusion of row {table_row + 1}", with_rows_excluded(self.editor.recipe, [table_row]))
+    def exclude_row(self, table_row: int) -> None:
+        """Leave out a row that was clicked in a plot, or bring it back."""
+        self.editor.toggle_row(table_row)
 
     def open_prepare_window(self) -> None:
         self.prepare_window = self.prepare_window or PrepareWindow(self, self.editor)

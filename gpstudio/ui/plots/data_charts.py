@@ -122,7 +122,9 @@ def _rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predic
     series = (
         rows.taking(np.flatnonzero(known & ~held_out)).thinned(),
         tested.taking(np.flatnonzero(known & held_out)).thinned(),
-        Series("Excluded", Mark.CROSSES, "disabled", x, y, size=9).taking(np.flatnonzero(excluded)).thinned(),
+        replace(rows, name="Excluded", mark=Mark.CROSSES, colour="muted", size=9)
+        .taking(np.flatnonzero(excluded))
+        .thinned(),
     )
     return Chart(x_label, y_label, series, _dividers(x[known & ~held_out], x[known & held_out]), whole_x=axis == ROW)
 

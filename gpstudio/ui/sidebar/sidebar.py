@@ -39,7 +39,7 @@ class Sidebar(QScrollArea):
         self.limits.edited.connect(workspace.set_limits)
         self.search.edited.connect(self._change_search)
         workspace.opened.connect(self._show_project)
-        workspace.exclusion_requested.connect(self._exclude)
+        workspace.exclusion_requested.connect(self.data.exclude_row)
 
     def check(self) -> None:
         """Take in what is being typed. Raises InputError if the sidebar shows a value that cannot be used."""
@@ -49,11 +49,6 @@ class Sidebar(QScrollArea):
         for problem in (self.blocks.problem, *(setting.problem for setting in rows)):
             if problem.text():
                 raise InputError(problem.text())
-
-    def _exclude(self, table_row: int) -> None:
-        # A plot shows the rows that a run had, which may be more than the data has now.
-        if (prepared := self.data.editor.prepared) and prepared.used[table_row]:
-            self.data.exclude_row(int(prepared.used[:table_row].sum()))
 
     def _change_blocks(self, values: dict[str, Any]) -> None:
         assert self._workspace.project
