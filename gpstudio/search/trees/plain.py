@@ -73,7 +73,7 @@ class PlainTreeMethod(Method):
         self._record = math.inf
 
     def _max_cost(self, generation: int) -> int:
-        return _FIRST_MAX_COST + (generation - self._born) // _GENERATIONS_PER_COST
+        return _FIRST_MAX_COST + max(generation - self._born, 0) // _GENERATIONS_PER_COST
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
         gp, de = self._settings.gp, self._settings.de
