@@ -2,6 +2,7 @@
 
 from gpstudio.expression.tree import Path
 from gpstudio.ui.panels.panel import Panel
+from gpstudio.ui.panels.simplified import SimplifiedForm
 from gpstudio.ui.tree.view import TreeView
 from gpstudio.ui.widgets import action
 from gpstudio.ui.workspace import Workspace
@@ -16,7 +17,7 @@ class TreePanel(Panel):
             action(self, "Zoom in\t+", lambda: self.view.zoom(1.25), "magnify-plus-outline"),
             action(self, "Zoom out\t-", lambda: self.view.zoom(0.8), "magnify-minus-outline"),
         ]
-        self.arrange(self.view, controls=[self.picture_button(self.view, *zooms)])
+        self.arrange(self.view, SimplifiedForm(workspace), controls=[self.picture_button(self.view, *zooms)])
         self.view.pointed.connect(self._point_at)
         self.observe(workspace.selection_changed)
 
