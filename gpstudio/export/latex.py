@@ -70,7 +70,7 @@ class _Piece:
     starts_with_number: bool = False
 
     def bracketed(self) -> "_Piece":
-        return _Piece(rf"\left({self.text}\right)", Precedence.ATOM)
+        return _Piece(_in_brackets(self.text), Precedence.ATOM)
 
     def binding(self, precedence: Precedence) -> "_Piece":
         return self if self.precedence >= precedence else self.bracketed()
@@ -135,7 +135,12 @@ class _Printer:
             case "if":
                 return _cases(arguments[1].text, f"{first.text} > 0", last.text)
         name = _NAMED_FUNCTIONS.get(node.function, rf"\operatorname{{{node.function}}}")
-        return _Piece(rf"{name}\left({', '.join(argument.text for argument in arguments)}\right)", Precedence.POWER)
+        return _Piece(name + _in_brackets(", ".join(argument.text for argument in arguments)), Precedence.POWER)
+
+
+def _in_brackets(text: str) -> str:
+    """They grow only around what is taller than a line."""
+    return rf"\left({text}\right)" if r"\frac" in text or r"\begin" in text else f"({text})"
 
 
 def _term(function: str, operand: _Piece) -> str:

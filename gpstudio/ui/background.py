@@ -6,7 +6,19 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from gpstudio.search import warm_up
+
 Result = TypeVar("Result")
+
+
+def with_engine(work: Callable[[], Result]) -> Callable[[], Result]:
+    """The same work, begun once the kernels are ready. Two threads that both import Numba can deadlock."""
+
+    def after_warm_up() -> Result:
+        warm_up.start().done.result()
+        return work()
+
+    return after_warm_up
 
 
 class Background(QObject):

@@ -10,6 +10,7 @@ from gpstudio.errors import InputError
 from gpstudio.expression.parser import FormulaError, parse_formula
 from gpstudio.expression.tree import Node, Path
 from gpstudio.search.results import Model
+from gpstudio.ui.background import with_engine
 from gpstudio.ui.workspace import Activity, Workspace
 
 
@@ -36,18 +37,12 @@ def refit_on_all_rows(workspace: Workspace) -> None:
     _add(workspace, "refit on all rows", lambda dataset: _scoring().refit(model.tree, dataset, on_all_rows=True))
 
 
-def undo_snap(workspace: Workspace, path: Path) -> None:
-    model = _selected(workspace)
+def undo_snap(workspace: Workspace, model: Model, path: Path) -> None:
     _add(workspace, "freeing of a constant", lambda dataset: _scoring().undo_snap(model, path, dataset))
 
 
-def change_tree(workspace: Workspace, what: str, change: Callable[[Node, Dataset], Node]) -> None:
-    model = _selected(workspace)
-    _add(
-        workspace,
-        what,
-        lambda dataset: _scoring().refit(change(model.tree, dataset), dataset, model.fitted_on_all_rows),
-    )
+def change_tree(workspace: Workspace, model: Model, what: str, change: Callable[[Dataset], Node]) -> None:
+    _add(workspace, what, lambda dataset: _scoring().refit(change(dataset), dataset, model.fitted_on_all_rows))
 
 
 def remove(workspace: Workspace, model: Model) -> None:
@@ -77,7 +72,7 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
             models = list(dict.fromkeys([*run.own_models, model]))
             workspace.history.push(_OwnModelsChange(workspace, what, models, model))
 
-    workspace.fitting.request(lambda: make(run.dataset), keep)
+    workspace.fitting.request(with_engine(lambda: make(run.dataset)), keep)
 
 
 class _OwnModelsChange(QUndoCommand):

@@ -28,6 +28,16 @@ def snapped(constant: Constant) -> tuple[str, str]:
     return "π" if constant.name == "pi" else short(constant.value, digits), short(constant.estimate, digits)
 
 
+def beside_error(value: float, error: float) -> str:
+    """Down to the second digit of its error."""
+    digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2 if value and error else 15
+    return short(value, min(max(digits, 2), 15))
+
+
+def with_error(value: float, error: float | None) -> str:
+    return f"{short(value, 4)} ± ?" if error is None else f"{beside_error(value, error)} ± {short(error, 2)}"
+
+
 def clock(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     return f"{seconds:.1f} s" if not minutes else f"{minutes} min {rest:02} s"

@@ -6,7 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from gpstudio.ui.panels.equation import EquationPanel
-from gpstudio.ui.panels.fit import FitPanel
+from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
+from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
+from gpstudio.ui.panels.inputs import InputsPanel, ResponsePanel
 from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
@@ -20,28 +22,44 @@ def results_area(workspace: Workspace) -> QSplitter:
     pages = QTabWidget()
     pages.setObjectName("pages")
     pages.setAccessibleName("Pages")
-    pages.addTab(
-        above(
-            "search",
-            beside("models", (ModelsPanel(workspace), 1), (TreePanel(workspace), 1)),
-            beside("plots", (CurvesPanel(workspace), 10), (FrontPanel(workspace), 9), (FitPanel(workspace), 12)),
-        ),
-        "Search",
-    )
-    pages.addTab(beside("predict", (TypedValuesPanel(workspace), 1), (PredictFilePanel(workspace), 2)), "Predict")
     pages.setCornerWidget(RunChoice(workspace))
-    return split("results", Qt.Orientation.Vertical, [(EquationPanel(workspace), 10), (pages, 38)])
+    for title, page in {"Search": _search, "Errors": _errors, "Inputs": _inputs, "Predict": _predict}.items():
+        pages.addTab(page(workspace), title)
+    return above("results", (EquationPanel(workspace), 10), (pages, 38))
+
+
+def _search(workspace: Workspace) -> QWidget:
+    models = beside("models", (ModelsPanel(workspace), 1), (TreePanel(workspace), 1))
+    plots = beside("plots", (CurvesPanel(workspace), 10), (FrontPanel(workspace), 9), (FitPanel(workspace), 12))
+    return above("search", (models, 1), (plots, 1))
+
+
+def _errors(workspace: Workspace) -> QWidget:
+    plots = beside(
+        "residuals", (BandsPanel(workspace), 4), (ResidualsPanel(workspace), 3), (AgreementPanel(workspace), 3)
+    )
+    figures = beside("figures", (ScoresPanel(workspace), 1), (ConstantsPanel(workspace), 2))
+    return above("errors", (plots, 3), (figures, 2))
+
+
+def _inputs(workspace: Workspace) -> QWidget:
+    inputs = InputsPanel(workspace)
+    return beside("inputs", (inputs, 2), (ResponsePanel(workspace, inputs), 3))
+
+
+def _predict(workspace: Workspace) -> QWidget:
+    return beside("predict", (TypedValuesPanel(workspace), 1), (PredictFilePanel(workspace), 2))
 
 
 def beside(name: str, *parts: tuple[QWidget, int]) -> QSplitter:
-    return split(name, Qt.Orientation.Horizontal, parts)
+    return _split(name, Qt.Orientation.Horizontal, parts)
 
 
-def above(name: str, *parts: QWidget) -> QSplitter:
-    return split(name, Qt.Orientation.Vertical, [(part, 1) for part in parts])
+def above(name: str, *parts: tuple[QWidget, int]) -> QSplitter:
+    return _split(name, Qt.Orientation.Vertical, parts)
 
 
-def split(name: str, orientation: Qt.Orientation, parts: Sequence[tuple[QWidget, int]]) -> QSplitter:
+def _split(name: str, orientation: Qt.Orientation, parts: Sequence[tuple[QWidget, int]]) -> QSplitter:
     """Each part comes with its share of the room. The layout is remembered under the name."""
     splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=6)
     splitter.setObjectName(name)

@@ -32,6 +32,7 @@ class Colours:
     training: str
     held_out: str
     model: str
+    band: str
     others: tuple[str, ...]  # for further series, such as earlier runs
 
 
@@ -51,6 +52,7 @@ LIGHT = Colours(
     training="#0072b2",
     held_out="#e69f00",
     model="#1b2330",
+    band="#009e73",
     others=("#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
 )
 DARK = Colours(
@@ -69,6 +71,7 @@ DARK = Colours(
     training="#56b4e9",
     held_out="#e69f00",
     model="#f4f6f9",
+    band="#2fc79b",
     others=("#2fc79b", "#cc79a7", "#f0e442", "#f07a2b"),
 )
 

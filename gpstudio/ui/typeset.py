@@ -1,39 +1,33 @@
 """The equation as a book would print it, broken into lines at its terms when it is long."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import takewhile
 
 from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QTextOption
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gpstudio.export.latex import format_name, format_terms
+from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
 from gpstudio.expression.tree import Constant
 from gpstudio.search.results import Model
 from gpstudio.ui import theme
 from gpstudio.ui.theme import Colours
 
-_FONT_SIZE = 24  # pixels, when there is room
 _TERM_GAP, _LINE_GAP = 5.0, 4.0
 
 
-def typeset(target: str, model: Model, colours: Colours) -> list[bytes]:
-    """One SVG for each term, with its baseline at zero. It is too slow for the window's thread."""
+def typeset(target: str, model: Model, colours: Colours) -> list[str] | str:
+    """One SVG for each term, or else plain text. It is too slow for the window's thread."""
 
     def mark_if_snapped(constant: Constant, text: str) -> str:
         return text if constant.estimate is None else rf"\textcolor{{{colours.warning}}}{{{text}}}"
 
     first, *rest = format_terms(model.tree, model.digits, mark_if_snapped)
-    return [_svg(term, colours.text) for term in (f"{format_name(target)} = {first}", *("{}" + term for term in rest))]
-
-
-@lru_cache(maxsize=512)
-def _svg(latex: str, colour: str) -> bytes:
-    import ziamath
-
-    ziamath.config.svg2 = False  # Qt draws only the older kind
-    return ziamath.Latex(latex, size=_FONT_SIZE, color=colour).svg().encode()
+    terms = [f"{format_name(target)} = {first}", *("{}" + term for term in rest)]
+    drawn = list(takewhile(bool, (typeset_svg(term, colours.text) or "" for term in terms)))
+    return drawn if len(drawn) == len(terms) else f"{target} = {model.short_formula}"
 
 
 class EquationView(QWidget):
@@ -41,15 +35,17 @@ class EquationView(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAccessibleName("Equation of the selected model")
-        self.message = ""
+        self.text, self._ink = "", "text"
         self.terms: list[QSvgRenderer] = []
         self._drawn = QPixmap()
 
     def minimumSizeHint(self) -> QSize:
         return QSize(200, 44)
 
-    def show_terms(self, terms: Sequence[bytes], message: str = "") -> None:
-        self.terms, self.message, self._drawn = [QSvgRenderer(QByteArray(term)) for term in terms], message, QPixmap()
+    def show_equation(self, equation: list[str] | str, ink: str = "text") -> None:
+        self.text = equation if isinstance(equation, str) else ""
+        self.terms = [] if self.text else [QSvgRenderer(QByteArray(term.encode())) for term in equation]
+        self._ink, self._drawn = ink, QPixmap()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -57,8 +53,10 @@ class EquationView(QWidget):
             self._drawn = self._draw()
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._drawn)
-            painter.setPen(QColor(theme.colours().muted))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.message)
+            painter.setPen(QColor(getattr(theme.colours(), self._ink)))
+            lines = QTextOption(Qt.AlignmentFlag.AlignCenter)
+            lines.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+            painter.drawText(QRectF(self.rect()), self.text, lines)
 
     def _draw(self) -> QPixmap:
         drawn = QPixmap(self.size() * self.devicePixelRatioF())
@@ -86,7 +84,7 @@ def _flow(boxes: Sequence[QRectF], width: float) -> tuple[list[QRectF], QRectF]:
     for box in boxes:
         if lines[-1] and x + box.width() > width:
             lines.append([])
-            x = _FONT_SIZE
+            x = FONT_SIZE
         lines[-1].append(QRectF(x, box.top(), box.width(), box.height()))
         x += box.width() + _TERM_GAP
     places: list[QRectF] = []

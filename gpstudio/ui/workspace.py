@@ -21,7 +21,7 @@ from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.ui.background import Background
 from gpstudio.ui.driver import Progress, SearchDriver
-from gpstudio.ui.plots.data_charts import Subject
+from gpstudio.ui.subject import Subject
 from gpstudio.wording import listed
 
 _MOST_COMPARED = 4  # as many as have a colour of their own

@@ -2,6 +2,7 @@ import pytest
 import ziamath
 
 from gpstudio.export.latex import format_equation, format_latex, format_name
+from gpstudio.export.typesetting import typeset_svg
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Variable, call
@@ -10,18 +11,18 @@ from gpstudio.expression.tree import Variable, call
 @pytest.mark.parametrize(
     ("formula", "latex"),
     [
-        ("a - (b - c)", r"a - \left(b - c\right)"),
+        ("a - (b - c)", r"a - (b - c)"),
         ("a/(b*c)", r"\frac{a}{b \, c}"),
         ("-(x**2)", r"-x^{2}"),
-        ("(-x)**2", r"\left(-x\right)^{2}"),
-        ("(-2)**x", r"\left(-2\right)^{x}"),
-        ("(a**b)**c", r"\left(a^{b}\right)^{c}"),
+        ("(-x)**2", r"(-x)^{2}"),
+        ("(-2)**x", r"(-2)^{x}"),
+        ("(a**b)**c", r"(a^{b})^{c}"),
         ("(a/b)**2", r"\left(\frac{a}{b}\right)^{2}"),
-        ("a*(-2*b)", r"a \, \left(-2 \, b\right)"),
-        ("a - (-2*b + c)", r"a - \left(-2 \, b + c\right)"),
+        ("a*(-2*b)", r"a \, (-2 \, b)"),
+        ("a - (-2*b + c)", r"a - (-2 \, b + c)"),
         ("2*(1/3)", r"2 \cdot \frac{1}{3}"),
         ("x*2", r"x \cdot 2"),
-        ("6.6e-34**x", r"\left(6.6 \times 10^{-34}\right)^{x}"),
+        ("6.6e-34**x", r"(6.6 \times 10^{-34})^{x}"),
         ("2*pi*mass", r"2 \, \pi \cdot \mathrm{mass}"),
     ],
 )
@@ -56,3 +57,9 @@ def test_every_function_typesets_with_all_its_arguments(function):
     typeset = ziamath.Latex(format_latex(call(function.name, *map(Variable, names))))
     assert set(names) <= set("".join(typeset.mathml.itertext()))
     assert "\\" not in "".join(typeset.mathml.itertext())
+
+
+def test_what_cannot_be_typeset_well_and_quickly_is_declined():
+    assert typeset_svg(format_latex(parse_formula("sin(" * 40 + "x" + ")" * 40))).startswith("<svg")
+    assert typeset_svg(format_latex(parse_formula("1/(1 + " * 40 + "x" + ")" * 40))) is None
+    assert typeset_svg(format_name("温度")) is None

@@ -9,8 +9,9 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.search.scoring import refit, score
 from gpstudio.ui import pictures, theme
 from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
-from gpstudio.ui.plots.data_charts import ROW, Subject, fit_chart, residual_chart
+from gpstudio.ui.plots.data_charts import ROW, fit_chart, residual_chart
 from gpstudio.ui.plots.plot import Plot
+from gpstudio.ui.subject import Subject
 
 X = np.arange(1.0, 21.0)
 

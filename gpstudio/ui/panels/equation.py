@@ -1,6 +1,7 @@
 """The selected model, typeset, with its scores and what a reader should know about it."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
@@ -8,12 +9,17 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
 from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
+from gpstudio.ui.background import Background, with_engine
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.typeset import EquationView, typeset
 from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button, tooltip
 from gpstudio.ui.workspace import Activity, Workspace
 
+if TYPE_CHECKING:
+    from gpstudio.analysis.uncertainty import Uncertainty
+
 _OUTDATED = "The data has changed since this search. Press Run to search again."
+_MOST_ROWS_FOR_LIVE_ERROR_BARS = 50_000  # on more, they would slow the search
 _MOST_SNAPS_SHOWN = 3  # the tree offers the rest
 
 
@@ -41,6 +47,9 @@ class EquationPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Selected model")
         self._typeset: object = None
+        self._estimated: Model | None = None
+        self._estimating = Background(self)
+        self._estimating.failed.connect(self.show_failure)
         self.equation = EquationView()
         self.figures = Figures("Size", "R²", "Held-out R²")
         self.badge = label(role="badge")
@@ -92,12 +101,13 @@ class EquationPanel(Panel):
         warnings += [_OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))
         self._show_snaps()
+        self._ask_for_error_bars()
         if model is None or workspace.subject is None:
             self._typeset = None
             self.background.cancel()
             self.figures.show_values("", "", "")
             searching = workspace.activity is not Activity.IDLE
-            self.equation.show_terms([], "Searching…" if searching else "Press Run to search for the equation.")
+            self.equation.show_equation("Searching…" if searching else "Press Run to search for the equation.", "muted")
             return
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
         self.figures.show_values(str(model.complexity), numbers.r_squared(model.training.r2), held_out)
@@ -109,7 +119,24 @@ class EquationPanel(Panel):
         wanted = (workspace.subject.dataset.target, model, theme.colours())
         if wanted != self._typeset:
             self._typeset = wanted
-            self.background.request(partial(typeset, *wanted), self.equation.show_terms)
+            self.background.request(partial(typeset, *wanted), self.equation.show_equation)
+
+    def _ask_for_error_bars(self) -> None:
+        subject = self.workspace.subject
+        if self.workspace.selected == self._estimated:
+            return
+        self._estimated = None
+        self._estimating.cancel()
+        self.constants.setText("")
+        searching = self.workspace.activity is Activity.RUNNING
+        if subject and subject.model and not (searching and subject.dataset.row_count > _MOST_ROWS_FOR_LIVE_ERROR_BARS):
+            self._estimated = subject.model
+            self._estimating.request(with_engine(subject.uncertainty), self._show_error_bars)
+
+    def _show_error_bars(self, uncertainty: "Uncertainty") -> None:
+        bars = ",   ".join(numbers.with_error(constant.value, constant.stderr) for constant in uncertainty.constants)
+        self.constants.setText(f"Constants ± standard error:  {bars}" if bars and uncertainty.method else "")
+        self.constants.setToolTip(tooltip(f"{bars}\n\n{uncertainty.explanation}" if bars else ""))
 
     def _standing(self, model: Model) -> tuple[str, str]:
         snapshot = self.workspace.snapshot
@@ -138,5 +165,5 @@ class EquationPanel(Panel):
             )
 
     def _undo_snap(self, index: int) -> None:
-        if index < len(snapped := self._snapped()):
-            editing.undo_snap(self.workspace, snapped[index][0])
+        if self.workspace.selected and index < len(snapped := self._snapped()):
+            editing.undo_snap(self.workspace, self.workspace.selected, snapped[index][0])

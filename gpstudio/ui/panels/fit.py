@@ -4,10 +4,11 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from gpstudio.expression.tree import Node
-from gpstudio.ui.panels.panel import Chooser, PlotPanel
+from gpstudio.expression.tree import Node, variables
+from gpstudio.ui.panels.panel import NO_MODEL, Chooser, PlotPanel
 from gpstudio.ui.plots import data_charts
-from gpstudio.ui.plots.data_charts import Subject
+from gpstudio.ui.plots.data_charts import PREDICTED
+from gpstudio.ui.subject import Subject
 from gpstudio.ui.widgets import action, tool_button
 from gpstudio.ui.workspace import Workspace
 
@@ -71,3 +72,39 @@ class FitPanel(DataPlotPanel):
     def _exclude(self, row: int) -> None:
         if self.exclude.isChecked():
             self.workspace.exclusion_requested.emit(row)
+
+
+class BandsPanel(DataPlotPanel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Fit with bands")
+        self.arrange(self.plot, controls=[self.axis, self.picture_button(self.plot)])
+
+    def draw(self, subject: Subject, axis: str) -> None:
+        if axis == PREDICTED and not self.axis.currentData():  # the plot beside this one shows that already
+            axis = variables(subject.model.tree)[0] if subject.model else axis
+        self.work_out(partial(data_charts.fit_chart, subject, axis, with_bands=True))
+
+
+class ResidualsPanel(DataPlotPanel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Residuals")
+        self.arrange(self.plot, controls=[self.axis, self.picture_button(self.plot)])
+
+    def draw(self, subject: Subject, axis: str) -> None:
+        if subject.model:
+            self.work_out(partial(data_charts.residual_chart, subject, axis))
+        else:
+            self.show_message(NO_MODEL)
+
+
+class AgreementPanel(PlotPanel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Observed and predicted")
+        self.arrange(self.plot, controls=[self.picture_button(self.plot)])
+        self.observe(workspace.selection_changed, workspace.data_changed)
+
+    def refresh(self) -> None:
+        if (subject := self.workspace.subject) and subject.model:
+            self.work_out(partial(data_charts.fit_chart, subject, PREDICTED))
+        else:
+            self.show_message(NO_MODEL)

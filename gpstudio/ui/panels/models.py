@@ -12,13 +12,14 @@ from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.widgets import TextTable, action, label, show_text, tool_button, tooltip
 from gpstudio.ui.workspace import Workspace
 
-_HELD_OUT_COLUMN = 2
+_HELD_OUT_COLUMN, _FORMULA_COLUMN = 2, 3
 
 
 class ModelsPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Models")
         self._listed: tuple[Model, ...] = ()
+        self._recommended: Model | None = None
         self._selected: Model | None = None
         self.table = TextTable("Models", ["Size", "Error", "Held out", "Formula"])
         for position, meaning in enumerate(
@@ -50,24 +51,29 @@ class ModelsPanel(Panel):
 
     def refresh(self) -> None:
         workspace = self.workspace
-        self._listed = workspace.models
         self.follow.setChecked(workspace.following)
-        self.table.setColumnHidden(_HELD_OUT_COLUMN, not any(model.held_out for model in self._listed))
         with QSignalBlocker(self.table):
-            items = self.table.fill([self._texts(model) for model in self._listed])
-            for item, model in zip(items, self._listed, strict=True):
-                standing = self._standing(model)
-                item.setIcon(0, self._icons[standing])
-                item.setToolTip(0, tooltip(model.flaw or standing))
-                item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, model.flaw or standing)
-                item.setToolTip(3, tooltip(model.short_formula))
-                if model == workspace.selected:
-                    # Scroll only to a new selection, so that the list can be browsed during a search.
-                    self.table.setAutoScroll(model != self._selected)
-                    self.table.setCurrentItem(item)
-                    self.table.setAutoScroll(True)
-            self.table.resizeColumnToContents(0)
+            if (workspace.models, workspace.snapshot.recommended) != (self._listed, self._recommended):
+                self._listed, self._recommended = workspace.models, workspace.snapshot.recommended
+                self._fill()
+            if workspace.selected:
+                # Scroll only to a new selection, so that the list can be browsed during a search.
+                self.table.setAutoScroll(workspace.selected != self._selected)
+                self.table.setCurrentIndex(self.table.model().index(self._listed.index(workspace.selected), 0))
+                self.table.setAutoScroll(True)
         self._selected = workspace.selected
+
+    def _fill(self) -> None:
+        self.table.setColumnHidden(_HELD_OUT_COLUMN, not any(model.held_out for model in self._listed))
+        for item, model in zip(
+            self.table.fill([self._texts(model) for model in self._listed]), self._listed, strict=True
+        ):
+            standing = self._standing(model)
+            item.setIcon(0, self._icons[standing])
+            item.setToolTip(0, tooltip(model.flaw or standing))
+            item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, model.flaw or standing)
+            item.setToolTip(_FORMULA_COLUMN, tooltip(item.text(_FORMULA_COLUMN)))
+        self.table.resizeColumnToContents(0)
 
     def _standing(self, model: Model) -> str:
         if model == self.workspace.snapshot.recommended:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QLayout, QMenu, QToolButton, QWidget
 
 from gpstudio.ui import pictures, theme
-from gpstudio.ui.background import Background
+from gpstudio.ui.background import Background, Result, with_engine
 from gpstudio.ui.dialogs import describe
 from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.plot import Plot
@@ -35,7 +35,7 @@ class Panel(QFrame):
 
     @property
     def up_to_date(self) -> bool:
-        return not (self._outdated and self.isVisible()) and not self.background.busy
+        return not (self._outdated and self.isVisible()) and not any(one.busy for one in self.findChildren(Background))
 
     def arrange(self, *body: QWidget | QLayout, controls: Sequence[QWidget] = ()) -> None:
         self.title.setMinimumHeight(24)
@@ -53,6 +53,10 @@ class Panel(QFrame):
 
     def refresh(self) -> None:
         raise NotImplementedError
+
+    def analyse(self, work: Callable[[], Result], deliver: Callable[[Result], object]) -> None:
+        """For anything that calls the kernels."""
+        self.background.request(with_engine(work), deliver)
 
     def show_failure(self, error: Exception) -> None:
         self.workspace.failed.emit(error)
@@ -101,7 +105,7 @@ class PlotPanel(Panel):
         """Draw a chart that takes time to make."""
         if not self.plot.chart.series:
             self.plot.show_chart(Chart(message="Working…"))
-        self.background.request(chart, self.plot.show_chart)
+        self.background.request(with_engine(chart) if self.workspace.selected else chart, self.plot.show_chart)
 
 
 class Chooser(QComboBox):

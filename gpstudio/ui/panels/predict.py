@@ -54,7 +54,7 @@ class TypedValuesPanel(Panel):
         elif missing := [subject.label(name) for name, text in typed.items() if not text]:
             self._show_result((f"Type a value for {listed(missing)}.", "", ""))
         else:
-            self.background.request(partial(_predict_one, model, subject.dataset, typed), self._show_result)
+            self.analyse(partial(_predict_one, model, subject.dataset, typed), self._show_result)
 
     def show_failure(self, error: Exception) -> None:
         self._show_result(("", "", describe(error)))
@@ -118,7 +118,7 @@ class PredictFilePanel(Panel):
         run, model = self.workspace.run, self.workspace.selected
         self.save.setEnabled(False)
         if run and model and self._table:
-            self.background.request(partial(_predict_table, run, model, self._table), self._show_prediction)
+            self.analyse(partial(_predict_table, run, model, self._table), self._show_prediction)
         else:
             self.background.cancel()
             hint = "Open a table of new values. Its columns are matched by name, and prepared as the data was."

@@ -4,7 +4,7 @@ import math
 
 import pyqtgraph as pg
 
-from gpstudio.expression.printer import format_number
+from gpstudio.ui.numbers import short
 
 
 class Axis(pg.AxisItem):
@@ -13,7 +13,7 @@ class Axis(pg.AxisItem):
 
     def tickValues(self, low: float, high: float, length: float) -> list[tuple[float, list[float]]]:
         low, high = (low - self.zero) / self.step, (high - self.zero) / self.step
-        wanted = max(2.0, length / (64 if self.orientation == "bottom" else 32))
+        wanted = max(2.0, length / (64 if self.orientation == "bottom" else 28))
         rough = (high - low) / wanted
         if not 0 < rough < math.inf:
             return []
@@ -24,8 +24,8 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.logMode:
-            return [format_number(10.0**value, 6) if abs(value) < 308 else "" for value in values]
-        return [format_number((value - self.zero) / self.step + 0.0, 12) for value in values]
+            return [short(10.0**value, 6) if abs(value) < 308 else "" for value in values]
+        return [short((value - self.zero) / self.step + 0.0, 12) for value in values]
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:

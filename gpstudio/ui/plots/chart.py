@@ -21,6 +21,7 @@ class Mark(Enum):
     STAR = auto()
     RING = auto()
     BAND = auto()
+    BARS = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Series:
     colour: str | int  # a field of the theme's colours, or an index into its further ones
     x: FloatArray
     y: FloatArray
-    upper: FloatArray | None = None  # the other edge of a band
+    upper: FloatArray | None = None  # the other edge of a band, or end of each bar
     keys: IntArray | None = None  # what a click on each point reports
     size: float | None = None  # of the symbols, or of the line
     on_right: bool = False  # a count, read from a second axis that bears its name

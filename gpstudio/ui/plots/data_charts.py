@@ -1,45 +1,21 @@
 """Charts of a model over its data. They call the kernels, so they belong on a background thread."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.arrays import FloatArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.steps import SECONDS_IN, TimeUnit
 from gpstudio.data.table import Kind
 from gpstudio.expression.tree import Node, variables
-from gpstudio.search.results import Model
 from gpstudio.ui.plots.chart import Chart, Mark, Series
+from gpstudio.ui.subject import Subject
 
 _CURVE_POINTS = 600
 # These cannot be the identifier of a column.
 TIME, ROW, PREDICTED = "<time>", "<row>", "<predicted>"
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A model, if there is one yet, and the data to judge it on."""
-
-    dataset: Dataset
-    model: Model | None = None
-    excluded_rows: tuple[int, ...] = ()  # of the table; the dataset still holds those excluded since the search
-
-    def values(self, tree: Node) -> FloatArray:
-        from gpstudio.kernels.evaluation import evaluate
-
-        return evaluate(tree, self.dataset.columns, self.dataset.row_count)
-
-    def label(self, identifier: str) -> str:
-        return self.dataset.labels[identifier]
-
-    @property
-    def table_rows(self) -> IntArray:
-        return np.arange(self.dataset.row_count) if self.dataset.source_rows is None else self.dataset.source_rows
-
-    @property
-    def observed(self) -> FloatArray:
-        return self.dataset.columns[self.dataset.target]
 
 
 def axis_choices(dataset: Dataset) -> dict[str, str]:
@@ -58,17 +34,39 @@ def natural_axis(subject: Subject) -> str:
     return PREDICTED if used else next(iter(dataset.inputs), ROW)
 
 
-def fit_chart(subject: Subject, axis: str) -> Chart:
+def fit_chart(subject: Subject, axis: str, with_bands: bool = False) -> Chart:
     target = subject.label(subject.dataset.target)
     if subject.model is None:
         return _rows_chart(subject, axis, subject.observed, target)
     predicted = subject.values(subject.model.tree)
     chart = _rows_chart(subject, axis, subject.observed, target, predicted)
+    line, points = _formula_series(subject, subject.model.tree, axis, predicted, predicted, "Model")
+    bands = _bands(subject, line, points) if with_bands else ()
     if axis == PREDICTED:
         ends = np.array([subject.observed.min(), subject.observed.max()])
-        return replace(chart, series=(Series("Perfect fit", Mark.DASHES, "muted", ends, ends, size=1), *chart.series))
-    line = _formula_series(subject, subject.model.tree, axis, predicted, "Model")
-    return replace(chart, series=(*chart.series, line), y_range=_range_around(subject.observed, line.y))
+        return replace(
+            chart, series=(*bands, Series("Perfect fit", Mark.DASHES, "muted", ends, ends, size=1), *chart.series)
+        )
+    drawn = np.concatenate([line.y, *(edge for band in bands for edge in (band.y, band.upper) if edge is not None)])
+    return replace(chart, series=(*bands, *chart.series, line), y_range=_range_around(subject.observed, drawn))
+
+
+def response_chart(subject: Subject, name: str, held: Mapping[str, float]) -> Chart:
+    """The model along one input with the others held still, dashed where it runs past the training rows."""
+    from gpstudio.analysis.influence import response_curve
+
+    assert subject.model
+    response = response_curve(subject.model, subject.dataset, name, held)
+    low, high = response.training_range
+    inside = (low <= response.x) & (response.x <= high)
+    within = Series("Model", Mark.LINE, "model", response.x, np.where(inside, response.y, np.nan))
+    beyond = Series("Beyond the data", Mark.DASHES, "model", response.x, np.where(inside, np.nan, response.y))
+    bands = _bands(subject, replace(within, y=response.y), response.columns)
+    known = response.y[inside & np.isfinite(response.y)]
+    drawn = np.concatenate([response.y, *(edge for band in bands for edge in (band.y, band.upper) if edge is not None)])
+    y_range = _range_around(known, drawn, reach=1.5) if len(known) and known.min() < known.max() else None
+    target = subject.label(subject.dataset.target)
+    return Chart(subject.label(name), target, (*bands, within, beyond), (low, high), y_range)
 
 
 def residual_chart(subject: Subject, axis: str) -> Chart:
@@ -87,9 +85,9 @@ def subtree_chart(subject: Subject, part: Node, axis: str) -> Chart:
     used = variables(part)
     if len(used) == 1 and axis not in (TIME, ROW):
         axis = used[0]
-    x, x_label = _along(subject, axis, subject.values(subject.model.tree))
-    series = _formula_series(subject, part, axis, subject.values(part), "The part under the pointer", x)
-    return Chart(x_label, "Value", (replace(series, colour="accent"),))
+    predicted = subject.values(subject.model.tree)
+    series, _ = _formula_series(subject, part, axis, subject.values(part), predicted, "The marked part of the tree")
+    return Chart(_along(subject, axis, predicted)[1], "Value", (replace(series, colour="accent"),))
 
 
 def _along(subject: Subject, axis: str, predicted: FloatArray | None = None) -> tuple[FloatArray, str]:
@@ -126,7 +124,8 @@ def _rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predic
         .taking(np.flatnonzero(excluded))
         .thinned(),
     )
-    return Chart(x_label, y_label, series, _dividers(x[known & ~held_out], x[known & held_out]), whole_x=axis == ROW)
+    dividers = () if axis == PREDICTED else _dividers(x[known & ~held_out], x[known & held_out])
+    return Chart(x_label, y_label, series, dividers, whole_x=axis == ROW)
 
 
 def _dividers(training: FloatArray, held_out: FloatArray) -> tuple[float, ...]:
@@ -142,25 +141,41 @@ def _dividers(training: FloatArray, held_out: FloatArray) -> tuple[float, ...]:
 
 
 def _formula_series(
-    subject: Subject, tree: Node, axis: str, values: FloatArray, name: str, x: FloatArray | None = None
-) -> Series:
-    """A smooth curve if the formula depends on this axis alone; else its value on each row, joined if in time order."""
-    x = _along(subject, axis)[0] if x is None else x
-    if axis in subject.dataset.columns and set(variables(tree)) <= {axis}:
+    subject: Subject, tree: Node, axis: str, values: FloatArray, predicted: FloatArray, name: str
+) -> tuple[Series, dict[str, FloatArray]]:
+    """A smooth curve if the formula depends on this axis alone; else its value on each row, joined if in time order.
+
+    Also gives the inputs at each of its points.
+    """
+    dataset, (x, _) = subject.dataset, _along(subject, axis, predicted)
+    if axis in dataset.columns and set(variables(tree)) <= {axis}:
         from gpstudio.kernels.evaluation import evaluate
 
-        grid = np.linspace(x.min(), x.max(), _CURVE_POINTS)
-        return Series(name, Mark.LINE, "model", grid, evaluate(tree, {axis: grid}, len(grid)))
-    time = subject.dataset.time
-    ordered = axis in (TIME, ROW) or (time is not None and axis == time.identifier)
-    series = Series(name, Mark.LINE if ordered else Mark.CROSSES, "model", x, values)
+        grid = {axis: np.linspace(x.min(), x.max(), _CURVE_POINTS)}
+        return Series(name, Mark.LINE, "model", grid[axis], evaluate(tree, grid, _CURVE_POINTS)), grid
+    ordered = axis in (TIME, ROW) or (dataset.time is not None and axis == dataset.time.identifier)
+    series = Series(name, Mark.LINE if ordered else Mark.CROSSES, "model", x, values, keys=np.arange(len(x)))
     series = series.taking(np.flatnonzero(np.isfinite(x))).thinned()
-    return series.taking(np.argsort(series.x))
+    series = series.taking(np.argsort(series.x))
+    return replace(series, keys=None), {name: dataset.columns[name][series.keys] for name in variables(tree)}
 
 
-def _range_around(observed: FloatArray, drawn: FloatArray) -> tuple[float, float]:
-    """Room for the data and for the model, unless the model runs far away from it."""
-    low, high = float(observed.min()), float(observed.max())
-    reach = (high - low) / 2
-    drawn = drawn[np.isfinite(drawn)]
-    return max(drawn.min(initial=low), low - reach), min(drawn.max(initial=high), high + reach)
+def _bands(subject: Subject, line: Series, points: Mapping[str, FloatArray]) -> tuple[Series, ...]:
+    """Where a new measurement, and where the true curve, should lie. Unjoined points get a bar each."""
+    widths = subject.uncertainty().bands(points, len(line.x))
+    mark = Mark.BAND if line.mark is Mark.LINE else Mark.BARS
+    return tuple(
+        Series(name, mark, colour, line.x, line.y - half, line.y + half)
+        for name, colour, half in (
+            ("95% prediction", "muted", widths.prediction),
+            ("95% confidence", "band", widths.confidence),
+        )
+        if np.isfinite(half).any()
+    )
+
+
+def _range_around(values: FloatArray, drawn: FloatArray, reach: float = 0.5) -> tuple[float, float]:
+    """Room for the values and for what is drawn beside them, unless that runs far away from them."""
+    low, high = float(values.min()), float(values.max())
+    drawn, margin = drawn[np.isfinite(drawn)], reach * (high - low)
+    return max(drawn.min(initial=low), low - margin), min(drawn.max(initial=high), high + margin)

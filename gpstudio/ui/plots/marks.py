@@ -20,7 +20,7 @@ _SYMBOLS = {
     Mark.STAR: "star",
     Mark.RING: "o",
 }
-_BAND_OPACITY = 0.13
+_BAND_OPACITY = 0.22
 _MOST_POINTS_IN_A_WIDE_LINE = 600  # Qt is slow to stroke a long, jagged line that is wider than a pixel
 
 
@@ -41,6 +41,10 @@ def update_item(item: pg.GraphicsObject, series: Series, x: FloatArray, y: Float
         shown = np.isfinite(y) & np.isfinite(upper)
         outline = np.concatenate([x[shown], x[shown][::-1]]), np.concatenate([y[shown], upper[shown][::-1]])
         item.setData(*outline, pen=None, fillLevel="enclosed", brush=_colour(series, _BAND_OPACITY))
+    elif series.mark is Mark.BARS:
+        shown = np.isfinite(y) & np.isfinite(upper)
+        ends = np.column_stack([y[shown], upper[shown]]).ravel()
+        item.setData(np.repeat(x[shown], 2), ends, pen=pg.mkPen(_colour(series, 0.5)), connect="pairs", antialias=False)
     else:
         item.setData(x, y, pen=_line_pen(series), connect="finite", antialias=True)
 
@@ -103,8 +107,8 @@ class Legend(pg.GraphicsWidget):
                 painter.translate(self._SWATCH * 0.65, 0)
                 size = 11 if series.mark is Mark.STAR else 8
                 drawSymbol(painter, _SYMBOLS[series.mark], size, *_symbol_look(series))
-            elif series.mark is Mark.BAND:
-                painter.fillRect(QRectF(0, -5, self._SWATCH, 10), _colour(series, 1.6 * _BAND_OPACITY))
+            elif series.mark in (Mark.BAND, Mark.BARS):
+                painter.fillRect(QRectF(0, -5, self._SWATCH, 10), _colour(series, 1.3 * _BAND_OPACITY))
             else:
                 painter.setPen(_line_pen(series))
                 painter.drawLine(0, 0, self._SWATCH, 0)

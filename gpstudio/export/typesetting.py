@@ -1,0 +1,30 @@
+"""LaTeX drawn as SVG, where that can be done well and quickly."""
+
+import re
+from functools import lru_cache
+
+FONT_SIZE = 24  # pixels
+
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
+# ziamath lays out each group twice, so its time doubles with every level of nesting. This much takes about 0.1 s.
+_MOST_WORK = 1500
+
+
+@lru_cache(maxsize=512)
+def typeset_svg(latex: str, colour: str = "black") -> str | None:
+    """The baseline is at zero. None if the text is nested too deeply, or has a letter that the font lacks."""
+    if _work(latex) > _MOST_WORK:
+        return None
+    import ziamath
+
+    ziamath.config.svg2 = False  # Qt draws only the older kind
+    typeset = ziamath.Latex(latex, size=FONT_SIZE, color=colour)
+    return typeset.svg() if all(map(typeset.font.glyphindex, latex)) else None
+
+
+def _work(latex: str) -> int:
+    depth = work = 0
+    for token in _TOKEN.findall(latex):
+        depth += (token in ("{", r"\left", r"\begin")) - (token in ("}", r"\right", r"\end"))
+        work += 2**depth * (token not in ("{", "}") and not token.isdigit())
+    return work

@@ -1,0 +1,54 @@
+"""What the views judge. Whatever here calls the kernels belongs on a background thread."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.data.dataset import Dataset
+from gpstudio.expression.tree import Node
+from gpstudio.search.results import Model
+
+if TYPE_CHECKING:
+    from gpstudio.analysis.uncertainty import Uncertainty
+
+_one_estimate_at_a_time = Lock()  # several views ask at once, and all but the first then find it in the cache
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A model, if there is one yet, and the data to judge it on."""
+
+    dataset: Dataset
+    model: Model | None = None
+    excluded_rows: tuple[int, ...] = ()  # of the table; the dataset still holds those excluded since the search
+
+    def values(self, tree: Node) -> FloatArray:
+        from gpstudio.kernels.evaluation import evaluate
+
+        return evaluate(tree, self.dataset.columns, self.dataset.row_count)
+
+    def uncertainty(self) -> "Uncertainty":
+        with _one_estimate_at_a_time:
+            return _estimate(self.model, self.dataset)
+
+    def label(self, identifier: str) -> str:
+        return self.dataset.labels[identifier]
+
+    @property
+    def table_rows(self) -> IntArray:
+        return np.arange(self.dataset.row_count) if self.dataset.source_rows is None else self.dataset.source_rows
+
+    @property
+    def observed(self) -> FloatArray:
+        return self.dataset.columns[self.dataset.target]
+
+
+@lru_cache(maxsize=1)
+def _estimate(model: Model, dataset: Dataset) -> "Uncertainty":
+    from gpstudio.analysis.uncertainty import estimate_uncertainty
+
+    return estimate_uncertainty(model, dataset)

@@ -1,0 +1,114 @@
+"""How responsive the real window is: python -m tests.benchmarks.window [--rows N] [--seconds S]
+
+It needs a display (`xvfb-run -s "-screen 0 1920x1080x24"` will do), since painting is much of the cost.
+A stall is the gap between two turns of a 2 ms timer on the window's thread.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QTabWidget
+
+from gpstudio.data.recipe import default_recipe
+from gpstudio.data.table import Table
+from gpstudio.project.project import Project
+from gpstudio.search import warm_up
+from gpstudio.search.settings import Limits
+from gpstudio.ui.app import open_window
+from gpstudio.ui.panels.panel import Panel
+from gpstudio.ui.preferences import Preferences
+from gpstudio.ui.workspace import Activity
+
+STOPS = 10
+
+
+def turn_until(condition, interval=2):
+    """Run the event loop until the condition holds. Gives the gaps between the timer's turns, in seconds."""
+    loop, timer, moments = QEventLoop(), QTimer(interval=interval, timerType=Qt.PreciseTimer), [time.perf_counter()]
+
+    def turn():
+        moments.append(time.perf_counter())
+        if condition():
+            loop.quit()
+
+    timer.timeout.connect(turn)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return np.diff(moments)
+
+
+def turn_for(seconds):
+    end = time.perf_counter() + seconds
+    return turn_until(lambda: time.perf_counter() >= end)
+
+
+def no_exact_law(rows):
+    """Noise keeps the search going, and the front full of large models."""
+    random = np.random.default_rng(0)
+    a, b, c = random.uniform(0.5, 5, (3, rows))
+    y = np.sin(a * b) / c + np.log(a + c**2) * np.tanh(b - 2) + random.normal(0, 0.05, rows)
+    table = Table.from_arrays([a, b, c, y], ["a", "b", "c", "y"])
+    return Project(table, default_recipe(table), limits=Limits.checked(max_time=None))
+
+
+def report(what, seconds):
+    print(f"{what:<48} median {1000 * statistics.median(seconds):5.0f} ms   longest {1000 * max(seconds):5.0f} ms")
+
+
+def measure(window, rows, seconds):
+    workspace, pages, panels = window.workspace, window.findChild(QTabWidget, "pages"), window.findChildren(Panel)
+
+    def time_until_drawn(change):
+        began = time.perf_counter()
+        change()
+        turn_until(lambda: all(panel.up_to_date for panel in panels), interval=1)
+        QApplication.processEvents()  # the painting that the updates asked for
+        return time.perf_counter() - began
+
+    turn_for(0.3)
+    report("Stall while the engine loads or compiles", turn_until(warm_up.start().done.done))
+    workspace.open(no_exact_law(rows))
+    turn_for(0.5)
+
+    workspace.start()
+    for index in range(pages.count()):
+        time_until_drawn(lambda index=index: pages.setCurrentIndex(index))
+        report(f"Stall during a search, page {pages.tabText(index)}", turn_for(seconds if index == 0 else seconds / 5))
+    pages.setCurrentIndex(0)
+
+    stops = []
+    for number in range(STOPS):
+        if number:
+            workspace.carry_on()
+        turn_for(0.1 * number)
+        began = time.perf_counter()
+        workspace.stop()
+        turn_until(lambda: workspace.activity is Activity.IDLE)
+        stops.append(time.perf_counter() - began)
+    report("From Stop to the final results", stops)
+
+    for index in range(pages.count()):
+        time_until_drawn(lambda index=index: pages.setCurrentIndex(index))
+        times = [time_until_drawn(lambda model=model: workspace.select(model)) for model in workspace.models]
+        report(f"Selecting each of {len(times)} models, page {pages.tabText(index)}", times)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=10_000)
+    parser.add_argument("--seconds", type=float, default=20)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        window = open_window(QApplication([]), Preferences(Path(folder)))
+        print(f"{options.rows:,} rows, window of {window.width()} x {window.height()} on {QApplication.platformName()}")
+        measure(window, options.rows, options.seconds)
+
+
+if __name__ == "__main__":
+    main()
