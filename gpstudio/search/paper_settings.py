@@ -85,7 +85,7 @@ class GPDESettings(Settings):
     tournament_size: int = _count(4, 1, 100, "Tournament size", "Each parent is the best of this many." + _OURS)
     elite: int = _count(1, 0, 1000, "Elite", "How many of the best pass on unchanged." + _OURS)
     crossover_rate: float = _share(0.8, "Crossover rate", "The share bred by subtree crossover." + _OURS)
-    mutation_rate: float = _share(0.15, "Mutation rate", "The share given a new branch, of those left over." + _OURS)
+    mutation_rate: float = _share(0.15, "Mutation rate", "The share given a new branch. The rest are copies." + _OURS)
     function_points: float = _function_points()
     parsimony: float = _share(0.01, "Parsimony", "In selection, each node adds this share to a tree's error.")
     parsimony_delay: float = _share(
