@@ -6,6 +6,7 @@ from functools import lru_cache
 FONT_SIZE = 24  # pixels
 
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
+_LEADING_MINUS = re.compile(r"(?:(?<=\()|(?<=[=,>] ))-")  # ziamath would space it as a subtraction
 # ziamath lays out each group twice, so its time doubles with every level of nesting. This much takes about 0.1 s.
 _MOST_WORK = 1500
 
@@ -18,7 +19,7 @@ def typeset_svg(latex: str, colour: str = "black") -> str | None:
     import ziamath
 
     ziamath.config.svg2 = False  # Qt draws only the older kind
-    typeset = ziamath.Latex(latex, size=FONT_SIZE, color=colour)
+    typeset = ziamath.Latex(_LEADING_MINUS.sub("{-}", latex), size=FONT_SIZE, color=colour)
     return typeset.svg() if all(map(typeset.font.glyphindex, latex)) else None
 
 

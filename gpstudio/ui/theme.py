@@ -13,6 +13,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from gpstudio.resources import resource_path
+
 
 @dataclass(frozen=True)
 class Colours:
@@ -106,6 +108,19 @@ QPushButton:default:focus, QAbstractButton[role="primary"]:focus { border-color:
 QPushButton:disabled, QAbstractButton[role="primary"]:disabled {
     background: $raised; color: $disabled; border-color: $raised;
 }
+QLineEdit { background: $surface; border: 1px solid $disabled; border-radius: 4px; padding: 2px 3px; }
+QLineEdit:focus { border-color: $accent; }
+QAbstractSpinBox QLineEdit, QComboBox QLineEdit { border: none; padding: 0; }
+QCheckBox::indicator, QRadioButton::indicator, QAbstractItemView::indicator {
+    width: 12px; height: 12px; background: $surface; border: 1px solid $disabled; border-radius: 3px;
+}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {
+    background: $ticked; border-color: $ticked; image: url("$tick");
+}
+QRadioButton::indicator { border-radius: 7px; }
+QRadioButton::indicator:checked { width: 6px; height: 6px; border: 4px solid $accent; }
+QCheckBox::indicator:checked:disabled { background: $disabled; border-color: $disabled; }
+QCheckBox:focus, QRadioButton:focus { color: $accent; }
 QToolBar { background: $surface; border: none; border-bottom: 1px solid $border; padding: 4px 6px; spacing: 3px; }
 QToolBar QToolButton { padding: 4px 8px; }
 QToolBar::separator { background: $border; width: 1px; margin: 5px 6px; }
@@ -172,7 +187,11 @@ class Theme(QObject):
         for name, ink in self.inks.items():
             ink.setRgba(QColor(getattr(chosen, name)).rgba())
         application.setPalette(_palette(chosen))
-        application.setStyleSheet(_STYLE_SHEET.substitute(asdict(chosen)))
+        application.setStyleSheet(
+            _STYLE_SHEET.substitute(
+                asdict(chosen), tick=resource_path("icons", "tick.svg").as_posix(), ticked=LIGHT.accent
+            )
+        )
         self.changed.emit()
 
 

@@ -70,8 +70,11 @@ class EquationPanel(Panel):
         self.larger = action(self, "Larger model", lambda: workspace.step(1), "chevron-right", "Alt+Right")
         self._refit_button = tool_button(self.refit)
         self._refit_button.setProperty("role", "link")
+        self.seed = action(self, "Search from this model", self._seed, tip="Let the search breed from this model")
+        self._seed_button = tool_button(self.seed)
+        self._seed_button.setProperty("role", "link")
         self._controls = holding(
-            row(self._refit_button, tool_button(self.smaller), tool_button(self.larger), spacing=2)
+            row(self._seed_button, self._refit_button, tool_button(self.smaller), tool_button(self.larger), spacing=2)
         )
         side = column(self.figures, spacing=0)
         side.setAlignment(Qt.AlignmentFlag.AlignVCenter)
@@ -111,6 +114,7 @@ class EquationPanel(Panel):
             return
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
         self.figures.show_values(str(model.complexity), numbers.r_squared(model.training.r2), held_out)
+        self._seed_button.setVisible(workspace.is_own(model) and not model.fitted_on_all_rows)
         self._refit_button.setVisible(model.held_out is not None)
         self.smaller.setEnabled(model != workspace.models[0])
         self.larger.setEnabled(model != workspace.models[-1])
@@ -163,6 +167,10 @@ class EquationPanel(Panel):
             button.setToolTip(
                 tooltip(f"The data cannot tell {value} from the free estimate, {estimate}. Click to free it and refit.")
             )
+
+    def _seed(self) -> None:
+        if self.workspace.selected:
+            self.workspace.search_from(self.workspace.selected)
 
     def _undo_snap(self, index: int) -> None:
         if self.workspace.selected and index < len(snapped := self._snapped()):

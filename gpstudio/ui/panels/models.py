@@ -2,14 +2,14 @@
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QPixmap
-from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QTreeWidgetItem
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QTreeWidgetItem
 
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
 from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.panels.panel import Panel
-from gpstudio.ui.widgets import TextTable, action, label, show_text, tool_button, tooltip
+from gpstudio.ui.widgets import TextTable, label, show_text, tooltip
 from gpstudio.ui.workspace import Workspace
 
 _HELD_OUT_COLUMN, _FORMULA_COLUMN = 2, 3
@@ -29,15 +29,16 @@ class ModelsPanel(Panel):
         self.table.currentItemChanged.connect(self._select)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
-        self.follow = action(self, "Follow the recommended", self._follow, tip="Keep the recommended model selected")
-        self.follow.setCheckable(True)
+        self.follow = QCheckBox("Follow the recommended")
+        self.follow.setToolTip(tooltip("Keep the recommended model selected as the search goes on"))
+        self.follow.clicked.connect(self._follow)
         self.guess = QLineEdit(placeholderText="Try my formula: type it and press Enter", maxLength=MAX_CHARACTERS + 1)
         self.guess.setAccessibleName("Try my formula")
         self.guess.setAcceptDrops(False)
         self.guess.returnPressed.connect(self._try_formula)
         self.problem = label(role="error", wrap=True)
         self.guess.textEdited.connect(self.problem.hide)
-        self.arrange(self.table, self.problem, self.guess, controls=[tool_button(self.follow)])
+        self.arrange(self.table, self.problem, self.guess, controls=[self.follow])
         self.problem.hide()
         blank = QPixmap(16, 16)
         blank.fill(Qt.GlobalColor.transparent)
@@ -112,7 +113,6 @@ class ModelsPanel(Panel):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Copy the formula", lambda: QApplication.clipboard().setText(model.formula))
         menu.addAction("Edit as my formula", lambda: self.start_from(model))
-        menu.addAction(action(menu, "Search from this model", lambda: self.workspace.search_from(model)))
         if self.workspace.is_own(model):
             menu.addAction("Remove", lambda: editing.remove(self.workspace, model))
         menu.popup(self.table.viewport().mapToGlobal(position))

@@ -88,7 +88,11 @@ def _predict_one(model: Model, dataset: Dataset, typed: dict[str, str]) -> tuple
         for name, (low, high) in training_ranges(model, dataset).items()
         if values[name] < low or values[name] > high
     ]
-    return f"Predicted {dataset.labels[dataset.target]}", numbers.short(predicted, 10), "\n".join(warnings)
+    return (
+        f"Predicted {dataset.labels[dataset.target]}",
+        numbers.short(predicted, max(model.digits, 6)),
+        "\n".join(warnings),
+    )
 
 
 class PredictFilePanel(Panel):

@@ -27,16 +27,14 @@ class RunChoice(QWidget):
         self.runs.setMaximumWidth(360)
         self.runs.activated.connect(self._show_run)
         self.delete = action(self, "Delete this run", self._delete, "delete-outline")
-        self._parts = (self.compare, self.runs, tool_button(self.delete))
-        self.setLayout(row(*self._parts))
+        self.setLayout(row(self.compare, self.runs, tool_button(self.delete)))
         workspace.runs_changed.connect(self._refresh)
         workspace.activity_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         workspace = self._workspace
         runs = workspace.project.runs if workspace.project else []
-        for part in self._parts:
-            part.setVisible(len(runs) > 1)
+        self.setVisible(len(runs) > 1)
         self.runs.clear()
         self.runs.addItems([self._title(run) for run in runs])
         self.runs.setCurrentIndex(runs.index(workspace.run) if workspace.run else -1)

@@ -43,11 +43,11 @@ class SimplifiedForm(QWidget):
         text = format_formula(model.simplified)
         self.setToolTip(tooltip(f"{text}\nIt has the same values as the program on the training rows."))
         self.equation.setAccessibleDescription(text)
-        self.equation.show_terms([])  # the last model's form must not stand under this one's tree
-        self._background.request(partial(_typeset, subject.dataset, *self._shown), self.equation.show_terms)
+        self.equation.show_equation([])  # the last model's form must not stand under this one's tree
+        self._background.request(partial(_typeset, subject.dataset, *self._shown), self.equation.show_equation)
 
 
-def _typeset(dataset: Dataset, tree: Node, colours: Colours) -> list[bytes]:
+def _typeset(dataset: Dataset, tree: Node, colours: Colours) -> list[str] | str:
     from gpstudio.search.scoring import score  # brings in Numba, which the window must not wait for
 
     # Scoring tells how many digits its constants need, which may be more than the program's.
