@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from gpstudio.data.recipe import CellEdit, Recipe
-from gpstudio.data.steps import AnyStep, Derivative, Lag, NewColumn
+from gpstudio.data.step_kinds import NewColumn
+from gpstudio.data.steps import AnyStep, Derivative, Lag
 
 
 def with_target(recipe: Recipe, target: str) -> Recipe:

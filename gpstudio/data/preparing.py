@@ -8,7 +8,7 @@ import numpy as np
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.recipe import CellEdit, Recipe, check_target
-from gpstudio.data.steps import AcrossRows, BaseStep, Stage
+from gpstudio.data.step_kinds import AcrossRows, BaseStep, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from gpstudio.data.holdout import Holdout, Rule
 from gpstudio.data.names import new_identifier
-from gpstudio.data.steps import SECONDS_IN, ElapsedTime, Indicator, NewColumn, Step
+from gpstudio.data.step_kinds import NewColumn
+from gpstudio.data.steps import ElapsedTime, Indicator, Step, fitting_unit
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.time_order import direction, time_column
 from gpstudio.data.value import Value
@@ -100,7 +101,7 @@ def _numeric_steps(table: Table, column: Column) -> list[NewColumn]:
     taken = set(table.identifiers)
     if column.kind is Kind.DATE:
         origin, end = float(np.nanmin(column.values)), float(np.nanmax(column.values))
-        unit = next((unit for unit in reversed(SECONDS_IN) if end - origin >= 3 * SECONDS_IN[unit]), "seconds")
+        unit = fitting_unit(end - origin)
         return [ElapsedTime(name=new_identifier(unit, taken), column=column.identifier, origin=origin, unit=unit)]
     if len(column.categories) > MOST_CATEGORIES:
         raise InputError(

@@ -4,19 +4,16 @@ To add a step, write its class here and name it in `AnyStep`.
 """
 
 import operator
-from abc import abstractmethod
-from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, Literal
+from dataclasses import replace
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.names import is_identifier, new_identifier
 from gpstudio.data.smoothing import SMALLEST_WINDOW, local_fit
+from gpstudio.data.step_kinds import AcrossRows, NewColumn, OnColumn, Stage
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.data.time_order import runs_backwards
-from gpstudio.data.value import Value
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import variables
@@ -34,94 +31,9 @@ _COMPARISONS = {
 }
 
 
-@dataclass(frozen=True)
-class Stage:
-    """A table part-way through its preparation. No step removes rows, so they keep their numbers."""
-
-    table: Table
-    kept: BoolArray
-    held_out: BoolArray
-
-    def column(self, identifier: str, *kinds: Kind) -> Column:
-        column = self.table[identifier]
-        if column.kind not in kinds:
-            holds = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.TEXT: "text"}
-            raise InputError(f"The column {column.label} holds {holds[column.kind]}, not {holds[kinds[0]]}.")
-        return column
-
-
-class BaseStep(Value):
-    title: ClassVar[str]
-    column_kinds: ClassVar[tuple[Kind, ...]] = (Kind.NUMBER,)
-
-    @abstractmethod
-    def apply(self, stage: Stage) -> Stage: ...
-
-    @abstractmethod
-    def describe(self, table: Table) -> str: ...
-
-    @abstractmethod
-    def reads(self) -> tuple[str, ...]:
-        """The identifiers of the columns that the step needs."""
-
-    def writes(self) -> str | None:
-        return None
-
-
-class NewColumn(BaseStep):
-    name_pattern: ClassVar[str] = "new"  # of the name that is suggested, from the step's other fields
-    name: str = Field(title="Name")
-
-    @field_validator("name")
-    @classmethod
-    def _usable_in_formulas(cls, name: str) -> str:
-        if not is_identifier(name):
-            raise ValueError(f"A formula cannot use the name {quoted(name)}. Try {new_identifier(name, ())}.")
-        return name
-
-    @abstractmethod
-    def values(self, stage: Stage) -> FloatArray: ...
-
-    def label(self, stage: Stage) -> str:
-        return self.name
-
-    def writes(self) -> str:
-        return self.name
-
-    def apply(self, stage: Stage) -> Stage:
-        if self.name in stage.table.identifiers:
-            raise InputError(f"There is already a column named {self.name}.")
-        with np.errstate(all="ignore"):
-            values = self.values(stage)
-        column = Column(self.label(stage), self.name, np.where(np.isfinite(values), values, np.nan))
-        return replace(stage, table=stage.table.with_column(column))
-
-
-class OnColumn(BaseStep):
-    column: str = Field(title="Column")
-
-    def reads(self) -> tuple[str, ...]:
-        return (self.column,)
-
-    def source(self, stage: Stage) -> Column:
-        return stage.column(self.column, *self.column_kinds)
-
-
-class AcrossRows(OnColumn):
-    """A step that looks at neighbouring rows, and so could carry held-out values into training."""
-
-    @abstractmethod
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
-        """The result for `values`, which are the column's rows taken in `order`, oldest first."""
-
-    def values(self, stage: Stage) -> FloatArray:
-        order = slice(None, None, -1 if runs_backwards(stage.table) else 1)
-
-        def seeing(rows: BoolArray) -> FloatArray:
-            return self.across(np.where(rows, self.source(stage).values, np.nan)[order], stage, order)[order]
-
-        training = seeing(stage.kept & ~stage.held_out)
-        return np.where(stage.held_out, seeing(stage.kept), training) if stage.held_out.any() else training
+def fitting_unit(seconds: float) -> TimeUnit:
+    """The longest unit of which a span of time holds a few."""
+    return next((unit for unit in reversed(SECONDS_IN) if seconds >= 3 * SECONDS_IN[unit]), "seconds")
 
 
 class Formula(NewColumn):

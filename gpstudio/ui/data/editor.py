@@ -8,7 +8,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from gpstudio.data.changes import with_rows_excluded
 from gpstudio.data.preparing import Prepared, prepare
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.steps import NewColumn
+from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.ui.background import Background
 from gpstudio.ui.dialogs import describe

@@ -11,7 +11,8 @@ from gpstudio.data.changes import with_step
 from gpstudio.data.names import new_identifier
 from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.steps import AnyStep, Fill, NewColumn, OnColumn
+from gpstudio.data.step_kinds import NewColumn, OnColumn
+from gpstudio.data.steps import AnyStep, Fill
 from gpstudio.data.table import Kind, Table
 from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.steps import SECONDS_IN, TimeUnit
+from gpstudio.data.steps import SECONDS_IN, fitting_unit
 from gpstudio.data.table import Kind
 from gpstudio.expression.tree import Node, variables
 from gpstudio.ui.plots.chart import Chart, Mark, Series
@@ -102,7 +102,7 @@ def _along(subject: Subject, axis: str, predicted: FloatArray | None = None) -> 
     if time.kind is not Kind.DATE:
         return time.values, time.label
     start, end = float(np.nanmin(time.values)), float(np.nanmax(time.values))
-    unit: TimeUnit = next((unit for unit in reversed(SECONDS_IN) if end - start >= 3 * SECONDS_IN[unit]), "seconds")
+    unit = fitting_unit(end - start)
     if unit == "years":
         return 1970 + time.values / SECONDS_IN[unit], "Year"
     return (time.values - start) / SECONDS_IN[unit], f"{unit.capitalize()} since {time.spell(start)}"
