@@ -68,7 +68,7 @@ def _autoregression(basis: FloatArray, unit: FloatArray) -> tuple[float, FloatAr
     moments = _moments(unit, min(_MOST_LAGS, rows // 10))
 
     def cost(order: int) -> float:  # Akaike's criterion
-        left = _yule_walker(moments[: order + 1]) @ moments[: order + 1]
+        left = float(_yule_walker(moments[: order + 1]) @ moments[: order + 1])
         return rows * math.log(max(left, 1e-12)) + 2 * order
 
     order = min(range(1, len(moments)), key=cost)

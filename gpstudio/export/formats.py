@@ -52,5 +52,8 @@ FORMATS: dict[str, Format] = {
         Format("c", "C", ".c", "c"),
         Format("matlab", "MATLAB / Octave", ".m", "matlab"),
         Format("r", "R", ".R", "r"),
+        Format("excel", "Excel workbook", ".xlsx", "excel", copyable=False),
+        Format("csv", "All models as CSV", ".csv", "front_table", whole_front=True),
+        Format("html", "HTML report", ".html", "report", copyable=False, whole_front=True),
     )
 }

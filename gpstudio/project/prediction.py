@@ -12,6 +12,7 @@ from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.project.project import RunRecord
 from gpstudio.search.results import Model
+from gpstudio.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,14 @@ class Prediction:
     values: FloatArray  # NaN where the model is undefined or an input is missing
     outside_range: BoolArray  # some input lies beyond what the model was fitted on
     table: Table  # the new table, then the flags, and the predictions last
+
+    @property
+    def cautions(self) -> list[str]:
+        counts = {
+            "Outside the training range": self.outside_range.sum(),
+            "No prediction, since an input is missing or the model is undefined": np.isnan(self.values).sum(),
+        }
+        return [f"{what}: {count:,} of {counted(len(self.values), 'row')}." for what, count in counts.items() if count]
 
 
 def predict(run: RunRecord, model: Model, new_table: Table) -> Prediction:

@@ -37,6 +37,12 @@ class Limits(Settings):
         None, ge=1, le=1024, title="Cores", description="How many cores to search on. Left open, all of them."
     )
 
+    @classmethod
+    def asked_for(cls, time: float | None, generations: int | None, stall_limit: int | None, jobs: int | None) -> Self:
+        """The usual time limit applies only when neither a time nor a number of generations is given."""
+        given = {} if time is None and generations is None else {"max_time": time}
+        return cls.checked(generations=generations, stall_limit=stall_limit, jobs=jobs, **given)
+
 
 class GPSettings(Settings):
     """Genetic programming, which evolves the form of the equation."""

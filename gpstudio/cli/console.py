@@ -1,0 +1,53 @@
+"""Messages and progress. They go to standard error, so that standard output holds only the result."""
+
+import shutil
+import sys
+import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gpstudio.search.results import Snapshot
+
+_SECONDS_BETWEEN_LOG_LINES = 5.0
+
+
+def printable(text: str) -> str:
+    """A label from a file must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class ProgressLine:
+    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
+
+    def __init__(self) -> None:
+        self._drawn = 0
+        self._next_log_line = 0.0
+
+    def show(self, snapshot: "Snapshot") -> None:
+        text = _describe(snapshot)
+        if sys.stderr.isatty():
+            text = text[: shutil.get_terminal_size().columns - 1]
+            print("\r" + text.ljust(self._drawn), end="", file=sys.stderr, flush=True)
+            self._drawn = len(text)
+        elif time.monotonic() >= self._next_log_line:
+            tell(text)
+            self._next_log_line = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
+
+    def clear(self) -> None:
+        if self._drawn:
+            print("\r" + " " * self._drawn, end="\r", file=sys.stderr, flush=True)
+            self._drawn = 0
+
+
+def _describe(snapshot: "Snapshot") -> str:
+    share = "" if snapshot.progress is None else f"{snapshot.progress:4.0%}  "
+    if snapshot.compiling:
+        return f"{share}Compiling the engine for this machine. This happens only once."
+    text = f"{share}{snapshot.elapsed:.1f} s, generation {snapshot.generation:,}"
+    if model := snapshot.recommended:
+        text += f", RMSE {model.training.rmse:.4g}: {model.short_formula}"
+    return text

@@ -1,0 +1,99 @@
+"""Driving a search from the command line, so that no way of ending it loses its results."""
+
+import itertools
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from gpstudio.cli import summary
+from gpstudio.cli.console import ProgressLine, tell
+from gpstudio.errors import InputError
+from gpstudio.project import SUFFIX
+from gpstudio.project.project import Project, RunRecord
+from gpstudio.project.storage import is_project_file, save_project
+from gpstudio.search.control import Control
+from gpstudio.search.results import Ending
+
+_SECONDS_BETWEEN_SAVES = 30.0
+_INTERRUPTED = 130  # the shell's exit status for Ctrl-C
+
+
+def checked_destination(path: Path | None) -> Path | None:
+    """Where to save. A place that cannot be written is refused before the search, not after it."""
+    if path is None:
+        return None
+    if not is_project_file(path):
+        path = path.parent / (path.name + SUFFIX)
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)) or path.is_dir():
+        raise InputError(f"{path} cannot be written: its folder is missing or read-only. Choose another with --save.")
+    return path
+
+
+def fit(project: Project, destination: Path | None, as_json: bool) -> int:
+    """Search, print and save. Returns the exit status."""
+    if not (project.runs and project.can_continue(project.run())):
+        if project.runs:
+            tell("Starting a new run, since the question or the settings differ. The earlier ones are kept.")
+        project.runs.append(project.new_run())
+    run = project.run()
+    for note in run.dataset.notes:
+        tell(str(note))
+    control = Control()
+    with _stopping_on_interrupt(control):
+        _search(project, run, control, destination)
+        if control.is_stopped and run.models:
+            destination = destination or _unused_name(project.table.name)
+        # Saved first, since whatever reads the output may be gone. A failure to save still lets it be printed.
+        try:
+            if destination and run.models:
+                save_project(project, destination)
+                tell(f"Saved {destination}.")
+        finally:
+            if run.models:
+                print(summary.as_json(run) if as_json else summary.as_text(run), flush=True)
+    if run.snapshot.ending is Ending.FAILED:
+        raise InputError(f"The search failed: {run.snapshot.failure}")
+    if not run.models:
+        tell("The search ended before it found a model.")
+    return _INTERRUPTED if control.is_stopped else 0 if run.models else 1
+
+
+def _search(project: Project, run: RunRecord, control: Control, destination: Path | None) -> None:
+    engine, progress = run.engine(), ProgressLine()
+    next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+    for snapshot in engine.advance(project.limits, control):
+        if snapshot.ending is None:
+            progress.show(snapshot)
+        is_due = destination is not None and time.monotonic() >= next_save
+        # A continued search that is stopped while it starts up has no front yet, and keeps its saved one.
+        if snapshot.front and (snapshot.ending or is_due):
+            run.snapshot, run.state = snapshot, engine.state()
+        elif snapshot.ending:
+            run.snapshot = replace(run.snapshot, ending=snapshot.ending, failure=snapshot.failure)
+        if destination and is_due and snapshot.front and not snapshot.ending:
+            try:
+                save_project(project, destination)
+            except InputError as error:
+                tell(str(error))
+            next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+    progress.clear()
+
+
+@contextmanager
+def _stopping_on_interrupt(control: Control) -> Iterator[None]:
+    previous = {number: signal.signal(number, lambda *_: control.stop()) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _unused_name(table_name: str) -> Path:
+    stem = Path(table_name).stem or "search"
+    names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}{SUFFIX}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())

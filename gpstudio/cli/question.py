@@ -1,0 +1,61 @@
+"""From the options of `gpstudio fit` to a recipe and settings. What is not given stays as it was."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from gpstudio.data.preparing import prepare
+from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_input
+from gpstudio.data.table import Table
+from gpstudio.errors import InputError
+from gpstudio.search.settings import SearchSettings
+
+
+def changed_recipe(
+    table: Table, recipe: Recipe, target: str | None, inputs: list[str] | None, holdout: float | None
+) -> Recipe:
+    if (target, inputs, holdout) == (None, None, None):
+        return recipe
+    prepared = prepare(table, recipe)
+    if target is not None and prepared.table.find(target).identifier != recipe.target:
+        usual = default_recipe(prepared.table, target)
+        recipe = recipe.changed(target=usual.target, inputs=usual.inputs)
+    if inputs:
+        recipe = recipe.changed(inputs=())
+        for column in map(prepared.table.find, inputs):
+            if column.identifier == recipe.target:
+                raise InputError(f"{column.label} is the target, so it cannot be an input too.")
+            recipe = with_input(prepared.table, recipe, column.identifier)
+    if holdout is not None:
+        usual_split = default_holdout(prepared.table, int(prepared.used.sum()), holdout)
+        keeps_rule = holdout > 0 and recipe.holdout.rule not in ("none", "range")
+        recipe = recipe.changed(holdout=recipe.holdout.changed(fraction=holdout) if keeps_rule else usual_split)
+    return recipe
+
+
+def changed_settings(
+    settings: SearchSettings, method: str | None, functions: str | None, seed: int | None, assignments: list[str]
+) -> SearchSettings:
+    given: dict[str, Any] = {"method": method, "seed": seed}
+    if functions is not None:
+        given["functions"] = functions.replace(",", " ").split()
+    changes = {name: value for name, value in given.items() if value is not None}
+    for assignment in assignments:
+        name, _, text = (part.strip() for part in assignment.partition("="))
+        if name not in _setting_names(settings) or not text:
+            names = ", ".join(_setting_names(settings))
+            raise InputError(f"--set takes NAME=VALUE, not {assignment}. The names are {names}.")
+        group, _, field = name.partition(".")
+        value = None if text.lower() == "none" else text
+        changes[group] = dict(changes.get(group, getattr(settings, group))) | {field: value} if field else value
+    return settings.changed(**changes)
+
+
+def _setting_names(settings: SearchSettings) -> list[str]:
+    names = []
+    for name, value in settings:
+        if isinstance(value, BaseModel):
+            names += [f"{name}.{field}" for field, _ in value]
+        elif not isinstance(value, tuple):
+            names.append(name)
+    return names

@@ -1,0 +1,93 @@
+"""The result of `gpstudio fit`, for a person or for a program."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
+from gpstudio.cli.console import printable
+from gpstudio.expression.printer import format_formula, format_number
+from gpstudio.project.project import RunRecord
+from gpstudio.search.results import Model
+from gpstudio.wording import counted
+
+
+def as_text(run: RunRecord) -> str:
+    snapshot, dataset, chosen = run.snapshot, run.dataset, run.model()
+    ending = snapshot.ending.value if snapshot.ending else "Stopped"
+    lines = [
+        f"{ending}: generation {snapshot.generation:,}, {snapshot.elapsed:.1f} s, seed {run.settings.seed}.",
+        f"{counted(dataset.row_count, 'row')}, {dataset.held_out.sum():,} of them held out.",
+        "",
+        f"  {'Size':>4}  {'RMSE':>10}  {'Held out':>10}  Formula",
+    ]
+    for model in snapshot.front:
+        held_out = f"{model.held_out.rmse:.4g}" if model.held_out else "-"
+        lines.append(
+            f"{'*' if model == chosen else ' '} {model.complexity:>4}  {model.training.rmse:>10.4g}  {held_out:>10}  "
+            + model.short_formula
+            + (f"   ({model.flaw})" if model.flaw else "")
+        )
+    lines += ["", f"{dataset.target} = {chosen.short_formula}", snapshot.reason]
+    if chosen.simplified:
+        lines.append(f"Simplified: {format_formula(chosen.simplified, chosen.digits)}")
+    uncertainty = estimate_uncertainty(chosen, dataset)
+    for constant in uncertainty.constants:
+        if constant.stderr is not None and constant.interval:
+            value, low, high = (format_number(v, chosen.digits + 1) for v in (constant.value, *constant.interval))
+            lines.append(f"  {value} ± {format_number(constant.stderr, 2)}   (from {low} to {high})")
+    if uncertainty.constants:
+        lines.append(uncertainty.explanation)
+    lines += [f"{name} is the column “{label}”." for name, label in dataset.labels.items() if name != label]
+    return printable("\n".join(lines))
+
+
+def as_json(run: RunRecord) -> str:
+    snapshot, dataset, chosen = run.snapshot, run.dataset, run.model()
+    recommended = _model(chosen) | _constants(estimate_uncertainty(chosen, dataset))
+    columns = {column.label: column.identifier for column in run.table.columns}
+    result = {
+        "rows": dataset.row_count,
+        "held_out_rows": int(dataset.held_out.sum()),
+        "columns": columns | {label: identifier for identifier, label in dataset.labels.items()},
+        "target": dataset.target,
+        "inputs": dataset.inputs,
+        "model": recommended,
+        "reason": snapshot.reason,
+        "front": [recommended if model == chosen else _model(model) for model in snapshot.front],
+        "ending": snapshot.ending and snapshot.ending.name.lower(),
+        "generation": snapshot.generation,
+        "elapsed": snapshot.elapsed,
+        "seed": run.settings.seed,
+        "notes": [str(note) for note in (*run.table.notes, *dataset.notes)],
+    }
+    return json.dumps(_strict(result), allow_nan=False)
+
+
+def _model(model: Model) -> dict[str, Any]:
+    return {
+        "formula": model.formula,
+        "complexity": model.complexity,
+        "loss": model.loss,
+        "training": asdict(model.training),
+        "held_out": model.held_out and asdict(model.held_out),
+        "flaw": model.flaw,
+    } | ({"simplified": format_formula(model.simplified)} if model.simplified else {})
+
+
+def _constants(uncertainty: Uncertainty) -> dict[str, Any]:
+    constants = {
+        constant.name: {"value": constant.value, "stderr": constant.stderr, "interval": constant.interval}
+        for constant in uncertainty.constants
+    }
+    return {"constants": constants, "intervals": uncertainty.explanation}
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no infinity or NaN, so they become null."""
+    if isinstance(value, dict):
+        return {key: _strict(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,138 @@
+"""An Excel workbook whose predictions are live formulas over the data and a sheet of constants."""
+
+import io
+import math
+from dataclasses import dataclass, field
+
+from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_col_to_name
+from xlsxwriter.worksheet import Worksheet
+
+from gpstudio.export.guards import with_plain_powers
+from gpstudio.export.infix import ARITHMETIC, Dialect, power_like
+from gpstudio.export.program import describe, heading
+from gpstudio.export.selection import Selection
+from gpstudio.expression.tree import Call, Constant, Node, Variable, size
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.search.results import Model
+
+MOST_ROWS = 10_000
+
+# A spreadsheet's errors are as strict as the engine: overflow is one, and only a branch not taken hides one.
+_DIALECT = Dialect(
+    ARITHMETIC
+    | {name: f"{name.upper()}({{0}})" for name in ("sqrt", "exp", "tanh", "abs")}
+    | {name: f"{name.upper()}({{0}})" for name in ("sin", "cos", "tan", "asin", "acos", "atan")}
+    | {
+        "square": power_like("{0}^2"),
+        "raised": power_like("{0}^{1}"),
+        # POWER alone takes odd roots of negative numbers, and fails on 0^0.
+        "pow": "IF(AND({0}<0,{1}<>INT({1})),NA(),IF({1}=0,1,POWER({0},{1})))",
+        "cbrt": "(SIGN({0})*ABS({0})^(1/3))",
+        "log": "LN({0})",
+        "logistic": "IF({0}<-709.782712893384,0,1/(1+EXP(-{0})))",
+        "min": "MIN({0},{1})",
+        "max": "MAX({0},{1})",
+        "greater": "IF({0}>{1},1,0)",
+        "if": "IF({0}>0,{1},{2})",
+        "pdiv": "IF({1}=0,0*{0},{0}/{1})",
+        "rlog": "IF({0}=0,0,LN(ABS({0})))",
+    },
+    pi="PI()",
+)
+_REPEATS_ARGUMENTS = {"pow", "cbrt", "logistic", "pdiv", "rlog"}
+_MOST_NODES_IN_A_CELL = 20  # keeps each formula readable, and far inside Excel's limits on nesting and length
+_ROW = "#"  # stands for the row's number in a formula
+
+
+class _Exact(float):
+    """XlsxWriter formats numbers to 16 digits, and a double may need 17."""
+
+    def __format__(self, specification: str) -> str:
+        return repr(float(self)).upper()
+
+
+@dataclass(frozen=True)
+class _FormulaColumn:
+    title: str
+    formula: str
+    tree: Node  # from which the values come that show until the workbook is recalculated
+
+
+@dataclass
+class _Layout:
+    """Gives each constant a cell on the Model sheet, and each intermediate step a column after the predictions."""
+
+    notes: Worksheet
+    input_columns: dict[str, int]
+    first_step_column: int
+    next_note_row: int = 0
+    steps: list[_FormulaColumn] = field(default_factory=list)
+
+    def note(self, text: str, number: float | None = None) -> None:
+        self.notes.write_string(self.next_note_row, 0, text)
+        if number is not None:
+            self.notes.write_number(self.next_note_row, 1, _Exact(number))
+        self.next_note_row += 1
+
+    def column(self, title: str, tree: Node) -> _FormulaColumn:
+        return _FormulaColumn(title, _formula(self._over_cells(tree)), tree)
+
+    def _over_cells(self, node: Node) -> Node:
+        if isinstance(node, Variable):
+            return Variable(f"${xl_col_to_name(self.input_columns[node.name])}{_ROW}")
+        if isinstance(node, Constant):
+            if node.name == "pi" or (node.fixed and node.value.is_integer() and abs(node.value) < 1e6):
+                return node
+            self.note(node.name or "constant", node.value)
+            return Variable(f"Model!$B${self.next_note_row}")
+        arguments = [self._over_cells(argument) for argument in node.arguments]
+        spelled = with_plain_powers(Call(node.function, tuple(arguments)))
+        assert isinstance(spelled, Call)
+        for place, (argument, original) in enumerate(zip(arguments, node.arguments, strict=True)):
+            if size(argument) > (1 if spelled.function in _REPEATS_ARGUMENTS else _MOST_NODES_IN_A_CELL):
+                arguments[place] = Variable(f"${xl_col_to_name(self.first_step_column + len(self.steps))}{_ROW}")
+                self.steps.append(_FormulaColumn(f"step {len(self.steps) + 1}", _formula(argument), original))
+        return Call(node.function, tuple(arguments))
+
+
+def _formula(tree: Node) -> str:
+    return "=" + _DIALECT.write(with_plain_powers(tree))
+
+
+def render(selection: Selection) -> bytes:
+    dataset, models = selection.dataset, selection.exported
+    rows = min(dataset.row_count, MOST_ROWS)
+    names = [*dataset.inputs, dataset.target]
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as workbook:
+        data, notes = workbook.add_worksheet("Data"), workbook.add_worksheet("Model")
+        layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
+        for line in heading("an error value"):
+            layout.note(line)
+        layout.note(f"The Data sheet holds {rows:,} of {dataset.row_count:,} rows. Fill its formulas down for more.")
+        predictions = [_describe_and_place(model, selection, layout) for model in models]
+        notes.set_column(0, 1, 24)
+
+        titles = [dataset.labels[name] for name in names] + [column.title for column in predictions + layout.steps]
+        bold = workbook.add_format({"bold": True})
+        for column, title in enumerate(titles):
+            data.write_string(0, column, title, bold)
+            data.set_column(column, column, min(max(len(title) + 2, 13), 40))
+        data.freeze_panes(1, 0)
+        inputs = {name: dataset.columns[name][:rows] for name in names}
+        for column, name in enumerate(names):
+            data.write_column(1, column, list(map(_Exact, inputs[name])))
+        for column, computed in enumerate(predictions + layout.steps, len(names)):
+            for row, value in enumerate(evaluate(computed.tree, inputs, rows).tolist(), 1):
+                shown = "#NUM!" if math.isnan(value) else value
+                data.write_formula(row, column, computed.formula.replace(_ROW, str(row + 1)), None, shown)
+    return content.getvalue()
+
+
+def _describe_and_place(model: Model, selection: Selection, layout: _Layout) -> _FormulaColumn:
+    dataset = selection.dataset
+    for line in ("", f"{dataset.target} = {model.formula}", *describe(model)):
+        layout.note(line)
+    title = f"predicted {dataset.labels[dataset.target]}"
+    return layout.column(f"{title} (size {model.complexity})" if selection.everything else title, model.tree)

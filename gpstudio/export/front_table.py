@@ -1,0 +1,34 @@
+"""Every model of a run as a row of CSV."""
+
+import csv
+import io
+from dataclasses import astuple, fields
+
+from gpstudio.analysis.metrics import Metrics
+from gpstudio.export.selection import Selection
+from gpstudio.expression.tree import Constant
+
+_METRICS = [metric.name for metric in fields(Metrics)]
+
+
+def render(selection: Selection) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    held_out_names = [f"held_out_{name}" for name in _METRICS]
+    writer.writerow(["complexity", "formula", "recommended", "loss", *_METRICS, *held_out_names, "fitted_on", "flaw"])
+    for model in selection.models:
+        # A spreadsheet would run a cell that starts with a minus sign. The brackets change nothing in Python.
+        looks_live = model.formula.startswith("-") and not isinstance(model.tree, Constant)
+        writer.writerow(
+            [
+                model.complexity,
+                f"({model.formula})" if looks_live else model.formula,
+                int(model == selection.snapshot.recommended),
+                model.loss,
+                *astuple(model.training),
+                *(astuple(model.held_out) if model.held_out else [None] * len(_METRICS)),
+                "all rows" if model.fitted_on_all_rows else "training rows",
+                model.flaw and f"Caution: {model.flaw}",
+            ]
+        )
+    return text.getvalue()

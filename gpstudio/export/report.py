@@ -1,0 +1,70 @@
+"""One HTML page that holds a model, its error bars, its plots, the data's summary and how to repeat the search."""
+
+import base64
+
+import ziamath
+from jinja2 import Environment, StrictUndefined
+
+from gpstudio import __version__
+from gpstudio.analysis.influence import input_importance
+from gpstudio.analysis.uncertainty import estimate_uncertainty
+from gpstudio.arrays import root_mean_square
+from gpstudio.export.latex import format_equation
+from gpstudio.export.report_plots import plots
+from gpstudio.export.selection import Selection
+from gpstudio.expression.printer import format_formula, format_number
+from gpstudio.expression.tree import Constant, walk
+from gpstudio.resources import resource_path
+from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
+
+_LARGEST_TO_TYPESET = 150  # nodes
+
+
+def render(selection: Selection) -> str:
+    model, dataset = selection.chosen, selection.dataset
+    uncertainty, importance = estimate_uncertainty(model, dataset), input_importance(model, dataset)
+    equation = None
+    if model.complexity <= _LARGEST_TO_TYPESET:
+        equation = ziamath.Latex(format_equation(dataset.target, model.tree, model.digits), size=22).svg()
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula}
+    template = environment.from_string(resource_path("report", "report.html").read_text(encoding="utf-8"))
+    return template.render(
+        version=__version__,
+        source=selection.source,
+        model=model,
+        models=selection.models,
+        snapshot=selection.snapshot,
+        dataset=dataset,
+        equation=equation,
+        uncertainty=uncertainty,
+        snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],
+        importance=importance,
+        plots=plots(selection, uncertainty, list(importance)),
+        columns=[
+            (name, values.min(), values.mean(), values.max(), root_mean_square(values - values.mean()))
+            for name, values in dataset.columns.items()
+        ],
+        settings=_settings_in_use(selection.settings),
+    )
+
+
+def _number(value: float | None, digits: int = 4) -> str:
+    return "undefined" if value is None or not abs(value) < float("inf") else format_number(float(value), digits)
+
+
+def _picture(svg: str) -> str:
+    """As an image's address, in which the picture can neither run a script nor clash with another's names."""
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def _settings_in_use(settings: SearchSettings) -> list[tuple[str, object]]:
+    rows: list[tuple[str, object]] = [
+        ("seed", settings.seed),
+        ("method", settings.method),
+        ("functions", ", ".join(settings.functions)),
+        ("constants", settings.constants),
+    ]
+    for group in SETTING_GROUPS[settings.method]:
+        rows += [(f"{group}.{name}", value) for name, value in getattr(settings, group)]
+    return rows
