@@ -7,7 +7,7 @@ from functools import cache
 
 # About how many functions Numba compiles from an empty cache. It only paces the progress bar.
 _EXPECTED_COMPILATIONS = 170
-_EXPECTED_FOR_TREES = 20
+_EXPECTED_FOR_TREES = 12
 
 _lock = threading.Lock()
 

@@ -99,6 +99,8 @@ class PlainTreeMethod(Method):
         costs = _costs(self._pool)
         # Favour the best of each cost, and the costs that fit better than all lower ones.
         weights = np.where(np.isin(costs, costs[unbeaten(costs, self._losses)]), 3.0, 1.0) / (3 + _ranks(costs))
+        if (is_exact := self._losses <= self._screening.exact_loss).any():
+            weights[np.argmax(is_exact)] += weights.sum()  # half the effort goes into shortening it
         return Orders(operations, rng.choice(len(costs), count, p=weights / weights.sum()), depths)
 
     def _fit(self, forest: Forest, evolution: Evolution, seed: int) -> tuple[Forest, FloatArray]:

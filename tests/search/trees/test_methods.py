@@ -98,6 +98,13 @@ def test_auto_finds_laws_without_sums_of_products(formula, chosen, expected):
     assert sorted(snapshot.recommended.formula) == sorted(expected)  # in any order of terms
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_exact_fit_is_shortened_before_the_search_ends(seed):
+    run = Run(data_from("u*u*v + w"), SearchSettings.checked(constants=False, seed=seed))
+    run.suggest(parse_formula("sqrt(u**2)**2*v + w + sin(v - v)"))
+    assert finish(run, 100).recommended.complexity == 6
+
+
 def test_a_method_brings_its_own_functions_unless_some_were_chosen():
     assert SearchSettings.checked(method="koza").functions == ("add", "sub", "mul", "exp", "pdiv", "rlog")
     assert SearchSettings().changed(method="gp-de").functions == ("add", "sub", "mul", "div", "pow")
