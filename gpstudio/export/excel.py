@@ -26,8 +26,8 @@ _DIALECT = Dialect(
     | {
         "square": power_like("{0}^2"),
         "raised": power_like("{0}^{1}"),
-        # POWER alone takes odd roots of negative numbers, and fails on 0^0.
-        "pow": "IF(AND({0}<0,{1}<>INT({1})),NA(),IF({1}=0,1,POWER({0},{1})))",
+        # POWER alone takes odd roots of negative numbers, and fails on 0^0 and, in LibreOffice, on underflow.
+        "pow": "IF(AND({0}<0,{1}<>INT({1})),NA(),IF({1}=0,1,IF({1}*LN(ABS({0})+({0}=0))<-708,0,POWER({0},{1}))))",
         "cbrt": "(SIGN({0})*ABS({0})^(1/3))",
         "log": "LN({0})",
         "logistic": "IF({0}<-709.782712893384,0,1/(1+EXP(-{0})))",

@@ -1,0 +1,119 @@
+"""Running an export in its own language. Each runner gives one row of values for each exported model."""
+
+import csv
+import io
+import re
+import subprocess
+import zipfile
+
+import numpy as np
+
+from gpstudio.export.formats import FORMATS
+from gpstudio.expression.tree import variables
+
+
+def calls(selection, text, pattern):
+    """Each function's name as it stands in the text, with the positions of the inputs that it takes."""
+    inputs = selection.dataset.inputs
+    names = re.findall(pattern, text, re.MULTILINE)
+    for name, model in zip(names, selection.exported, strict=True):
+        yield name, [place for place, column in enumerate(inputs) if column in variables(model.tree)]
+
+
+def input_texts(selection):
+    return [list(map(repr, selection.dataset.columns[name].tolist())) for name in selection.dataset.inputs]
+
+
+def output_of(command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=180, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
+
+
+def numbers(text, selection):
+    return np.array(text.split(), dtype=float).reshape(len(selection.exported), selection.dataset.row_count)
+
+
+def run_python(selection, folder, program):
+    text, namespace, dataset = FORMATS["python"].text(selection), {}, selection.dataset
+    exec(text, namespace)
+    return np.array(
+        [
+            namespace[name](**{dataset.inputs[i]: dataset.columns[dataset.inputs[i]] for i in used or [0]})
+            for name, used in calls(selection, text, r"^def (predict\w*)")
+        ]
+    )
+
+
+def run_lisp(selection, folder, program):
+    sbcl, text = program("sbcl"), FORMATS["lisp"].text(selection)
+    (folder / "model.lisp").write_text(text, encoding="utf-8")
+    lines = ['(load "model.lisp" :external-format :utf-8)', "(setf *read-default-float-format* 'double-float)"]
+    lines += [f"(defvar *c{i}* '({' '.join(column)}))" for i, column in enumerate(input_texts(selection))]
+    lines.append('(defun show (v) (check-type v (or null double-float)) (format t "~a " (or v "nan")))')
+    for name, used in calls(selection, text, r"^\(defun (predict\w*)"):
+        function = f"#'{name}" if used else f"(lambda (row) (declare (ignore row)) ({name}))"
+        lines.append(f"(mapc #'show (mapcar {function} {' '.join(f'*c{i}*' for i in used or [0])}))")
+    (folder / "main.lisp").write_text("\n".join(lines))
+    return numbers(output_of([sbcl, "--script", "main.lisp"], folder), selection)
+
+
+def run_c(selection, folder, program):
+    gcc, text = program("gcc"), FORMATS["c"].text(selection)
+    (folder / "model.c").write_text(text, encoding="utf-8")
+    lines = ['#include "model.c"', "#include <stdio.h>"]
+    lines += [f"double c{i}[] = {{{', '.join(column)}}};" for i, column in enumerate(input_texts(selection))]
+    lines.append("int main(void) {")
+    for name, used in calls(selection, text, r"^double (predict\w*)"):
+        value = f"{name}({', '.join(f'c{i}[row]' for i in used)})"
+        lines.append(f'for (int row = 0; row < {selection.dataset.row_count}; row++) printf("%.17g ", {value});')
+    (folder / "main.c").write_text("\n".join([*lines, "}"]))
+    output_of([gcc, "-std=gnu99", "-Wall", "-Wextra", "-pedantic", "-Werror", "main.c", "-lm", "-o", "main"], folder)
+    return numbers(output_of([folder / "main"], folder), selection)
+
+
+def run_matlab(selection, folder, program):
+    octave, text = program("octave-cli"), FORMATS["matlab"].text(selection)
+    file, prefix = ("models", "m.") if selection.everything else ("predict", "")
+    (folder / f"{file}.m").write_text(text, encoding="utf-8")
+    # Syntax that MATLAB lacks is an error.
+    lines = ["warning('error', 'Octave:language-extension');", f"nargin('{file}');"]
+    lines += ["warning('off', 'Octave:language-extension');", "m = models();" if selection.everything else ""]
+    lines += [f"c{i} = [{'; '.join(column)}];" for i, column in enumerate(input_texts(selection))]
+    for name, used in calls(selection, text, r"^function prediction = (\w+)"):
+        value = f"{prefix}{name}({', '.join(f'c{i}' for i in used or [0])})"
+        lines.append(f"v = {value}; assert(isreal(v)); fprintf('%.17g ', v);")
+    (folder / "main.m").write_text("\n".join(lines))
+    return numbers(output_of([octave, "--norc", "--no-history", "main.m"], folder), selection)
+
+
+def run_r(selection, folder, program):
+    rscript, text = program("Rscript"), FORMATS["r"].text(selection)
+    (folder / "model.R").write_text(text, encoding="utf-8")
+    lines = ["options(warn = 2)", 'source("model.R")']
+    lines += [f"c{i} <- c({', '.join(column)})" for i, column in enumerate(input_texts(selection))]
+    for name, used in calls(selection, text, r"^(predict\w*) <-"):
+        lines.append(f'cat(sprintf("%.17g", {name}({", ".join(f"c{i}" for i in used or [0])})), "")')
+    (folder / "main.R").write_text("\n".join(lines))
+    return numbers(output_of([rscript, "--vanilla", "main.R"], folder), selection)
+
+
+def run_excel(selection, folder, program):
+    soffice = program("soffice")
+    with (
+        zipfile.ZipFile(io.BytesIO(FORMATS["excel"].render(selection))) as exported,
+        zipfile.ZipFile(folder / "model.xlsx", "w") as stripped,
+    ):
+        # With the stored results taken out, every value must come from a formula.
+        for name in exported.namelist():
+            stripped.writestr(name, re.sub(rb'( t="\w+")?>(<f>[^<]*</f>)<v>[^<]*</v>', rb">\2", exported.read(name)))
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    as_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false"
+    output_of([soffice, profile, "--headless", "--convert-to", as_csv, "model.xlsx"], folder)
+    with (folder / "model.csv").open(encoding="utf-8", newline="") as file:
+        titles, *rows = csv.reader(file)
+    wanted = [place for place, title in enumerate(titles) if title.startswith("predicted ")]
+    return np.array([[np.nan if row[p].startswith(("#", "Err")) else float(row[p]) for row in rows] for p in wanted])
+
+
+RUNNERS = {"python": run_python, "lisp": run_lisp, "c": run_c, "matlab": run_matlab, "r": run_r, "excel": run_excel}

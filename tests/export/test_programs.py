@@ -1,0 +1,178 @@
+"""Every function through every exporter: run, it gives the engine's values, and is undefined where the engine is."""
+
+import inspect
+import itertools
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gpstudio.export.formats import FORMATS
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.parser import parse_formula
+from gpstudio.expression.tree import PI, Call, Constant, Variable, variables
+from gpstudio.kernels.evaluation import evaluate
+from tests.export.runners import RUNNERS
+from tests.tables import project_of
+
+VALUES = (-4, -1e-4, 0, 1e-4, 4, 1, -2)
+AWKWARD_LABELS = [
+    *["N", "n", "E", "I", "S", "pi", "PI", "gamma", "sin", "lambda", "class", "np", "sp", "t", "T", "t_1", "nil"],
+    *["flow rate", "flow_rate", "ΔT (°C)", "DeltaT", "2θ", "温度", "x" * 110, "x" * 111, "predict", "prediction"],
+    *["model", "finite", "power", "map", "float", "double", "end", "function", "NAN", "NaN", "M_PI", "gp_finite"],
+    *["TRUE", "list", "fabs", "nthroot", "suppressWarnings", "=1+1", "ends in \\", "??/", "*/ |# ''' \"\"\""],
+    "two\nlines\r(error 1)",
+]
+BRACKETS = [
+    "a-(b-c)",
+    "a/(b*c)",
+    "-(a**2)",
+    "(-a)**2",
+    "(-2)**a",
+    "abs(a)**b**c",
+    "(a**b)**c",
+    "a - -2",
+    "a*-b",
+    "-(a+b)",
+]
+POWERS = ["a**-1", "a**3", "a**-2", "a**0", "a**0.5", "a**-1.5", "a**0.3333333333333333", "log(a)**0", "1**log(a)"]
+LITERALS = [
+    "5",
+    "0",
+    "1/2*a",
+    "a + 1/0",
+    "a + (-8)**0.5",
+    "a + 1e200**2",
+    "a + 0**0",
+    "a*2*pi",
+    "a*100000*100000*1e-34",
+]
+DIGITS = ["1.00004*big - near", "0.30000000000000004*big - 0.3*near", "1e200*a*b", "1.2345678901234567e-34*a"]
+LONG = [" + ".join(f"{k}.5*sin(a + {k}*b)" for k in range(20)), "logistic(" * 12 + "a" + ")" * 12]
+
+
+def every_function():
+    """Each on plain inputs, then with each argument in turn overflowing either way, dividing by 0, or out of range."""
+    troubles = [parse_formula(text) for text in ("exp(1000*c)", "-exp(1000*c)", "1/c", "sqrt(c)")]
+    for name, function in FUNCTIONS.items():
+        plain = tuple(map(Variable, "abc"[: function.arity]))
+        yield Call(name, plain)
+        yield Call(name, tuple(Constant(0.5) for _ in plain))
+        for place, trouble in itertools.product(range(function.arity), troubles):
+            yield Call(name, (*plain[:place], trouble, *plain[place + 1 :]))
+
+
+def random_tree(rng, depth):
+    if depth == 0 or rng.random() < 0.15:
+        return rng.choice([Variable("u"), Variable("v"), Variable("u"), PI, Constant(rng.uniform(-3, 3))])
+    name = rng.choice([*FUNCTIONS, *["add", "sub", "mul", "div", "neg"] * 4])
+    return Call(name, tuple(random_tree(rng, depth - 1) for _ in range(FUNCTIONS[name].arity)))
+
+
+@pytest.fixture(scope="module")
+def selection():
+    a, b = np.array(list(itertools.product(VALUES, repeat=2))).T
+    rng = np.random.default_rng(0)
+    columns = {"a": a, "b": b, "c": np.array([VALUES[(row + row // 7) % 7] for row in range(len(a))])}
+    columns |= {name: rng.uniform(-2, 2, len(a)) for name in ("u", "v", *AWKWARD_LABELS)}
+    columns |= {name: 1e5 + rng.random(len(a)) for name in ("big", "near")} | {"y\n(error 2)": a}
+    identifiers = project_of(columns).table.identifiers[5:-3]
+    named = " + ".join(f"{weight}*{name}" for weight, name in enumerate(identifiers, 2))
+    chance = random.Random(1)
+    formulas = [f"abs(cbrt({named}))/sin(pi/3)", *BRACKETS, *POWERS, *LITERALS, *DIGITS, *LONG, *every_function()]
+    return project_of(columns, formulas + [random_tree(chance, 3) for _ in range(40)]).run().selection(everything=True)
+
+
+def engine_values(model, dataset):
+    return evaluate(model.tree, dataset.columns, dataset.row_count)
+
+
+def agrees(found, expected, tolerance=1e-10):
+    return found.shape == expected.shape and np.allclose(found, expected, rtol=tolerance, atol=0, equal_nan=True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("language", RUNNERS)
+def test_the_export_is_the_model(language, selection, tmp_path, program):
+    results = RUNNERS[language](selection, tmp_path, program)
+    assert len(results) == len(selection.exported) > 200
+    wrong = {}
+    for model, found in zip(selection.exported, results, strict=True):
+        expected = engine_values(model, selection.dataset)
+        if not agrees(found, expected):
+            row = np.argmin(np.isclose(found, expected, rtol=1e-10, atol=0, equal_nan=True))
+            wrong[model.formula] = (int(row), float(found[row]), float(expected[row]))
+    assert not wrong
+
+
+@pytest.mark.parametrize("language", ["python", "lisp", "c", "matlab", "r"])
+def test_one_model_stands_alone(language, selection, tmp_path, program):
+    alone = replace(selection, everything=False)
+    (found,) = RUNNERS[language](alone, tmp_path, program)
+    assert agrees(found, engine_values(alone.chosen, alone.dataset))
+
+
+def test_sympy_agrees_wherever_the_engine_is_defined(selection):
+    import sympy
+
+    def is_plain(model):
+        return model.complexity <= 4 or not {"a", "c"} & set(variables(model.tree)) or model.formula in BRACKETS
+
+    dataset = selection.dataset
+    defined = (model for model in selection.models if np.isfinite(engine_values(model, dataset)).any())
+    some = replace(selection, models=tuple(filter(is_plain, defined)))
+    namespace = {}
+    exec(FORMATS["sympy"].text(some), namespace)
+    expressions = [namespace["model_1"], *(value for name, value in namespace.items() if name.startswith("model_size"))]
+    for model, expression in zip(some.exported, expressions, strict=True):
+        expected = engine_values(model, dataset)
+        for row in np.flatnonzero(np.isfinite(expected))[::9]:
+            point = {
+                symbol: sympy.Float(dataset.columns[{"sp_1": "sp"}.get(symbol.name, symbol.name)][row])
+                for symbol in expression.free_symbols
+            }
+            assert float(expression.subs(point)) == pytest.approx(expected[row], rel=1e-9, abs=1e-300), model.formula
+
+
+def test_every_format_is_run_or_read_by_some_test():
+    assert set(FORMATS) == {*RUNNERS, "sympy", "sexpr", "latex", "csv", "html"}
+
+
+def python_predict(columns, formula):
+    namespace = {}
+    exec(FORMATS["python"].text(project_of(columns, [formula]).run().selection()), namespace)
+    return namespace["predict"]
+
+
+def test_parameters_are_the_identifiers_used_in_the_tables_order():
+    predict = python_predict(
+        {"flow rate": [1, 2], "unused": [1, 2], "ΔT (°C)": [1, 2], "y": [1, 2]}, "ΔT**-2/flow_rate"
+    )
+    assert list(inspect.signature(predict).parameters) == ["flow_rate", "ΔT"]
+    assert predict(2, 2) == 0.125
+    assert predict([2, 1], np.array([2, 4])).tolist() == [0.125, 0.0625]
+    assert np.isnan([predict(0, 1), predict(np.inf, 1), predict(None, 1)]).all()
+
+
+@pytest.mark.xfail(reason="The engine's power misses whole results by a rounding error, so (-4)**4 is not whole.")
+def test_a_whole_power_can_be_the_exponent_of_a_negative_base():
+    columns = {"a": np.array([-4.0]), "b": np.array([4.0])}
+    predict = python_predict(columns | {"y": [1]}, "a**a**b")
+    assert agrees(predict(**columns), evaluate(parse_formula("a**a**b"), columns, 1))
+
+
+def test_a_constant_model_gives_one_value_a_row():
+    predict = python_predict({"x": [1, 2, 3], "y": [5, 5, 5]}, "5")
+    assert predict() == 5
+    assert predict(x=[7, 8]).tolist() == [5, 5]
+
+
+def test_listed_errors_equal_those_from_the_export(tmp_path, program):
+    rng = np.random.default_rng(2)
+    x = rng.uniform(1, 3, 50)
+    run = project_of({"x": x, "y": x**1.5 + rng.normal(0, 0.1, 50)}, ["x**1.49", "2*x - 1.1", "2.9"], 0.2).run()
+    selection, held_out, y = run.selection(everything=True), run.dataset.held_out, run.dataset.columns["y"]
+    for model, found in zip(selection.exported, RUNNERS["python"](selection, tmp_path, program), strict=True):
+        assert np.mean((found - y)[~held_out] ** 2) == pytest.approx(model.loss, rel=1e-12)
+        assert np.sqrt(np.mean((found - y)[held_out] ** 2)) == pytest.approx(model.held_out.rmse, rel=1e-12)

@@ -1,0 +1,193 @@
+import errno
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import zipfile
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+from gpstudio.data.table import Table
+from gpstudio.errors import InputError
+from gpstudio.expression.parser import parse_formula
+from gpstudio.project import storage
+from gpstudio.project.document import FORMAT_VERSION, StoredModel, StoredSnapshot
+from gpstudio.project.prediction import predict
+from gpstudio.project.storage import load_project, save_project
+from gpstudio.search.results import Ending, Model, Snapshot
+from gpstudio.search.scoring import score
+from gpstudio.search.settings import Limits
+from tests.project.make_sample import OWN_TREE, SAMPLES, searched_project
+
+
+@pytest.fixture(scope="module")
+def project():
+    project = searched_project(2)
+    run = project.run()
+    deep = parse_formula("sin(" * 95 + "b" + ")" * 95)
+    run.own_models += (score(parse_formula("log(b - 3)"), run.dataset), score(deep, run.dataset))
+    project.recipe = project.recipe.changed(inputs=("b",))
+    project.runs.append(project.new_run())
+    return project
+
+
+@pytest.fixture
+def saved(project, tmp_path):
+    path = tmp_path / "Zoë Ü.gpstudio"
+    save_project(project, path)
+    return path
+
+
+def rewritten(path, member, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members[member] = change(members[member])
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def test_everything_comes_back(project, saved):
+    loaded = load_project(saved)
+    assert (loaded.recipe, loaded.settings, loaded.limits) == (project.recipe, project.settings, project.limits)
+    assert loaded.table.to_stored()[0] == project.table.to_stored()[0]
+    assert np.array_equal(loaded.table.to_stored()[1], project.table.to_stored()[1])
+    for before, after in zip(project.runs, loaded.runs, strict=True):
+        assert (after.recipe, after.settings, after.own_models) == (before.recipe, before.settings, before.own_models)
+        assert after.snapshot == replace(before.snapshot, progress=None)
+    assert loaded.runs[1].state is None
+    assert not loaded.can_continue(loaded.runs[0])
+
+
+def test_no_field_of_a_result_is_left_out_of_the_format():
+    assert set(StoredModel.model_fields) == {field.name for field in fields(Model)}
+    assert set(StoredSnapshot.model_fields) == {field.name for field in fields(Snapshot)} - {"progress", "compiling"}
+
+
+def test_the_document_is_strict_json(saved):
+    with zipfile.ZipFile(saved) as archive:
+        assert json.loads(archive.read("project.json"), parse_constant=pytest.fail)["version"] == FORMAT_VERSION
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"method": "koza", "koza": {"population": 60}}, {"method": "gp-de", "gp_de": {"population": 12}}],
+    ids=["auto", "koza", "gp-de"],
+)
+def test_a_resumed_search_equals_an_unbroken_one(settings, tmp_path):
+    save_project(searched_project(3, **settings), tmp_path / "half.gpstudio")
+    loaded = load_project(tmp_path / "half.gpstudio")
+    resumed, unbroken = loaded.run().engine().finish(loaded.limits), searched_project(6, **settings).run().snapshot
+    assert (resumed.generation, resumed.candidates) == (unbroken.generation, unbroken.candidates)
+    assert resumed.front == unbroken.front != ()
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_the_sample_of_every_version_opens_predicts_and_continues(version):
+    run = load_project(SAMPLES / f"version-{version}.gpstudio").run()
+    assert (run.settings.seed, run.snapshot.generation, run.dataset.held_out.sum()) == (7, 2, 12)
+    (model,) = run.own_models
+    assert model.tree == OWN_TREE
+    assert predict(run, model, Table.from_arrays([[2], [4]], ["b", "flow rate"])).values == pytest.approx([5])
+    for listed in run.models:
+        assert score(listed.tree, run.dataset).loss == pytest.approx(listed.loss)
+    continued = run.engine().finish(Limits(max_time=None, generations=1, jobs=1))
+    assert (continued.generation, continued.ending) == (3, Ending.GENERATIONS)
+
+
+def test_a_newer_project_is_named_as_such_and_left_alone(saved):
+    rewritten(saved, "project.json", lambda _: json.dumps({"format": "gpstudio-project", "version": 99, "new": 1}))
+    before = saved.read_bytes()
+    with pytest.raises(InputError, match="newer GP Studio, in format 99"):
+        load_project(saved)
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize("content", [b"", b"x,y\n1,2\n", b"PK\x05\x06" + bytes(18)])
+def test_other_files_are_not_projects(content, tmp_path):
+    (tmp_path / "a.gpstudio").write_bytes(content)
+    with pytest.raises(InputError, match="not a GP Studio project"):
+        load_project(tmp_path / "a.gpstudio")
+
+
+def test_damage_anywhere_gives_a_plain_error_or_changes_nothing(project, saved):
+    whole, chance = saved.read_bytes(), random.Random(0)
+    refused = 0
+    for trial in range(200):
+        damaged = bytearray(whole)
+        # Half of the trials hit the archive's index, which is at its end.
+        damaged[chance.randrange(len(whole) - 600 if trial % 2 else 0, len(whole))] ^= 1 << chance.randrange(8)
+        saved.write_bytes(damaged[: chance.randrange(len(whole))] if trial % 10 == 0 else damaged)
+        try:
+            loaded = load_project(saved)
+        except InputError:
+            refused += 1
+        else:
+            assert loaded.runs[0].models == project.runs[0].models
+            assert np.array_equal(loaded.table.to_stored()[1], project.table.to_stored()[1])
+    assert refused > 100
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b'{"function":"log"}', b'{"function":"system"}'),
+        (b'{"function":"log"}', b'{"function":"add"}'),
+        (b'{"function":"log"}', b'{"function":"log"},' * 5000 + b'{"function":"log"}'),
+        (b'{"variable":"b"}', b'{"variable":"b); exit("}'),
+        (b'{"variable":"b"}', b'{"variable":"elsewhere"}'),
+        (b'{"value":3.0}', b'{"value":NaN}'),
+        (b'"seed":7', b'"seed":' + b"[" * 100_000),
+        (b'"ending":"GENERATIONS"', b'"ending":"SOON"'),
+    ],
+    ids=range(8),
+)
+def test_a_wrong_document_is_damage(old, new, saved):
+    rewritten(saved, "project.json", lambda content: content.replace(old, new))
+    with pytest.raises(InputError, match="damaged"):
+        load_project(saved)
+
+
+def test_a_pickled_array_is_never_unpickled(saved):
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([[1.0, 2.0]] * 3, dtype=object), allow_pickle=True)
+    rewritten(saved, "table.npy", lambda _: pickled.getvalue())
+    with pytest.raises(InputError, match="damaged"):
+        load_project(saved)
+
+
+def test_an_oversized_project_is_neither_opened_nor_written(project, saved, monkeypatch):
+    before = saved.read_bytes()
+    monkeypatch.setattr(storage, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="past the limit"):
+        load_project(saved)
+    with pytest.raises(InputError, match="past the limit"):
+        save_project(project, saved)
+    assert saved.read_bytes() == before
+
+
+def test_a_full_disk_keeps_the_previous_save(project, saved, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match="No space left"):
+        save_project(replace(project, runs=[]), saved)
+    assert len(load_project(saved).runs) == 2
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_dying_during_a_save_keeps_the_previous_one(saved):
+    script = """if True:
+        import os, pathlib, sys
+        from gpstudio.project import storage
+        path = pathlib.Path(sys.argv[1])
+        project = storage.load_project(path)
+        storage._write_array = lambda *_: os._exit(9)
+        storage.save_project(project, path)"""
+    assert subprocess.run([sys.executable, "-c", script, saved], cwd=SAMPLES.parents[2]).returncode == 9
+    assert len(load_project(saved).runs) == 2

@@ -1,0 +1,36 @@
+"""Small tables, datasets and projects for tests."""
+
+import numpy as np
+
+from gpstudio.data.holdout import Holdout
+from gpstudio.data.recipe import Recipe
+from gpstudio.data.table import Table
+from gpstudio.expression.parser import parse_formula
+from gpstudio.project.project import Project
+from gpstudio.search.results import Snapshot
+from gpstudio.search.scoring import score
+
+
+def project_of(columns, formulas=(), held_out=0.0):
+    """The last of the labelled columns is the target. The formulas, as text or trees, make the front of one run."""
+    table = Table.from_arrays(columns.values(), list(columns), name="table.csv")
+    *inputs, target = table.identifiers
+    holdout = Holdout(rule="last", fraction=held_out) if held_out else Holdout()
+    project = Project(table, Recipe(target=target, inputs=tuple(inputs), holdout=holdout))
+    run = project.new_run()
+    trees = (parse_formula(formula) if isinstance(formula, str) else formula for formula in formulas)
+    front = tuple(score(tree, run.dataset) for tree in trees)
+    run.snapshot = Snapshot(front=front, recommended=front[0] if front else None)
+    project.runs.append(run)
+    return project
+
+
+def dataset_of(held_out=0.0, **columns):
+    return project_of(columns, held_out=held_out).run().dataset
+
+
+def noisy_columns(rows=60):
+    """A law under enough noise that no search ends early on it."""
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(1, 5, (2, rows))
+    return {"flow rate": a, "b": b, "y": 2.5 * a / b + rng.normal(0, 0.05, rows)}
