@@ -2,13 +2,15 @@
 
 import re
 from functools import lru_cache
+from threading import Lock
 
 FONT_SIZE = 24  # pixels
 
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
 _LEADING_MINUS = re.compile(r"(?:(?<=\()|(?<=[=,>] ))-")  # ziamath would space it as a subtraction
-# ziamath lays out each group twice, so its time doubles with every level of nesting. This much takes about 0.1 s.
-_MOST_WORK = 1500
+# ziamath lays out each group twice, so its time doubles with every level of nesting. This much takes about 0.4 s.
+_MOST_WORK = 1000
+_one_at_a_time = Lock()  # ziamath reads its glyphs through one shared file position
 
 
 @lru_cache(maxsize=512)
@@ -19,8 +21,9 @@ def typeset_svg(latex: str, colour: str = "black") -> str | None:
     import ziamath
 
     ziamath.config.svg2 = False  # Qt draws only the older kind
-    typeset = ziamath.Latex(_LEADING_MINUS.sub("{-}", latex), size=FONT_SIZE, color=colour)
-    return typeset.svg() if all(map(typeset.font.glyphindex, latex)) else None
+    with _one_at_a_time:
+        typeset = ziamath.Latex(_LEADING_MINUS.sub("{-}", latex), size=FONT_SIZE, color=colour)
+        return typeset.svg() if all(map(typeset.font.glyphindex, latex)) else None
 
 
 def _work(latex: str) -> int:

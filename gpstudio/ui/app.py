@@ -3,15 +3,19 @@
 import gc
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
+from threadpoolctl import threadpool_limits
 
 from gpstudio import __version__
+from gpstudio.export.typesetting import typeset_svg
 from gpstudio.search import warm_up
 from gpstudio.ui import theme
+from gpstudio.ui.background import Background, with_engine
 from gpstudio.ui.preferences import Preferences
 from gpstudio.ui.start import application_icon
 from gpstudio.ui.window import MainWindow
@@ -44,8 +48,15 @@ def open_window(application: QApplication, preferences: Preferences) -> MainWind
     window.show()
     sys.setswitchinterval(_SWITCH_INTERVAL)
     GarbageCollector(window)
-    QTimer.singleShot(50, warm_up.start)
+    QTimer.singleShot(50, window, lambda: Background(window).request(with_engine(_load_libraries), lambda _: None))
     return window
+
+
+def _load_libraries() -> None:
+    """What the first model's views need, which would otherwise load in the middle of the first search."""
+    import_module("gpstudio.analysis.uncertainty")
+    typeset_svg("y = 1")
+    threadpool_limits(1, "blas")  # its idle threads spin, and a search has better use for the cores
 
 
 class GarbageCollector(QObject):

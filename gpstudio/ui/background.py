@@ -1,14 +1,19 @@
 """Work that must not hold up the window, such as anything that calls the kernels, which may yet have to compile."""
 
+import time
 from collections.abc import Callable
 from threading import Lock, Thread
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
+from weakref import WeakSet
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from gpstudio.search import warm_up
 
 Result = TypeVar("Result")
+
+_MILLISECONDS_BETWEEN_LOOKS = 2
+_LONGEST_HOLD = 0.3  # seconds
 
 
 def with_engine(work: Callable[[], Result]) -> Callable[[], Result]:
@@ -38,7 +43,7 @@ class Background(QObject):
         self._newest = 0
         self._deliver: Callable[[Any], object] | None = None
         self._thread: Thread | None = None
-        self._finished.connect(self._hand_over, Qt.ConnectionType.QueuedConnection)
+        self._finished.connect(self._on_finished, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
@@ -49,10 +54,7 @@ class Background(QObject):
         self._deliver = deliver
         with self._lock:
             self._waiting = (self._newest, work)
-            if self._thread is None:
-                # A daemon, so that closing the window never waits for a compilation.
-                self._thread = Thread(target=self._work, name="window background", daemon=True)
-                self._thread.start()
+        self._on_requested()
 
     def cancel(self) -> None:
         self._deliver = None
@@ -61,9 +63,23 @@ class Background(QObject):
 
     def wait(self) -> None:
         """Block until the work in hand is done, and deliver it."""
+        self._start()
         if thread := self._thread:
             thread.join()
         self._hand_over()
+
+    def _on_requested(self) -> None:
+        self._start()
+
+    def _on_finished(self) -> None:
+        self._hand_over()
+
+    def _start(self) -> None:
+        with self._lock:
+            if self._waiting and self._thread is None:
+                # A daemon, so that closing the window never waits for a compilation.
+                self._thread = Thread(target=self._work, name="window background", daemon=True)
+                self._thread.start()
 
     def _work(self) -> None:
         while True:
@@ -90,3 +106,39 @@ class Background(QObject):
             deliver(result)
         else:
             self.failed.emit(error)
+
+
+class ViewWork(Background):
+    """Work for a view, which takes turns with painting.
+
+    Painting needs Python's lock hundreds of times, so it takes several times as long while another thread runs Python.
+    This work begins once the window has painted, and the results of all the views are delivered together.
+    """
+
+    _all: ClassVar[WeakSet["ViewWork"]] = WeakSet()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._all.add(self)
+        self._held_since = 0.0
+        self._starting = QTimer(self, singleShot=True, interval=1)
+        self._starting.timeout.connect(self._start)
+        self._holding = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_LOOKS)
+        self._holding.timeout.connect(self._hand_over_in_turn)
+
+    @classmethod
+    def is_any_going_on(cls) -> bool:
+        return any(work._thread for work in cls._all)
+
+    def _on_requested(self) -> None:
+        self._starting.start()
+
+    def _on_finished(self) -> None:
+        self._held_since = time.monotonic()
+        self._hand_over_in_turn()
+
+    def _hand_over_in_turn(self) -> None:
+        if self.is_any_going_on() and time.monotonic() - self._held_since < _LONGEST_HOLD:
+            self._holding.start()
+        else:
+            self._hand_over()

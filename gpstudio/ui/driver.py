@@ -13,8 +13,10 @@ from gpstudio.search.control import Control
 from gpstudio.search.results import Snapshot
 from gpstudio.search.settings import Limits
 from gpstudio.search.state import RunState
+from gpstudio.ui.background import ViewWork
 
 _MILLISECONDS_BETWEEN_REDRAWS = 200
+_MOST_REDRAWS_PUT_OFF = 3
 _SECONDS_BETWEEN_CHECKPOINTS = 3.0
 
 
@@ -37,8 +39,9 @@ class SearchDriver(QObject):
         self._newest: deque[Progress] = deque(maxlen=1)
         self._suggestions: deque[Node] = deque()
         self._error: Exception | None = None
+        self._redraws_put_off = 0
         self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_REDRAWS)
-        self._timer.timeout.connect(self._hand_over)
+        self._timer.timeout.connect(self._hand_over_in_turn)
         self._thread_done.connect(self.wait, Qt.ConnectionType.QueuedConnection)
         self._thread = Thread(target=self._search, args=(record, limits), name="search", daemon=True)
 
@@ -76,6 +79,12 @@ class SearchDriver(QObject):
         except Exception as error:
             self._error = error
         self._thread_done.emit()
+
+    def _hand_over_in_turn(self) -> None:
+        self._redraws_put_off += 1
+        if self._redraws_put_off > _MOST_REDRAWS_PUT_OFF or not ViewWork.is_any_going_on():
+            self._redraws_put_off = 0
+            self._hand_over()
 
     def _hand_over(self) -> None:
         if self._newest:

@@ -68,10 +68,12 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
     assert run
 
     def keep(model: Model) -> None:
+        workspace.news.emit("")
         if workspace.run is run:
             models = list(dict.fromkeys([*run.own_models, model]))
             workspace.history.push(_OwnModelsChange(workspace, what, models, model))
 
+    workspace.news.emit("Fitting…")
     workspace.fitting.request(with_engine(lambda: make(run.dataset)), keep)
 
 

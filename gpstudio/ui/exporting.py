@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from gpstudio.export.formats import FORMATS, Format
+from gpstudio.ui.background import Background
 from gpstudio.ui.dialogs import ask_where_to_save
 from gpstudio.ui.widgets import action
 from gpstudio.ui.workspace import Workspace
@@ -14,9 +15,11 @@ class ExportMenu(QMenu):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__("E&xport", parent)
         self._window, self._workspace = parent, workspace
+        self._rendering = Background(self)
+        self._rendering.failed.connect(workspace.failed)
         self.copy_formula = action(self, "Copy the &formula", self._copy_formula, "content-copy", "Ctrl+Shift+C")
         self.addAction(self.copy_formula)
-        self.copy_menu = self.addMenu("&Copy as")
+        copy_menu = self.addMenu("&Copy as")
         save_menu = self.addMenu("&Save as")
         self.addSeparator()
         copy_all, save_all = self.addMenu("C&opy all models as"), self.addMenu("Save &all models as")
@@ -25,7 +28,7 @@ class ExportMenu(QMenu):
             if entry.whole_front:
                 self.addAction(action(self, f"{entry.title}…", partial(self._ask_and_save, entry, True)))
                 continue
-            for copying, saving, everything in ((self.copy_menu, save_menu, False), (copy_all, save_all, True)):
+            for copying, saving, everything in ((copy_menu, save_menu, False), (copy_all, save_all, True)):
                 saving.addAction(action(self, f"{entry.title}…", partial(self._ask_and_save, entry, everything)))
                 if entry.copyable:
                     copying.addAction(action(self, entry.title, partial(self._copy, entry, everything)))
@@ -41,7 +44,8 @@ class ExportMenu(QMenu):
             self._put_on_clipboard("the formula", self._workspace.selected.formula)
 
     def _copy(self, entry: Format, everything: bool) -> None:
-        self._put_on_clipboard(f"as {entry.title}", entry.text(self._workspace.selection(everything)))
+        render = partial(entry.text, self._workspace.selection(everything))
+        self._rendering.request(render, partial(self._put_on_clipboard, f"as {entry.title}"))
 
     def _put_on_clipboard(self, what: str, text: str) -> None:
         QApplication.clipboard().setText(text)

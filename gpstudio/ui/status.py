@@ -1,12 +1,15 @@
 """The line at the foot of the window that says how the search stands."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from gpstudio.search import warm_up
 from gpstudio.ui import numbers
 from gpstudio.ui.widgets import ElidedLabel, label
 from gpstudio.ui.workspace import Activity, Workspace
 
 _STEPS = 1000
+_MILLISECONDS_BETWEEN_LOOKS = 250
 _MILLISECONDS_FOR_NEWS = 4000
 
 
@@ -26,11 +29,23 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.progress)
         for signal in (workspace.advanced, workspace.activity_changed, workspace.data_changed, workspace.runs_changed):
             signal.connect(self._refresh)
+        self._compiled: float | None = None  # how far the engine has come, while it compiles
+        self._watch = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
+        self._watch.timeout.connect(self._watch_warm_up)
+        self._watch.start()
         workspace.news.connect(self._mention)
         self._refresh()
 
     def _mention(self, news: str) -> None:
         self.showMessage(news, _MILLISECONDS_FOR_NEWS)
+
+    def _watch_warm_up(self) -> None:
+        """The engine compiles whether or not a search is waiting for it."""
+        kernels = warm_up.start()
+        if kernels.done.done():
+            self._watch.stop()
+        self._compiled = kernels.progress if kernels.compilations and self._watch.isActive() else None
+        self._refresh()
 
     def _refresh(self) -> None:
         snapshot, busy = self._workspace.snapshot, self._workspace.activity is not Activity.IDLE
@@ -42,15 +57,15 @@ class StatusBar(QStatusBar):
             f"{rate:,.0f} formulas a second",
         ]
         self.counts.setText("   ·   ".join(counts) + "  " if snapshot.generation else "")
-        self.progress.setVisible(busy)
-        endless = snapshot.progress is None and self._workspace.activity is Activity.RUNNING
-        self.progress.setMaximum(0 if endless else _STEPS)
-        self.progress.setValue(round((snapshot.progress or 0) * _STEPS))
+        progress = snapshot.progress if self._compiled is None else self._compiled
+        self.progress.setVisible(busy or self._compiled is not None)
+        self.progress.setMaximum(0 if progress is None and self._workspace.activity is Activity.RUNNING else _STEPS)
+        self.progress.setValue(round((progress or 0) * _STEPS))
 
     def _state(self) -> str:
         workspace = self._workspace
         snapshot = workspace.snapshot
-        if workspace.activity is Activity.RUNNING and snapshot.compiling:
+        if self._compiled is not None:
             return "Compiling the engine for this computer. This happens only once…"
         if workspace.activity is not Activity.IDLE:
             return workspace.activity.value

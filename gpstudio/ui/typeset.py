@@ -1,9 +1,10 @@
 """The equation as a book would print it, broken into lines at its terms when it is long."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 
-from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
+from PySide6.QtCore import QByteArray, QObject, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QTextOption
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -13,7 +14,9 @@ from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
 from gpstudio.expression.tree import Constant
 from gpstudio.search.results import Model
 from gpstudio.ui import theme
+from gpstudio.ui.background import Background
 from gpstudio.ui.theme import Colours
+from gpstudio.ui.workspace import Activity, Workspace
 
 _TERM_GAP, _LINE_GAP = 5.0, 4.0
 
@@ -28,6 +31,26 @@ def typeset(target: str, model: Model, colours: Colours) -> list[str] | str:
     terms = [f"{format_name(target)} = {first}", *("{}" + term for term in rest)]
     drawn = list(takewhile(bool, (typeset_svg(term, colours.text) or "" for term in terms)))
     return drawn if len(drawn) == len(terms) else f"{target} = {model.short_formula}"
+
+
+class TypesetAhead(QObject):
+    """Typesets the listed models while no search needs the cores, so that selecting one finds it in the cache."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._background = Background(self)
+        self._done: set[Model] = set()
+        for signal in (workspace.models_changed, workspace.activity_changed):
+            signal.connect(self._next)
+
+    def _next(self, *_: object) -> None:
+        subject, models = self._workspace.subject, self._workspace.models
+        self._done.intersection_update(models)
+        model = next((model for model in models if model not in self._done), None)
+        if subject and model and self._workspace.activity is Activity.IDLE and not self._background.busy:
+            self._done.add(model)
+            self._background.request(partial(typeset, subject.dataset.target, model, theme.colours()), self._next)
 
 
 class EquationView(QWidget):

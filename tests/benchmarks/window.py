@@ -20,6 +20,7 @@ from gpstudio.project.project import Project
 from gpstudio.search import warm_up
 from gpstudio.search.settings import Limits
 from gpstudio.ui.app import open_window
+from gpstudio.ui.background import Background
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.preferences import Preferences
 from gpstudio.ui.workspace import Activity
@@ -74,7 +75,7 @@ def measure(window, rows, seconds):
     turn_for(0.3)
     report("Stall while the engine loads or compiles", turn_until(warm_up.start().done.done))
     workspace.open(no_exact_law(rows))
-    turn_for(0.5)
+    turn_for(1)
 
     workspace.start()
     for index in range(pages.count()):
@@ -93,6 +94,7 @@ def measure(window, rows, seconds):
         stops.append(time.perf_counter() - began)
     report("From Stop to the final results", stops)
 
+    turn_until(lambda: not any(work.busy for work in window.findChildren(Background)))
     for index in range(pages.count()):
         time_until_drawn(lambda index=index: pages.setCurrentIndex(index))
         times = [time_until_drawn(lambda model=model: workspace.select(model)) for model in workspace.models]

@@ -19,10 +19,7 @@ from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
 from gpstudio.ui.panels.runs import RunChoice
 from gpstudio.ui.panels.tree import TreePanel
 from gpstudio.ui.workspace import Activity
-
-
-def drawn(panel):
-    return {series.name: series for series in panel.plot.chart.series if len(series.x)}
+from tests.ui.user import drawn
 
 
 def test_from_an_example_to_an_exported_equation(user):
@@ -37,6 +34,7 @@ def test_from_an_example_to_an_exported_equation(user):
     assert {"Best", "Median", "Size"} <= drawn(user.panel(CurvesPanel)).keys()
 
     user.choose(user.window.export, "Copy as", "Python")
+    user.settle()
     exported = {}
     exec(QApplication.clipboard().text(), exported)
     assert exported["predict"](np.array([4.0, 9.0])) == pytest.approx([8, 27], rel=0.01)

@@ -4,7 +4,15 @@ from contextlib import contextmanager
 
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMessageBox, QTabWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFileDialog,
+    QInputDialog,
+    QLineEdit,
+    QMessageBox,
+    QTabWidget,
+)
 
 from gpstudio.ui.background import Background
 from gpstudio.ui.panels.panel import Panel
@@ -12,6 +20,11 @@ from gpstudio.ui.window import MainWindow
 from gpstudio.ui.workspace import Activity
 
 PATIENCE = 30_000  # milliseconds; only a failing test waits this long
+
+
+def drawn(panel):
+    """The series that a panel's plot shows, by name."""
+    return {series.name: series for series in panel.plot.chart.series if len(series.x)}
 
 
 class User:
@@ -53,7 +66,7 @@ class User:
 
     def click(self, name):
         assert self.button(name).isEnabled()
-        self.qtbot.mouseClick(self.button(name), Qt.LeftButton)
+        self.button(name).click()
 
     def type(self, field, text):
         field.setText("")
@@ -106,7 +119,7 @@ class User:
 
     @contextmanager
     def answering(self, *answers):
-        """Answer each dialog in turn: a question with a button's text, a file dialog with a path, None to cancel."""
+        """Answer each dialog in turn: with a button's text, a path or a text to type, or with None to cancel."""
         waiting = list(answers)
 
         def answer():
@@ -118,6 +131,9 @@ class User:
                 dialog.reject()
             elif isinstance(dialog, QFileDialog):
                 dialog.findChild(QLineEdit, "fileNameEdit").setText(str(given))
+                dialog.accept()
+            elif isinstance(dialog, QInputDialog):
+                dialog.setTextValue(given)
                 dialog.accept()
             else:
                 next(button for button in dialog.buttons() if button.text() == given).click()

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
 from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
-from gpstudio.ui.background import Background, with_engine
+from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.panels.panel import Panel
-from gpstudio.ui.typeset import EquationView, typeset
+from gpstudio.ui.typeset import EquationView, TypesetAhead, typeset
 from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button, tooltip
 from gpstudio.ui.workspace import Activity, Workspace
 
@@ -48,8 +48,9 @@ class EquationPanel(Panel):
         super().__init__(workspace, "Selected model")
         self._typeset: object = None
         self._estimated: Model | None = None
-        self._estimating = Background(self)
+        self._estimating = ViewWork(self)
         self._estimating.failed.connect(self.show_failure)
+        TypesetAhead(workspace)
         self.equation = EquationView()
         self.figures = Figures("Size", "R²", "Held-out R²")
         self.badge = label(role="badge")

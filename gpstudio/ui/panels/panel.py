@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QLayout, QMenu, QToolButton, QWidget
 
 from gpstudio.ui import pictures, theme
-from gpstudio.ui.background import Background, Result, with_engine
+from gpstudio.ui.background import Result, ViewWork, with_engine
 from gpstudio.ui.dialogs import describe
 from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.plot import Plot
@@ -27,7 +27,7 @@ class Panel(QFrame):
         self.workspace = workspace
         self.title = ElidedLabel("heading")
         self.title.setText(title)
-        self.background = Background(self)
+        self.background = ViewWork(self)
         self.background.failed.connect(self.show_failure)
         self._outdated = True
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -35,7 +35,7 @@ class Panel(QFrame):
 
     @property
     def up_to_date(self) -> bool:
-        return not (self._outdated and self.isVisible()) and not any(one.busy for one in self.findChildren(Background))
+        return not (self._outdated and self.isVisible()) and not any(one.busy for one in self.findChildren(ViewWork))
 
     def arrange(self, *body: QWidget | QLayout, controls: Sequence[QWidget] = ()) -> None:
         self.title.setMinimumHeight(24)

@@ -8,7 +8,7 @@ from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node
 from gpstudio.ui import theme
-from gpstudio.ui.background import Background
+from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.theme import Colours
 from gpstudio.ui.typeset import EquationView, typeset
 from gpstudio.ui.widgets import label, row, tooltip
@@ -23,7 +23,7 @@ class SimplifiedForm(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._background = Background(self)
+        self._background = ViewWork(self)
         self._background.failed.connect(workspace.failed)
         self._shown: tuple[Node, Colours] | None = None
         self.equation = EquationView()
@@ -44,7 +44,9 @@ class SimplifiedForm(QWidget):
         self.setToolTip(tooltip(f"{text}\nIt has the same values as the program on the training rows."))
         self.equation.setAccessibleDescription(text)
         self.equation.show_equation([])  # the last model's form must not stand under this one's tree
-        self._background.request(partial(_typeset, subject.dataset, *self._shown), self.equation.show_equation)
+        self._background.request(
+            with_engine(partial(_typeset, subject.dataset, *self._shown)), self.equation.show_equation
+        )
 
 
 def _typeset(dataset: Dataset, tree: Node, colours: Colours) -> list[str] | str:

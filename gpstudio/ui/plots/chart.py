@@ -7,7 +7,7 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
 
-MAX_POINTS = 1500  # in one series; more would only slow the drawing down
+MAX_POINTS = 1000  # in one series; more would only slow the drawing down
 
 
 class Mark(Enum):

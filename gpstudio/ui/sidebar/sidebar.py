@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QScrollArea
 
 from gpstudio.errors import InputError
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
@@ -34,6 +34,10 @@ class Sidebar(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumWidth(20 * self.fontMetrics().height())
 
+        for control in (*self.findChildren(QComboBox), *self.findChildren(QAbstractSpinBox)):
+            control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            control.installEventFilter(self)
+
         self.data.changed.connect(workspace.set_data)
         self.blocks.edited.connect(self._change_blocks)
         self.limits.edited.connect(workspace.set_limits)
@@ -49,6 +53,13 @@ class Sidebar(QScrollArea):
         for problem in (self.blocks.problem, *(setting.problem for setting in rows)):
             if problem.text():
                 raise InputError(problem.text())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The wheel scrolls the sidebar. It must not change a choice that happens to pass under the pointer."""
+        if event.type() == QEvent.Type.Wheel and isinstance(watched, QComboBox | QAbstractSpinBox):
+            event.ignore()
+            return True
+        return super().eventFilter(watched, event)
 
     def _change_blocks(self, values: dict[str, Any]) -> None:
         assert self._workspace.project
