@@ -15,7 +15,7 @@ from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
-from gpstudio.expression.tree import Node, variables
+from gpstudio.expression.tree import Node, functions_used, variables
 from gpstudio.project.project import Project, RunRecord
 from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
@@ -266,6 +266,11 @@ class Workspace(QObject):
 
     def search_from(self, model: Model) -> None:
         """Let the search breed from this model, and get it going if it is not."""
+        assert self.project and self.run
+        ticked = (self.run if self._driver else self.project).settings.functions
+        # A minus sign and a square can be spelled with other functions.
+        if unticked := functions_used(model.tree) - {*ticked, "neg", "square"}:
+            raise InputError(f"This model uses {listed(sorted(unticked))}, which the building blocks do not allow.")
         if self._driver:
             self._driver.suggest(model.tree)
         elif self.can_continue:

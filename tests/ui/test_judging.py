@@ -73,6 +73,11 @@ def test_my_formula_seeds_the_search(user, method):
     user.qtbot.keyClicks(user.window.sidebar.search.rows["method"].editor, method)
     user.set("Generations", "2")
     user.try_formula("sin(a*cos(b*b + sin(a)))*cos(a*b - sin(b))")
+    for name in ("sin", "cos"):
+        if not (box := user.window.sidebar.blocks.boxes[name]).isChecked():
+            user.click("Search from this model")
+            assert name in user.message()
+            box.click()
     user.click("Search from this model")
     user.wait_until_idle()
     assert user.workspace.run.settings.method == method
