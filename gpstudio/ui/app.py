@@ -1,8 +1,10 @@
 """Starting the window."""
 
 import gc
+import os
 import signal
 import sys
+import threading
 from importlib import import_module
 from pathlib import Path
 from types import TracebackType
@@ -35,7 +37,11 @@ def main(path: Path | None) -> int:
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     QTimer.singleShot(0, lambda: window.files.begin(path))
-    return application.exec()
+    status = application.exec()
+    if threading.active_count() > 1:
+        # Everything is saved by now. An orderly exit would unload the compiler from under a thread that is using it.
+        os._exit(status)
+    return status
 
 
 def open_window(application: QApplication, preferences: Preferences) -> MainWindow:

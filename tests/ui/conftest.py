@@ -1,8 +1,4 @@
-import os
-
 import pytest
-
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from gpstudio.search import warm_up
 from gpstudio.ui import theme

@@ -1,7 +1,7 @@
 """Tick boxes for what a formula may be made of."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QWidget
 
 from gpstudio.errors import InputError
 from gpstudio.expression.functions import FUNCTIONS, SELECTABLE_FUNCTIONS
@@ -24,7 +24,7 @@ class BuildingBlocks(QWidget):
         grid.setVerticalSpacing(3)
         for group in dict.fromkeys(function.group for function in FUNCTIONS.values()):
             top = grid.rowCount()
-            grid.addWidget(label(group, "muted"), top, 0, 1, _PER_ROW)
+            grid.addWidget(_heading(group), top, 0, 1, _PER_ROW)
             for index, name in enumerate(name for name in SELECTABLE_FUNCTIONS if FUNCTIONS[name].group == group):
                 self.boxes[name] = self._box(FUNCTIONS[name].symbol, FUNCTIONS[name].title)
                 grid.addWidget(self.boxes[name], top + 1 + index // _PER_ROW, index % _PER_ROW)
@@ -38,7 +38,7 @@ class BuildingBlocks(QWidget):
             column(
                 grid,
                 self.problem,
-                label("Terminals", "muted"),
+                _heading("Terminals"),
                 row(self.constants, STRETCH, tool_button(reset, with_text=True)),
                 label("The variables are the inputs ticked under Data.", "muted", wrap=True),
                 spacing=3,
@@ -74,3 +74,9 @@ class BuildingBlocks(QWidget):
         else:
             show_text(self.problem, "")
             self.edited.emit(values)
+
+
+def _heading(text: str) -> QLabel:
+    heading = label(text, "muted")
+    heading.setContentsMargins(0, 5, 0, 0)
+    return heading
