@@ -18,7 +18,8 @@ from gpstudio.ui.background import Background
 from gpstudio.ui.theme import Colours
 from gpstudio.ui.workspace import Activity, Workspace
 
-_TERM_GAP, _LINE_GAP = 5.0, 4.0
+_LINE_GAP = 4.0
+_LARGEST_SCALE = 1.3
 
 
 def typeset(target: str, model: Model, colours: Colours) -> list[str] | str:
@@ -86,7 +87,7 @@ class EquationView(QWidget):
         drawn.setDevicePixelRatio(self.devicePixelRatioF())
         drawn.fill(Qt.GlobalColor.transparent)
         if self.terms:
-            boxes, scale = [term.viewBoxF() for term in self.terms], 1.0
+            boxes, scale = [term.viewBoxF() for term in self.terms], _LARGEST_SCALE
             while True:
                 places, bounds = _flow(boxes, self.width() / scale)
                 if (bounds.width() * scale <= self.width() and bounds.height() * scale <= self.height()) or scale < 0.1:
@@ -109,7 +110,7 @@ def _flow(boxes: Sequence[QRectF], width: float) -> tuple[list[QRectF], QRectF]:
             lines.append([])
             x = FONT_SIZE
         lines[-1].append(QRectF(x, box.top(), box.width(), box.height()))
-        x += box.width() + _TERM_GAP
+        x += box.width()
     places: list[QRectF] = []
     bounds = QRectF()
     for line in lines:

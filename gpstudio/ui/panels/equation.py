@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _OUTDATED = "The data has changed since this search. Press Run to search again."
 _MOST_ROWS_FOR_LIVE_ERROR_BARS = 50_000  # on more, they would slow the search
-_MOST_SNAPS_SHOWN = 3  # the tree offers the rest
+_MOST_SNAPS_SHOWN = 2  # the tree offers the rest
 
 
 class Figures(QGridLayout):

@@ -30,8 +30,10 @@ def new_item(mark: Mark) -> pg.GraphicsObject:
     return item
 
 
-def update_item(item: pg.GraphicsObject, series: Series, x: FloatArray, y: FloatArray, upper: FloatArray) -> None:
-    """Draw the series at these places, which are in the plot's own units."""
+def update_item(
+    item: pg.GraphicsObject, series: Series, x: FloatArray, y: FloatArray, upper: FloatArray, pixel_ratio: float
+) -> None:
+    """Draw the series at these places, which are in the plot's own units. Lines are measured in the device's pixels."""
     if series.mark in _SYMBOLS:
         shown = np.isfinite(y)
         size = series.size or (7 if len(x) <= 60 else 5 if len(x) <= 500 else 3.5)
@@ -44,9 +46,11 @@ def update_item(item: pg.GraphicsObject, series: Series, x: FloatArray, y: Float
     elif series.mark is Mark.BARS:
         shown = np.isfinite(y) & np.isfinite(upper)
         ends = np.column_stack([y[shown], upper[shown]]).ravel()
-        item.setData(np.repeat(x[shown], 2), ends, pen=pg.mkPen(_colour(series, 0.5)), connect="pairs", antialias=False)
+        item.setData(
+            np.repeat(x[shown], 2), ends, pen=pg.mkPen(_colour(series, 0.35)), connect="pairs", antialias=False
+        )
     else:
-        item.setData(x, y, pen=_line_pen(series), connect="finite", antialias=True)
+        item.setData(x, y, pen=_line_pen(series, pixel_ratio), connect="finite", antialias=True)
 
 
 def _colour(series: Series, opacity: float = 1.0) -> QColor:
@@ -56,8 +60,8 @@ def _colour(series: Series, opacity: float = 1.0) -> QColor:
     return theme.translucent(getattr(colours, series.colour), opacity)
 
 
-def _line_pen(series: Series) -> QPen:
-    width = (series.size or 1.8) if len(series.x) <= _MOST_POINTS_IN_A_WIDE_LINE else 1
+def _line_pen(series: Series, pixel_ratio: float) -> QPen:
+    width = (series.size or 1.8) * pixel_ratio if len(series.x) <= _MOST_POINTS_IN_A_WIDE_LINE else 1
     return pg.mkPen(_colour(series), width=width, style=_LINES[series.mark])
 
 
@@ -110,6 +114,6 @@ class Legend(pg.GraphicsWidget):
             elif series.mark in (Mark.BAND, Mark.BARS):
                 painter.fillRect(QRectF(0, -5, self._SWATCH, 10), _colour(series, 1.3 * _BAND_OPACITY))
             else:
-                painter.setPen(_line_pen(series))
+                painter.setPen(_line_pen(series, painter.device().devicePixelRatioF()))
                 painter.drawLine(0, 0, self._SWATCH, 0)
             painter.restore()

@@ -58,7 +58,8 @@ class Plot(pg.PlotWidget):
         theme.current().changed.connect(self._restyle)
         self._restyle()
 
-    def show_chart(self, chart: Chart) -> None:
+    def show_chart(self, chart: Chart, pixel_ratio: float | None = None) -> None:
+        pixel_ratio = pixel_ratio or self.devicePixelRatioF()
         if (chart.x_label, chart.y_label) != (self.chart.x_label, self.chart.y_label):
             self._zoomed = False
         self.chart = chart
@@ -79,15 +80,14 @@ class Plot(pg.PlotWidget):
         for depth, series in enumerate(chart.series):
             x = series.x / x_unit
             y = right_axis.zero + series.y * right_axis.step if series.on_right else height(series.y)
-            update_item(
-                self._item(depth, series.mark), series, x, y, y if series.upper is None else height(series.upper)
-            )
+            upper = y if series.upper is None else height(series.upper)
+            update_item(self._item(depth, series.mark), series, x, y, upper, pixel_ratio)
             unused.discard((depth, series.mark))
             if series.keys is not None:
                 self._clickable.append((x, y, series.keys))
         for key in unused:
             self._view.removeItem(self._items.pop(key))
-        self._show_dividers([place / x_unit for place in chart.dividers])
+        self._show_dividers([place / x_unit for place in chart.dividers], pixel_ratio)
         self._legend.show_series(chart.series)
         self._label_axis("bottom", chart.x_label, x_unit, whole=chart.whole_x)
         self._label_axis("left", chart.y_label, y_unit, logarithmic=chart.log_y)
@@ -102,12 +102,14 @@ class Plot(pg.PlotWidget):
         return QRectF(self.viewport().rect())
 
     def paint_picture(self, painter: QPainter, target: QRectF) -> None:
+        self.show_chart(self.chart, painter.device().devicePixelRatioF())
         # In this mode symbols are drawn as shapes, not copied from a bitmap.
         for item in self._items.values():
             item.setExportMode(True, {"antialias": True})
         self.scene().render(painter, target, self.picture_size())
         for item in self._items.values():
             item.setExportMode(False)
+        self.show_chart(self.chart)
 
     def _item(self, depth: int, mark: Mark) -> pg.GraphicsObject:
         if (depth, mark) not in self._items:
@@ -126,7 +128,7 @@ class Plot(pg.PlotWidget):
             self._label_axis("right", ", ".join(series.name for series in counts), 1.0, whole=True)
         return axis
 
-    def _show_dividers(self, places: list[float]) -> None:
+    def _show_dividers(self, places: list[float], pixel_ratio: float) -> None:
         while len(self._dividers) > len(places):
             self._view.removeItem(self._dividers.pop())
         while len(self._dividers) < len(places):
@@ -134,7 +136,7 @@ class Plot(pg.PlotWidget):
             self._view.addItem(self._dividers[-1], ignoreBounds=True)
         for line, place in zip(self._dividers, places, strict=True):
             line.setPos(place)
-            line.setPen(pg.mkPen(theme.colours().muted, style=Qt.PenStyle.DashLine))
+            line.setPen(pg.mkPen(theme.colours().muted, width=pixel_ratio, style=Qt.PenStyle.DashLine))
 
     def _label_axis(self, side: str, text: str, unit: float, whole: bool = False, logarithmic: bool = False) -> None:
         axis = self.getAxis(side)
