@@ -19,7 +19,7 @@ def fitness_curves(snapshot: Snapshot, others: Mapping[str, Snapshot]) -> Chart:
     series = [
         *(_curve(name, Mark.LINE, index, run.curves, "best_error") for index, (name, run) in enumerate(others.items())),
         replace(_curve("Size", Mark.LINE, "disabled", points, "best_size"), on_right=True, size=1.0),
-        replace(_curve("Hits", Mark.DOTS, "model", points, "hits"), on_right=True),
+        replace(_curve("Hits", Mark.LINE, "model", points, "hits"), on_right=True, size=1.0),
         _curve("Median", Mark.DOTS, "muted", points, "median_error"),
         _curve("Best", Mark.LINE, "training", points, "best_error"),
         _curve("Held out", Mark.DASHES, "held_out", points, "held_out_error"),
