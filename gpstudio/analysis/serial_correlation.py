@@ -9,7 +9,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_banded, solve_toeplitz
+from scipy.linalg import solve_toeplitz
+from scipy.linalg.lapack import dtbtrs
 
 from gpstudio.arrays import FloatArray
 
@@ -17,7 +18,7 @@ from gpstudio.arrays import FloatArray
 _SIGNIFICANT_SCORE = 1.645
 _MOST_LAGS = 8
 _TURNS = 5
-_ROWS_WITHOUT_BIAS = 20_000
+_SETTLED = 0.02  # a change in the correlation, as a share of its distance from 1
 _FEWEST_DEGREES_OF_FREEDOM = 3.0
 
 
@@ -76,8 +77,14 @@ def _autoregression(basis: FloatArray, unit: FloatArray) -> tuple[float, FloatAr
     for _ in range(_TURNS if order > 1 else 0):
         further = _yule_walker(_moments(np.convolve(unit, [1.0, -correlation], "valid"), order - 1))
         slow = np.convolve(unit, further)[:rows]
-        correlation = _unbiased_correlation(basis, slow / math.sqrt(np.square(slow).mean()))
+        before, correlation = correlation, _unbiased_correlation(basis, slow / math.sqrt(np.square(slow).mean()))
+        if _has_settled(before, correlation):
+            break
     return correlation, further
+
+
+def _has_settled(before: float, after: float) -> bool:
+    return abs(after - before) < _SETTLED * (1 - after)
 
 
 def _moments(series: FloatArray, most_lag: int) -> FloatArray:
@@ -90,9 +97,9 @@ def _yule_walker(moments: FloatArray) -> FloatArray:
 
 
 def _recursion(coefficients: FloatArray, values: FloatArray) -> FloatArray:
-    """The columns whose convolution with the coefficients gives `values`."""
-    bands = np.repeat(coefficients[:, None], len(values), axis=1)
-    return solve_banded((len(coefficients) - 1, 0), bands, values, check_finite=False) if values.size else values
+    """The columns whose convolution with the coefficients gives `values`: a banded triangular solve."""
+    bands = np.tile(coefficients, (len(values), 1)).T
+    return dtbtrs(bands, values, uplo="L", diag="U")[0] if values.size else values
 
 
 def _spread(basis: FloatArray, correlation: float) -> FloatArray:
@@ -112,10 +119,12 @@ def _unbiased_correlation(basis: FloatArray, unit: FloatArray) -> float:
     observed = float(unit[1:] @ unit[:-1]) / rows
     highest = 1 - 1 / rows
     estimate = min(max(observed, 0.0), highest)
-    for _ in range(4 if rows < _ROWS_WITHOUT_BIAS else 0):
+    for _ in range(_TURNS):
         spread = _spread(basis, estimate)
         projected = basis @ (basis.T @ spread)
         lost = np.sum(basis[1:] * spread[:-1] + spread[1:] * basis[:-1] - basis[1:] * projected[:-1])
         expected = ((rows - 1) * estimate - lost) / (rows - np.sum(basis * spread)) - 2 * estimate / rows
-        estimate = min(max(estimate + observed - expected, 0.0), highest)
+        before, estimate = estimate, min(max(estimate + observed - expected, 0.0), highest)
+        if _has_settled(before, estimate):
+            break
     return estimate
