@@ -2,7 +2,6 @@
 
 import base64
 
-import ziamath
 from jinja2 import Environment, StrictUndefined
 
 from gpstudio import __version__
@@ -12,20 +11,17 @@ from gpstudio.arrays import root_mean_square
 from gpstudio.export.latex import format_equation
 from gpstudio.export.report_plots import plots
 from gpstudio.export.selection import Selection
+from gpstudio.export.typesetting import typeset_svg
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.tree import Constant, walk
 from gpstudio.resources import resource_path
 from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
 
-_LARGEST_TO_TYPESET = 150  # nodes
-
 
 def render(selection: Selection) -> str:
     model, dataset = selection.chosen, selection.dataset
     uncertainty, importance = estimate_uncertainty(model, dataset), input_importance(model, dataset)
-    equation = None
-    if model.complexity <= _LARGEST_TO_TYPESET:
-        equation = ziamath.Latex(format_equation(dataset.target, model.tree, model.digits), size=22).svg()
+    equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula}
     template = environment.from_string(resource_path("report", "report.html").read_text(encoding="utf-8"))

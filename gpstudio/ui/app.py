@@ -60,7 +60,8 @@ def open_window(application: QApplication, preferences: Preferences) -> MainWind
 
 def _load_libraries() -> None:
     """What the first model's views need, which would otherwise load in the middle of the first search."""
-    import_module("gpstudio.analysis.uncertainty")
+    for module in ("gpstudio.analysis.uncertainty", "gpstudio.data.reading.columns"):
+        import_module(module)
     typeset_svg("y = 1")
     threadpool_limits(1, "blas")  # its idle threads spin, and a search has better use for the cores
 
