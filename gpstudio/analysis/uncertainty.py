@@ -18,6 +18,7 @@ from gpstudio.wording import listed
 
 LEVEL = 0.95
 ASSUMPTION = "They assume that the form of the equation is right."
+_NOT_FITTED = "The constants are not at their least-squares values, so refit before relying on the intervals."
 
 _REDUNDANT = 1e-10  # a direction whose singular value is below this share of the largest changes nothing
 _ENTANGLED = 0.9999  # the correlation past which two constants trade off almost freely
@@ -110,7 +111,15 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset) -> Uncertainty:
     stderrs = np.where(undetermined, np.nan, np.hypot.reduce(root, axis=1, initial=0.0))
     shown = [f"{name} = {format_number(node.value, 4)}" for name, (_, node) in zip(names, free, strict=True)]
     warning = _warning(shown, undetermined, shape, stderrs / [abs(node.value) or 1.0 for _, node in free])
+    if _is_off_its_best_fit(basis[:, :rank], residuals, fit):
+        warning = f"{_NOT_FITTED} {warning or ''}".strip()
     return Uncertainty(tree, estimates(stderrs.tolist(), _quantile(noise.freedom)), noise, warning, root)
+
+
+def _is_off_its_best_fit(basis: FloatArray, residuals: FloatArray, fit: FloatArray) -> bool:
+    """Whether a refit would move the constants by over a standard error, as it may for ones that evolved at random."""
+    scale = root_mean_square(residuals)
+    return scale > 1e-9 * root_mean_square(fit) and bool(np.linalg.norm(basis.T @ (residuals / scale)) > 1)
 
 
 def _quantile(freedom: float) -> float:

@@ -4,10 +4,10 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from gpstudio import __version__
 from gpstudio.cli import options
@@ -69,8 +69,8 @@ def open_window(file: Annotated[Path | None, Argument()] = None) -> None:
 
 
 @app.command("fit")
+@options.with_import_options
 def fit(
-    context: Context,
     file: Annotated[Path, Argument(metavar="FILE", help="A table, or a project whose search to continue.")],
     target: Annotated[
         str | None, Option(metavar="COLUMN", help="What to explain. [default: last numeric column]")
@@ -95,12 +95,7 @@ def fit(
     ] = None,
     save: Annotated[Path | None, Option(metavar="NAME.gpstudio", help="Save the project here.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    separator: options.Separator = None,
-    decimal_mark: options.DecimalMark = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
+    **import_options: Any,
 ) -> None:
     """Search for an equation, or continue a saved search. Ctrl-C prints and saves the best so far."""
     from gpstudio.cli import fitting, question
@@ -110,13 +105,14 @@ def fit(
     from gpstudio.search.settings import Limits
 
     limits = Limits.asked_for(time, generations, stall_limit, jobs)
-    destination = fitting.checked_destination(save or (file if is_project_file(file) else None))
+    destination = fitting.checked_destination(save)
     if is_project_file(file):
         project = load_project(file)
+        destination = destination or fitting.checked_destination(file)
         if project.runs:
             project.recipe, project.settings = project.run().recipe, project.run().settings
     else:
-        table = options.read_with_notes(file, context.params)
+        table = options.read_with_notes(file, import_options)
         project = Project(table, default_recipe(table, target, holdout))
     project.recipe = question.changed_recipe(project.table, project.recipe, target, inputs, holdout)
     project.settings = question.changed_settings(project.settings, method, functions, seed, assignments or [])
@@ -151,18 +147,13 @@ def export(
 
 
 @app.command("predict", short_help="Apply a saved model to a table.")
+@options.with_import_options
 def predict(
-    context: Context,
     project_file: options.ProjectFile,
     file: options.TableFile,
     size: options.Size = None,
     run_number: options.RunNumber = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    separator: options.Separator = None,
-    decimal_mark: options.DecimalMark = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
+    **import_options: Any,
 ) -> None:
     """Apply a saved model to a table, and print it as CSV with the prediction last."""
     from gpstudio.data.writing import write_csv
@@ -170,26 +161,21 @@ def predict(
     from gpstudio.project.storage import load_project
 
     run = load_project(project_file).run(run_number)
-    result = prediction.predict(run, run.model(size), options.read_with_notes(file, context.params))
+    result = prediction.predict(run, run.model(size), options.read_with_notes(file, import_options))
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)
 
 
 @app.command("read")
+@options.with_import_options
 def read(
-    context: Context,
     file: options.TableFile,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    separator: options.Separator = None,
-    decimal_mark: options.DecimalMark = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
+    **import_options: Any,
 ) -> None:
     """Print a table as it was understood, as plain CSV."""
     from gpstudio.data.writing import write_csv
     from gpstudio.project.storage import is_project_file, load_project
 
-    table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, context.params)
+    table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, import_options)
     write_csv(table, sys.stdout)

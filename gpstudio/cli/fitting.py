@@ -14,7 +14,7 @@ from gpstudio.cli.console import ProgressLine, tell
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
 from gpstudio.project.project import Project, RunRecord
-from gpstudio.project.storage import is_project_file, save_project
+from gpstudio.project.storage import is_project_file, load_project, save_project
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
 
@@ -30,6 +30,9 @@ def checked_destination(path: Path | None) -> Path | None:
         path = path.parent / (path.name + SUFFIX)
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)) or path.is_dir():
         raise InputError(f"{path} cannot be written: its folder is missing or read-only. Choose another with --save.")
+    # A damaged project may yet be rescued, and a newer one opened by a newer program, so neither is written over.
+    if path.exists() and path.stat().st_size:
+        load_project(path)
     return path
 
 

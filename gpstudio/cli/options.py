@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,20 +15,35 @@ ProjectFile = Annotated[Path, Argument(metavar="NAME.gpstudio", help="A saved pr
 Size = Annotated[int | None, Option(metavar="N", help="Take the model of this size, not the recommended one.")]
 RunNumber = Annotated[int | None, Option("--run", metavar="N", help="Take this run, counted from 1, not the latest.")]
 
-Sheet = Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name or by number from 1.")]
-HeaderRow = Annotated[int | None, Option(metavar="N", help="The row with the labels, from 1; 0 for none.")]
-Separator = Annotated[str | None, Option(metavar="MARK", help="A character, or comma, semicolon, tab, space or bar.")]
-DecimalMark = Annotated[str | None, Option("--decimal-mark", "--decimal", metavar="MARK", help="'.' or ','.")]
-DateOrder = Annotated[str | None, Option(metavar="ORDER", help="day-first or month-first.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1251.")]
+# By the names of ReadOptions' fields, which cannot be imported here without slowing `--help`.
+_IMPORT_OPTIONS = {
+    "sheet": Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name or by number from 1.")],
+    "header_row": Annotated[int | None, Option(metavar="N", help="The row with the labels, from 1; 0 for none.")],
+    "separator": Annotated[str | None, Option(metavar="MARK", help="A mark, or comma, semicolon, tab, space or bar.")],
+    "decimal_mark": Annotated[str | None, Option("--decimal-mark", "--decimal", metavar="MARK", help="'.' or ','.")],
+    "date_order": Annotated[str | None, Option(metavar="ORDER", help="day-first or month-first.")],
+    "encoding": Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1251.")],
+}
 
 
-def read_with_notes(path: Path, arguments: dict[str, Any]) -> "Table":
-    """Read a table with the import options among a command's arguments, and tell how it was understood."""
+def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the import options in place of the command's last parameter, `**import_options`, which takes them."""
+    *own, _ = inspect.signature(command).parameters.values()
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _IMPORT_OPTIONS.items()
+    ]
+    command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    command.__annotations__ |= _IMPORT_OPTIONS
+    return command
+
+
+def read_with_notes(path: Path, import_options: dict[str, Any]) -> "Table":
+    """Read a table, and tell how it was understood."""
     from gpstudio.cli.console import tell
     from gpstudio.data.reading import ReadOptions, read_table
 
-    table = read_table(path, ReadOptions.checked(**{name: arguments[name] for name in ReadOptions.model_fields}))
+    table = read_table(path, ReadOptions.checked(**import_options))
     for note in table.notes:
         tell(f"{note} (See --{note.option.replace('_', '-')}.)" if note.option else str(note))
     return table

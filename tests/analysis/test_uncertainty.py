@@ -67,6 +67,11 @@ def test_constants_that_cannot_be_told_apart_are_named():
     assert "hardly be told apart" in uncertainty("3000*x/(1000 + x)", 3 * X + NOISE, fit=score).warning
 
 
+def test_constants_that_were_never_fitted_are_said_to_be():
+    assert "refit" in uncertainty("3.3*x", 3 * X + NOISE, fit=score).warning
+    assert uncertainty("3.3*x", 3 * X + NOISE).warning is None
+
+
 def test_models_with_nothing_to_estimate():
     assert "undefined" in uncertainty("2*log(x - 4)", X, fit=score).warning
     assert "no more rows" in uncertainty("2*x + 1", [1, 2], x=[1, 2], fit=score).warning

@@ -47,7 +47,9 @@ def main():
     for judge in (estimate_uncertainty, input_importance, node_impacts):
         report(f"{judge.__name__}, size {largest.complexity}", partial(judge, largest, run.dataset))
     search = SymbolicRegressor(n_jobs=1)
-    report("SymbolicRegressor.fit of 2*x0*x1 on 200 rows", partial(search.fit, x[:2, :200].T, 2 * x[0, :200] * x[1, :200]))
+    report(
+        "SymbolicRegressor.fit of 2*x0*x1 on 200 rows", partial(search.fit, x[:2, :200].T, 2 * x[0, :200] * x[1, :200])
+    )
 
 
 if __name__ == "__main__":

@@ -145,6 +145,7 @@ def test_an_engine_failure_is_told_and_keeps_the_results(run, monkeypatch):
         ("fit table.csv --input y", "is the target"),
         ("fit table.csv --save nowhere/a.gpstudio", "folder is missing"),
         ("fit broken.gpstudio", "damaged"),
+        ("fit table.csv --save broken.gpstudio", "damaged"),
         ("export table.csv", "not a GP Studio project"),
         ("export broken.gpstudio --format cobol", "python, lisp"),
         ("read table.csv --separator ab", "separator must be"),
