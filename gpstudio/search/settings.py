@@ -66,10 +66,10 @@ class DESettings(Settings):
     """Differential evolution, which fits the constants of each formula."""
 
     population: int = Field(
-        12, ge=4, le=256, title="Population", description="Sets of constants that compete within one formula."
+        10, ge=4, le=256, title="Population", description="Sets of constants that compete within one formula."
     )
     generations: int = Field(
-        4,
+        3,
         ge=0,
         le=10_000,
         title="Generations",

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gpstudio.kernels.compilation import Record, entry_kernel, kernel
 from gpstudio.kernels.differential_evolution import Evolution, evolve
-from gpstudio.kernels.machine import MAX_PARAMETERS, Rows
+from gpstudio.kernels.machine import MAX_PARAMETERS, Op, Rows
 from gpstudio.kernels.polish import Effort, polish
 from gpstudio.kernels.randomness import chance, log_uniform
 from gpstudio.search.auto.archive import (
@@ -21,7 +21,7 @@ from gpstudio.search.auto.archive import (
     select,
     visit_slot,
 )
-from gpstudio.search.auto.genome import Kind, copy_genome
+from gpstudio.search.auto.genome import Kind, copy_genome, end_of
 from gpstudio.search.auto.normal_form import normalise
 from gpstudio.search.auto.programs import read_values, write_program
 from gpstudio.search.auto.pruning import prune
@@ -106,6 +106,20 @@ def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
 
 
 @kernel
+def _is_rugged(genome: Record) -> bool:
+    """Whether a guessed constant sets a frequency, the place of a peak or a threshold, where gradients mislead."""
+    for index in range(1, genome.length):
+        function = genome.genes[index].function
+        is_piecewise = Op.ABS <= function <= Op.IF
+        if Op.SIN <= function <= Op.TAN or function == Op.EXP or is_piecewise:
+            shallowest = genome.genes[index].depth + (3 if function == Op.EXP else 1)
+            for inside in range(index + 1, end_of(genome, index)):
+                if genome.genes[inside].is_fresh and genome.genes[inside].depth >= shallowest:
+                    return True
+    return False
+
+
+@kernel
 def _fit_and_prune(
     workshop: Record, grammar: Record, stage: Stage, evolution: Evolution, steps: int, least_gain: float, slack: float
 ) -> float:
@@ -116,7 +130,7 @@ def _fit_and_prune(
         write_program(workshop, genome, grammar)
         if machine.term_count + machine.free_count > min(MAX_PARAMETERS, max(stage.row_count - 2, 1)):
             return math.inf
-        evolve(machine, stage.rows, evolution)
+        evolve(machine, stage.rows, evolution if _is_rugged(genome) else Evolution(evolution.population, 0, *evolution[2:]))
         loss = polish(machine, stage.rows, Effort(steps, least_gain, 1e-3 * stage.exact_loss))
         if not loss < 2:
             return math.inf

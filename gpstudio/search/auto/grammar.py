@@ -46,13 +46,13 @@ KNOBS = dict(
     rank_blocks=4,
     patience=12,
     relative=0.5,
-    cap0=30,
-    cap_rate=3,
+    cap0=24,
+    cap_rate=1.5,
     extra=6,
     progress=0.7,
     inner_free=0.05,
     bump=0.05,
-    approx=0,
+    approx=1e-8,
 )
 for _pair in os.environ.get("KN", "").split():
     _name, _value = _pair.split("=")
