@@ -53,6 +53,11 @@ KNOBS = dict(
     inner_free=0.05,
     bump=0.05,
     approx=1e-8,
+    noisy=0.01,
+    n_relative=0.25,
+    n_screen=3,
+    n_progress=0.97,
+    drop=0.5,
 )
 for _pair in os.environ.get("KN", "").split():
     _name, _value = _pair.split("=")
@@ -93,5 +98,5 @@ def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
 
     thresholds = np.cumsum([MOVE_WEIGHTS[move] for move in Move])
     grammar["move_thresholds"][: len(Move)] = thresholds / thresholds[-1]
-    grammar["knobs"][: len(KNOBS)] = list(KNOBS.values())
+    grammar["knobs"][:28] = list(KNOBS.values())[:28]
     return grammar

@@ -48,6 +48,8 @@ class Island:
     visits: VisitCounts
     screening: Stage
     ranking: Stage
+    grammar: Record
+    is_noisy: bool
 
 
 def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int) -> Harvest:
@@ -73,15 +75,23 @@ class AutoMethod(Method):
     def _new_island(self, index: int, generation: int) -> Island:
         rng = np.random.default_rng([self._settings.seed, index, generation])
         order = rng.permutation(self._data.problem.row_count)
-        is_relative = index < KNOBS["relative"] * KNOBS["islands"]
+        is_noisy = generation > 0 and self._champions["loss"].min() > KNOBS["noisy"]
+        is_relative = index < (KNOBS["n_relative"] if is_noisy else KNOBS["relative"]) * KNOBS["islands"]
+        dropped = set()
+        if (rng.random() < KNOBS["drop"]) if generation else index % 2:
+            dropped |= {"sin", "cos", "tan"}
+        if generation and rng.random() < KNOBS["drop"] / 3:
+            dropped |= {"exp", "log"}
         return Island(
             generation,
             generation,
             math.inf,
             empty_genomes(self._levels, int(KNOBS["ranks"])),
             np.zeros(VISIT_SLOTS, np.uint8),
-            self._data.stage(order, int(KNOBS["screen"]), is_relative),
-            self._data.stage(order, int(KNOBS["rank_blocks"]), is_relative),
+            self._data.stage(order, int(KNOBS["n_screen" if is_noisy else "screen"]), is_relative),
+            self._data.stage(order, 16 if is_noisy else int(KNOBS["rank_blocks"]), is_relative),
+            build_grammar(self._data, [f for f in self._settings.functions if f not in dropped]),
+            is_noisy,
         )
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
@@ -101,7 +111,7 @@ class AutoMethod(Method):
         batches = []
         for number, seed in enumerate(seeds):
             island = self._island_of(generation, number, count)
-            cap = int(KNOBS["cap0"] + KNOBS["cap_rate"] * (generation - island.born))
+            cap = int(KNOBS["cap0"] + KNOBS["cap_rate"] * (1 + island.is_noisy) * (generation - island.born))
             max_cost = min(self._max_cost, self._exact_cost or cap)
             brief = Brief(
                 island.screening,
@@ -115,7 +125,7 @@ class AutoMethod(Method):
                 self._champions,
             )
             size = min(_BATCH_SIZE, gp.population - number * _BATCH_SIZE)
-            batches.append(partial(_breed, self._grammar, brief, seed, size))
+            batches.append(partial(_breed, island.grammar, brief, seed, size))
         return batches
 
     def _island_of(self, generation: int, batch: int, batch_count: int) -> Island:
@@ -134,7 +144,9 @@ class AutoMethod(Method):
         for index, island in enumerate(self._islands):
             best = island.archive["loss"][:, 0].min()
             best = max(best, KNOBS["approx"])
-            if best < KNOBS["progress"] * island.record:
+            if generation == 15 and self._champions["loss"].min() > KNOBS["noisy"]:
+                self._islands[index] = self._new_island(index, generation + 1)
+            elif best < KNOBS["n_progress" if island.is_noisy else "progress"] * island.record:
                 island.record, island.improved = best, generation
             elif generation - island.improved > KNOBS["patience"] * (1 + index):
                 self._islands[index] = self._new_island(index, generation + 1)

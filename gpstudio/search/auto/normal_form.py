@@ -24,6 +24,7 @@ TERM_COST = 3
 VARIABLE_COST = 2
 FUNCTION_COST = 2
 FREE_EXPONENT_COST = 4
+NESTING_COST = 2
 
 
 @kernel
@@ -145,17 +146,38 @@ def _rewrite_once(workshop: Record, genome: Record, grammar: Record) -> bool:
 
 
 @kernel
-def _cost_of(gene: Record) -> int:
+def has_spare_scale(genome: Record, group: int) -> bool:
+    """Whether scaling a group's sum only repeats a number outside: its coefficient, or a constant beside a log."""
+    gene, term = genome.genes[group], parent_of(genome, group)
+    if gene.function != Op.LOG or gene.value != 1 or gene.is_free or child_count(genome, term) > 1:
+        return gene.function == BRACKETS
+    outer = parent_of(genome, term)
+    sibling = outer + 1
+    while sibling < end_of(genome, outer):
+        if end_of(genome, sibling) == sibling + 1:
+            return True
+        sibling = end_of(genome, sibling)
+    return False
+
+
+@kernel
+def _cost_of(genome: Record, index: int) -> int:
+    gene = genome.genes[index]
     if gene.kind == Kind.TERM:
         return TERM_COST
     if gene.is_free:
         power_cost = FREE_EXPONENT_COST
     else:
-        power_cost = 0 if abs(gene.value) == 1 else 1 if abs(gene.value) in (0.5, 2.0) else 2
+        power_cost = 0 if abs(gene.value) == 1 else 1 if abs(gene.value) in (0.5, 2.0) else 2 + (abs(gene.value) > 6)
     if gene.kind == Kind.VARIABLE:
         return VARIABLE_COST + power_cost
-    # One coefficient inside plain brackets only repeats the one outside.
-    return FUNCTION_COST + power_cost - (TERM_COST if gene.function == BRACKETS else 0)
+    cost = FUNCTION_COST + power_cost - (TERM_COST if has_spare_scale(genome, index) else 0)
+    # Functions of functions can mimic any curve, and are rare in laws.
+    outer = index
+    while outer and gene.function != BRACKETS:
+        outer = parent_of(genome, outer)
+        cost += NESTING_COST * (genome.genes[outer].function != BRACKETS)
+    return cost
 
 
 @kernel
@@ -172,6 +194,6 @@ def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
             gene.argument = 0
         if gene.kind != Kind.TERM and not exponent_is_allowed(grammar, gene.value):
             return False
-        genome.cost += _cost_of(gene)
+        genome.cost += _cost_of(genome, index)
     genome.shape = fingerprint(workshop, genome, genome.length < 0)
     return True

@@ -18,6 +18,7 @@ from gpstudio.kernels.machine import (
     write_with_number,
 )
 from gpstudio.search.auto.genome import BRACKETS, NOWHERE, Kind, child_count, end_of
+from gpstudio.search.auto.normal_form import has_spare_scale
 
 
 @kernel
@@ -52,7 +53,7 @@ def _write_product(workshop: Record, genome: Record, term: int) -> int:
 
 @kernel
 def _anchor_term(genome: Record, group: int) -> int:
-    """The term of plain brackets whose coefficient stays put, since the one outside already sets their scale."""
+    """The term whose coefficient stays put in a group that has a scale to spare."""
     anchor, best = NOWHERE, -1.0
     term, end = group + 1, end_of(genome, group)
     while term < end:
@@ -67,7 +68,7 @@ def _anchor_term(genome: Record, group: int) -> int:
 @kernel
 def _write_sum(workshop: Record, genome: Record, group: int, argument: int) -> int:
     machine, function = workshop.machine, genome.genes[group].function
-    anchor = _anchor_term(genome, group) if function == BRACKETS else NOWHERE
+    anchor = _anchor_term(genome, group) if has_spare_scale(genome, group) else NOWHERE
     is_periodic = Op.SIN <= function <= Op.TAN
     result, end = NO_REGISTER, end_of(genome, group)
     for constants_turn in (False, True):  # an offset is drawn to suit the rest of the sum, so it comes last
