@@ -16,7 +16,7 @@ _SHARE_OF_SPREAD = 1e-7
 
 def digits_to_show(tree: Node, columns: Mapping[str, FloatArray], values: FloatArray, error: float) -> int:
     """The fewest with which the rounded formula stays much closer to the model's values than those are to the data."""
-    allowed = max(_SHARE_OF_ERROR * error, _SHARE_OF_SPREAD * root_mean_square(values - values[0]))
+    allowed = max(_SHARE_OF_ERROR * error, _SHARE_OF_SPREAD * (root_mean_square(values - values[0]) or abs(values[0])))
     for digits in range(_FEWEST_DIGITS, _ALL_DIGITS):
 
         def rounded(leaf: Constant | Variable, digits: int = digits) -> Node:

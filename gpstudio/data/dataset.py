@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.data.goals import Goal
 from gpstudio.data.table import Column, Note
 
 
@@ -20,6 +21,7 @@ class Dataset:
     time: Column | None = None  # if the rows are in time order, their dates or times; it need not be an input
     source_rows: IntArray | None = None  # where each row stands in the table
     notes: tuple[Note, ...] = ()  # which rows were left out, and why
+    goal: Goal = None  # what is sought, if not a formula for the target
 
     @property
     def row_count(self) -> int:

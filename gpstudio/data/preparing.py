@@ -54,17 +54,25 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
 
     inputs = tuple(name for name in dict.fromkeys(recipe.inputs) if name != recipe.target)
     columns = [prepared.table[name] for name in (*inputs, recipe.target)]
+    labels = {column.identifier: column.label for column in columns}
+    units = {column.identifier: column.unit for column in columns if column.unit}
+    if recipe.goal and len(inputs) != 1:
+        raise InputError(f"This question needs exactly one input, and {len(inputs)} are chosen.")
+    if isinstance(recipe.goal, str):
+        labels[recipe.target] = f"{recipe.goal} of {labels[recipe.target]}"
+        units.pop(recipe.target, None)
     time = time_column(prepared.table)
     return Dataset(
         target=recipe.target,
         inputs=inputs,
         columns={column.identifier: used_values(column) for column in columns},
-        labels={column.identifier: column.label for column in columns},
+        labels=labels,
         held_out=prepared.held_out[rows],
-        units={column.identifier: column.unit for column in columns if column.unit},
+        units=units,
         time=time and replace(time, values=used_values(time)),
         source_rows=rows,
         notes=prepared.notes,
+        goal=recipe.goal,
     )
 
 

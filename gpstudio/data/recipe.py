@@ -5,6 +5,7 @@ import re
 import numpy as np
 from pydantic import Field
 
+from gpstudio.data.goals import Goal
 from gpstudio.data.holdout import Holdout, Rule
 from gpstudio.data.names import new_identifier
 from gpstudio.data.step_kinds import NewColumn
@@ -36,6 +37,7 @@ class Recipe(Value):
     steps: tuple[Step, ...] = ()
     edits: tuple[CellEdit, ...] = ()
     excluded_rows: tuple[int, ...] = ()  # counted from 0
+    goal: Goal = None
 
 
 def default_recipe(table: Table, target: str | None = None, holdout_fraction: float | None = None) -> Recipe:

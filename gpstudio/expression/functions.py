@@ -20,6 +20,7 @@ class Function:
     title: str  # beside its tick box
     group: str
     definition: Callable[..., FloatArray]  # on defined arguments; the kernels are tested against it
+    slopes: str  # its derivative by each argument, as formulas over a, b, c and result
     default: bool = False
     selectable: bool = True
 
@@ -47,34 +48,50 @@ def _restricted_logarithm(value: FloatArray) -> FloatArray:
 FUNCTIONS: dict[str, Function] = {
     function.name: function
     for function in (
-        Function("add", 2, "+", "Add", "Arithmetic", np.add, default=True),
-        Function("sub", 2, "−", "Subtract", "Arithmetic", np.subtract, default=True),
-        Function("mul", 2, "×", "Multiply", "Arithmetic", np.multiply, default=True),
-        Function("div", 2, "÷", "Divide", "Arithmetic", np.divide, default=True),
+        Function("add", 2, "+", "Add", "Arithmetic", np.add, "1; 1", default=True),
+        Function("sub", 2, "−", "Subtract", "Arithmetic", np.subtract, "1; -1", default=True),
+        Function("mul", 2, "×", "Multiply", "Arithmetic", np.multiply, "b; a", default=True),
+        Function("div", 2, "÷", "Divide", "Arithmetic", np.divide, "1/b; -result/b", default=True),
         # A leading minus sign. It comes with subtraction, and has no tick box of its own.
-        Function("neg", 1, "−", "Negate", "Arithmetic", np.negative, selectable=False),
-        Function("pow", 2, "^", "Power", "Powers", np.power, default=True),
-        Function("square", 1, "x²", "Square", "Powers", np.square, default=True),
-        Function("sqrt", 1, "√", "Square root", "Powers", np.sqrt, default=True),
-        Function("cbrt", 1, "∛", "Cube root", "Powers", np.cbrt),
-        Function("exp", 1, "exp", "Exponential", "Growth", np.exp, default=True),
-        Function("log", 1, "log", "Natural logarithm", "Growth", np.log, default=True),
-        Function("tanh", 1, "tanh", "Hyperbolic tangent", "Growth", np.tanh),
-        Function("logistic", 1, "logistic", "Logistic", "Growth", _logistic),
-        Function("sin", 1, "sin", "Sine", "Trigonometry", np.sin, default=True),
-        Function("cos", 1, "cos", "Cosine", "Trigonometry", np.cos, default=True),
-        Function("tan", 1, "tan", "Tangent", "Trigonometry", np.tan),
-        Function("asin", 1, "asin", "Inverse sine", "Trigonometry", np.arcsin),
-        Function("acos", 1, "acos", "Inverse cosine", "Trigonometry", np.arccos),
-        Function("atan", 1, "atan", "Inverse tangent", "Trigonometry", np.arctan),
-        Function("abs", 1, "abs", "Absolute value", "Piecewise", np.abs),
-        Function("min", 2, "min", "Minimum", "Piecewise", np.minimum),
-        Function("max", 2, "max", "Maximum", "Piecewise", np.maximum),
-        Function("greater", 2, ">", "Greater than (1 or 0)", "Piecewise", _greater),
-        Function("if", 3, "if", "If positive, then, else", "Piecewise", _if_positive),
+        Function("neg", 1, "−", "Negate", "Arithmetic", np.negative, "-1", selectable=False),
+        Function("pow", 2, "^", "Power", "Powers", np.power, "b*a**(b - 1); result*log(a)", default=True),
+        Function("square", 1, "x²", "Square", "Powers", np.square, "2*a", default=True),
+        Function("sqrt", 1, "√", "Square root", "Powers", np.sqrt, "0.5/result", default=True),
+        Function("cbrt", 1, "∛", "Cube root", "Powers", np.cbrt, "result/(3*a)"),
+        Function("exp", 1, "exp", "Exponential", "Growth", np.exp, "result", default=True),
+        Function("log", 1, "log", "Natural logarithm", "Growth", np.log, "1/a", default=True),
+        Function("tanh", 1, "tanh", "Hyperbolic tangent", "Growth", np.tanh, "1 - result**2"),
+        Function("logistic", 1, "logistic", "Logistic", "Growth", _logistic, "result*(1 - result)"),
+        Function("sin", 1, "sin", "Sine", "Trigonometry", np.sin, "cos(a)", default=True),
+        Function("cos", 1, "cos", "Cosine", "Trigonometry", np.cos, "-sin(a)", default=True),
+        Function("tan", 1, "tan", "Tangent", "Trigonometry", np.tan, "1 + result**2"),
+        Function("asin", 1, "asin", "Inverse sine", "Trigonometry", np.arcsin, "1/sqrt(1 - a**2)"),
+        Function("acos", 1, "acos", "Inverse cosine", "Trigonometry", np.arccos, "-1/sqrt(1 - a**2)"),
+        Function("atan", 1, "atan", "Inverse tangent", "Trigonometry", np.arctan, "1/(1 + a**2)"),
+        Function("abs", 1, "abs", "Absolute value", "Piecewise", np.abs, "where(a < 0, -1, 1)"),
+        Function("min", 2, "min", "Minimum", "Piecewise", np.minimum, "1 - (a > b); a > b"),
+        Function("max", 2, "max", "Maximum", "Piecewise", np.maximum, "1 - (b > a); b > a"),
+        Function("greater", 2, ">", "Greater than (1 or 0)", "Piecewise", _greater, "0; 0"),
+        Function("if", 3, "if", "If positive, then, else", "Piecewise", _if_positive, "0; a > 0; 1 - (a > 0)"),
         # Koza's % and RLOG.
-        Function("pdiv", 2, "%", "Protected division (0 if the divisor is 0)", "Protected", _protected_division),
-        Function("rlog", 1, "rlog", "Restricted logarithm (of |x|, and 0 at 0)", "Protected", _restricted_logarithm),
+        Function(
+            "pdiv",
+            2,
+            "%",
+            "Protected division (0 if the divisor is 0)",
+            "Protected",
+            _protected_division,
+            "pdiv(1, b); -pdiv(result, b)",
+        ),
+        Function(
+            "rlog",
+            1,
+            "rlog",
+            "Restricted logarithm (of |x|, and 0 at 0)",
+            "Protected",
+            _restricted_logarithm,
+            "pdiv(1, a)",
+        ),
     )
 }
 

@@ -30,15 +30,15 @@ def parse_formula(text: str, columns: Collection[str] | None = None) -> Node:
 
     Numbers become free constants, except whole exponents, which belong to the form.
     """
-    if len(text) > MAX_CHARACTERS:
-        raise FormulaError(f"The formula is longer than the limit of {MAX_CHARACTERS:,} characters.", MAX_CHARACTERS)
     if not text.strip():
         raise FormulaError("The formula is empty.")
-    return _Reader(text, columns).read()
+    return FormulaReader(text, columns).read()
 
 
-class _Reader:
+class FormulaReader:
     def __init__(self, text: str, columns: Collection[str] | None) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise FormulaError(f"The text is longer than the limit of {MAX_CHARACTERS:,} characters.", MAX_CHARACTERS)
         self.columns = columns
         source = text.translate(_TYPED_SIGNS)
         self.source = source.lstrip()
@@ -47,6 +47,9 @@ class _Reader:
         self.origins = [*origins[len(source) - len(self.source) :], len(text)]
 
     def read(self) -> Node:
+        return self.convert(self.syntax(), 1)
+
+    def syntax(self) -> ast.expr:
         if "#" in self.source:
             raise FormulaError("A formula cannot contain #.", self.origins[self.source.index("#")])
         try:
@@ -60,15 +63,18 @@ class _Reader:
             raise FormulaError(f"The formula is nested deeper than the limit of {MAX_DEPTH}.") from None
         except ValueError:
             raise FormulaError("The formula holds a character that is not text.") from None
-        return self.convert(syntax.body, 1)
+        return syntax.body
 
     def error(self, message: str, syntax: ast.expr) -> FormulaError:
         # Python counts a node's offset in bytes.
         return FormulaError(message, self.origins[len(self.source.encode()[: syntax.col_offset].decode())])
 
-    def convert(self, syntax: ast.expr, depth: int) -> Node:
+    def check_depth(self, syntax: ast.expr, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise self.error(f"The formula is nested deeper than the limit of {MAX_DEPTH}.", syntax)
+
+    def convert(self, syntax: ast.expr, depth: int) -> Node:
+        self.check_depth(syntax, depth)
 
         def child(part: ast.expr) -> Node:
             return self.convert(part, depth + 1)

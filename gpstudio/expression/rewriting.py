@@ -316,12 +316,15 @@ def _is_logarithm(factor: Factor) -> bool:
 
 
 def _unpowered_logarithms(rest: Term, factor: Factor, rules: Rules) -> Iterator[Sum]:
-    """For the term rest*factor: log(u**p) as p*log(u)."""
+    """For the term rest*factor: log(c*u) as log(c) + log(u), and log(u**p) as p*log(u)."""
     if not _is_logarithm(factor) or factor.exponent % 1:
         return
     argument = inner_sums(factor)[0]
     if len(argument.terms) > 1 or not _is_positive(inside := argument.terms[0], rules):
         return
+    if inside.coefficient != 1:
+        parts = add([*apply("log", Sum((Term(ONE, inside.factors),))).terms, Term(math.log(inside.coefficient))])
+        yield add([multiply(rest.coefficient, [*rest.factors, Factor(parts, factor.exponent)])])
     for power in dict.fromkeys(part.exponent for part in inside.factors if part.exponent != 1):
         roots = [Factor(base, _ratio(exponent, power)) for base, exponent in inside.factors]
         logarithm = apply("log", add([multiply(raised(inside.coefficient, 1 / power), roots)]))

@@ -83,7 +83,11 @@ class _Speller:
         if plain and plain.is_root and "sqrt" in self.functions:
             root = call("sqrt", self.term(Term(type(number)(size ** (2 if plain.pi_power > 0 else -2))), False))
             return ([root], []) if plain.pi_power > 0 else ([], [root])
-        if plain and not plain.is_root and (plain.pi_power or _digits(size) > 8 and (plain.rarity < 30 or _digits(1 / size) > 8)):
+        if (
+            plain
+            and not plain.is_root
+            and (plain.pi_power or _digits(size) > 8 and (plain.rarity < 30 or _digits(1 / size) > 8))
+        ):
             above = [self.number(type(number)(plain.numerator), 1)] if plain.numerator > 1 else []
             below = [self.number(type(number)(plain.denominator), 1)] if plain.denominator > 1 else []
             if plain.pi_power:

@@ -14,7 +14,6 @@ from gpstudio.kernels.machine import (
     NO_REGISTER,
     Op,
     Prior,
-    clear_program,
     set_free,
     write,
     write_call,
@@ -81,9 +80,8 @@ def _register_of(machine: Record, tokens: Tokens, entry: int) -> int:
 
 
 @kernel
-def assemble(machine: Record, tokens: Tokens) -> None:
-    """Write the tree's program. Each free token's `column` is set to its place among the machine's free numbers."""
-    clear_program(machine)
+def write_tree(machine: Record, tokens: Tokens) -> int:
+    """Append a tree and return its register. A free token's `column` is set to its place among the free numbers."""
     # The stack holds registers. A number waits there as ~position, since its user may be able to carry it.
     stack, top = machine.stack, 0
     for position in range(len(tokens) - 1, -1, -1):
@@ -96,6 +94,8 @@ def assemble(machine: Record, tokens: Tokens) -> None:
             result = ~position
         elif op == Op.COLUMN:
             result = _column_register(machine, token.column)
+        elif op == Op.SLOT:
+            result = machine.slots[token.column]
         elif op == Op.ADD and (left < 0) != (right < 0):
             result = _write_with_token(machine, Op.SHIFT, max(left, right), tokens[~min(left, right)], Prior.OFFSET)
         elif op == Op.MUL and (left < 0) != (right < 0):
@@ -113,4 +113,4 @@ def assemble(machine: Record, tokens: Tokens) -> None:
             result = write_function(machine, op, first, second, third)  # type: ignore[arg-type]
         stack[top] = result
         top += 1
-    machine.output = _register_of(machine, tokens, stack[0])
+    return _register_of(machine, tokens, stack[0])

@@ -58,7 +58,9 @@ def _draw(machine: Record, instruction: Record) -> float:
     if prior == Prior.EXPONENT:
         return random_sign(random) * log_uniform(random, 0.2, 4.0)
     if instruction.op == Op.NUMBER:
-        return random_sign(random) * log_uniform(random, 0.01, 100.0)
+        return random_sign(random) * (
+            log_uniform(random, 0.2, 5.0) if chance(random, 0.6) else log_uniform(random, 0.01, 100.0)
+        )
     operand = machine.registers[instruction.first]
     typical = operand[below(random, ROWS)]
     spread = abs(typical - operand[below(random, ROWS)]) + abs(typical - operand[below(random, ROWS)])

@@ -7,10 +7,11 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.expression.tree import Node, variables
-from gpstudio.kernels.assembler import Tokens, assemble, tokenise
+from gpstudio.kernels.assembler import Tokens, tokenise
 from gpstudio.kernels.blocks import ROWS, load, store
 from gpstudio.kernels.compilation import Record, entry_kernel, scratch
 from gpstudio.kernels.derivatives import propagate, slope_of_number
+from gpstudio.kernels.frames import NO_FRAME, assemble
 from gpstudio.kernels.interpreter import run_all
 from gpstudio.kernels.machine import MACHINE, padded
 from gpstudio.kernels.vector_maths import strictly
@@ -28,7 +29,9 @@ def evaluate(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> F
     for start in range(0, row_count, _ROWS_AT_ONCE):
         stop = min(start + _ROWS_AT_ONCE, row_count)
         table = padded([columns[name][start:stop] for name in names], stop - start)
-        evaluate_trees(scratch(MACHINE), tokens, bounds, table, values[start : start + table.shape[1]].reshape(1, -1))
+        evaluate_trees(
+            scratch(MACHINE), tokens, bounds, table, NO_FRAME, values[start : start + table.shape[1]].reshape(1, -1)
+        )
     return values[:row_count]
 
 
@@ -38,15 +41,17 @@ def jacobian(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> F
     tokens = tokenise(tree, names)
     table = padded([columns[name] for name in names], row_count)
     slopes = np.empty((tokens["is_free"].sum(), table.shape[1]))
-    differentiate_tree(scratch(MACHINE), tokens, table, slopes)
+    differentiate_tree(scratch(MACHINE), tokens, table, NO_FRAME, slopes)
     return slopes[tokens["column"][tokens["is_free"]], :row_count].T
 
 
 @entry_kernel
-def evaluate_trees(machine: Record, tokens: Tokens, bounds: IntArray, table: FloatArray, values: FloatArray) -> None:
+def evaluate_trees(
+    machine: Record, tokens: Tokens, bounds: IntArray, table: FloatArray, frame: Record, values: FloatArray
+) -> None:
     """Fill values[i] for the tree in tokens[bounds[i]:bounds[i + 1]]."""
     for tree in range(len(values)):
-        assemble(machine, tokens[bounds[tree] : bounds[tree + 1]])
+        assemble(machine, tokens[bounds[tree] : bounds[tree + 1]], frame)
         for block in range(table.shape[1] // ROWS):
             run_all(machine, table, block)
             result = load(machine.registers, machine.output)
@@ -54,8 +59,8 @@ def evaluate_trees(machine: Record, tokens: Tokens, bounds: IntArray, table: Flo
 
 
 @entry_kernel
-def differentiate_tree(machine: Record, tokens: Tokens, table: FloatArray, slopes: FloatArray) -> None:
-    assemble(machine, tokens)
+def differentiate_tree(machine: Record, tokens: Tokens, table: FloatArray, frame: Record, slopes: FloatArray) -> None:
+    assemble(machine, tokens, frame)
     for block in range(table.shape[1] // ROWS):
         run_all(machine, table, block)
         propagate(machine)

@@ -9,9 +9,10 @@ import numpy as np
 from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Node, with_free_constants
-from gpstudio.kernels.assembler import Tokens, assemble, tokenise
+from gpstudio.kernels.assembler import Tokens, tokenise
 from gpstudio.kernels.compilation import Record, entry_kernel, scratch
 from gpstudio.kernels.differential_evolution import Evolution, evolve
+from gpstudio.kernels.frames import assemble
 from gpstudio.kernels.least_squares import estimate_covariance
 from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, Rows, get_parameter
 from gpstudio.kernels.polish import Effort, polish
@@ -59,7 +60,7 @@ def fit_trees(
     machine.random.state = seed
     for tree in range(len(errors)):
         own_tokens = tokens[bounds[tree] : bounds[tree + 1]]
-        assemble(machine, own_tokens)
+        assemble(machine, own_tokens, rows.frame)
         if machine.free_count > MAX_PARAMETERS:
             errors[tree] = math.inf
             continue

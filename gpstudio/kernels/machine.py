@@ -17,6 +17,7 @@ from gpstudio.kernels.randomness import RANDOM
 
 MAX_INSTRUCTIONS = 4096
 MAX_PARAMETERS = 64
+MAX_SLOTS = 256
 MAX_VECTORS = 10 * MAX_PARAMETERS
 MAX_HISTORY = 1024
 NO_REGISTER = -1
@@ -58,6 +59,7 @@ class Op(IntEnum):
     IF = 29
     PDIV = 30
     RLOG = 31
+    SLOT = 32  # only in a frame's trees: the register that `machine.slots` names
 
 
 class Prior(IntEnum):
@@ -102,6 +104,11 @@ MACHINE = struct(
     history=(np.float64, (MAX_HISTORY,)),  # its best error in each generation
     code=(INSTRUCTION, (MAX_INSTRUCTIONS,)),
     stack=(np.int64, (MAX_INSTRUCTIONS,)),
+    # For applying a frame:
+    copy_of=(np.int64, (MAX_INSTRUCTIONS,)),
+    derivative_of=(np.int64, (MAX_INSTRUCTIONS,)),
+    site_values=(np.int64, (MAX_SLOTS, MAX_PARAMETERS)),
+    slots=(np.int64, (MAX_SLOTS,)),
     terms=(np.uint16, (MAX_PARAMETERS,)),
     free=(np.uint16, (MAX_INSTRUCTIONS,)),
     length=np.int64,
@@ -121,6 +128,7 @@ class Rows(NamedTuple):
     target: FloatArray
     weights: FloatArray  # multiply the residuals
     blocks: int
+    frame: Record  # how the model enters the residual; see `frames`
 
 
 def padded(columns: list[FloatArray], row_count: int) -> FloatArray:
@@ -132,10 +140,10 @@ def padded(columns: list[FloatArray], row_count: int) -> FloatArray:
     return table
 
 
-def rows_to_fit(columns: list[FloatArray], target: FloatArray, weights: FloatArray | float = 1.0) -> Rows:
+def rows_to_fit(columns: list[FloatArray], target: FloatArray, weights: FloatArray | float, frame: Record) -> Rows:
     table = padded([*columns, target, np.broadcast_to(weights, target.shape)], len(target))
     table[-1, len(target) :] = 0.0
-    return Rows(table[:-2], table[-2], table[-1], table.shape[1] // ROWS)
+    return Rows(table[:-2], table[-2], table[-1], table.shape[1] // ROWS, frame)
 
 
 @kernel
@@ -146,7 +154,8 @@ def clear_program(machine: Record) -> None:
 
 @kernel
 def write_call(machine: Record, op: int, first: int, second: int, third: int) -> int:
-    """Append an instruction and return its register."""
+    """Append an instruction and return its register. A full machine overwrites its last one."""
+    machine.length = min(machine.length, MAX_INSTRUCTIONS - 1)
     instruction = machine.code[machine.length]
     instruction.op = op
     instruction.prior = Prior.SETTLED.value

@@ -6,9 +6,9 @@ from dataclasses import astuple, fields
 import numpy as np
 
 from gpstudio.arrays import FloatArray, root_mean_square
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node, size
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.problem.questions import Question
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 from gpstudio.search.method import Report
 from gpstudio.search.results import CurvePoint
@@ -17,12 +17,15 @@ _MOST_POINTS = 600
 
 
 class Curves:
-    def __init__(self, dataset: Dataset, problem: Problem) -> None:
+    def __init__(self, question: Question, problem: Problem) -> None:
+        dataset = question.dataset
         self._spread = problem.spread
         held_out = np.flatnonzero(dataset.held_out)
         held_out = held_out[:: math.ceil(len(held_out) / SAMPLE_ROWS) or 1]
         self._held_out_columns = {name: column[held_out] for name, column in dataset.columns.items()}
         self._held_out_target = self._held_out_columns[dataset.target]
+        self._framed = question if problem.framing else None
+        self._held_out = held_out
         self._held_out_error: float | None = None
         self._best_size = 1
         self._points: list[CurvePoint] = []
@@ -32,7 +35,11 @@ class Curves:
             return
         self._best_size = size(tree)
         if count := len(self._held_out_target):
-            error = root_mean_square(evaluate(tree, self._held_out_columns, count) - self._held_out_target)
+            if self._framed:
+                predicted = self._framed.predicted(tree)[self._held_out]
+            else:
+                predicted = evaluate(tree, self._held_out_columns, count)
+            error = root_mean_square(predicted - self._held_out_target)
             self._held_out_error = error if math.isfinite(error) else None
 
     def record(self, generation: int, elapsed: float, report: Report) -> None:

@@ -6,7 +6,9 @@ from typing import Any, Protocol
 
 from gpstudio.arrays import BoolArray
 from gpstudio.expression.tree import Node
+from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.search.results import Model
+from gpstudio.search.settings import DESettings
 from gpstudio.search.state import RunState
 
 Batch = Callable[[], Any]
@@ -50,3 +52,9 @@ class Method(Protocol):
     def state(self) -> RunState: ...
 
     def restore(self, state: RunState) -> None: ...
+
+
+def evolution_of(de: DESettings, halt: BoolArray) -> Evolution:
+    return Evolution(
+        de.population, de.generations, de.f_start, de.f_end, de.crossover_rate, de.stall_limit, de.tolerance, halt
+    )

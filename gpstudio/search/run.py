@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,18 +15,18 @@ import numpy as np
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Constant, Node, size
-from gpstudio.problem.regression import Problem
+from gpstudio.problem.questions import question_of
 from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.curves import Curves
-from gpstudio.search.front import build_front, recommend
 from gpstudio.search.method import Method
 from gpstudio.search.methods import breeds_plain_trees, create_method
+from gpstudio.search.recommending import Assessor
 from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.scoring import score
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.trees.generational import best_of_run
+from gpstudio.search.verdicts import Verdict, judge
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
@@ -77,18 +77,29 @@ class Run:
             raise InputError("No input is chosen. Choose at least one column for the formulas to use.")
         self.dataset = dataset
         self.settings = settings
-        self._problem = Problem.of(dataset)
-        self._method: Method = create_method(self._problem, settings)
-        self._curves = Curves(dataset, self._problem)
         self._generation = self._candidates = self._last_improvement = 0
         self._elapsed = 0.0
         self._best_loss = math.inf
-        self._models: dict[Node, Model] = {}
-        self._front: tuple[Model, ...] = ()
-        self._recommendation: tuple[Model | None, str] = (None, "")
+        self._models: dict[Node, Model | None] = {}
+        self._verdict = Verdict()
         self._suggestions: deque[Node] = deque()
-        if state:
-            self._restore(state)
+        self._saved = state
+        self._is_set_up = False
+        # An equation is set up with the kernels, so it has to wait for them.
+        if dataset.goal is None:
+            self._set_up()
+
+    def _set_up(self) -> None:
+        if self._is_set_up:
+            return
+        self._question = question_of(self.dataset)
+        self._problem = self._question.problem()
+        self._method: Method = create_method(self._question, self._problem, self.settings)
+        self._assessor = Assessor(self._question, self._problem)
+        self._curves = Curves(self._question, self._problem)
+        if self._saved:
+            self._restore(self._saved)
+        self._is_set_up = True
 
     def advance(self, limits: Limits, control: Control | None = None) -> Iterator[Snapshot]:
         """Search on until a limit is met, yielding live snapshots. The last one has an ending."""
@@ -103,6 +114,7 @@ class Run:
         self._suggestions.append(tree)
 
     def state(self) -> RunState:
+        self._set_up()
         method = self._method.state()
         values = {
             "generation": self._generation,
@@ -135,9 +147,12 @@ class Run:
                 if kernels.compilations:
                     yield self._snapshot(compiling=True, progress=kernels.progress)
             kernels.done.result()
+            self._set_up()
             stretch = _Stretch(self.settings.completed(limits), control, self._generation)
             ending = yield from self._search(stretch, is_live)
             self._update_front()
+            if ending is Ending.EXACT and self._verdict.is_exact is False:
+                ending = Ending.STALLED
         except Exception as error:
             _log.debug("The search failed", exc_info=True)
             failure = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -145,7 +160,7 @@ class Run:
         else:
             yield self._snapshot(ending=ending, progress=1.0)
 
-    def _search(self, stretch: _Stretch, is_live: bool) -> Any:
+    def _search(self, stretch: _Stretch, is_live: bool) -> Generator[Snapshot, None, Ending]:
         earlier_seconds, next_snapshot = self._elapsed, 0.0
         halt = np.zeros(1, np.bool_)
         with ThreadPoolExecutor(stretch.limits.jobs or available_cores(), "gpstudio-worker") as workers:
@@ -196,26 +211,28 @@ class Run:
         self._curves.record(self._generation, self._elapsed, report)
 
     def _update_front(self) -> None:
-        trees = [Constant(self._problem.mean)] if self.settings.constants else []
+        trees = [Constant(self._problem.mean)] if self.settings.constants and not self._problem.framing else []
         is_auto = self.settings.method == "auto"
         max_size = self.settings.gp.max_size if is_auto else math.inf
         finalists = [tree for tree in (*trees, *self._method.finalists()) if size(tree) <= max_size]
-        self._models = {
-            tree: self._models.get(tree) or self._method.annotated(score(tree, self.dataset)) for tree in finalists
-        }
-        front = build_front(self._models.values(), self._problem)
-        if front != self._front:
-            self._front = front
-            self._recommendation = recommend(front, self._problem) if is_auto else best_of_run(front)
+        models = {tree: self._models[tree] if tree in self._models else self._model_of(tree) for tree in finalists}
+        if list(models) != list(self._models) or not models:
+            self._models = models
+            self._verdict = judge(list(filter(None, models.values())), self._question, self._assessor, is_auto)
+
+    def _model_of(self, found: Node) -> Model | None:
+        answer = self._question.answer(found)
+        return answer and self._method.annotated(score(answer, self.dataset))
 
     def _snapshot(self, **details: Any) -> Snapshot:
         return Snapshot(
             self._generation,
             self._elapsed,
             self._candidates,
-            self._front,
-            *self._recommendation,
-            curves=self._curves.points(),
+            self._verdict.front,
+            self._verdict.recommended,
+            self._verdict.reason,
+            curves=self._curves.points() if self._is_set_up else (),
             **details,
         )
 

@@ -15,7 +15,8 @@ from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.kernels.fitting import fit_tree
 from gpstudio.kernels.polish import Effort
-from gpstudio.problem.regression import SAMPLE_ROWS, Problem
+from gpstudio.problem.questions import question_of
+from gpstudio.problem.regression import SAMPLE_ROWS
 from gpstudio.search.results import Model
 
 # A fit this close has shown that its poles are the data's own.
@@ -26,30 +27,34 @@ _GLOBAL_SEARCH_ROWS = 256
 def score(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     """Measure the tree as it stands. With `on_all_rows`, the held-out rows count as training rows."""
     _check_columns(tree, dataset)
-    predicted, observed = evaluate(tree, dataset.columns, dataset.row_count), dataset.columns[dataset.target]
+    question = question_of(dataset)
+    predicted, observed = question.predicted(tree), question.observed
     holds_out = not on_all_rows and bool(dataset.held_out.any())
     is_training = ~dataset.held_out if holds_out else slice(None)
     training = measure(predicted[is_training], observed[is_training])
     held_out = measure(predicted[dataset.held_out], observed[dataset.held_out]) if holds_out else None
 
-    defined = np.flatnonzero(np.isfinite(predicted))
+    values = evaluate(tree, dataset.columns, dataset.row_count) if dataset.goal else predicted
+    defined = np.flatnonzero(np.isfinite(values))
     probed = defined[:: math.ceil(len(defined) / SAMPLE_ROWS) or 1]
     columns = {name: dataset.columns[name][probed] for name in variables(tree)}
     flaw = None
     if undefined := dataset.row_count - len(defined):
         flaw = f"It is undefined on {undefined:,} of the {dataset.row_count:,} rows."
-    elif (training.r2 or 0.0) < _NEARLY_EXACT_R2 and has_pole_among(tree, columns, predicted[probed]):
+    elif training.r2 is not None and training.r2 < _NEARLY_EXACT_R2 and has_pole_among(tree, columns, values[probed]):
         flaw = "It has a pole among the data: between rows, it shoots far outside their range."
     error = training.rmse if math.isfinite(training.rmse) else 0.0
-    digits = digits_to_show(tree, columns, predicted[probed], error) if len(probed) else 17
+    digits = digits_to_show(tree, columns, values[probed], error) if len(probed) else 17
     return Model(tree, training, held_out, digits, flaw, on_all_rows and bool(dataset.held_out.any()))
 
 
 def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     """Fit the free constants and score the result. Values far from the right ones do no harm."""
     _check_columns(tree, dataset)
-    used = replace(dataset, inputs=variables(tree))
-    problem = Problem.of(used, with_held_out=on_all_rows)
+    if dataset.goal == "derivative":
+        raise InputError("A derivative's constants come from the fit of the data itself, and cannot be refitted alone.")
+    used = dataset if dataset.goal else replace(dataset, inputs=variables(tree))
+    problem = question_of(used).problem(with_held_out=on_all_rows)
     few = problem.thinned(_GLOBAL_SEARCH_ROWS)
     evolution = Evolution(40, 60, 0.9, 0.5, 0.9, 15, few.exact_loss, np.zeros(1, np.bool_))
     afresh = fit_tree(tree, few.names, few.rows, Effort(40, 1e-4, few.exact_loss), evolution).tree

@@ -21,6 +21,7 @@ _REACH_TO_ROUND = 2.0
 _LUCK = 0.03
 _LUCK_OF_EXPONENTS = 0.25
 _EXACT_DIGITS = 8
+_ROUNDING = 2e-15  # no constant is known better than this share of itself
 
 
 class Role(Enum):
@@ -56,7 +57,7 @@ def snap(form: Sum, problem: Problem, round_coefficients: bool) -> Fitted:
             if index not in snapped and covariance[index, index] > 0:
                 unit = float(fit.units[index])
                 value, error = float(relative[index]) * unit, math.sqrt(covariance[index, index]) * unit
-                if offer := _offer(value, error, role, round_coefficients, is_exact):
+                if offer := _offer(value, max(error, _ROUNDING * abs(value)), role, round_coefficients, is_exact):
                     offers.append((offer[0], index, offer[1]))
         if not offers:
             break

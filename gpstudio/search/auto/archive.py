@@ -34,10 +34,13 @@ def visit_slot(shape: np.uint64) -> np.uint64:
 
 
 @kernel
-def best_loss_up_to(archive: Genomes, level: int) -> float:
+def best_loss_within(archive: Genomes, cost: int) -> float:
     best = math.inf
-    for lower in range(level + 1):
-        best = min(best, archive[lower, 0].loss)
+    for level in range(cost // COST_PER_LEVEL + 1):
+        for rank in range(archive.shape[1]):
+            if archive[level, rank].cost <= cost:
+                best = min(best, archive[level, rank].loss)
+                break
     return best
 
 
@@ -91,9 +94,10 @@ def _admit(members: Genomes, newcomer: Record) -> None:
 
 
 @entry_kernel
-def admit_all(archive: Genomes, newcomers: Genomes) -> None:
+def admit_all(archive: Genomes, newcomers: Genomes, cost_per_level: int) -> None:
     for index in range(len(newcomers)):
-        _admit(archive[level_of(newcomers[index])], newcomers[index])
+        if newcomers[index].loss < math.inf:
+            _admit(archive[newcomers[index].cost // cost_per_level], newcomers[index])
 
 
 @entry_kernel

@@ -15,7 +15,7 @@ from gpstudio.search.auto.archive import (
     COST_PER_LEVEL,
     Genomes,
     VisitCounts,
-    best_loss_up_to,
+    best_loss_within,
     level_of,
     screening_bar,
     select,
@@ -49,14 +49,14 @@ class Brief(NamedTuple):
     max_cost: int
     archive: Genomes
     visits: VisitCounts
-    champions: Genomes
+    champions: Genomes  # with a level for every cost
 
 
 class Harvest(NamedTuple):
     """What a batch leaves, with one place for each candidate. A place with an infinite loss is empty."""
 
     shapes: NDArray[np.uint64]  # of every form tried
-    members: Genomes  # for the island's archive
+    members: Genomes  # for the island's archive; one that is there at the start is fitted in place of a bred one
     champions: Genomes  # fitted on the judging rows
 
 
@@ -82,6 +82,8 @@ def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
         else:
             copy_genome(parent, genome)
             move = random_move(grammar, random)
+            while brief.screening.rows.frame.site_count and move <= Move.GROW_INSIDE_FACTOR:
+                move = random_move(grammar, random)  # guidance needs the model to meet each row at one point
             if chance(random, brief.crossover_rate):
                 donor = parent if chance(random, 0.3) else select(brief.archive, levels, random, knobs)
                 cross(workshop, grammar, donor)
@@ -127,10 +129,12 @@ def _fit_and_prune(
     genome, machine = workshop.child, workshop.machine
     loss = math.inf
     for pruning_rounds_left in range(2, -1, -1):
-        write_program(workshop, genome, grammar)
+        write_program(workshop, genome, grammar, stage.rows.frame)
         if machine.term_count + machine.free_count > min(MAX_PARAMETERS, max(stage.row_count - 2, 1)):
             return math.inf
-        evolve(machine, stage.rows, evolution if _is_rugged(genome) else Evolution(evolution.population, 0, *evolution[2:]))
+        evolve(
+            machine, stage.rows, evolution if _is_rugged(genome) else Evolution(evolution.population, 0, *evolution[2:])
+        )
         loss = polish(machine, stage.rows, Effort(steps, least_gain, 1e-3 * stage.exact_loss))
         if not loss < 2:
             return math.inf
@@ -151,7 +155,9 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
         harvest.members[place].loss = harvest.champions[place].loss = math.inf
         harvest.members[place].screening_loss = math.inf
         harvest.shapes[place] = 0
-        if brief.evolution.halt[0] or not _breed(workshop, grammar, brief):
+        copy_genome(harvest.members[place], genome)
+        is_ready = normalise(workshop, genome, grammar) if genome.length else _breed(workshop, grammar, brief)
+        if not is_ready or brief.evolution.halt[0]:
             continue
         harvest.shapes[place] = genome.shape
 
@@ -159,8 +165,6 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
         loss = _fit_and_prune(workshop, grammar, brief.screening, brief.evolution, int(knobs[10]), knobs[11], slack)
         genome.screening_loss = harvest.members[place].screening_loss = loss
         if genome.cost > brief.max_cost or not loss < screening_bar(brief.archive, level_of(genome)):
-            continue
-        if loss > knobs[12] * best_loss_up_to(brief.archive, level_of(genome)):
             continue
 
         slack = 4 / brief.ranking.row_count
@@ -170,10 +174,10 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
         if genome.cost > brief.max_cost or not genome.loss < brief.archive[level_of(genome), -1].loss:
             continue
         copy_genome(genome, harvest.members[place])
-        if genome.loss > (1 + 3 * slack) * best_loss_up_to(brief.archive, level_of(genome)):
+        if genome.loss > (1 + 3 * slack) * best_loss_within(brief.archive, genome.cost):
             continue
 
         slack = 2 / brief.judging.row_count
         genome.loss = _fit_and_prune(workshop, grammar, brief.judging, brief.evolution, int(knobs[15]), 1e-3, slack)
-        if genome.cost <= brief.max_cost and genome.loss < brief.champions[level_of(genome), -1].loss:
+        if genome.cost <= brief.max_cost and genome.loss < brief.champions[genome.cost, -1].loss:
             copy_genome(genome, harvest.champions[place])

@@ -7,6 +7,7 @@ form is far worse, and no dearer one is better.
 import math
 from dataclasses import dataclass
 
+from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.archive import Genomes
 
 # Data that was rounded for saving leaves a loss below this.
@@ -30,10 +31,10 @@ class Plateau:
     age: int = 0  # in candidates
     is_final: bool = False
 
-    def update(self, champions: Genomes, exact_loss: float, candidates: int) -> None:
+    def update(self, champions: Genomes, problem: Problem, candidates: int) -> None:
         losses, costs = champions["loss"], champions["cost"]
-        floor = float(losses.min())
-        if floor > max(_ROUNDING_LOSS, exact_loss):
+        floor, exact_loss = float(losses.min()), problem.exact_loss
+        if floor > max(0.0 if problem.framing else _ROUNDING_LOSS, exact_loss):
             return
         cost = int(costs[losses <= (floor if floor <= exact_loss else _SAME_FLOOR * floor)].min())
         if cost != self.cost or floor < self.loss / _SAME_FLOOR:

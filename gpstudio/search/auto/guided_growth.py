@@ -212,7 +212,7 @@ def grow_term(workshop: Record, grammar: Record, rows: Rows, site: int, seed: in
     genome, source, machine = workshop.child, workshop.spare, workshop.machine
     if genome.is_spoilt:
         return 0.0
-    write_program(workshop, genome, grammar)
+    write_program(workshop, genome, grammar, rows.frame)
     if machine.term_count + machine.free_count > MAX_PARAMETERS:
         return 0.0
     _write_atoms(workshop, genome, grammar, site)

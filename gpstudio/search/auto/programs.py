@@ -4,6 +4,7 @@ import numpy as np
 
 from gpstudio.kernels.assembler import write_function
 from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.frames import apply_frame
 from gpstudio.kernels.machine import (
     NO_REGISTER,
     Op,
@@ -68,7 +69,7 @@ def _anchor_term(genome: Record, group: int) -> int:
 @kernel
 def _write_sum(workshop: Record, genome: Record, group: int, argument: int) -> int:
     machine, function = workshop.machine, genome.genes[group].function
-    anchor = _anchor_term(genome, group) if has_spare_scale(genome, group) else NOWHERE
+    anchor = _anchor_term(genome, group) if group and has_spare_scale(genome, group) else NOWHERE
     is_periodic = Op.SIN <= function <= Op.TAN
     result, end = NO_REGISTER, end_of(genome, group)
     for constants_turn in (False, True):  # an offset is drawn to suit the rest of the sum, so it comes last
@@ -107,10 +108,12 @@ def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) 
 
 
 @kernel
-def write_program(workshop: Record, genome: Record, grammar: Record) -> None:
+def write_program(workshop: Record, genome: Record, grammar: Record, frame: Record) -> None:
     machine = workshop.machine
     clear_program(machine)
-    machine.term_count = unwritten_terms = child_count(genome, machine.length)
+    root = machine.length
+    solves_terms = frame.site_count == 0 or frame.is_linear
+    machine.term_count = unwritten_terms = child_count(genome, root) if solves_terms else 0
     for index in range(genome.length - 1, 0, -1):
         gene = genome.genes[index]
         workshop.parameter_of[index] = NOWHERE
@@ -121,11 +124,14 @@ def write_program(workshop: Record, genome: Record, grammar: Record) -> None:
         else:
             register = _write_product(workshop, genome, index)
         workshop.register_of[index] = register
-        if gene.depth == 1:
+        if gene.depth == 1 and solves_terms:
             unwritten_terms -= 1
             machine.terms[unwritten_terms] = write_number(machine, 1.0) if register == NO_REGISTER else register
             machine.coefficients[unwritten_terms] = gene.value
             workshop.parameter_of[index] = unwritten_terms
+    if not solves_terms:
+        machine.output = _write_sum(workshop, genome, root, root)
+    apply_frame(machine, frame)
 
 
 @kernel

@@ -133,7 +133,14 @@ def add_random_group(genome: Record, term: int, grammar: Record, random: Record)
 
 @kernel
 def add_random_factor(genome: Record, term: int, grammar: Record, random: Record) -> None:
-    if chance(random, 0.4):
+    function = (Op.SIN, Op.COS, Op.EXP, Op.LOG, Op.SIN, Op.COS)[below(random, 6)]
+    if grammar.allows[function.value] and chance(random, 0.15):
+        # A function of a variable as it stands, with no constant to guess.
+        inner = _add_group(genome, term, random)
+        add_variable(genome, inner, random_variable(genome, grammar, random), 1.0)
+        genome.genes[inner - 1].function = function.value
+        use_natural_coefficient(genome, inner, grammar, random_sign(random) if function == Op.EXP else 1.0)
+    elif chance(random, 0.4):
         add_random_variable(genome, term, grammar, random)
     else:
         add_random_group(genome, term, grammar, random)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.arrays import FloatArray, IntArray, root_mean_square
 from gpstudio.expression.plain_numbers import shortest_decimal
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call
-from gpstudio.kernels.blocks import ROWS
+from gpstudio.kernels.frames import NO_FRAME, with_input_scale
 from gpstudio.kernels.machine import rows_to_fit
 from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.breeding import Stage
@@ -22,31 +22,40 @@ class ScaledData:
         columns = {}
         for name, column in problem.columns.items():
             low, high = float(column.min()), float(column.max())
-            if low == high and problem.row_count > 1:
+            if low == high and not problem.framing:
                 continue  # it could only stand in for a constant
             columns[name] = column
-            if abs(low) > _FAR_FROM_ZERO * (high - low) > 0:
+            if abs(low) > _FAR_FROM_ZERO * (high - low) > 0 and not problem.framing:
                 origin = shortest_decimal(low - (high - low) / 2, (high - low) * 0.6)[0]
                 self.origins[f"{name} shifted"] = name, origin
                 columns[f"{name} shifted"] = column - origin
-        self.problem = Problem(columns or problem.columns, problem.target)  # in the user's units
+        self.problem = Problem(columns or problem.columns, problem.target, problem.framing)  # in the user's units
         self.scales = [_typical_size(column) for column in self.problem.columns.values()]
         self._columns = [
             column / scale for column, scale in zip(self.problem.columns.values(), self.scales, strict=True)
         ]
-        self._target = problem.target / problem.spread
+        # Only without a frame does scaling the target just scale the model.
+        self.output_scale = 1.0 if problem.framing else problem.spread
+        self._target = problem.target / self.output_scale
+        self._frame = with_input_scale(problem.framing.record, 1 / self.scales[0])
 
-    def stage(self, order: np.ndarray, blocks: int, is_relative: bool) -> Stage:
-        """The first rows of an order. Relative weights let small values of the target count as much as large ones."""
-        chosen = order[: blocks * ROWS]
+    def stage(self, chosen: IntArray, is_relative: bool) -> Stage:
+        """Some of the rows. Relative weights let small values of the target count as much as large ones."""
         target = self._target[chosen]
-        weights = np.ones(len(chosen))
-        if is_relative:
+        weights = np.full(len(chosen), self.output_scale / self.problem.spread)
+        if is_relative and not self.problem.framing:
             weights /= np.abs(target) + (np.quantile(np.abs(self._target), 0.2) or 1.0)
             mean = np.average(target, weights=weights**2)
             weights /= root_mean_square(weights * (target - mean)) or 1.0
         weights /= math.sqrt(len(chosen))
-        rows = rows_to_fit([column[chosen] for column in self._columns], target, weights)
+        columns = (*self._columns, *self.problem.framing.columns)
+        rows = rows_to_fit([column[chosen] for column in columns], target, weights, self._frame)
+        return Stage(rows, len(chosen), self.problem.exact_loss)
+
+    def imitating(self, values: FloatArray, chosen: IntArray) -> Stage:
+        """Some of the rows with no frame, and with values for the model itself as their target."""
+        weight = 1 / ((root_mean_square(values - values.mean()) or 1.0) * math.sqrt(len(chosen)))
+        rows = rows_to_fit([column[chosen] for column in self._columns], values[chosen], weight, NO_FRAME)
         return Stage(rows, len(chosen), self.problem.exact_loss)
 
     def in_users_columns(self, tree: Node) -> Node:

@@ -33,7 +33,7 @@ def decode(genome: Record, data: ScaledData) -> Sum:
             places = range(FUNCTIONS[name].arity)
             base = apply(name, *(add(term for its_place, term in inside if its_place == place) for place in places))
         factors.setdefault(depth, []).append(Factor(base, value if is_free else Exact(value)))
-    return scaled(add(term for _, term in terms[1]), data.problem.spread)
+    return scaled(add(term for _, term in terms[1]), data.output_scale)
 
 
 def encode(form: Sum, data: ScaledData) -> np.ndarray:
@@ -53,5 +53,5 @@ def encode(form: Sum, data: ScaledData) -> np.ndarray:
                 for place, argument_sum in enumerate(inner_sums(factor)):
                     add_sum(argument_sum, depth + 2, place)
 
-    add_sum(scaled(form, 1 / data.problem.spread), 1, 0)
+    add_sum(scaled(form, 1 / data.output_scale), 1, 0)
     return np.array(genes, GENE)

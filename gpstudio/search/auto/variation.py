@@ -46,12 +46,12 @@ class Move(IntEnum):
     ADD_FACTOR = auto()
     FREE_POWERS = auto()
     WRAP_TERMS = auto()
-    BEND = auto()
     FACTOR_OUT = auto()
     REMOVE_FACTOR = auto()
     REPLACE_FACTOR = auto()
     CHANGE_EXPONENT = auto()
     CHANGE_SYMBOL = auto()
+    BEND = auto()
     WRAP_FACTORS = auto()
     UNWRAP = auto()
     MULTIPLY_OUT = auto()
@@ -68,7 +68,7 @@ MOVE_WEIGHTS = {
     Move.ADD_FACTOR: 10,
     Move.FREE_POWERS: 5,
     Move.WRAP_TERMS: 4,
-    Move.BEND: 5,
+    Move.BEND: 9,
     Move.FACTOR_OUT: 3,
     Move.REMOVE_FACTOR: 6,
     Move.REPLACE_FACTOR: 5,
@@ -229,12 +229,12 @@ def _add_bent_group(genome: Record, term: int, function: int, power: float, rand
 
 
 @kernel
-def _bend(workshop: Record, grammar: Record, term: int) -> None:
+def _bend(workshop: Record, grammar: Record, factor: int) -> None:
     """Put a function that starts out straight in place of a factor, or of a correction such as 1 + c*u."""
     genome, source, random = workshop.child, workshop.spare, workshop.machine.random
     function = grammar.bends[below(random, grammar.bend_count)]
-    factor = pick_child(genome, term, random)
-    if grammar.bend_count == 0 or factor == NOWHERE:
+    term = parent_of(genome, factor)
+    if grammar.bend_count == 0:
         return
     copy_genome(genome, source)
     if chance(random, 0.6):
@@ -311,8 +311,6 @@ def _mutate_term(workshop: Record, grammar: Record, move: int) -> None:
         else:
             _redraw(genome, brackets + 1)
             choose_function(genome, brackets, grammar, random)
-    elif move == Move.BEND:
-        _bend(workshop, grammar, term)
     else:
         _factor_out(workshop, term)
 
@@ -346,6 +344,8 @@ def _mutate_factor(workshop: Record, grammar: Record, move: int) -> None:
         else:
             _redraw(genome, factor)
             choose_function(genome, factor, grammar, random)
+    elif move == Move.BEND:
+        _bend(workshop, grammar, factor)
     elif move == Move.WRAP_FACTORS:
         group = _enclose_factors(genome, factor, random)
         if not genome.is_spoilt:

@@ -43,7 +43,7 @@ def absolute_errors(forest: Forest, problem: Problem) -> FloatArray:
     """For each tree and row, in the target's units. They are infinite where the tree is undefined."""
     table = problem.rows.columns
     values = np.empty((forest.tree_count, table.shape[1]))
-    evaluate_trees(scratch(MACHINE), *forest, table, values)
+    evaluate_trees(scratch(MACHINE), *forest, table, problem.rows.frame, values)
     with np.errstate(over="ignore"):
         errors = np.abs(values[:, : problem.row_count] - problem.target)
     return np.where(np.isnan(errors), math.inf, errors)

@@ -16,7 +16,7 @@ from gpstudio.kernels.fitting import NO_EVOLUTION
 from gpstudio.kernels.machine import Op
 from gpstudio.kernels.polish import Effort
 from gpstudio.problem.regression import Problem
-from gpstudio.search.method import Batch, Method, Report
+from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
 from gpstudio.search.tidying import tidy
@@ -76,16 +76,14 @@ class PlainTreeMethod(Method):
         return _FIRST_MAX_COST + max(generation - self._born, 0) // _GENERATIONS_PER_COST
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
-        gp, de = self._settings.gp, self._settings.de
+        gp = self._settings.gp
         rng = np.random.default_rng([self._settings.seed, generation])
         max_size = min(gp.max_size, self._max_cost(generation))
         if self._champions.best and self._champions.is_exact:
             max_size = len(self._champions.best.tokens)
         children = breed(self._pool, self._orders(rng), self._alphabet, Shape(gp.max_size, max_size, 0.5), rng)
         children = joined([forest_of(self._suggestions), children])
-        evolution = Evolution(
-            de.population, de.generations, de.f_start, de.f_end, de.crossover_rate, de.stall_limit, de.tolerance, halt
-        )
+        evolution = evolution_of(self._settings.de, halt)
         shares = np.array_split(np.arange(children.tree_count), math.ceil(children.tree_count / _BATCH_SIZE))
         return [partial(self._fit, children.chosen(share), evolution, int(rng.integers(2**63))) for share in shares]
 

@@ -8,7 +8,7 @@ from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Call, Constant, free_constants, walk
 from gpstudio.kernels.assembler import tokenise
 from gpstudio.kernels.evaluation import evaluate, jacobian
-from gpstudio.problem.regression import Problem
+from gpstudio.problem.questions import question_of
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import SearchSettings
@@ -54,7 +54,7 @@ def test_parents_are_drawn_by_normalised_fitness_and_nine_in_ten_are_crossed():
     np.testing.assert_allclose(normalised_fitness(np.array([0, 1, 3, np.inf])), [4 / 7, 2 / 7, 1 / 7, 0])
     for second_parent, mates in (("by fitness", {0}), ("at random", {0, 1})):
         settings = SearchSettings.checked(method="koza", koza={"second_parent": second_parent})
-        method = KozaMethod(Problem.of(QUARTIC), settings)
+        method = KozaMethod(question_of(QUARTIC).problem(), settings)
         method.fitness = np.array([1.0, np.inf])
         orders = method.next_orders(np.random.default_rng(0))
         assert np.bincount(orders.operations).tolist() == [50, 450]
@@ -114,9 +114,9 @@ def test_section_4_is_solved_exactly_by_the_default_method(dataset):
 
 def test_the_papers_programs_simplify_as_it_says():
     late = parse_formula("0.885*(0.885*pdiv(FM2 - (0.885*FM2 - FM2 - FM2), GNP82))")
-    assert format_formula(simplified(late, Problem.of(LATE)), 5) == "1.6565*FM2/GNP82"
+    assert format_formula(simplified(late, question_of(LATE).problem()), 5) == "1.6565*FM2/GNP82"
     first_best = parse_formula("x*(pdiv(x, x) - pdiv(x, x) + sin(x - x) + rlog(exp(exp(x))))")
-    assert format_formula(simplified(first_best, Problem.of(QUARTIC))) == "x*exp(x)"
+    assert format_formula(simplified(first_best, question_of(QUARTIC).problem())) == "x*exp(x)"
 
 
 def test_simplifying_keeps_a_protection_that_some_row_needs():

@@ -1,0 +1,49 @@
+"""How much a formula asks a reader to believe, in nats: the less its parts look like those of a law, the more."""
+
+import math
+from collections.abc import Mapping
+
+from gpstudio.arrays import FloatArray
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.tree import Call, Constant, Node, Variable, free_constants
+from gpstudio.kernels.evaluation import evaluate
+
+import os
+K = dict(node=0.8, fn=1.5, nest=2.5, arc=4, odd=1.0, const=0) | eval(os.environ.get("DK", "{}"))
+_NODE = K["node"]
+_FUNCTION = K["fn"]
+_NESTING = K["nest"]  # for a curved function inside another
+_ARC = K["arc"]  # for a wave that is fitted to less than half a turn, as just some curve
+_ALIASING = 8.0
+_ODD_EXPONENT = K["odd"]
+_USUAL_EXPONENTS = (2.0, 3.0, 4.0, 1.5)
+
+
+def description_length(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> float:
+    """A fitted constant costs the digits that `row_count` rows determine."""
+
+    def length(node: Node, depth_in_curves: int) -> float:
+        if isinstance(node, Variable):
+            return _NODE + math.log(len(columns))
+        if isinstance(node, Constant):
+            return _NODE + (0.0 if node.fixed else math.log(max(row_count, 20)) / 2 + K["const"])
+        own, is_curve = _NODE, False
+        match node:
+            case Call("pow", (base, Constant(exponent, fixed))):
+                is_curve = not isinstance(base, Variable) and exponent % 1 != 0
+                if fixed and abs(exponent) not in _USUAL_EXPONENTS:
+                    own += math.log1p(abs(exponent)) + _ODD_EXPONENT * (exponent % 1 != 0)
+                own -= _NODE * (exponent == 2)  # as a square
+            case Call("sqrt" | "exp" | "log" as function, (argument,)):
+                own, is_curve = own + _FUNCTION / 2, function != "sqrt" or not isinstance(argument, Variable)
+            case Call(function) if FUNCTIONS[function].group != "Arithmetic" and function != "square":
+                own, is_curve = own + _FUNCTION, True
+        if node.function in ("sin", "cos") and free_constants(node):
+            angles = evaluate(node.arguments[0], columns, len(next(iter(columns.values()))))
+            half_turns = (angles.max() - angles.min()) / math.pi
+            # A fast wave needs more digits, and one that outruns the rows can pass through any noise.
+            own += _ARC if not half_turns >= 1 else math.log(half_turns) + _ALIASING * (half_turns > len(angles))
+        own += _NESTING * depth_in_curves * is_curve
+        return own + sum(length(argument, depth_in_curves + is_curve) for argument in node.arguments)
+
+    return length(tree, 0)

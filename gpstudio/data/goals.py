@@ -1,0 +1,22 @@
+"""What a search can be asked for, other than a formula for the target itself."""
+
+from typing import Literal
+
+from gpstudio.data.value import Value
+from gpstudio.expression.equations import ReadEquation, read_equation
+
+
+class Equation(Value):
+    """An equation to solve. Its table holds only the points at which it has to hold."""
+
+    text: str
+    given: tuple[str, ...] = ()
+    domain: str = ""
+
+    def read(self, fineness: float = 1.0) -> ReadEquation:
+        return read_equation(self.text, self.given, self.domain, fineness)
+
+
+# The target's derivative or integral, by the one input.
+Calculus = Literal["derivative", "integral"]
+Goal = Equation | Calculus | None

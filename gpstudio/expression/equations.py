@@ -1,0 +1,241 @@
+"""Reading an equation, with its conditions and domain, into residual trees that are zero at a solution."""
+
+import ast
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from itertools import islice
+
+import numpy as np
+
+from gpstudio.expression.algebra import to_sum
+from gpstudio.expression.calculus import UNKNOWN, ZERO, differentiate, substituted, unknown
+from gpstudio.expression.functions import RESERVED_NAMES
+from gpstudio.expression.parser import FormulaError, FormulaReader
+from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
+
+MAX_ORDER = 6
+_MAX_EXPANDED_NODES = 20_000
+_PRIME = "ʹ"  # stands in for ', since Python takes it for a letter
+_PRIMES = str.maketrans({"'": _PRIME, "′": _PRIME, "’": _PRIME})
+_RANGE = re.compile(r"\s*(?P<name>[^\W\d]\w*)\s*=(?P<low>[^=]+?)\.\.(?P<high>[^=,;]+)(?:[,;]|$)")
+_OPERATORS = ("D", "integral")
+_NOT_UNKNOWN = {*RESERVED_NAMES, *_OPERATORS, "ln", "π"}
+_USUAL_DOMAIN = (0.0, 1.0)
+_DOMAIN_OF_ROOTS = (-1e9, 1e9)
+
+
+class EquationError(FormulaError):
+    """`position` is in `text`, which is the equation, one of its conditions or its domain."""
+
+    def __init__(self, message: str, position: int, text: str) -> None:
+        super().__init__(message, position)
+        self.text = text
+
+
+@dataclass(frozen=True)
+class ReadEquation:
+    unknown: str
+    domain: dict[str, tuple[float, float]]  # the unknown function's variable first; for roots, the unknown number
+    residual: Node
+    conditions: tuple[Node, ...]
+
+    @property
+    def variable(self) -> str:
+        return next(iter(self.domain))
+
+    @property
+    def seeks_roots(self) -> bool:
+        return self.unknown in self.domain
+
+
+def read_equation(text: str, given: Sequence[str] = (), domain: str = "", fineness: float = 1.0) -> ReadEquation:
+    """Integrals become Gauss-Legendre sums, with `fineness` times the usual number of points."""
+    with _blamed(domain):
+        ranges = _read_domain(domain)
+    with _blamed(text):
+        sides = _sides(text)
+        name, free_names = _cast(sides, ranges)
+    if name is None:
+        return _number_equation(text, sides, free_names, given, ranges)
+    if name in ranges:
+        raise EquationError(f"{name} is the unknown function. The domain names its variable.", 0, domain)
+    ranges |= {free: next(iter(ranges.values()), _USUAL_DOMAIN) for free in free_names if free not in ranges}
+    width = max(high - low for low, high in ranges.values())
+    reading = _Reading(name, tuple(ranges), round(fineness * (12 if width <= 1 else 20 if width <= 4 else 32)))
+    with _blamed(text):
+        residual = reading.residual(sides)
+    conditions = []
+    for condition in given:
+        with _blamed(condition):
+            conditions.append(reading.residual(_sides(condition)))
+            if variables(conditions[-1]):
+                raise FormulaError(f"A condition holds at one point, as in {name}(0) = 1 or {name}'(0) = 0.")
+    return ReadEquation(name, ranges, residual, tuple(conditions))
+
+
+def _number_equation(
+    text: str, sides: list["_Side"], names: list[str], given: Sequence[str], ranges: dict[str, tuple[float, float]]
+) -> ReadEquation:
+    if not names:
+        raise EquationError("The equation has no unknown.", 0, text)
+    name = next((name for name in ranges if name in names), names[0])
+    if given:
+        raise EquationError("An equation for a number takes no conditions. Give a domain to look in.", 0, given[0])
+    with _blamed(text):
+        residual = _Reading("", (name,), 32).residual(sides)
+    return ReadEquation(name, {name: ranges.get(name, _DOMAIN_OF_ROOTS)}, residual, ())
+
+
+@contextmanager
+def _blamed(text: str) -> Iterator[None]:
+    try:
+        yield
+    except FormulaError as error:
+        raise EquationError(str(error), error.position, text) from None
+
+
+class _Side(FormulaReader):
+    """One side of an equals sign. The rest of the line is blanked out, so positions are those of the whole line."""
+
+    reading: "_Reading"
+    names: tuple[str, ...]  # the variables, and those of the integrals being read
+
+    def convert(self, syntax: ast.expr, depth: int) -> Node:
+        def child(part: ast.expr) -> Node:
+            return self.convert(part, depth + 1)
+
+        self.check_depth(syntax, depth)
+        variable = self.reading.variables[0]
+        match syntax:
+            case ast.Name(name) if self.reading.unknown and name.rstrip(_PRIME) == self.reading.unknown:
+                return self.limited(unknown(Variable(variable), name.count(_PRIME)), syntax)
+            case ast.Name("e") if "e" not in self.names:
+                return Constant(math.e)
+            case ast.Name(name) if name not in (*self.names, "pi", "π"):
+                raise self.error(f"{name.replace(_PRIME, chr(39))} is neither a variable nor the unknown.", syntax)
+            case ast.Call(ast.Name("D"), [inner, ast.Name(name)], []) if name in self.names:
+                return self.limited(differentiate(child(inner), name), syntax)
+            case ast.Call(ast.Name("D")):
+                raise self.error(f"Write a derivative as D(expression, {variable}).", syntax)
+            case ast.Call(ast.Name("integral"), [inner, ast.Name(name), low, high], []):
+                limits, outer_names = (child(low), child(high)), self.names
+                self.names = (*outer_names, name)
+                integrand, self.names = child(inner), outer_names
+                return self.limited(quadrature(integrand, name, *limits, self.reading.points), syntax)
+            case ast.Call(ast.Name("integral")):
+                raise self.error("Write an integral as integral(expression, variable, from, to).", syntax)
+            case ast.Call(function, [point], []) if isinstance(function, ast.Call) or (
+                isinstance(function, ast.Name) and function.id.rstrip(_PRIME) == self.reading.unknown
+            ):
+                return self.limited(substituted(child(function), {variable: child(point)}), syntax)
+        return super().convert(syntax, depth)
+
+    def limited(self, tree: Node, syntax: ast.expr) -> Node:
+        nodes = list(islice(walk(tree), _MAX_EXPANDED_NODES))
+        if len(nodes) == _MAX_EXPANDED_NODES:
+            raise self.error("Derivatives and integrals are nested too deeply here.", syntax)
+        if highest_order(tree) > MAX_ORDER:
+            raise self.error(f"Derivatives go up to order {MAX_ORDER}.", syntax)
+        return tree
+
+
+@dataclass(frozen=True)
+class _Reading:
+    unknown: str
+    variables: tuple[str, ...]
+    points: int
+
+    def residual(self, sides: list[_Side]) -> Node:
+        trees = []
+        for side in sides:
+            side.reading, side.names = self, self.variables
+            trees.append(side.read())
+        residual = reduce(lambda left, right: call("sub", left, right), trees)
+        if self.unknown and highest_order(residual) < 0:
+            raise FormulaError(f"This does not involve {self.unknown}.")
+        return residual
+
+
+def _sides(text: str) -> list[_Side]:
+    line = text.translate(_PRIMES)
+    signs = list(re.finditer("==?", line))
+    if len(signs) > 1:
+        raise FormulaError("An equation has one equals sign.", signs[1].start())
+    spans = [(0, signs[0].start()), (signs[0].end(), len(line))] if signs else [(0, len(line))]
+    for start, stop in spans:
+        if not line[start:stop].strip():
+            raise FormulaError("A side of the equation is empty." if signs else "The equation is empty.", start)
+    return [_Side(" " * start + line[start:stop], None) for start, stop in spans]
+
+
+def _cast(sides: list[_Side], ranges: dict[str, tuple[float, float]]) -> tuple[str | None, list[str]]:
+    """The unknown function, if there is one, and the variables. With no function, those are all the free names."""
+    nodes = [(side, node) for side in sides for node in ast.walk(side.syntax())]
+    calls = [node for _, node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
+    operators = [node for node in calls if getattr(node.func, "id", "") in _OPERATORS and len(node.args) > 1]
+    dummies = {ast.unparse(node.args[1]) for node in operators if ast.unparse(node.func) == "integral"}
+    differentiated = [node for node in operators if ast.unparse(node.func) == "D"]
+    users = {node.func for node in calls} | {node.args[0] for node in differentiated}
+    names = [(side, node) for side, node in nodes if isinstance(node, ast.Name) and node.id not in _NOT_UNKNOWN]
+    names.sort(key=lambda pair: (sides.index(pair[0]), pair[1].col_offset))
+    functions = [(side, node) for side, node in names if node in users or _PRIME in node.id]
+    by = [ast.unparse(node.args[1]) for node in differentiated]
+    free = [node.id for _, node in names if node.id not in {*dummies, "e"} and _PRIME not in node.id]
+    if not functions:
+        # In D(x*y, x) the unknown is neither called nor differentiated alone.
+        others = [name for name in free if name not in (*by, *ranges)]
+        return (others[0], by) if by and others else (None, list(dict.fromkeys(free)))
+    name = next((node.id for _, node in functions if _PRIME in node.id), functions[0][1].id).rstrip(_PRIME)
+    for side, node in functions:
+        if node.id.rstrip(_PRIME) != name:
+            raise side.error(f"There is no function named {node.id.rstrip(_PRIME)}, and {name} is the unknown.", node)
+    arguments = [argument for node in calls if ast.unparse(node.func).rstrip(_PRIME) == name for argument in node.args]
+    passed = [part.id for argument in arguments for part in ast.walk(argument) if isinstance(part, ast.Name)]
+    found = [candidate for candidate in (*by, *passed) if candidate in free and candidate != name]
+    usual = [candidate for candidate in (*free, "x", "t") if candidate != name][:1]
+    return name, list(dict.fromkeys(found or ([] if ranges else usual)))
+
+
+def _read_domain(text: str) -> dict[str, tuple[float, float]]:
+    ranges, position = {}, 0
+    while text[position:].strip():
+        if not (match := _RANGE.match(text, position)):
+            raise FormulaError("Write the domain as x=0..1.", position)
+        low, high = (_number(text, *match.span(end)) for end in ("low", "high"))
+        if not low < high or high - low == math.inf:
+            raise FormulaError("The domain must run from a lower number to a higher one.", match.start("low"))
+        if match["name"] in _NOT_UNKNOWN:
+            raise FormulaError(f"{match['name']} cannot be the name of a variable.", match.start("name"))
+        ranges[match["name"]], position = (low, high), match.end()
+    return ranges
+
+
+def _number(text: str, start: int, stop: int) -> float:
+    tree = FormulaReader(" " * start + text[start:stop], None).read()
+    try:
+        terms = to_sum(tree).terms
+    except (ArithmeticError, ValueError):
+        raise FormulaError("This end of the domain is undefined.", start) from None
+    if variables(tree):
+        raise FormulaError("An end of the domain must be a number, such as 0.5 or 2*pi.", start)
+    return float(terms[0].coefficient) if terms else 0.0
+
+
+def quadrature(integrand: Node, name: str, low: Node, high: Node, points: int) -> Node:
+    width = call("sub", high, low)
+    total: Node = ZERO
+    for place, weight in zip(*(values.tolist() for values in np.polynomial.legendre.leggauss(points)), strict=True):
+        point = call("add", low, call("mul", width, Constant((place + 1) / 2, fixed=True)))
+        part = call("mul", Constant(weight / 2, fixed=True), substituted(integrand, {name: point}))
+        total = part if total is ZERO else call("add", total, part)
+    return call("mul", width, total)
+
+
+def highest_order(tree: Node) -> int:
+    """Of the unknown's derivatives in the tree, and -1 if the unknown is not in it."""
+    orders = (node.arguments[1] for node in walk(tree) if isinstance(node, Call) and node.function == UNKNOWN)
+    return max((int(order.value) for order in orders if isinstance(order, Constant)), default=-1)

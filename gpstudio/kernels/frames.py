@@ -1,0 +1,188 @@
+"""Turning a model's program into that of a residual which calls the model: the one mechanism behind every equation.
+
+A frame lists the sites at which the residual needs the model and its derivatives, and a tree that combines those
+values. The model's program is copied to each site, with all copies sharing its numbers, and differentiated there.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpstudio.errors import InputError
+from gpstudio.expression.calculus import SLOPE_NAMES, slopes_of
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.tree import Node
+from gpstudio.kernels.assembler import TOKEN, Tokens, tokenise, write_function, write_tree
+from gpstudio.kernels.compilation import Record, kernel, struct
+from gpstudio.kernels.machine import (
+    MAX_INSTRUCTIONS,
+    MAX_SLOTS,
+    NO_REGISTER,
+    Op,
+    clear_program,
+    write,
+    write_number,
+    write_with_number,
+)
+
+_MAX_TOKENS = 2048
+_FIRST_SLOT = len(SLOPE_NAMES)  # the slots before it hold the operands of a slope
+_MOST_ARGUMENTS = 3
+# The frame's trees are the slopes of every instruction by every operand, the residual, and each site's argument.
+_RESIDUAL = len(Op) * _MOST_ARGUMENTS
+
+FRAME = struct(
+    site_count=np.int64,  # with none, the model is compared with the target as it stands
+    is_linear=np.bool_,  # then each of the model's terms is framed alone, and least squares still solves them
+    input_scale=np.float64,  # the model sees a site's argument times this
+    orders=(np.int64, (MAX_SLOTS,)),  # the highest derivative needed at each site
+    bounds=(np.int64, (_RESIDUAL + MAX_SLOTS + 2,)),
+    tokens=(TOKEN, (_MAX_TOKENS,)),
+)
+
+NO_FRAME = np.zeros(1, FRAME)[0]
+
+
+def slot_name(site: int, order: int) -> str:
+    """The variable that stands in a frame's trees for a derivative of the model at a site."""
+    return f"site {site} order {order}"
+
+
+def build_frame(residual: Node, sites: Sequence[tuple[Node, int]], columns: Sequence[str], is_linear: bool) -> Record:
+    """`sites` pairs each argument, which may use the slots of earlier sites, with the highest order needed there."""
+    slots = [slot_name(site, order) for site, (_, highest) in enumerate(sites) for order in range(highest + 1)]
+    if _FIRST_SLOT + len(slots) > MAX_SLOTS:
+        raise InputError("The equation needs its unknown at too many points. Use fewer integrals.")
+
+    def tokens_of(tree: Node, slot_names: Sequence[str], column_names: Sequence[str]) -> Tokens:
+        tokens = tokenise(tree, [*column_names, *slot_names])
+        is_slot = (tokens["op"] == Op.COLUMN) & (tokens["column"] >= len(column_names))
+        tokens["op"][is_slot], tokens["is_free"] = Op.SLOT, False
+        tokens["column"][is_slot] -= len(column_names)
+        return tokens
+
+    trees = [np.empty(0, TOKEN)] * _RESIDUAL
+    for name in FUNCTIONS:
+        for operand, slope in enumerate(slopes_of(name)):
+            trees[Op[name.upper()] * _MOST_ARGUMENTS + operand] = tokens_of(slope, SLOPE_NAMES, ())
+    trees += [tokens_of(tree, [""] * _FIRST_SLOT + slots, columns) for tree in (residual, *(site[0] for site in sites))]
+    tokens = np.concatenate(trees)
+    if len(tokens) > _MAX_TOKENS:
+        raise InputError("The equation is too long.")
+    frame = np.zeros(1, FRAME)[0]
+    frame["site_count"], frame["is_linear"], frame["input_scale"] = len(sites), is_linear, 1.0
+    frame["orders"][: len(sites)] = [order for _, order in sites]
+    frame["bounds"][1 : len(trees) + 1] = np.cumsum([len(tree) for tree in trees])
+    frame["tokens"][: len(tokens)] = tokens
+    return frame
+
+
+def with_input_scale(frame: Record, scale: float) -> Record:
+    scaled = np.zeros(1, FRAME)
+    scaled[0] = frame
+    scaled["input_scale"] = scale
+    return scaled[0]
+
+
+@kernel
+def _write_frame_tree(machine: Record, frame: Record, tree: int) -> int:
+    return write_tree(machine, frame.tokens[frame.bounds[tree] : frame.bounds[tree + 1]])
+
+
+@kernel
+def _copy_model(machine: Record, model_length: int, variable: int) -> None:
+    """Leave each instruction's copy in `machine.copy_of`. A copy reads its number from the original's register."""
+    copy_of = machine.copy_of
+    for index in range(model_length):
+        original = machine.code[index]
+        op, first = np.int64(original.op), copy_of[original.first]
+        if op == Op.COLUMN:
+            copy_of[index] = variable
+        elif op in (Op.NUMBER.value, Op.LOG_MAGNITUDE.value):  # a copied power brings its own logarithm
+            copy_of[index] = index
+        elif op <= Op.RAISE:
+            op = Op.MUL.value if op == Op.SCALE else Op.ADD.value if op == Op.SHIFT else Op.POW.value
+            copy_of[index] = write_function(machine, op, first, index, first)
+        else:
+            copy_of[index] = write_function(machine, op, first, copy_of[original.second], copy_of[original.third])
+
+
+@kernel
+def _write_derivative(machine: Record, frame: Record, index: int, variable: int) -> int:
+    """An instruction's derivative, by the chain rule from its operands'. NO_REGISTER stands for zero."""
+    instruction, op = machine.code[index], machine.code[index].op
+    total = NO_REGISTER
+    for operand in range(_MOST_ARGUMENTS if op > Op.NUMBER else 0):
+        source = np.int64((instruction.first, instruction.second, instruction.third)[operand])
+        part = machine.derivative_of[source] if source >= variable else NO_REGISTER
+        if part == NO_REGISTER:
+            continue
+        if op in (Op.SCALE.value, Op.SHIFT.value):
+            return write_with_number(machine, Op.SCALE, part, instruction.number) if op == Op.SCALE else part
+        rule = op * _MOST_ARGUMENTS + operand
+        if frame.bounds[rule] == frame.bounds[rule + 1]:
+            continue
+        if op != Op.ADD:
+            slots = machine.slots
+            slots[0], slots[1], slots[2], slots[3] = instruction.first, instruction.second, instruction.third, index
+            part = write(machine, Op.MUL, _write_frame_tree(machine, frame, rule), part)
+        total = part if total == NO_REGISTER else write(machine, Op.ADD, total, part)
+    return total
+
+
+@kernel
+def _write_site(machine: Record, frame: Record, site: int, slot: int, model_length: int) -> None:
+    """Fill `machine.site_values`, from a slot on, with the registers of every output's derivatives at a site."""
+    zero, rate = write_number(machine, 0.0), write_number(machine, frame.input_scale)
+    variable = write(machine, Op.MUL, _write_frame_tree(machine, frame, _RESIDUAL + 1 + site), rate)
+    machine.derivative_of[variable] = rate
+    _copy_model(machine, model_length, variable)
+    values, outputs = machine.site_values, max(machine.term_count, 1)
+    for output in range(outputs):
+        values[slot, output] = machine.copy_of[machine.terms[output] if machine.term_count else machine.output]
+    done = variable + 1
+    for order in range(1, frame.orders[site] + 1):
+        written = machine.length
+        for index in range(done, written):
+            machine.derivative_of[index] = _write_derivative(machine, frame, index, variable)
+        done = written
+        for output in range(outputs):
+            lower = values[slot + order - 1, output]
+            derivative = machine.derivative_of[lower] if lower >= variable else NO_REGISTER
+            values[slot + order, output] = zero if derivative == NO_REGISTER else derivative
+    for order in range(frame.orders[site] + 1):
+        machine.slots[slot + order] = values[slot + order, 0]
+
+
+@kernel
+def apply_frame(machine: Record, frame: Record) -> None:
+    """Make the program compute the residual. It must have either terms, if the frame is linear, or an output."""
+    if frame.site_count == 0:
+        return
+    model_length, slot = machine.length, np.int64(_FIRST_SLOT)
+    for site in range(frame.site_count):
+        _write_site(machine, frame, site, slot, model_length)
+        slot += frame.orders[site] + 1
+    for output in range(max(machine.term_count, 1)):
+        for filled in range(_FIRST_SLOT, slot):
+            machine.slots[filled] = machine.site_values[filled, output]
+        residual = _write_frame_tree(machine, frame, np.int64(_RESIDUAL))
+        if machine.term_count:
+            machine.terms[output] = residual
+        else:
+            machine.output = residual
+    # The originals now only hold the numbers that their copies share.
+    for index in range(model_length):
+        machine.code[index].op = Op.NUMBER.value
+    if machine.length == MAX_INSTRUCTIONS:  # it did not fit, so it counts as undefined
+        machine.length = model_length
+        machine.term_count = machine.free_count = 0
+        machine.output = write_number(machine, np.nan)
+
+
+@kernel
+def assemble(machine: Record, tokens: Tokens, frame: Record) -> None:
+    """Write the program of a plain tree in a frame."""
+    clear_program(machine)
+    machine.output = write_tree(machine, tokens)
+    apply_frame(machine, frame)

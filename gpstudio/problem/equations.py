@@ -1,0 +1,177 @@
+"""Equations as problems: the residual and each condition get rows of their own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.data.goals import Equation
+from gpstudio.errors import InputError
+from gpstudio.expression.calculus import substituted, unknown
+from gpstudio.expression.equations import ReadEquation, highest_order
+from gpstudio.expression.printer import format_number
+from gpstudio.expression.tree import Call, Constant, Node, Variable, call, size
+from gpstudio.kernels.assembler import MAX_NODES
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.problem.framing import frame_residual
+from gpstudio.problem.regression import Problem
+
+# Conditions get a quarter of the rows, and so of the weight, as in Koza's paper.
+_POINTS_PER_CONDITION_ROW = 3
+_TRIVIAL_VALUES = (0.0, 1.0, -1.0, 0.5, -0.5, 2.0)
+_EXACT_RESIDUAL = 1e-11
+_CHECK_POINTS = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Of one model. An equation holds at each point, and a condition once."""
+
+    at_points: FloatArray
+    of_conditions: FloatArray
+
+    @property
+    def combined(self) -> FloatArray:
+        """One for each point, with the conditions' share added, so that ignoring a condition never looks good."""
+        if not len(self.of_conditions):
+            return self.at_points
+        share = root_mean_square(self.of_conditions) / np.sqrt(_POINTS_PER_CONDITION_ROW)
+        return np.copysign(np.hypot(self.at_points, share), self.at_points)
+
+
+class EquationOnPoints:
+    def __init__(self, read: ReadEquation, name: str, points: FloatArray, extra: Sequence[Node] = ()) -> None:
+        """Models call the variable `name`. `extra` are conditions beyond the equation's own."""
+        self._conditions = (*read.conditions, *extra)
+        self._point_count = count = len(points)
+        rows_each = -(-count // (_POINTS_PER_CONDITION_ROW * len(self._conditions))) if self._conditions else 0
+        kinds = np.concatenate([np.zeros(count), np.tile(np.arange(len(self._conditions)) + 1, rows_each)])
+        rng = np.random.default_rng(1)
+        columns = {variable: rng.uniform(*span, len(kinds)) for variable, span in read.domain.items()}
+        columns[read.variable] = np.resize(points, len(kinds))
+        residual = read.residual
+        if read.seeks_roots:
+            residual = substituted(residual, {read.unknown: unknown(Constant(0.0))})
+        for kind, part in enumerate((residual, *self._conditions) if self._conditions else ()):
+            columns[f"rows of {kind}"] = (kinds == kind).astype(float)
+            masked = call("mul", Variable(f"rows of {kind}"), part)
+            residual = call("add", residual, masked) if kind else masked
+        own = {} if read.seeks_roots else {name: columns[read.variable]}
+        framing, target = frame_residual(residual, columns, len(own))
+        unscaled = Problem(own, target, replace(framing, scale=1.0))
+        # What a wrong but ordinary function leaves sets the scale, unless the target does.
+        probes = [Constant(0.3), *(call("add", Constant(1.3), call("sin", Variable(name))) for name in own)]
+        sizes = [root_mean_square(unscaled.residuals(probe)) for probe in probes]
+        scale = root_mean_square(target) or max((size for size in sizes if size > 0), default=1.0)
+        self.problem = Problem(own, target, replace(framing, scale=scale))
+
+    def residuals(self, tree: Node) -> Residuals:
+        values = self.problem.residuals(tree)
+        return Residuals(values[: self._point_count], values[self._point_count :][: len(self._conditions)])
+
+    def is_solved_by(self, tree: Node, where_defined: bool = False) -> bool:
+        values = np.abs(self.problem.residuals(tree))
+        if where_defined:
+            values = values[~np.isnan(values)]
+        return bool(np.all(values <= _EXACT_RESIDUAL * self.problem.spread))
+
+
+class PosedEquation:
+    """An equation made ready to solve: if a constant would solve it trivially, a condition is added to rule that out."""
+
+    def __init__(self, equation: Equation, name: str) -> None:
+        self._equation, self._name = equation, name
+        self.read = equation.read()
+        self._low, self._high = self.read.domain[self.read.variable]
+        self._inside = np.random.default_rng(2).uniform(self._low, self._high, _CHECK_POINTS)
+        self.assumption = ""
+        self._extra: list[Node] = []
+        if not self.read.seeks_roots and self._is_trivial([]):
+            self._rule_out_constants()
+        self._extra += self._equation_at_conditions()
+
+    def on(self, points: FloatArray) -> EquationOnPoints:
+        return EquationOnPoints(self.read, self._name, points, self._extra)
+
+    def is_solved_by(self, tree: Node) -> bool:
+        """On fresh points, with finer integrals, and also outside the domain, where an approximation falls apart."""
+        inside, outside = self._checks
+        return inside.is_solved_by(tree) and all(check.is_solved_by(tree, where_defined=True) for check in outside)
+
+    @cached_property
+    def _checks(self) -> tuple[EquationOnPoints, list[EquationOnPoints]]:
+        read, outside = self._equation.read(fineness=1.25), []
+        reach = np.linspace(0.01, 0.3, 16) * (self._high - self._low)
+        for points in (self._low - reach, self._high + reach):
+            # Across zero, a solution with a root or a logarithm in it may well belong to another branch.
+            if self._low < 0 < self._high or np.all(points * (self._low + self._high) > 0):
+                try:
+                    check = EquationOnPoints(read, self._name, points, self._extra)
+                except InputError:
+                    continue  # the equation itself ends here
+                outside.append(check)
+        return EquationOnPoints(read, self._name, self._inside, self._extra), outside
+
+    def _is_trivial(self, extra: list[Node]) -> bool:
+        """Zero is always trivial. Another constant is a real answer when the user's conditions single it out."""
+        posed = EquationOnPoints(self.read, self._name, self._inside, extra)
+        is_determined = len(self.read.conditions) >= max(highest_order(self.read.residual), 1)
+        if is_determined and (not posed.problem.framing.record["is_linear"] or posed.problem.target.any()):
+            return False
+        return any(posed.is_solved_by(Constant(value)) for value in _TRIVIAL_VALUES)
+
+    def _rule_out_constants(self) -> None:
+        order, taken = highest_order(self.read.residual), _fixed_values(self.read.conditions)
+        natural = [point for point in ((0.0, 1.0) if order else (1.0,)) if self._low <= point <= self._high]
+        point = (*(place for place, _ in taken), *natural, self._low)[0]
+        # A solution that vanishes at a point has a slope there.
+        options = [(1, 1.0), (0, 1.0), (2, 1.0)] if taken else [(0, 1.0), (0, 2.0), (0, 0.5), (1, 1.0)]
+        for derivative, value in options:
+            extra: list[Node] = [call("sub", unknown(Constant(point), derivative), Constant(value))]
+            if (point, derivative) not in taken and not self._is_trivial(extra):
+                primes = "'" * derivative
+                self.assumption = f"{self.read.unknown}{primes}({format_number(point)}) = {format_number(value)}"
+                self._extra = extra
+                return
+
+    def _equation_at_conditions(self) -> list[Node]:
+        """The differential equation at each regular point that has a condition.
+
+        Without these, a formula could leap to the given value at that one point and ignore it everywhere else.
+        """
+        order, known = highest_order(self.read.residual), _fixed_values((*self.read.conditions, *self._extra))
+        equations = []
+        for point in dict.fromkeys(place for place, _ in known) if order and len(self.read.domain) == 1 else ():
+            there = substituted(self.read.residual, {self.read.variable: Constant(point)})
+
+            def filled_in(node: Node, point: float = point) -> Node:
+                match node:
+                    case Call("unknown", (_, Constant(its_order))):
+                        highest = its_order == order
+                        return Variable("top") if highest else Constant(known.get((point, int(its_order)), 1.3))
+                    case Call(function, arguments):
+                        return Call(function, tuple(map(filled_in, arguments)))
+                return node
+
+            if size(there) <= MAX_NODES:
+                low, high = evaluate(filled_in(there), {"top": np.array([0.7, 1.9])}, 2)
+                equations += [there] if abs(low - high) > 0 else []
+        return equations
+
+
+def _fixed_values(conditions: Sequence[Node]) -> dict[tuple[float, int], float]:
+    """For each condition of the form y'(point) = value, its value by its point and order."""
+    values = {}
+    for condition in conditions:
+        match condition:
+            case Call("sub", (Call("unknown", (point, Constant(order))), value)):
+                if max(highest_order(point), highest_order(value)) < 0:
+                    values[float(evaluate(point, {}, 1)[0]), int(order)] = float(evaluate(value, {}, 1)[0])
+    return values
+
+
+@lru_cache(maxsize=4)
+def pose(equation: Equation, name: str) -> PosedEquation:
+    return PosedEquation(equation, name)

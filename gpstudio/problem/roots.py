@@ -1,0 +1,114 @@
+"""Every root of an equation in one unknown number."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.errors import InputError
+from gpstudio.expression.algebra import Exact, constant
+from gpstudio.expression.calculus import differentiate
+from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.plain_numbers import as_plain_number, shortest_decimal
+from gpstudio.expression.spelling import spell
+from gpstudio.expression.tree import Call, Constant, Node, call, size, walk
+from gpstudio.kernels.assembler import MAX_NODES
+from gpstudio.kernels.evaluation import evaluate
+
+MOST_ROOTS = 50
+_GRID_POINTS = 40_001
+_HALVINGS = 120
+_ROUNDING = 8 * math.ulp(1.0)
+_DERIVATIVES = 3
+
+
+def find_roots(residual: Node, name: str, low: float, high: float) -> list[Node]:
+    """In rising order, each in closed form if it has a simple one. Of too many, the MOST_ROOTS nearest zero.
+
+    A root that only touches zero shows no change of sign, but its derivative does, and fixes it far more exactly. So
+    zeros are found from the highest derivative down, each level's being added to the grid of the next.
+    """
+    function = _Function(residual, name)
+    levels = [function]
+    while len(levels) <= _DERIVATIVES and size(slope := differentiate(levels[-1].tree, name)) <= MAX_NODES:
+        levels.append(_Function(slope, name))
+    stretched = 1e-6 * np.sinh(np.linspace(math.asinh(1e6 * low), math.asinh(1e6 * high), _GRID_POINTS))
+    grid = np.unique(np.clip([*np.linspace(low, high, _GRID_POINTS), *stretched, 0.0], low, high))
+    values = function(grid)
+    if function.vanishes(grid)[~np.isnan(values)].all() and not np.isnan(values).all():
+        raise InputError(f"The equation holds for every {name}.")
+    # Where a value has merely underflowed, it is zero at the neighbouring points too.
+    is_zero = np.pad(values == 0, 1)
+    found = [grid[is_zero[1:-1] & ~is_zero[:-2] & ~is_zero[2:]], function.edges(grid), np.array([low, high])]
+    for level in reversed(levels):
+        found.append(level.crossings(grid))
+        grid = np.union1d(grid, found[-1])
+    roots: list[float] = []
+    for candidates in found:
+        candidates = candidates[function.is_root(candidates)]
+        for candidate in sorted(candidates.tolist(), key=abs)[: 2 * MOST_ROOTS]:
+            nearest = min(roots, key=lambda root: abs(root - candidate), default=None)
+            if nearest is None or not function.vanishes(np.linspace(nearest, candidate, 8)[1:-1], 4).all():
+                roots.append(candidate)
+    return [_written(root) for root in sorted(sorted(roots, key=abs)[:MOST_ROOTS])]
+
+
+class _Function:
+    def __init__(self, tree: Node, name: str) -> None:
+        self.tree, self.name = tree, name
+
+    def __call__(self, points: FloatArray) -> FloatArray:
+        return evaluate(self.tree, {self.name: points}, len(points))
+
+    def vanishes(self, points: FloatArray, slack: float = 1.0) -> BoolArray:
+        """Whether the value is within the rounding error of its own terms, and of the point."""
+        sums = [node for node in walk(self.tree) if isinstance(node, Call) and node.function in ("add", "sub")]
+        terms = [np.abs(_Function(term, self.name)(points)) for node in sums for term in node.arguments]
+        values = self(points)
+        with np.errstate(all="ignore"):
+            drift = np.fmax(*(np.abs(self(points * (1 + side * _ROUNDING)) - values) for side in (-1, 1)))
+            noise = _ROUNDING * np.fmax.reduce([np.zeros(len(points)), *terms]) + np.nan_to_num(drift)
+            return np.abs(values) <= slack * noise
+
+    def is_root(self, points: FloatArray) -> BoolArray:
+        """It vanishes, and is far larger some way off, which rules out poles, jumps and underflow."""
+        beside = [np.abs(self(points + share * (np.abs(points) + 1e-3))) for share in (-0.05, -1e-3, 1e-3, 0.05)]
+        return self.vanishes(points) & (np.abs(self(points)) < 1e-6 * np.fmax.reduce(beside))
+
+    def crossings(self, grid: FloatArray) -> FloatArray:
+        signs = np.sign(self(grid))
+        signed = np.flatnonzero(signs != 0)
+        changes = np.flatnonzero(signs[signed[:-1]] * signs[signed[1:]] < 0)
+        left, right = signed[changes], signed[changes + 1]
+        return _bisect(grid[left], grid[right], lambda middle: np.sign(self(middle)) != signs[right])
+
+    def edges(self, grid: FloatArray) -> FloatArray:
+        """The last points at which it is defined, as 1 is for sqrt(1 - x)."""
+        defined = ~np.isnan(self(grid))
+        changes = np.flatnonzero(defined[:-1] != defined[1:])
+        inner, outer = changes + ~defined[changes], changes + defined[changes]
+        return _bisect(grid[inner], grid[outer], lambda middle: ~np.isnan(self(middle)))
+
+
+def _bisect(kept: FloatArray, other: FloatArray, belongs: Callable[[FloatArray], BoolArray]) -> FloatArray:
+    """The farthest points from `kept` towards `other` that still belong."""
+    for _ in range(_HALVINGS if len(kept) else 0):
+        middle = kept / 2 + other / 2
+        stays = belongs(middle)
+        kept, other = np.where(stays, middle, kept), np.where(stays, other, middle)
+    return kept
+
+
+def _written(root: float) -> Node:
+    decimal, digits = shortest_decimal(root, _ROUNDING * abs(root))
+    if digits <= 10 or abs(root) < 1e-30:
+        return Constant(decimal if digits <= 10 else 0.0, fixed=True)
+    if plain := as_plain_number(abs(root), _ROUNDING):
+        return spell(constant(Exact(math.copysign(plain.value, root))), FUNCTIONS)
+    square = Fraction(root * root).limit_denominator(12)
+    if 0 < square < 1000 and math.isclose(square, root * root, rel_tol=2 * _ROUNDING):
+        radical = call("sqrt", spell(constant(Exact(square)), FUNCTIONS))
+        return radical if root > 0 else call("neg", radical)
+    return Constant(root)

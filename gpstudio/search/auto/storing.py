@@ -1,0 +1,51 @@
+"""Genomes as plain arrays for a saved project, checked on the way back since kernels trust what they are given."""
+
+import math
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from gpstudio.kernels.machine import Op
+from gpstudio.search.auto.archive import Genomes
+from gpstudio.search.auto.genome import BRACKETS, MAX_GENES, Kind
+
+_GENOME_FIELDS = ("length", "cost", "shape", "screening_loss", "loss")
+_GENE_FIELDS = ("kind", "depth", "function", "argument", "variable", "is_free", "value")
+
+
+def packed(genomes: Genomes, name: str) -> dict[str, np.ndarray]:
+    genes = genomes["genes"][_in_use(genomes)]
+    arrays = {f"{name}_{field}": genomes[field].copy() for field in _GENOME_FIELDS}
+    return arrays | {f"{name}_gene_{field}": genes[field].copy() for field in _GENE_FIELDS}
+
+
+def unpack_into(
+    genomes: Genomes, arrays: Mapping[str, np.ndarray], name: str, cost_per_level: int, variable_count: int, functions: Collection[str]
+) -> None:
+    """Fill an empty archive. Raises ValueError or LookupError unless the arrays hold well-formed genomes for it."""
+    for field in _GENOME_FIELDS:
+        genomes[field] = arrays[f"{name}_{field}"]
+    in_use, genes = _in_use(genomes), genomes["genes"]
+    for field in _GENE_FIELDS:
+        genes[field][in_use] = arrays[f"{name}_gene_{field}"]
+    depths, kinds = genes["depth"].astype(int), genes["kind"]
+    # A gene may be one deeper than the one before, unless that is a variable, and terms alternate with factors.
+    has_parent = (depths[..., 1:] >= 1) & (depths[..., 1:] <= depths[..., :-1] + (kinds[..., :-1] != Kind.VARIABLE))
+    is_filled = genomes["loss"] < math.inf
+    levels = np.arange(genomes.shape[-2])[:, None]
+    checks = (
+        np.where(is_filled, (genomes["length"] > 1) & (genomes["length"] <= MAX_GENES - 4), genomes["length"] == 0),
+        ~is_filled | ((genomes["cost"] // cost_per_level == levels) & (genomes["loss"] >= 0)),
+        ~is_filled | ((depths[..., 0] == 0) & (kinds[..., 0] == Kind.GROUP)),
+        has_parent[in_use[..., 1:]],
+        np.where(depths % 2, kinds == Kind.TERM, np.isin(kinds, (Kind.VARIABLE, Kind.GROUP)))[in_use],
+        genes["variable"] < variable_count,
+        genes["argument"] < 3,
+        np.isin(genes["function"], [BRACKETS, *(Op[function.upper()] for function in functions)]),
+    )
+    if not all(check.all() for check in checks):
+        raise ValueError(f"its {name} are not well formed")
+
+
+def _in_use(genomes: Genomes) -> np.ndarray:
+    return np.arange(MAX_GENES) < genomes["length"][..., None]

@@ -1,0 +1,130 @@
+"""The best model of each size, and the one to recommend.
+
+Models are compared by description length, on the training rows alone: a model is better supported than another if its
+closer fit saves more than its formula costs.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from itertools import groupby
+
+import numpy as np
+
+from gpstudio.analysis.description_length import description_length
+from gpstudio.expression.tree import free_constants, variables
+from gpstudio.kernels.evaluation import jacobian
+from gpstudio.problem.questions import EquationQuestion, Question
+from gpstudio.problem.regression import SAMPLE_ROWS, Problem
+from gpstudio.search.results import Model
+
+import os
+K = dict(most=1000, press=1, d=0.3) | eval(os.environ.get("RK", "{}"))
+# Beyond this many rows, gains too small to matter would count as proven.
+_MOST_ROWS = K["most"]
+_FEWEST_ROWS = 3.0
+_FEWEST_ROWS_FOR_ORDER = 12
+_EXACT = 100  # times the exact loss, which leaves room for rounding the constants
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    loss: float  # as expected on a new row
+    length: float  # of the formula, in nats
+    correlation: float  # of neighbouring residuals
+    spare_share: float  # of the rows, after those that the form and its constants could absorb
+
+
+class Assessor:
+    def __init__(self, question: Question, problem: Problem) -> None:
+        self._question, self._problem = question, problem
+        self._evidence = lru_cache(maxsize=512)(self._weigh)
+
+    def front(self, models: Iterable[Model]) -> tuple[Model, ...]:
+        """By rising size, each model fitting better than the one before. Within a size, the best supported wins."""
+        defined = [model for model in models if math.isfinite(model.training.rmse)]
+        defined.sort(key=lambda model: (model.complexity, self._evidence(model).length))
+        front: list[Model] = []
+        for _, group in groupby(defined, key=lambda model: model.complexity):
+            better = [model for model in group if not front or self._loss(model) < 0.9999 * self._loss(front[-1])]
+            if better:
+                front.append(reduce(self._better_supported, better))
+        return tuple(front)
+
+    def recommend(self, front: tuple[Model, ...]) -> tuple[Model | None, str]:
+        """The simplest model that the data supports, and a sentence on why."""
+        sound = [model for model in front if model.flaw is None]
+        if not sound:
+            return (front[0], "Every model found so far has a flaw. This is the simplest.") if front else (None, "")
+        choice = reduce(self._better_supported, sound)
+        return choice, self._reason(choice, front[front.index(choice) + 1 :])
+
+    def _loss(self, model: Model) -> float:
+        relative_error = model.training.rmse / self._problem.spread
+        return max(relative_error * relative_error, _EXACT * self._problem.exact_loss)
+
+    def _is_exact(self, model: Model) -> bool:
+        return self._loss(model) <= _EXACT * self._problem.exact_loss
+
+    def _better_supported(self, holder: Model, challenger: Model) -> Model:
+        old, new = self._evidence(holder), self._evidence(challenger)
+        # A model that removes little of the error has probably just bent to it, and so understates its correlation.
+        doubt = min(new.loss / old.loss, 1.0) ** (K['d'] if new.correlation else 1 / 2)
+        rows = self._independent_rows(new.correlation + doubt * max(old.correlation - new.correlation, 0.0))
+        saved = min(rows, _MOST_ROWS) * new.spare_share / 2 * math.log(old.loss / new.loss)
+        return challenger if saved > new.length - old.length else holder
+
+    def _independent_rows(self, correlation: float) -> float:
+        """How many rows with independent errors would say as much as these do."""
+        count = self._problem.row_count
+        return max(count * (1 - correlation) / (1 + correlation), min(_FEWEST_ROWS, count))
+
+    def _weigh(self, model: Model) -> _Evidence:
+        problem, constants = self._problem, len(free_constants(model.tree))
+        count = problem.row_count
+        length = description_length(model.tree, problem.sample.columns, min(count, _MOST_ROWS))
+        spare_share = max(count - constants - model.complexity / 3, 0.0) / count
+        if self._is_exact(model) or isinstance(self._question, EquationQuestion):
+            return _Evidence(self._loss(model), length, 0.0, spare_share)
+        residuals = self._question.training_residuals(model.tree, 5 * SAMPLE_ROWS) / model.training.rmse
+        correlation = _correlation(residuals - residuals.mean(), constants)
+        return _Evidence(self._loss(model) * self._optimism(model), length, correlation, spare_share)
+
+    def _optimism(self, model: Model) -> float:
+        """How much larger the loss is when each row is predicted without itself, beyond what any fit would show.
+
+        It is large where a constant serves only to pass through a few odd rows.
+        """
+        sample = self._problem.sample
+        if self._question.dataset.goal or not free_constants(model.tree) or not K["press"]:
+            return 1.0
+        slopes = jacobian(model.tree, sample.columns, sample.row_count)
+        largest = np.abs(slopes).max(axis=0)
+        leverages = np.square(np.linalg.qr(slopes / np.where(largest > 0, largest, 1.0))[0]).sum(axis=1)
+        squares = np.square(sample.residuals(model.tree) / model.training.rmse)
+        inflation = np.square((1 - min(leverages.mean(), 0.99)) / np.maximum(1 - leverages, 1e-6))
+        return max(float(squares @ inflation / squares.sum()), 1.0) if squares.any() else 1.0
+
+    def _reason(self, choice: Model, larger: tuple[Model, ...]) -> str:
+        if self._is_exact(choice):
+            return "It is the simplest model found that fits the training rows exactly."
+        count, rows = self._problem.row_count, self._independent_rows(self._evidence(choice).correlation)
+        caveat = f" Errors run on from row to row, so {count:,} rows count as about {rows:,.0f}." * (rows < count / 2)
+        if not variables(choice.tree) and self._question.dataset.goal is None:
+            return "No reliable relation was found: no model beats a constant by more than chance would." + caveat
+        if not larger:
+            return "It fits best, and by enough to be worth its size." + caveat
+        if all(model.flaw for model in larger):
+            return "It fits best among the models that have no pole or undefined row." + caveat
+        return "It is the simplest model that the data supports: larger ones gain too little for their size." + caveat
+
+
+def _correlation(residuals: np.ndarray, constants: int) -> float:
+    """Between neighbours, and zero unless it is clearly positive."""
+    count = len(residuals)
+    correlation = float(residuals[1:] @ residuals[:-1]) / max(float(residuals @ residuals), 1e-300)
+    if count < _FEWEST_ROWS_FOR_ORDER or correlation < 2 / math.sqrt(count):
+        return 0.0
+    # Fitting soaks up slow errors, so the residuals look less correlated than the errors are.
+    return min(correlation + (1 + 3 * correlation) * (1 + constants) / (2 * count), 1.0)

@@ -1,0 +1,59 @@
+"""What a run has to say for itself: its front, its recommendation, and whether that is exact."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gpstudio.expression.printer import format_number
+from gpstudio.problem.equations import PosedEquation
+from gpstudio.problem.questions import EquationQuestion, Question
+from gpstudio.problem.roots import MOST_ROOTS
+from gpstudio.search.recommending import Assessor
+from gpstudio.search.results import Model
+from gpstudio.search.trees.generational import best_of_run
+from gpstudio.wording import counted
+
+
+@dataclass(frozen=True)
+class Verdict:
+    front: tuple[Model, ...] = ()
+    recommended: Model | None = None
+    reason: str = ""
+    is_exact: bool | None = None  # known only for an equation, whose solution can be checked
+
+
+def judge(models: Collection[Model], question: Question, assessor: Assessor, is_auto: bool) -> Verdict:
+    """The papers' methods answer with their best fit, as published. `auto` weighs fit against size."""
+    if isinstance(question, EquationQuestion):
+        if is_auto and question.equation.read.seeks_roots:
+            return _on_roots(tuple(models), question.equation)
+        return _on_solutions(assessor.front(models), question.equation)
+    front = assessor.front(models)
+    return Verdict(front, *(assessor.recommend(front) if is_auto else best_of_run(front)))
+
+
+def _on_roots(roots: tuple[Model, ...], equation: PosedEquation) -> Verdict:
+    low, high = map(format_number, equation.read.domain[equation.read.unknown])
+    if not roots:
+        return Verdict(reason=f"No real root was found from {low} to {high}.", is_exact=False)
+    reason = f"Found {counted(len(roots), 'distinct root')} from {low} to {high}."
+    if len(roots) == MOST_ROOTS:
+        reason = f"These are the {MOST_ROOTS} roots nearest zero. Give a domain to look elsewhere."
+    return Verdict(roots, roots[0], reason, is_exact=True)
+
+
+def _on_solutions(front: tuple[Model, ...], equation: PosedEquation) -> Verdict:
+    if not front:
+        return Verdict(is_exact=False)
+    added = (
+        f" The condition {equation.assumption} was added to rule out a trivial solution." if equation.assumption else ""
+    )
+    for position, model in enumerate(front):
+        if equation.is_solved_by(model.tree):
+            residual = (model.held_out or model.training).max_error
+            reason = f"It solves the equation exactly: on fresh points the residual is at most {residual:.1e}."
+            return Verdict(front[: position + 1], model, reason + added, is_exact=True)
+    best = front[-1]
+    residual = (best.held_out or best.training).max_error
+    kind = "root" if equation.read.seeks_roots else "formula"
+    reason = f"No exact {kind} was found. This is the best, with a residual of up to {residual:.1e} on fresh points."
+    return Verdict(front, best, reason + added, is_exact=False)
