@@ -8,14 +8,13 @@ from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, Variable, free_constants
 from gpstudio.kernels.evaluation import evaluate
 
-import os
-K = dict(node=0.8, fn=1.5, nest=2.5, arc=4, odd=1.0, const=0) | eval(os.environ.get("DK", "{}"))
-_NODE = K["node"]
-_FUNCTION = K["fn"]
-_NESTING = K["nest"]  # for a curved function inside another
-_ARC = K["arc"]  # for a wave that is fitted to less than half a turn, as just some curve
+_NODE = 0.8
+_FUNCTION = 1.5
+_NESTING = 2.5  # for a curved function inside another
+_ARC = 4.0  # for a wave that is fitted to less than half a turn, as just some curve
 _ALIASING = 8.0
-_ODD_EXPONENT = K["odd"]
+_ODD_EXPONENT = 1.0
+_FITTED_EXPONENT = 2.5  # most exponents in laws are plain ones
 _USUAL_EXPONENTS = (2.0, 3.0, 4.0, 1.5)
 
 
@@ -26,13 +25,14 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray], row_count:
         if isinstance(node, Variable):
             return _NODE + math.log(len(columns))
         if isinstance(node, Constant):
-            return _NODE + (0.0 if node.fixed else math.log(max(row_count, 20)) / 2 + K["const"])
+            return _NODE + (0.0 if node.fixed else math.log(max(row_count, 20)) / 2)
         own, is_curve = _NODE, False
         match node:
             case Call("pow", (base, Constant(exponent, fixed))):
                 is_curve = not isinstance(base, Variable) and exponent % 1 != 0
                 if fixed and abs(exponent) not in _USUAL_EXPONENTS:
                     own += math.log1p(abs(exponent)) + _ODD_EXPONENT * (exponent % 1 != 0)
+                own += _FITTED_EXPONENT * (not fixed)
                 own -= _NODE * (exponent == 2)  # as a square
             case Call("sqrt" | "exp" | "log" as function, (argument,)):
                 own, is_curve = own + _FUNCTION / 2, function != "sqrt" or not isinstance(argument, Variable)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.expression.tree import Call, Constant, Node, call, variables, walk
 from gpstudio.kernels.evaluation import evaluate
 
@@ -22,7 +22,7 @@ def has_pole_among(tree: Node, columns: Mapping[str, FloatArray], values: FloatA
     starts, ends = rng.integers(len(values), size=(2, _PROBES))
     middle, reach = values.max() / 2 + values.min() / 2, _WILD * (values.max() - values.min())
 
-    def between(start: np.ndarray, end: np.ndarray, shares: FloatArray) -> dict[str, FloatArray]:
+    def between(start: IntArray | np.intp, end: IntArray | np.intp, shares: FloatArray) -> dict[str, FloatArray]:
         return {name: columns[name][start] + shares * (columns[name][end] - columns[name][start]) for name in names}
 
     def is_wild(points: dict[str, FloatArray]) -> bool:

@@ -1,5 +1,6 @@
 """Tables and recipes for solving an equation, and for the inverse, derivative or integral of data."""
 
+import statistics
 from typing import Literal
 
 import numpy as np
@@ -38,8 +39,8 @@ def derived_task(table: Table, recipe: Recipe, wanted: Calculus | Literal["inver
     if len(dataset.inputs) != 1:
         raise InputError(f"An inverse needs exactly one input, and {len(dataset.inputs)} are chosen.")
     (source,), target = dataset.inputs, dataset.target
-    ranks = [np.argsort(np.argsort(dataset.columns[name])) for name in (source, target)]
-    if dataset.row_count < 2 or not abs(np.corrcoef(ranks)[0, 1]) >= _LEAST_AGREEMENT:
+    ranks = [np.argsort(np.argsort(dataset.columns[name])).tolist() for name in (source, target)]
+    if dataset.row_count < 2 or not abs(statistics.correlation(*ranks)) >= _LEAST_AGREEMENT:
         raise InputError(
             f"{dataset.labels[target]} both rises and falls with {dataset.labels[source]}, so it has no inverse. "
             "Keep only the rows where it does one of the two."

@@ -80,14 +80,11 @@ class _Speller:
         """The coefficient's size, as the numbers to put above and below the fraction line."""
         number, size = term.coefficient, abs(term.coefficient)
         plain = as_plain_number(size) if isinstance(number, Exact) else None
+        is_recurring = plain and _digits(size) > 8 and (plain.rarity < 30 or _digits(1 / size) > 8)
         if plain and plain.is_root and "sqrt" in self.functions:
             root = call("sqrt", self.term(Term(type(number)(size ** (2 if plain.pi_power > 0 else -2))), False))
             return ([root], []) if plain.pi_power > 0 else ([], [root])
-        if (
-            plain
-            and not plain.is_root
-            and (plain.pi_power or _digits(size) > 8 and (plain.rarity < 30 or _digits(1 / size) > 8))
-        ):
+        if plain and not plain.is_root and (plain.pi_power or is_recurring):
             above = [self.number(type(number)(plain.numerator), 1)] if plain.numerator > 1 else []
             below = [self.number(type(number)(plain.denominator), 1)] if plain.denominator > 1 else []
             if plain.pi_power:

@@ -86,7 +86,7 @@ def write_tree(machine: Record, tokens: Tokens) -> int:
     stack, top = machine.stack, 0
     for position in range(len(tokens) - 1, -1, -1):
         token = tokens[position]
-        op = np.int64(token.op)
+        op = token.op
         top -= token.arity
         left = stack[top + token.arity - 1] if token.arity else NO_REGISTER
         right = stack[top + token.arity - 2] if token.arity > 1 else left
@@ -110,7 +110,7 @@ def write_tree(machine: Record, tokens: Tokens) -> int:
             first = _register_of(machine, tokens, left)
             second = _register_of(machine, tokens, right) if token.arity > 1 else first
             third = _register_of(machine, tokens, stack[top]) if token.arity > 2 else first
-            result = write_function(machine, op, first, second, third)  # type: ignore[arg-type]
+            result = write_function(machine, op, first, second, third)
         stack[top] = result
         top += 1
     return _register_of(machine, tokens, stack[0])

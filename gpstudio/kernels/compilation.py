@@ -50,7 +50,7 @@ def struct(**fields: Any) -> np.dtype:
 def scratch(record_type: np.dtype) -> Record:
     """This thread's own record of a type, on a cache-line boundary. It holds whatever its last use left."""
     records = _per_thread.__dict__
-    key = id(record_type)  # hashing a nested dtype is slow
+    key = str(id(record_type))  # hashing a nested dtype is slow
     if key not in records:
         memory = np.zeros(record_type.itemsize + _CACHE_LINE, np.uint8)
         start = -memory.ctypes.data % _CACHE_LINE
@@ -61,6 +61,9 @@ def scratch(record_type: np.dtype) -> Record:
 def _compiled(function: Function, **options: bool) -> Function:
     compile_lazily = numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
     dispatcher = compile_lazily(function)
+    # Numba would compile a kernel again for each literal and each width of integer that another one passes it.
+    resolve_call = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, named: resolve_call(tuple(map(_widened, arguments)), named)
     # The locator is chosen when caching is enabled, so other users of Numba in this process keep their own.
     others = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{SourceHashLocator.__name__}"
@@ -70,6 +73,11 @@ def _compiled(function: Function, **options: bool) -> Function:
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = others
     return dispatcher
+
+
+def _widened(kind: Any) -> Any:
+    kind = numba.types.unliteral(kind)
+    return numba.int64 if isinstance(kind, numba.types.Integer) and kind.bitwidth < 64 else kind
 
 
 @cache

@@ -77,11 +77,11 @@ def _draw(machine: Record, instruction: Record) -> float:
 @kernel
 def _draw_numbers(machine: Record, rows: Rows) -> None:
     """Redraw the searched numbers in program order, so that each suits the draws beneath it."""
-    block = done = machine.length * 0
+    done = 0
     for index in range(machine.length):
         instruction = machine.code[index]
         if instruction.prior != Prior.SETTLED:
-            run(machine, rows.columns, block, done, index, rows.blocks == 1)
+            run(machine, rows.columns, 0, done, index, rows.blocks == 1)
             done = index
             instruction.number = _draw(machine, instruction)
 
@@ -139,7 +139,7 @@ def evolve(machine: Record, rows: Rows, plan: Evolution) -> None:
     """Search for the numbers that are not settled, and leave the best in the program. Its own are one candidate."""
     if _mark_varying(machine) == 0:
         return
-    run_all(machine, rows.columns, machine.length * 0)
+    run_all(machine, rows.columns, 0)
     for member in range(plan.population):
         if plan.start_range:
             for index in range(machine.free_count):

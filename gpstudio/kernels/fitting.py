@@ -70,6 +70,6 @@ def fit_trees(
         for position in range(len(own_tokens)):
             token = own_tokens[position]
             if token.is_free:
-                token.number = get_parameter(machine, np.int64(token.column))  # type: ignore[arg-type]
+                token.number = get_parameter(machine, token.column)
     if errors[-1] < math.inf:
         estimate_covariance(machine)

@@ -95,7 +95,7 @@ def _copy_model(machine: Record, model_length: int, variable: int) -> None:
     copy_of = machine.copy_of
     for index in range(model_length):
         original = machine.code[index]
-        op, first = np.int64(original.op), copy_of[original.first]
+        op, first = original.op, copy_of[original.first]
         if op == Op.COLUMN:
             copy_of[index] = variable
         elif op in (Op.NUMBER.value, Op.LOG_MAGNITUDE.value):  # a copied power brings its own logarithm
@@ -113,7 +113,7 @@ def _write_derivative(machine: Record, frame: Record, index: int, variable: int)
     instruction, op = machine.code[index], machine.code[index].op
     total = NO_REGISTER
     for operand in range(_MOST_ARGUMENTS if op > Op.NUMBER else 0):
-        source = np.int64((instruction.first, instruction.second, instruction.third)[operand])
+        source = (instruction.first, instruction.second, instruction.third)[operand]
         part = machine.derivative_of[source] if source >= variable else NO_REGISTER
         if part == NO_REGISTER:
             continue
@@ -159,14 +159,14 @@ def apply_frame(machine: Record, frame: Record) -> None:
     """Make the program compute the residual. It must have either terms, if the frame is linear, or an output."""
     if frame.site_count == 0:
         return
-    model_length, slot = machine.length, np.int64(_FIRST_SLOT)
+    model_length, slot = machine.length, _FIRST_SLOT
     for site in range(frame.site_count):
         _write_site(machine, frame, site, slot, model_length)
         slot += frame.orders[site] + 1
     for output in range(max(machine.term_count, 1)):
         for filled in range(_FIRST_SLOT, slot):
             machine.slots[filled] = machine.site_values[filled, output]
-        residual = _write_frame_tree(machine, frame, np.int64(_RESIDUAL))
+        residual = _write_frame_tree(machine, frame, _RESIDUAL)
         if machine.term_count:
             machine.terms[output] = residual
         else:

@@ -135,4 +135,4 @@ def run(machine: Record, columns: FloatArray, block: int, start: int, stop: int,
 
 @kernel
 def run_all(machine: Record, columns: FloatArray, block: int) -> None:
-    run(machine, columns, block, np.int64(0), machine.length, np.bool_(False))  # type: ignore[arg-type]
+    run(machine, columns, block, 0, machine.length, False)

@@ -85,9 +85,9 @@ def squared_error(machine: Record, rows: Rows, parameters: int, only_varying: bo
         machine.gradient[row] = 0.0
         for column in range(row + 1):
             machine.normal[row, column] = 0.0
-    error, first = 0.0, machine.length * 0
+    error = 0.0
     for block in range(rows.blocks):
-        run(machine, rows.columns, block, first, machine.length, only_varying)
+        run(machine, rows.columns, block, 0, machine.length, only_varying)
         weigh_block(machine, rows, block, parameters)
         residual = load(machine.residual, 0)
         error += total(residual * residual)
@@ -117,7 +117,7 @@ def estimate_covariance(machine: Record) -> None:
     """Invert the normal equations of all parameters. Moving one by d costs d**2/covariance in squared error."""
     count = machine.term_count + machine.free_count
     # The slight ridge gives a redundant parameter a huge variance, where the plain factor would give it none.
-    factorise(machine, machine.normal, count, 10 * _SMALLEST_PIVOT, count * 0)
+    factorise(machine, machine.normal, count, 10 * _SMALLEST_PIVOT, 0)
     for row in range(count):
         for column in range(count):
             machine.downhill[column] = row == column

@@ -3,14 +3,11 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.least_squares import back_substitute, factorise, solve_terms, squared_error
 from gpstudio.kernels.machine import Rows, get_parameter, set_parameter, unit_of_parameter
 
 _TRIALS_PER_STEP = 6
-_EVERYTHING = np.bool_(False)
 
 
 class Effort(NamedTuple):
@@ -27,12 +24,12 @@ def polish(machine: Record, rows: Rows, effort: Effort) -> float:
     if terms:
         for term in range(terms):
             machine.coefficients[term] = 0.0
-        error = squared_error(machine, rows, terms, _EVERYTHING, math.inf)  # type: ignore[arg-type]
+        error = squared_error(machine, rows, terms, False, math.inf)
         if not error - solve_terms(machine) < math.inf:
             return math.inf
     damping, slow_steps = 1e-3, 0
     for steps_left in range(effort.steps, -1, -1):
-        error = squared_error(machine, rows, count, _EVERYTHING, math.inf)  # type: ignore[arg-type]
+        error = squared_error(machine, rows, count, False, math.inf)
         # A linear model is finished, unless it is so near exact that rounding in its first solve matters.
         is_solved = count == terms and error > 1e12 * effort.good_enough
         if steps_left == 0 or slow_steps == 2 or is_solved or not effort.good_enough < error < math.inf:
@@ -47,7 +44,7 @@ def polish(machine: Record, rows: Rows, effort: Effort) -> float:
             back_substitute(machine, machine.downhill, count)
             for row in range(count):
                 set_parameter(machine, row, machine.start[row] + machine.step[row] * unit_of_parameter(machine, row))
-            trial = squared_error(machine, rows, terms, _EVERYTHING, math.inf)  # type: ignore[arg-type]
+            trial = squared_error(machine, rows, terms, False, math.inf)
             if trial < math.inf:
                 # Subtracting the fall is only as exact as the error that it is taken from.
                 trial = max(trial - solve_terms(machine), 1e-9 * trial)

@@ -28,7 +28,7 @@ def combined(bits: np.uint64, number: int) -> np.uint64:
 def uniform(random: Record) -> float:
     """From 0 up to, but never, 1."""
     random.state += _GOLDEN_RATIO
-    return np.int64(scrambled(random.state) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(scrambled(random.state) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel

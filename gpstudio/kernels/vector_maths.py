@@ -88,4 +88,9 @@ def power(base: Block, exponent: Block, log_of_base: Block) -> Block:
     """As NumPy's: a negative base needs a whole exponent, and 0**0 is 1."""
     if_negative = where(exponent == nearest_whole(exponent), sign_of_parity(exponent), math.nan)
     if_zero = where(exponent > 0.0, 0.0, where(exponent == 0.0, 1.0, math.nan))
-    return exp(exponent * log_of_base) * where(base > 0.0, 1.0, where(base < 0.0, if_negative, if_zero))
+    size = exp(exponent * log_of_base)
+    # A whole power of a whole number must come out whole, since it may be an exponent or be compared.
+    fractions = magnitude(base - nearest_whole(base)) + magnitude(magnitude(nearest_whole(exponent)) - exponent)
+    return where(fractions == 0.0, nearest_whole(size), size) * where(
+        base > 0.0, 1.0, where(base < 0.0, if_negative, if_zero)
+    )

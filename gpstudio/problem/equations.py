@@ -62,7 +62,7 @@ class EquationOnPoints:
         framing, target = frame_residual(residual, columns, len(own))
         unscaled = Problem(own, target, replace(framing, scale=1.0))
         # What a wrong but ordinary function leaves sets the scale, unless the target does.
-        probes = [Constant(0.3), *(call("add", Constant(1.3), call("sin", Variable(name))) for name in own)]
+        probes: list[Node] = [Constant(0.3), *(call("add", Constant(1.3), call("sin", Variable(name))) for name in own)]
         sizes = [root_mean_square(unscaled.residuals(probe)) for probe in probes]
         scale = root_mean_square(target) or max((size for size in sizes if size > 0), default=1.0)
         self.problem = Problem(own, target, replace(framing, scale=scale))
@@ -79,7 +79,7 @@ class EquationOnPoints:
 
 
 class PosedEquation:
-    """An equation made ready to solve: if a constant would solve it trivially, a condition is added to rule that out."""
+    """An equation made ready to solve. If a constant would solve it trivially, a condition is added against that."""
 
     def __init__(self, equation: Equation, name: str) -> None:
         self._equation, self._name = equation, name

@@ -36,7 +36,8 @@ def _unflatten(entries: Any) -> Node:
     if isinstance(entries, Node):
         return entries
     built: list[tuple[Node, int]] = []  # each with its depth
-    for entry in reversed(entries if isinstance(entries, list) else ()):
+    listed: list[Any] = entries if isinstance(entries, list) else []
+    for entry in reversed(listed):
         match entry:
             case {"function": str(name)} if name in FUNCTIONS and len(built) >= FUNCTIONS[name].arity:
                 arguments, depths = zip(*(built.pop() for _ in range(FUNCTIONS[name].arity)), strict=True)

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gpstudio.search.settings_base import Settings
+from gpstudio.data.value import Value
 
 KOZA_FUNCTIONS = ("add", "sub", "mul", "exp", "pdiv", "rlog")
 GP_DE_FUNCTIONS = ("add", "sub", "mul", "div", "pow")
@@ -25,7 +25,7 @@ def _function_points() -> Any:
     return _share(0.9, "Cuts at functions", "The chance that a tree is cut at a function, not at a leaf." + _OURS)
 
 
-class KozaSettings(Settings):
+class KozaSettings(Value):
     """Koza (1990): crossover alone, with constants drawn at the start and never fitted."""
 
     population: int = _count(500, 2, 100_000, "Population", "Programs in each generation.")
@@ -62,7 +62,7 @@ class KozaSettings(Settings):
         return self
 
 
-class GPDESettings(Settings):
+class GPDESettings(Value):
     """The genetic programming of Mukherjee and Eppstein (2012)."""
 
     population: int | None = _count(
@@ -98,7 +98,7 @@ class GPDESettings(Settings):
     )
 
 
-class NestedDESettings(Settings):
+class NestedDESettings(Value):
     """The differential evolution that Mukherjee and Eppstein run on every tree."""
 
     vectors_per_constant: int = _count(10, 4, 100, "Vectors for each constant", "At most 640 are used in all.")

@@ -19,10 +19,8 @@ from gpstudio.problem.questions import EquationQuestion, Question
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 from gpstudio.search.results import Model
 
-import os
-K = dict(most=1000, press=1, d=0.3) | eval(os.environ.get("RK", "{}"))
 # Beyond this many rows, gains too small to matter would count as proven.
-_MOST_ROWS = K["most"]
+_MOST_ROWS = 1000
 _FEWEST_ROWS = 3.0
 _FEWEST_ROWS_FOR_ORDER = 12
 _EXACT = 100  # times the exact loss, which leaves room for rounding the constants
@@ -70,7 +68,7 @@ class Assessor:
     def _better_supported(self, holder: Model, challenger: Model) -> Model:
         old, new = self._evidence(holder), self._evidence(challenger)
         # A model that removes little of the error has probably just bent to it, and so understates its correlation.
-        doubt = min(new.loss / old.loss, 1.0) ** (K['d'] if new.correlation else 1 / 2)
+        doubt = min(new.loss / old.loss, 1.0) ** (0.3 if new.correlation else 1 / 2)
         rows = self._independent_rows(new.correlation + doubt * max(old.correlation - new.correlation, 0.0))
         saved = min(rows, _MOST_ROWS) * new.spare_share / 2 * math.log(old.loss / new.loss)
         return challenger if saved > new.length - old.length else holder
@@ -97,7 +95,7 @@ class Assessor:
         It is large where a constant serves only to pass through a few odd rows.
         """
         sample = self._problem.sample
-        if self._question.dataset.goal or not free_constants(model.tree) or not K["press"]:
+        if self._question.dataset.goal or not free_constants(model.tree):
             return 1.0
         slopes = jacobian(model.tree, sample.columns, sample.row_count)
         largest = np.abs(slopes).max(axis=0)

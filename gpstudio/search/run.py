@@ -16,6 +16,7 @@ from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Constant, Node, size
 from gpstudio.problem.questions import question_of
+from gpstudio.problem.regression import SAMPLE_ROWS
 from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.curves import Curves
@@ -31,6 +32,8 @@ from gpstudio.search.verdicts import Verdict, judge
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
 _SECONDS_BETWEEN_CHECKS = 0.02
+# Forms are found on a sample, and their constants are then fitted on up to this many rows.
+_MOST_ROWS_TO_FIT = 2**17
 
 _log = logging.getLogger(__name__)
 
@@ -95,6 +98,7 @@ class Run:
         self._question = question_of(self.dataset)
         self._problem = self._question.problem()
         self._method: Method = create_method(self._question, self._problem, self.settings)
+        self._final_rows = self._problem.thinned(_MOST_ROWS_TO_FIT)
         self._assessor = Assessor(self._question, self._problem)
         self._curves = Curves(self._question, self._problem)
         if self._saved:
@@ -221,8 +225,10 @@ class Run:
             self._verdict = judge(list(filter(None, models.values())), self._question, self._assessor, is_auto)
 
     def _model_of(self, found: Node) -> Model | None:
+        if self.settings.method == "auto" and self._problem.row_count > SAMPLE_ROWS:
+            found = self._final_rows.fit(found, steps=4).tree
         answer = self._question.answer(found)
-        return answer and self._method.annotated(score(answer, self.dataset))
+        return self._method.annotated(score(answer, self.dataset)) if answer else None
 
     def _snapshot(self, **details: Any) -> Snapshot:
         return Snapshot(

@@ -4,16 +4,16 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from gpstudio.data.value import Value
 from gpstudio.expression.functions import DEFAULT_FUNCTIONS, SELECTABLE_FUNCTIONS
 from gpstudio.search.paper_settings import GP_DE_FUNCTIONS, KOZA_FUNCTIONS, GPDESettings, KozaSettings, NestedDESettings
-from gpstudio.search.settings_base import Settings
 
 # For each method, the functions that it uses unless others are chosen, and the groups of settings that it reads.
 USUAL_FUNCTIONS = {"auto": DEFAULT_FUNCTIONS, "gp-de": GP_DE_FUNCTIONS, "koza": KOZA_FUNCTIONS}
 SETTING_GROUPS = {"auto": ("gp", "de"), "gp-de": ("gp_de", "nested_de"), "koza": ("koza",)}
 
 
-class Limits(Settings):
+class Limits(Value):
     """How long and how wide one stretch of a search runs. None of this changes what a given generation holds."""
 
     max_time: float | None = Field(
@@ -44,7 +44,7 @@ class Limits(Settings):
         return cls.checked(generations=generations, stall_limit=stall_limit, jobs=jobs, **given)
 
 
-class GPSettings(Settings):
+class GPSettings(Value):
     """Genetic programming, which evolves the form of the equation."""
 
     population: int = Field(
@@ -62,7 +62,7 @@ class GPSettings(Settings):
     )
 
 
-class DESettings(Settings):
+class DESettings(Value):
     """Differential evolution, which fits the constants of each formula."""
 
     population: int = Field(
@@ -96,7 +96,7 @@ class DESettings(Settings):
     )
 
 
-class SearchSettings(Settings):
+class SearchSettings(Value):
     """What defines a search. A run can be continued only while these and its data stay the same."""
 
     method: Literal["auto", "gp-de", "koza"] = Field(

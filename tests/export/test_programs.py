@@ -155,7 +155,6 @@ def test_parameters_are_the_identifiers_used_in_the_tables_order():
     assert np.isnan([predict(0, 1), predict(np.inf, 1), predict(None, 1)]).all()
 
 
-@pytest.mark.xfail(reason="The engine's power misses whole results by a rounding error, so (-4)**4 is not whole.")
 def test_a_whole_power_can_be_the_exponent_of_a_negative_base():
     columns = {"a": np.array([-4.0]), "b": np.array([4.0])}
     predict = python_predict(columns | {"y": [1]}, "a**a**b")

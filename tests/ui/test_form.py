@@ -4,8 +4,8 @@ import pytest
 from pydantic import Field
 from PySide6.QtCore import Qt
 
+from gpstudio.data.value import Value
 from gpstudio.search.settings import DESettings, GPSettings, Limits, SearchSettings
-from gpstudio.search.settings_base import Settings
 from gpstudio.ui.sidebar.blocks import BuildingBlocks
 from gpstudio.ui.sidebar.form import SettingsForm
 
@@ -58,7 +58,7 @@ def test_a_bad_value_is_explained_and_not_taken(qtbot, text):
 
 
 def test_choices_and_switches_need_no_code_of_their_own(qtbot):
-    class Later(Settings):
+    class Later(Value):
         loss: Literal["squared", "absolute"] = Field("squared", title="Loss")
         strict: bool = Field(False, title="Strict")
 

@@ -63,9 +63,7 @@ def test_a_mistake_in_my_formula_is_marked_where_it_stands(user, text, marked):
     assert models.problem.isVisible() and models.guess.selectedText() == marked
 
 
-@pytest.mark.parametrize(
-    "method", [pytest.param("auto", marks=pytest.mark.xfail(strict=True, reason="it ignores suggestions")), "koza"]
-)
+@pytest.mark.parametrize("method", ["auto", "koza"])
 def test_my_formula_seeds_the_search(user, method):
     a, b = np.random.default_rng(0).uniform(1, 3, (2, 40))
     user.open(user.write_table(a=a, b=b, y=np.sin(a * np.cos(b * b + np.sin(a))) * np.cos(a * b - np.sin(b))))

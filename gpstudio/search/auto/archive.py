@@ -14,6 +14,8 @@ VisitCounts = NDArray[np.uint8]
 
 COST_PER_LEVEL = 3
 VISIT_SLOTS = 2**17
+_ON_THE_FRONT = 0.7  # the share of parents from levels that improve on all below
+_CHEAP_BIAS, _RANK_BIAS = 1.3, 2.5  # powers of a uniform draw: the higher, the more it favours the first
 _SAME_LOSS = 1e-5  # forms whose losses differ by less than this share are taken for spellings of one function
 
 
@@ -54,20 +56,20 @@ def screening_bar(archive: Genomes, level: int) -> float:
 
 
 @kernel
-def select(archive: Genomes, levels: int, random: Record, knobs: NDArray[np.float64]) -> Record:
+def select(archive: Genomes, levels: int, random: Record) -> Record:
     """A parent from the lowest `levels`, mostly from one that improves on all below it. It may be an empty place."""
-    must_improve = chance(random, knobs[2])
+    must_improve = chance(random, _ON_THE_FRONT)
     eligible, best = 0, math.inf
     for level in range(levels):
         eligible += archive[level, 0].loss < best
         best = min(best, archive[level, 0].loss) if must_improve else best
-    remaining = int(eligible * uniform(random) ** knobs[3])
+    remaining = int(eligible * uniform(random) ** _CHEAP_BIAS)
     chosen, best = 0, math.inf
     for level in range(levels):
         if archive[level, 0].loss < best and remaining >= 0:
             chosen, remaining = level, remaining - 1
         best = min(best, archive[level, 0].loss) if must_improve else best
-    rank = int(archive.shape[1] * uniform(random) ** knobs[4])
+    rank = int(archive.shape[1] * uniform(random) ** _RANK_BIAS)
     while rank and archive[chosen, rank].loss == math.inf:
         rank = below(random, rank)
     return archive[chosen, rank]

@@ -28,6 +28,11 @@ from gpstudio.search.auto.pruning import prune
 from gpstudio.search.auto.variation import Move, cross, grow, mutate, random_move, start_randomly
 
 _ATTEMPTS = 12  # at breeding something new, for each candidate
+_FRESH_SHARE = 0.05  # of candidates, which have no parent
+_FURTHER_MUTATION = 0.3
+_FIRST_SLACK = (0.05, 1.0)  # pruning a new form may add a share of its error drawn from this range
+# The most steps of the polish, and the gain below which it stops.
+_SCREENING_EFFORT, _RANKING_EFFORT, _JUDGING_EFFORT = (15, 0.05), (25, 0.01), (100, 1e-3)
 
 
 class Stage(NamedTuple):
@@ -46,6 +51,7 @@ class Brief(NamedTuple):
     judging: Stage
     evolution: Evolution
     crossover_rate: float
+    least_promise: float  # the share of the error that a guided term must promise to remove, to be fitted
     max_cost: int
     archive: Genomes
     visits: VisitCounts
@@ -73,11 +79,11 @@ def _is_worth_fitting(workshop: Record, visits: VisitCounts) -> bool:
 
 @kernel
 def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
-    genome, random, knobs = workshop.child, workshop.machine.random, grammar.knobs
+    genome, random = workshop.child, workshop.machine.random
     levels = min(len(brief.archive), brief.max_cost // COST_PER_LEVEL + 4)
     for _ in range(_ATTEMPTS):
-        parent = select(brief.archive, levels, random, knobs)
-        if parent.loss == math.inf or chance(random, knobs[5]):
+        parent = select(brief.archive, levels, random)
+        if parent.loss == math.inf or chance(random, _FRESH_SHARE):
             start_randomly(workshop, grammar)
         else:
             copy_genome(parent, genome)
@@ -85,14 +91,14 @@ def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
             while brief.screening.rows.frame.site_count and move <= Move.GROW_INSIDE_FACTOR:
                 move = random_move(grammar, random)  # guidance needs the model to meet each row at one point
             if chance(random, brief.crossover_rate):
-                donor = parent if chance(random, 0.3) else select(brief.archive, levels, random, knobs)
+                donor = parent if chance(random, 0.3) else select(brief.archive, levels, random)
                 cross(workshop, grammar, donor)
             elif move <= Move.GROW_INSIDE_FACTOR:
-                if not grow(workshop, grammar, brief.screening.rows, move) > knobs[6]:
+                if not grow(workshop, grammar, brief.screening.rows, move) > brief.least_promise:
                     continue
             else:
                 mutate(workshop, grammar, move)
-            while chance(random, knobs[7]):
+            while chance(random, _FURTHER_MUTATION):
                 move = random_move(grammar, random)
                 if move > Move.GROW_INSIDE_FACTOR:
                     mutate(workshop, grammar, move)
@@ -123,7 +129,7 @@ def _is_rugged(genome: Record) -> bool:
 
 @kernel
 def _fit_and_prune(
-    workshop: Record, grammar: Record, stage: Stage, evolution: Evolution, steps: int, least_gain: float, slack: float
+    workshop: Record, grammar: Record, stage: Stage, evolution: Evolution, effort: tuple[int, float], slack: float
 ) -> float:
     """Fit the child, prune what adds less than the share `slack` to its error, and refit. Returns the loss."""
     genome, machine = workshop.child, workshop.machine
@@ -132,10 +138,10 @@ def _fit_and_prune(
         write_program(workshop, genome, grammar, stage.rows.frame)
         if machine.term_count + machine.free_count > min(MAX_PARAMETERS, max(stage.row_count - 2, 1)):
             return math.inf
-        evolve(
-            machine, stage.rows, evolution if _is_rugged(genome) else Evolution(evolution.population, 0, *evolution[2:])
-        )
-        loss = polish(machine, stage.rows, Effort(steps, least_gain, 1e-3 * stage.exact_loss))
+        # On smooth ground the polish gets from the best first draw to the bottom faster than further rounds would.
+        rounds = evolution.generations if _is_rugged(genome) else 0
+        evolve(machine, stage.rows, Evolution(evolution.population, rounds, *evolution[2:]))
+        loss = polish(machine, stage.rows, Effort(*effort, 1e-3 * stage.exact_loss))
         if not loss < 2:
             return math.inf
         read_values(workshop, genome)
@@ -149,7 +155,7 @@ def _fit_and_prune(
 
 @entry_kernel
 def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64, harvest: Harvest) -> None:
-    genome, random, knobs = workshop.child, workshop.machine.random, grammar.knobs
+    genome, random = workshop.child, workshop.machine.random
     random.state = seed
     for place in range(len(harvest.shapes)):
         harvest.members[place].loss = harvest.champions[place].loss = math.inf
@@ -161,16 +167,14 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
             continue
         harvest.shapes[place] = genome.shape
 
-        slack = log_uniform(random, knobs[8], knobs[9])
-        loss = _fit_and_prune(workshop, grammar, brief.screening, brief.evolution, int(knobs[10]), knobs[11], slack)
+        slack = log_uniform(random, *_FIRST_SLACK)
+        loss = _fit_and_prune(workshop, grammar, brief.screening, brief.evolution, _SCREENING_EFFORT, slack)
         genome.screening_loss = harvest.members[place].screening_loss = loss
         if genome.cost > brief.max_cost or not loss < screening_bar(brief.archive, level_of(genome)):
             continue
 
         slack = 4 / brief.ranking.row_count
-        genome.loss = _fit_and_prune(
-            workshop, grammar, brief.ranking, brief.evolution, int(knobs[13]), knobs[14], slack
-        )
+        genome.loss = _fit_and_prune(workshop, grammar, brief.ranking, brief.evolution, _RANKING_EFFORT, slack)
         if genome.cost > brief.max_cost or not genome.loss < brief.archive[level_of(genome), -1].loss:
             continue
         copy_genome(genome, harvest.members[place])
@@ -178,6 +182,6 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
             continue
 
         slack = 2 / brief.judging.row_count
-        genome.loss = _fit_and_prune(workshop, grammar, brief.judging, brief.evolution, int(knobs[15]), 1e-3, slack)
+        genome.loss = _fit_and_prune(workshop, grammar, brief.judging, brief.evolution, _JUDGING_EFFORT, slack)
         if genome.cost <= brief.max_cost and genome.loss < brief.champions[genome.cost, -1].loss:
             copy_genome(genome, harvest.champions[place])

@@ -17,7 +17,7 @@ _EXACT_CLIFF = 1e11
 _ROUNDED_CLIFF = 1e3
 
 # Candidates to spend on looking for a cheaper form.
-_AFTER_EXACT_LAW = 6_000
+_AFTER_EXACT_LAW = 6_000.0
 _AFTER_ROUNDED_LAW = 30_000
 _AFTER_EXACT_APPROXIMATION = 150_000
 

@@ -122,7 +122,7 @@ def _make_room(genome: Record, position: int, count: int) -> bool:
 
 @kernel
 def _insert(genome: Record, position: int, depth: int, kind: Kind, value: float) -> int:
-    if not _make_room(genome, position, position * 0 + 1):
+    if not _make_room(genome, position, 1):
         return min(position, genome.length - 1)
     gene = genome.genes[position]
     gene.kind, gene.depth, gene.value = kind.value, depth, value
@@ -134,7 +134,7 @@ def _insert(genome: Record, position: int, depth: int, kind: Kind, value: float)
 @kernel
 def start_genome(genome: Record) -> None:
     genome.length, genome.is_spoilt = 0, False
-    _insert(genome, genome.length, genome.length, Kind.GROUP, 1.0)
+    _insert(genome, 0, 0, Kind.GROUP, 1.0)
 
 
 @kernel
@@ -186,9 +186,9 @@ def dissolve_pair(genome: Record, index: int) -> None:
 @kernel
 def enclose(genome: Record, start: int, stop: int) -> int:
     """Put brackets around a run of sibling terms or factors, which keeps the formula's value. Returns the new group."""
-    depth, around_terms = np.int64(genome.genes[start].depth), genome.genes[start].kind == Kind.TERM
-    _insert(genome, start, depth + 1, Kind.GROUP if around_terms else Kind.TERM, 1.0)  # type: ignore[arg-type]
-    _insert(genome, start, depth, Kind.TERM if around_terms else Kind.GROUP, 1.0)  # type: ignore[arg-type]
+    depth, around_terms = genome.genes[start].depth, genome.genes[start].kind == Kind.TERM
+    _insert(genome, start, depth + 1, Kind.GROUP if around_terms else Kind.TERM, 1.0)
+    _insert(genome, start, depth, Kind.TERM if around_terms else Kind.GROUP, 1.0)
     if genome.is_spoilt:
         return min(start, genome.length - 1)
     for index in range(start + 2, stop + 2):

@@ -1,7 +1,6 @@
 """The ticked functions and the columns, as the choices that mutation draws from."""
 
 import math
-import os
 from collections.abc import Collection
 
 import numpy as np
@@ -22,50 +21,6 @@ _FUNCTION_WEIGHTS = {"exp": 6, "sin": 3, "cos": 2, "log": 2, "pow": 1}
 _OTHER_FUNCTION_WEIGHT = 2
 _BRACKETS_WEIGHT = 9
 _EXPONENT_WEIGHTS = {1.0: 6, -1.0: 7, 2.0: 5, -2.0: 2, 3.0: 1, 0.5: 2, -0.5: 2, math.nan: 3}
-
-KNOBS = dict(
-    climb_random=0.3,
-    free_with_factor=0.1,
-    improve=0.7,
-    level_bias=1.3,
-    rank_bias=2.5,
-    fresh=0.05,
-    promise=0.1,
-    more=0.3,
-    slack_lo=0.05,
-    slack_hi=1.0,
-    steps0=15,
-    gain0=0.05,
-    dominated=1e9,
-    steps1=20,
-    gain1=0.02,
-    steps2=100,
-    islands=4,
-    ranks=12,
-    screen=1,
-    rank_blocks=4,
-    patience=12,
-    relative=0.5,
-    cap0=24,
-    cap_rate=1.5,
-    extra=6,
-    progress=0.7,
-    inner_free=0.05,
-    bump=0.05,
-    approx=1e-8,
-    noisy=0.01,
-    n_relative=0.25,
-    n_screen=3,
-    n_progress=0.97,
-    drop=0.5,
-)
-for _pair in os.environ.get("KN", "").split():
-    _name, _value = _pair.split("=")
-    if _name in Move.__members__:
-        MOVE_WEIGHTS[Move[_name]] = float(_value)
-    else:
-        assert _name in KNOBS or _name.startswith("de_")
-        KNOBS[_name] = float(_value)
 
 
 def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
@@ -98,5 +53,4 @@ def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
 
     thresholds = np.cumsum([MOVE_WEIGHTS[move] for move in Move])
     grammar["move_thresholds"][: len(Move)] = thresholds / thresholds[-1]
-    grammar["knobs"][:28] = list(KNOBS.values())[:28]
     return grammar

@@ -1,7 +1,7 @@
 """Growing the term that a sum most lacks.
 
 Fitting a candidate takes tens of microseconds. To first order, though, what a new term would gain is only how well its
-effect on the model matches the part of the residual that no present parameter can explain, and that takes a few dot
+effect on the model matches the part of the residual that no present parameter can exBRACKETS, and that takes a few dot
 products. So a term is climbed, factor by factor, on that estimate, and only the summit is fitted.
 """
 
@@ -77,27 +77,26 @@ def _write_atoms(workshop: Record, genome: Record, grammar: Record, site: int) -
     """Choose the factors on offer, and append them to the genome's program."""
     machine, random = workshop.machine, workshop.machine.random
     workshop.atom_count = 0
-    nothing, plain = np.int64(NOWHERE), np.int64(BRACKETS)
     for index in range(1, genome.length):
         gene = genome.genes[index]
         if gene.kind == Kind.GROUP and not index <= site < end_of(genome, index):
             exponent = 1.0 if gene.value == np.rint(gene.value) else abs(gene.value)
-            _add_atom(workshop, workshop.register_of[index], index, nothing, plain, exponent)  # type: ignore[arg-type]
+            _add_atom(workshop, workshop.register_of[index], index, NOWHERE, BRACKETS, exponent)
     with_roots = chance(random, 0.25) and exponent_is_allowed(grammar, 0.5)
     with_functions = chance(random, 0.4)
     count = min(grammar.variable_count, _MOST_VARIABLES)
     for turn in range(count):
         variable = turn if count == grammar.variable_count else random_variable(genome, grammar, random)
         column = write_column(machine, variable)
-        _add_atom(workshop, column, nothing, variable, plain, 1.0)  # type: ignore[arg-type]
+        _add_atom(workshop, column, NOWHERE, variable, BRACKETS, 1.0)
         if with_roots and grammar.is_positive[variable]:
-            _add_atom(workshop, column, nothing, variable, plain, 0.5)  # type: ignore[arg-type]
+            _add_atom(workshop, column, NOWHERE, variable, BRACKETS, 0.5)
         if with_functions:
             function = (Op.SIN, Op.COS, Op.COS, Op.SIN, Op.LOG)[below(random, 5)]
             if grammar.allows[function.value]:
                 natural = write_with_number(machine, Op.SCALE, column, grammar.scales[variable])
                 register = write(machine, function, natural, natural)
-                _add_atom(workshop, register, nothing, variable, function.value, 1.0)  # type: ignore[arg-type]
+                _add_atom(workshop, register, NOWHERE, variable, function.value, 1.0)
 
 
 @kernel
@@ -169,7 +168,7 @@ def _climb(workshop: Record, grammar: Record, blocks: int) -> float:
     stride = 1 if exponent_is_allowed(grammar, -1.0) else 2
     unexplained = _dot(workshop.unexplained, workshop.unexplained, blocks)
     gain = 0.0
-    random_steps = below(random, 3) if chance(random, grammar.knobs[0]) else 0
+    random_steps = below(random, 3) if chance(random, 0.3) else 0
     for step in range(_MOST_STEPS):
         best = NOWHERE
         if step < random_steps:

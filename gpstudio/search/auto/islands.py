@@ -15,8 +15,7 @@ from gpstudio.search.auto.archive import COST_PER_LEVEL, VISIT_SLOTS, empty_geno
 from gpstudio.search.auto.grammar import build_grammar
 from gpstudio.search.auto.scaling import ScaledData
 
-import os
-ISLAND_COUNT = int(os.environ.get('IC',4))
+ISLAND_COUNT = 4
 _FORMS_PER_LEVEL = 12
 _FIRST_MAX_COST = 24
 _PATIENCE = 12_000  # candidates of the whole search, for the first island; the others wait multiples of this
@@ -33,12 +32,13 @@ class Plan:
     ranking_rows: int
     relative_islands: int  # how many weigh errors relative to the target
     progress: float  # the fall in loss that counts as an improvement
+    least_promise: float
     cost_per_thousand: float  # how fast the limit on cost rises with the search's candidates
 
 
 # A law shows on few rows, and all at once. In noisy data, small gains on many rows are all that there is.
-FOR_LAWS = Plan(ROWS, 4 * ROWS, 2, 0.7, 1.5)
-FOR_NOISE = Plan(3 * ROWS, 16 * ROWS, 1, 0.97, 3.0)
+FOR_LAWS = Plan(ROWS, 4 * ROWS, 2, 0.7, 0.1, 1.5)
+FOR_NOISE = Plan(3 * ROWS, 16 * ROWS, 1, 0.97, 0.05, 3.0)
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Island:
             else data.stage(order[:rows], is_relative)
             for rows in (self.plan.screening_rows, self.plan.ranking_rows)
         )
-        dropped = _WAVES if (rng.random() < _WITHOUT_WAVES if life.born else index % 2) else ()
+        dropped: tuple[str, ...] = _WAVES if (rng.random() < _WITHOUT_WAVES if life.born else index % 2) else ()
         dropped += _GROWTH if life.born and rng.random() < _WITHOUT_GROWTH else ()
         self.grammar = build_grammar(data, [name for name in functions if name not in dropped])
         self.archive = empty_genomes(max_cost // COST_PER_LEVEL + 1, _FORMS_PER_LEVEL)

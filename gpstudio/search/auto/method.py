@@ -83,6 +83,7 @@ class AutoMethod(Method):
                 self._judging,
                 evolution,
                 gp.crossover_rate,
+                island.plan.least_promise,
                 self._max_cost if given else min(limit, self._max_cost),
                 island.archive,
                 island.visits,
@@ -145,7 +146,9 @@ class AutoMethod(Method):
         levels = np.where(unbeaten, costs // COST_PER_LEVEL, -1)
         unbeaten &= (costs < _DEAR) | ~((levels[:, None] == levels) & (losses < losses[:, None])).any(axis=1)
         at_floor = losses <= (1 + _CONTENDING / problem.row_count) * losses.min(initial=math.inf)
-        reach = costs[at_floor].min(initial=self._max_cost) + (3 if losses.min(initial=1.0) <= problem.exact_loss else 10)
+        reach = costs[at_floor].min(initial=self._max_cost) + (
+            3 if losses.min(initial=1.0) <= problem.exact_loss else 10
+        )
         return champions[unbeaten | (at_floor & (costs <= reach))]
 
     def _decoded(self, genome: Record) -> Sum | None:

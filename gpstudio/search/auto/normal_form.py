@@ -46,7 +46,7 @@ def fingerprint(workshop: Record, genome: Record, with_fitted_values: bool) -> n
     for index in range(genome.length - 1, -1, -1):
         gene = genome.genes[index]
         identity = gene.kind + (gene.function << 8) + (gene.argument << 16) + (gene.variable << 24)
-        workshop.fingerprints[index] = own = combined(pending[gene.depth + 1], np.int64(identity))  # type: ignore[arg-type]
+        workshop.fingerprints[index] = own = combined(pending[gene.depth + 1], identity)
         if with_fitted_values or not (gene.is_free or gene.kind == Kind.TERM):
             own = scrambled(own ^ np.float64(gene.value).view(np.uint64))
         pending[gene.depth + 1] = 0
@@ -138,7 +138,7 @@ def _rewrite_once(workshop: Record, genome: Record, grammar: Record) -> bool:
             return True
         if gene.kind == Kind.GROUP and _tidy_group(genome, grammar, index):
             return True
-    fingerprint(workshop, genome, genome.length > 0)
+    fingerprint(workshop, genome, True)
     for index in range(genome.length - 1, 0, -1):  # noqa: SIM110 (kernels cannot use generators)
         if _merge_with_sibling(workshop, genome, index):
             return True
@@ -192,8 +192,10 @@ def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
         gene = genome.genes[index]
         if gene.depth == 1:
             gene.argument = 0
-        if gene.kind != Kind.TERM and not exponent_is_allowed(grammar, gene.value):
-            return False
+        if gene.kind != Kind.TERM:
+            if not exponent_is_allowed(grammar, gene.value):
+                return False
+            gene.is_free |= gene.value % 0.5 != 0  # an edit has carried over part of a fitted exponent
         genome.cost += _cost_of(genome, index)
-    genome.shape = fingerprint(workshop, genome, genome.length < 0)
+    genome.shape = fingerprint(workshop, genome, False)
     return True

@@ -1,6 +1,5 @@
 """Writing a genome as a machine program, and reading the fitted values back."""
 
-import numpy as np
 
 from gpstudio.kernels.assembler import write_function
 from gpstudio.kernels.compilation import Record, kernel
@@ -95,7 +94,7 @@ def _write_sum(workshop: Record, genome: Record, group: int, argument: int) -> i
 
 @kernel
 def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) -> int:
-    function = np.int64(genome.genes[group].function)
+    function = genome.genes[group].function
     first = second = third = NO_REGISTER
     for argument in range(grammar.arities[function]):
         third = _write_sum(workshop, genome, group, argument)
@@ -104,21 +103,20 @@ def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) 
     workshop.sum_register_of[group] = first
     if function == BRACKETS:
         return first
-    return write_function(workshop.machine, function, first, second, third)  # type: ignore[arg-type]
+    return write_function(workshop.machine, function, first, second, third)
 
 
 @kernel
 def write_program(workshop: Record, genome: Record, grammar: Record, frame: Record) -> None:
     machine = workshop.machine
     clear_program(machine)
-    root = machine.length
     solves_terms = frame.site_count == 0 or frame.is_linear
-    machine.term_count = unwritten_terms = child_count(genome, root) if solves_terms else 0
+    machine.term_count = unwritten_terms = child_count(genome, 0) if solves_terms else 0
     for index in range(genome.length - 1, 0, -1):
         gene = genome.genes[index]
         workshop.parameter_of[index] = NOWHERE
         if gene.kind == Kind.VARIABLE:
-            register = write_column(machine, np.int64(gene.variable))  # type: ignore[arg-type]
+            register = write_column(machine, gene.variable)
         elif gene.kind == Kind.GROUP:
             register = _write_group(workshop, genome, grammar, index)
         else:
@@ -130,7 +128,7 @@ def write_program(workshop: Record, genome: Record, grammar: Record, frame: Reco
             machine.coefficients[unwritten_terms] = gene.value
             workshop.parameter_of[index] = unwritten_terms
     if not solves_terms:
-        machine.output = _write_sum(workshop, genome, root, root)
+        machine.output = _write_sum(workshop, genome, 0, 0)
     apply_frame(machine, frame)
 
 

@@ -32,7 +32,7 @@ def random_variable(genome: Record, grammar: Record, random: Record) -> int:
     if grammar.variable_count > 6 and chance(random, 0.4):
         used = pick(genome, Kind.VARIABLE, random)
         if used > 0:
-            return np.int64(genome.genes[used].variable)  # type: ignore[return-value]
+            return genome.genes[used].variable
     return below(random, grammar.variable_count)
 
 
@@ -47,7 +47,7 @@ def add_random_variable(genome: Record, term: int, grammar: Record, random: Reco
 
 @kernel
 def add_random_variables(genome: Record, term: int, grammar: Record, random: Record) -> None:
-    if chance(random, grammar.knobs[26]):
+    if chance(random, 0.05):
         add_free_powers(genome, term, grammar, random)
     if chance(random, 0.5):
         add_variable(genome, term, random_variable(genome, grammar, random), 1.0)
@@ -112,7 +112,7 @@ def _add_group(genome: Record, term: int, random: Record) -> int:
 @kernel
 def add_random_group(genome: Record, term: int, grammar: Record, random: Record) -> None:
     inner = _add_group(genome, term, random)
-    if grammar.allows[Op.EXP.value] and chance(random, grammar.knobs[27]):
+    if grammar.allows[Op.EXP.value] and chance(random, 0.05):
         # A peak is far from anything simpler, so it is not left to be found step by step.
         variable = random_variable(genome, grammar, random)
         add_variable(genome, _add_group(genome, inner, random), variable, 1.0)

@@ -20,7 +20,12 @@ def packed(genomes: Genomes, name: str) -> dict[str, np.ndarray]:
 
 
 def unpack_into(
-    genomes: Genomes, arrays: Mapping[str, np.ndarray], name: str, cost_per_level: int, variable_count: int, functions: Collection[str]
+    genomes: Genomes,
+    arrays: Mapping[str, np.ndarray],
+    name: str,
+    cost_per_level: int,
+    variable_count: int,
+    functions: Collection[str],
 ) -> None:
     """Fill an empty archive. Raises ValueError or LookupError unless the arrays hold well-formed genomes for it."""
     for field in _GENOME_FIELDS:

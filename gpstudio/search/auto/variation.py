@@ -93,11 +93,10 @@ def random_move(grammar: Record, random: Record) -> int:
 def start_randomly(workshop: Record, grammar: Record) -> None:
     genome, random = workshop.child, workshop.machine.random
     start_genome(genome)
-    root = genome.length - 1
     if chance(random, 0.3):
-        add_fresh_term(genome, root, random)
+        add_fresh_term(genome, 0, random)
     for _ in range(1 + chance(random, 0.2)):
-        term = add_fresh_term(genome, root, random)
+        term = add_fresh_term(genome, 0, random)
         if chance(random, 0.4):
             add_free_powers(genome, term, grammar, random)
         for _ in range(below(random, 3)):
@@ -123,12 +122,12 @@ def _enclose_factors(genome: Record, factor: int, random: Record) -> int:
 def grow(workshop: Record, grammar: Record, rows: Rows, move: int) -> float:
     """The guided moves. Each opens a sum without changing the model's value, and grows a term in it."""
     genome, random = workshop.child, workshop.machine.random
-    replaced = np.int64(NOWHERE)
+    replaced = NOWHERE
     term = pick(genome, Kind.TERM, random)
     if move == Move.GROW_TERM:
         site = pick(genome, Kind.GROUP, random)
     elif move == Move.REGROW_TERM:
-        site, replaced = parent_of(genome, term), term  # type: ignore[assignment]
+        site, replaced = parent_of(genome, term), term
     elif move == Move.GROW_FACTOR:
         if chance(random, 0.15):
             site = parent_of(genome, term)
@@ -145,12 +144,12 @@ def grow(workshop: Record, grammar: Record, rows: Rows, move: int) -> float:
         if factor == NOWHERE:
             return 0.0
         site = _enclose_factors(genome, factor, random)
-    seed = np.int64(NOWHERE)
+    seed = NOWHERE
     if replaced != NOWHERE and chance(random, 0.6):
         seed = replaced
     elif chance(random, 0.5):
-        seed = pick_child(genome, site, random) if chance(random, 0.6) else pick(genome, Kind.TERM, random)  # type: ignore[assignment]
-    return grow_term(workshop, grammar, rows, site, seed, replaced)  # type: ignore[arg-type]
+        seed = pick_child(genome, site, random) if chance(random, 0.6) else pick(genome, Kind.TERM, random)
+    return grow_term(workshop, grammar, rows, site, seed, replaced)
 
 
 @kernel
@@ -161,7 +160,7 @@ def _factor_out(workshop: Record, term: int) -> None:
     if shared == NOWHERE:
         return
     copy_genome(genome, source)
-    fingerprint(workshop, source, term < 0)
+    fingerprint(workshop, source, False)
     group = parent_of(genome, term)
     # Earlier genes keep their places while later ones are removed, so the sum is emptied from its end.
     movers = workshop.machine.stack
@@ -292,7 +291,7 @@ def _mutate_term(workshop: Record, grammar: Record, move: int) -> None:
     elif move == Move.ADD_FACTOR:
         genome.genes[term].is_fresh = chance(random, 0.3)
         add_random_factor(genome, term, grammar, random)
-        if chance(random, grammar.knobs[1]):
+        if chance(random, 0.1):
             add_free_powers(genome, term, grammar, random)
     elif move == Move.FREE_POWERS:
         if chance(random, 0.3):

@@ -26,7 +26,6 @@ GRAMMAR = struct(
     exponent_count=np.int64,
     exponents=(np.float64, (MAX_CHOICES,)),  # NaN stands for a fitted one
     move_thresholds=(np.float64, (MAX_CHOICES,)),  # cumulative chances, in the order of `Move`
-    knobs=(np.float64, (32,)),
 )
 
 # A factor that guided growth can multiply a term by: a power of one of the genome's groups, of a variable, or of a

@@ -7,9 +7,9 @@ from pydantic.fields import FieldInfo
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
+from gpstudio.data.value import Value
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
-from gpstudio.search.settings_base import Settings
 from gpstudio.ui.widgets import STRETCH, action, column, label, row, show_text, tool_button
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
@@ -96,7 +96,7 @@ class SettingsForm(QWidget):
 
     edited = Signal(object)  # with the new settings
 
-    def __init__(self, settings: Settings, leave_out: Collection[str] = (), title: str = "") -> None:
+    def __init__(self, settings: Value, leave_out: Collection[str] = (), title: str = "") -> None:
         super().__init__()
         self.settings = settings
         self.rows: dict[str, SettingRow] = {}
@@ -115,7 +115,7 @@ class SettingsForm(QWidget):
                 self._show_field(name)
                 self.edited.emit(self.settings)
 
-            if isinstance(value := getattr(settings, name), Settings):
+            if isinstance(value := getattr(settings, name), Value):
                 self.groups[name] = SettingsForm(value, title=field.title or "")
                 self.groups[name].edited.connect(apply)
                 layout.addWidget(self.groups[name])
@@ -125,7 +125,7 @@ class SettingsForm(QWidget):
         self.setLayout(layout)
         self.show_settings(settings)
 
-    def show_settings(self, settings: Settings) -> None:
+    def show_settings(self, settings: Value) -> None:
         self.settings = settings
         for name, setting in self.rows.items():
             setting.show_value(getattr(settings, name))

@@ -9,6 +9,7 @@ from gpstudio.expression.tree import Call, Constant, free_constants, walk
 from gpstudio.kernels.assembler import tokenise
 from gpstudio.kernels.evaluation import evaluate, jacobian
 from gpstudio.problem.questions import question_of
+from gpstudio.problem.regression import Problem
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import SearchSettings
