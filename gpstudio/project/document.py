@@ -104,6 +104,7 @@ class StoredSnapshot(_Stored):
 
 
 class StoredRun(_Stored):
+    table: int = Field(0, ge=0)  # 0 for the project's table, else a place among the earlier ones, from 1
     recipe: Recipe
     settings: SearchSettings
     snapshot: StoredSnapshot
@@ -116,6 +117,7 @@ class Document(_Stored):
     version: int
     written_by: str
     table: dict[str, Any]
+    earlier_tables: tuple[dict[str, Any], ...] = ()
     recipe: Recipe
     settings: SearchSettings
     limits: Limits

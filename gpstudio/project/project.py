@@ -67,7 +67,10 @@ class RunRecord:
 
 @dataclass(eq=False)
 class Project:
-    """The recipe, settings and limits are those for the next search. Another table makes another project."""
+    """The recipe, settings and limits are those for the next search.
+
+    A run keeps its own table, which is another one if the file has been read again with other options.
+    """
 
     table: Table
     recipe: Recipe
@@ -79,9 +82,12 @@ class Project:
         """A record for a search with the present recipe and settings. Append it to `runs` once it has started."""
         return RunRecord(self.table, self.recipe, self.settings)
 
+    def has_data_of(self, run: RunRecord) -> bool:
+        return run.table is self.table and run.recipe == self.recipe
+
     def can_continue(self, run: RunRecord) -> bool:
         """Whether the run has a state, and still answers the present question."""
-        return run.state is not None and (run.recipe, run.settings) == (self.recipe, self.settings)
+        return run.state is not None and self.has_data_of(run) and run.settings == self.settings
 
     def run(self, number: int | None = None) -> RunRecord:
         """A run by its number from 1, or else the latest."""

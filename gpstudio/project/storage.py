@@ -24,7 +24,6 @@ MAX_JSON_BYTES = 128 * 2**20
 MAX_UNPACKED_BYTES = 2**30
 
 _DOCUMENT = "project.json"
-_TABLE = "table.npy"
 # What the libraries raise on bytes that are not what they claim to be.
 _DAMAGE = (
     BadZipFile,
@@ -45,21 +44,24 @@ def is_project_file(path: Path) -> bool:
 
 def save_project(project: Project, path: Path) -> None:
     """If this fails at any point, the file that was there stays as it was."""
-    description, matrix = project.table.to_stored()
+    tables = list(dict.fromkeys([project.table, *(run.table for run in project.runs)]))
+    descriptions, matrices = zip(*(table.to_stored() for table in tables), strict=True)
     document = Document(
         format=FORMAT_NAME,
         version=FORMAT_VERSION,
         written_by=__version__,
-        table=description,
+        table=descriptions[0],
+        earlier_tables=descriptions[1:],
         recipe=project.recipe,
         settings=project.settings,
         limits=project.limits,
-        runs=tuple(map(_stored_run, project.runs)),
+        runs=tuple(_stored_run(run, tables.index(run.table)) for run in project.runs),
     )
     with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_DOCUMENT, document.model_dump_json())
         # Measurements hardly compress, and trying would take most of the time.
-        _write_array(archive, ZipInfo(_TABLE), matrix)
+        for number, matrix in enumerate(matrices):
+            _write_array(archive, ZipInfo(_table_member(number)), matrix)
         for number, run in enumerate(project.runs, 1):
             if run.state:
                 archive.writestr(f"runs/{number}/state.json", json.dumps(run.state.values))
@@ -94,8 +96,13 @@ class _Refused(InputError):
     """A refusal that already names its cause."""
 
 
-def _stored_run(run: RunRecord) -> StoredRun:
+def _table_member(number: int) -> str:
+    return f"earlier_tables/{number}.npy" if number else "table.npy"
+
+
+def _stored_run(run: RunRecord, table: int) -> StoredRun:
     return StoredRun(
+        table=table,
         recipe=run.recipe,
         settings=run.settings,
         snapshot=StoredSnapshot.of(run.snapshot),
@@ -140,15 +147,18 @@ def _read_document(archive: ZipFile, refusal: str) -> Document:
 
 
 def _restored(archive: ZipFile, document: Document) -> Project:
-    table = Table.from_stored(document.table, _read_array(archive, _TABLE))
+    tables = [
+        Table.from_stored(description, _read_array(archive, _table_member(number)))
+        for number, description in enumerate((document.table, *document.earlier_tables))
+    ]
     runs = []
     for number, stored in enumerate(document.runs, 1):
         own_models = tuple(model.restored() for model in stored.own_models)
-        run = RunRecord(table, stored.recipe, stored.settings, stored.snapshot.restored(), own_models)
+        run = RunRecord(tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models)
         if any(not set(variables(model.tree)) <= set(run.recipe.inputs) for model in run.models):
             raise ValueError("a model uses a column that is not an input")
         if stored.state_arrays is not None:
             arrays = {name: _read_array(archive, f"runs/{number}/{name}.npy") for name in stored.state_arrays}
             run.state = RunState(json.loads(archive.read(f"runs/{number}/state.json")), arrays)
         runs.append(run)
-    return Project(table, document.recipe, document.settings, document.limits, runs)
+    return Project(tables[0], document.recipe, document.settings, document.limits, runs)

@@ -6,8 +6,9 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from gpstudio.ui import theme
+from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import action
-from gpstudio.ui.workspace import Activity, Workspace
+from gpstudio.ui.workspace import Workspace
 
 
 class SearchControls(QObject):
@@ -23,8 +24,12 @@ class SearchControls(QObject):
             "Ctrl+Shift+R",
             "Search on from where this run ended. The data and the settings must be as they were, except for limits",
         )
-        self.pause = action(parent, "&Pause", workspace.toggle_pause, "pause", "Ctrl+P", "Pause or resume the search")
-        self.stop = action(parent, "&Stop", workspace.stop, "stop", "Ctrl+.", "End the search and keep its results")
+        self.pause = action(
+            parent, "&Pause", workspace.search.toggle_pause, "pause", "Ctrl+P", "Pause or resume the search"
+        )
+        self.stop = action(
+            parent, "&Stop", workspace.search.stop, "stop", "Ctrl+.", "End the search and keep its results"
+        )
         self.all = [self.run, self.carry_on, self.pause, self.stop]
         for signal in (
             workspace.activity_changed,

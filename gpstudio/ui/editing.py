@@ -8,10 +8,12 @@ from PySide6.QtGui import QUndoCommand
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import FormulaError, parse_formula
-from gpstudio.expression.tree import Node, Path
+from gpstudio.expression.tree import Node, Path, functions_used, variables
 from gpstudio.search.results import Model
 from gpstudio.ui.background import with_engine
-from gpstudio.ui.workspace import Activity, Workspace
+from gpstudio.ui.searching import Activity
+from gpstudio.ui.workspace import Workspace
+from gpstudio.wording import listed
 
 
 def try_formula(workspace: Workspace, text: str) -> None:
@@ -43,6 +45,24 @@ def undo_snap(workspace: Workspace, model: Model, path: Path) -> None:
 
 def change_tree(workspace: Workspace, model: Model, what: str, change: Callable[[Dataset], Node]) -> None:
     _add(workspace, what, lambda dataset: _scoring().refit(change(dataset), dataset, model.fitted_on_all_rows))
+
+
+def search_from(workspace: Workspace, model: Model) -> None:
+    """Let the search breed from this model, and get it going if it is not."""
+    assert workspace.project and workspace.run
+    searching = workspace.activity is not Activity.IDLE
+    ticked = (workspace.run if searching else workspace.project).settings.functions
+    # A minus sign and a square can be spelled with other functions.
+    if unticked := functions_used(model.tree) - {*ticked, "neg", "square"}:
+        raise InputError(f"This model uses {listed(sorted(unticked))}, which the building blocks do not allow.")
+    if searching:
+        workspace.search.suggest(model.tree)
+    elif workspace.can_continue:
+        workspace.carry_on([model.tree])
+    elif missing := set(variables(model.tree)) - set(workspace.current_dataset().inputs):
+        raise InputError(f"This model uses {listed(sorted(missing))}, which is no longer an input.")
+    else:
+        workspace.start([model.tree])
 
 
 def remove(workspace: Workspace, model: Model) -> None:

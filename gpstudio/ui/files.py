@@ -20,8 +20,9 @@ from gpstudio.ui.background import Background
 from gpstudio.ui.data.importer import TABLE_PATTERNS, Importer
 from gpstudio.ui.dialogs import ask, ask_where_to_save
 from gpstudio.ui.preferences import Preferences
+from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import action
-from gpstudio.ui.workspace import Activity, Workspace
+from gpstudio.ui.workspace import Workspace
 from gpstudio.wording import quoted
 
 _SECONDS_BETWEEN_COPIES = 5.0
@@ -114,7 +115,7 @@ class Files(QObject):
             answer = ask(self._window, f"Save the work on {quoted(self.name, 80)}?", [SAVE, DISCARD, CANCEL])
             if answer == CANCEL:
                 return False
-            self._workspace.stop(wait=True)
+            self._workspace.search.stop(wait=True)
             if answer == SAVE:
                 self.save_action.trigger()
                 self._workspace.writing.wait()

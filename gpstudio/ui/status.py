@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from gpstudio.search import warm_up
 from gpstudio.ui import numbers
+from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import ElidedLabel, label
-from gpstudio.ui.workspace import Activity, Workspace
+from gpstudio.ui.workspace import Workspace
 
 _STEPS = 1000
 _MILLISECONDS_BETWEEN_LOOKS = 250

@@ -15,8 +15,9 @@ from gpstudio.expression.tree import Constant
 from gpstudio.search.results import Model
 from gpstudio.ui import theme
 from gpstudio.ui.background import Background
+from gpstudio.ui.searching import Activity
 from gpstudio.ui.theme import Colours
-from gpstudio.ui.workspace import Activity, Workspace
+from gpstudio.ui.workspace import Workspace
 
 _LINE_GAP = 4.0
 _LARGEST_SCALE = 1.3

@@ -1,8 +1,6 @@
 """Everything that the window shows, in one place. Views read it, observe its signals, and ask it for changes."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from enum import Enum
 from functools import partial
 from pathlib import Path
 
@@ -15,23 +13,15 @@ from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
-from gpstudio.expression.tree import Node, functions_used, variables
+from gpstudio.expression.tree import Node
 from gpstudio.project.project import Project, RunRecord
 from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.ui.background import Background
-from gpstudio.ui.driver import Progress, SearchDriver
+from gpstudio.ui.searching import Activity, Search
 from gpstudio.ui.subject import Subject
-from gpstudio.wording import listed
 
 _MOST_COMPARED = 4  # as many as have a colour of their own
-
-
-class Activity(Enum):
-    IDLE = ""
-    RUNNING = "Searching…"
-    PAUSED = "Paused."
-    STOPPING = "Stopping…"
 
 
 class Workspace(QObject):
@@ -54,20 +44,25 @@ class Workspace(QObject):
         self.history = history
         self.project: Project | None = None
         self.run: RunRecord | None = None  # the one shown
-        self.activity = Activity.IDLE
         self.models: tuple[Model, ...] = ()
         self.selected: Model | None = None
         self.comparing = True
         self._chosen: Model | None = None  # by the user; else the selection follows the recommendation
         self._dataset: Dataset | Exception | None = None
-        self._runs_of_other_tables: dict[Table, list[RunRecord]] = {}
-        self._driver: SearchDriver | None = None
+        self.search = Search(self)
+        self.search.advanced.connect(self._show_progress)
+        self.search.activity_changed.connect(self.activity_changed)
+        self.search.failed.connect(self.failed)
         self._preparing, self.fitting, self.writing = Background(self), Background(self), Background(self)
         self._preparing.failed.connect(self._take_dataset)
         self.fitting.failed.connect(self.failed)
         self.writing.failed.connect(self.failed)
 
     # What is shown
+
+    @property
+    def activity(self) -> Activity:
+        return self.search.activity
 
     @property
     def snapshot(self) -> Snapshot:
@@ -81,7 +76,8 @@ class Workspace(QObject):
     def subject(self) -> Subject | None:
         """Models are always shown on the data that they were fitted to."""
         if self.project and self.run and self.models:
-            return Subject(self.run.dataset, self.selected, self.project.recipe.excluded_rows)
+            recipe = self.project.recipe if self.run.table is self.project.table else self.run.recipe
+            return Subject(self.run.dataset, self.selected, recipe.excluded_rows)
         return Subject(self._dataset) if isinstance(self._dataset, Dataset) else None
 
     @property
@@ -91,7 +87,7 @@ class Workspace(QObject):
     @property
     def is_outdated(self) -> bool:
         """Whether the data has changed since the run that is shown."""
-        return bool(self.project and self.run and self.run.recipe != self.project.recipe)
+        return bool(self.project and self.run and not self.project.has_data_of(self.run))
 
     @property
     def can_continue(self) -> bool:
@@ -121,7 +117,7 @@ class Workspace(QObject):
 
     def open(self, project: Project) -> None:
         assert self.activity is Activity.IDLE
-        self.project, self.run, self._runs_of_other_tables = project, None, {}
+        self.project, self.run = project, None
         self.fitting.cancel()
         self._prepare()
         self._show_latest_run()
@@ -130,17 +126,18 @@ class Workspace(QObject):
 
     def set_data(self, table: Table, recipe: Recipe) -> None:
         assert self.project
-        rereading = table is not self.project.table
-        if rereading:  # runs belong to their table, and come back with it if this is undone
-            self.stop(wait=True)
-            self._runs_of_other_tables[self.project.table] = self.project.runs
-            self.project.runs = self._runs_of_other_tables.pop(table, [])
         self.project.table, self.project.recipe = table, recipe
         self._prepare()
-        if rereading:
-            self._show_latest_run()
         self.data_changed.emit()
         self.modified.emit()
+
+    def request_exclusion(self, row: int) -> None:
+        """Of a row that is shown, or its return."""
+        assert self.project
+        if self.run and self.models and self.run.table is not self.project.table:
+            self.news.emit("These points are from an earlier reading of the file. Press Run to plot the present one.")
+        else:
+            self.exclusion_requested.emit(row)
 
     def set_settings(self, settings: SearchSettings) -> None:
         assert self.project
@@ -255,69 +252,10 @@ class Workspace(QObject):
         self.carry_on(seeds)
 
     def carry_on(self, seeds: Iterable[Node] = ()) -> None:
-        assert self.project and self.run and self.activity is Activity.IDLE
-        self._driver = SearchDriver(self, self.run, self.project.limits)
-        self._driver.advanced.connect(self._take_progress)
-        self._driver.ended.connect(self._end)
-        for tree in seeds:
-            self._driver.suggest(tree)
-        self._driver.start()
-        self._set_activity(Activity.RUNNING)
-
-    def search_from(self, model: Model) -> None:
-        """Let the search breed from this model, and get it going if it is not."""
         assert self.project and self.run
-        ticked = (self.run if self._driver else self.project).settings.functions
-        # A minus sign and a square can be spelled with other functions.
-        if unticked := functions_used(model.tree) - {*ticked, "neg", "square"}:
-            raise InputError(f"This model uses {listed(sorted(unticked))}, which the building blocks do not allow.")
-        if self._driver:
-            self._driver.suggest(model.tree)
-        elif self.can_continue:
-            self.carry_on([model.tree])
-        else:
-            if missing := set(variables(model.tree)) - set(self.current_dataset().inputs):
-                raise InputError(f"This model uses {listed(sorted(missing))}, which is no longer an input.")
-            self.start([model.tree])
+        self.search.start(self.run, self.project.limits, seeds)
 
-    def toggle_pause(self) -> None:
-        if self._driver and self.activity is Activity.RUNNING:
-            self._driver.control.pause()
-            self._set_activity(Activity.PAUSED)
-        elif self._driver and self.activity is Activity.PAUSED:
-            self._driver.control.resume()
-            self._set_activity(Activity.RUNNING)
-
-    def stop(self, wait: bool = False) -> None:
-        if driver := self._driver:
-            driver.control.stop()
-            self._set_activity(Activity.STOPPING)
-            if wait:
-                driver.wait()
-
-    def _take_progress(self, progress: Progress) -> None:
-        assert self.run
-        snapshot = progress.snapshot
-        if not snapshot.front:  # a continued run has none until the engine is ready
-            earlier = self.run.snapshot
-            snapshot = replace(snapshot, front=earlier.front, recommended=earlier.recommended, reason=earlier.reason)
-        self.run.snapshot, self.run.state = snapshot, progress.state
+    def _show_progress(self) -> None:
         self._list_models()
         self.advanced.emit()
         self.modified.emit()
-
-    def _end(self, error: Exception | None) -> None:
-        assert self._driver
-        self._driver.deleteLater()
-        self._driver = None
-        self._set_activity(Activity.IDLE)
-        if error:
-            self.failed.emit(error)
-        elif self.snapshot.ending is Ending.FAILED:
-            self.failed.emit(
-                InputError(f"The search failed, and its results so far are kept.\n\n{self.snapshot.failure}")
-            )
-
-    def _set_activity(self, activity: Activity) -> None:
-        self.activity = activity
-        self.activity_changed.emit()

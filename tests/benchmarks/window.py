@@ -23,7 +23,7 @@ from gpstudio.ui.app import open_window
 from gpstudio.ui.background import Background
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.preferences import Preferences
-from gpstudio.ui.workspace import Activity
+from gpstudio.ui.searching import Activity
 
 STOPS = 10
 
@@ -89,7 +89,7 @@ def measure(window, rows, seconds):
             workspace.carry_on()
         turn_for(0.1 * number)
         began = time.perf_counter()
-        workspace.stop()
+        workspace.search.stop()
         turn_until(lambda: workspace.activity is Activity.IDLE)
         stops.append(time.perf_counter() - began)
     report("From Stop to the final results", stops)

@@ -3,9 +3,11 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QSplitter
 
+from gpstudio.data.reading import ReadOptions, read_table
+from gpstudio.data.recipe import default_recipe
 from gpstudio.project.autosave import recoveries
 from gpstudio.project.storage import load_project
-from gpstudio.ui.workspace import Activity
+from gpstudio.ui.searching import Activity
 
 
 @pytest.fixture
@@ -110,3 +112,29 @@ def test_the_layout_is_remembered(user, new_user):
     later.open(table)
     wide, narrow = later.window.findChild(QSplitter, "models").sizes()
     assert wide > 1.5 * narrow
+
+
+def test_runs_outlive_a_new_reading_of_their_table(user):
+    user.open_noisy_law()
+    user.search()
+    first, front = user.workspace.run, user.workspace.snapshot.front
+    user.window.sidebar.data.importer.imported.emit(*reread(first.table, header_row=11))
+    user.settle()
+    assert user.workspace.is_outdated and not user.workspace.can_continue
+    user.workspace.request_exclusion(3)
+    assert user.workspace.project.recipe.excluded_rows == ()
+    user.search()
+    with user.answering(user.folder / "both.gpstudio"):
+        user.click("Save")
+    saved = load_project(user.folder / "both.gpstudio")
+    assert [run.dataset.row_count for run in saved.runs] == [60, 50]
+    assert saved.runs[0].snapshot.front == front
+    assert [saved.can_continue(run) for run in saved.runs] == [False, True]
+    user.workspace.history.undo()
+    user.workspace.show_run(first)
+    assert user.workspace.can_continue
+
+
+def reread(table, **options):
+    again = read_table(table.origin[0], ReadOptions(**options))
+    return again, default_recipe(again)

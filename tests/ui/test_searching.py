@@ -3,8 +3,9 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox
 
 from gpstudio.data.examples import EXAMPLES
 from gpstudio.export.formats import FORMATS
@@ -18,7 +19,7 @@ from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
 from gpstudio.ui.panels.runs import RunChoice
 from gpstudio.ui.panels.tree import TreePanel
-from gpstudio.ui.workspace import Activity
+from gpstudio.ui.searching import Activity
 from tests.ui.user import drawn
 
 
@@ -173,3 +174,16 @@ def test_earlier_runs_are_kept_compared_and_deleted(user, qtbot):
 def test_the_window_comes_up_without_the_slow_libraries():
     code = "import sys, gpstudio.ui.app; print(*{'numba', 'scipy', 'sklearn', 'sympy', 'polars'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_scrolling_over_the_sidebar_leaves_its_choices_alone(user):
+    user.open_noisy_law()
+    project, sidebar = user.workspace.project, user.window.sidebar
+    before = project.recipe, project.settings
+    controls = [*sidebar.findChildren(QComboBox), *sidebar.findChildren(QAbstractSpinBox)]
+    still = (Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False)
+    for control in controls:
+        for turn in (120, -120, -120):
+            QApplication.sendEvent(control, QWheelEvent(QPointF(), QPointF(), QPoint(), QPoint(0, turn), *still))
+    assert len(controls) >= 4
+    assert (project.recipe, project.settings) == before

@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
 
 from gpstudio.ui.background import Background
 from gpstudio.ui.panels.panel import Panel
+from gpstudio.ui.searching import Activity
 from gpstudio.ui.window import MainWindow
-from gpstudio.ui.workspace import Activity
 
 PATIENCE = 30_000  # milliseconds; only a failing test waits this long
 
@@ -35,7 +35,7 @@ class User:
         self.window.show()
 
     def leave(self):
-        self.workspace.stop(wait=True)
+        self.workspace.search.stop(wait=True)
         self.window.hide()
         for background in self.window.findChildren(Background):
             background.cancel()

@@ -42,8 +42,6 @@ class Editor(QObject):
             self.undo_stack.push(_Change(self, what, (self.table, self.recipe), (table or self.table, recipe)))
 
     def toggle_row(self, row: int) -> None:
-        if row >= self.table.row_count:  # a plot may still show a run on an earlier reading of the file
-            return
         exclude = row not in self.recipe.excluded_rows
         what = f"{'exclusion' if exclude else 'return'} of row {row + 1}"
         self.change(what, with_rows_excluded(self.recipe, [row], exclude))

@@ -1,7 +1,7 @@
 """The Data section of the sidebar."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QPushButton, QSpinBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
 
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Note, Table
@@ -61,8 +61,6 @@ class DataPanel(QWidget):
             )
         )
         self.setEnabled(False)
-        for control in (self.target, *self.holdout.findChildren(QWidget)):
-            control.installEventFilter(self)
         self.editor.edited.connect(self.changed)
         self.editor.replaced.connect(self._show_source)
         self.editor.settled.connect(self._show_prepared)
@@ -85,13 +83,6 @@ class DataPanel(QWidget):
         self.prepare_window.show()
         self.prepare_window.raise_()
         self.prepare_window.activateWindow()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The mouse wheel scrolls the sidebar, and does not change whichever choice passes under the pointer."""
-        if event.type() == QEvent.Type.Wheel and isinstance(watched, QComboBox | QSpinBox):
-            event.ignore()
-            return True
-        return False
 
     def _titled(self, text: str, control: QWidget) -> QFormLayout:
         title = label(text)

@@ -11,9 +11,10 @@ from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.panels.panel import Panel
+from gpstudio.ui.searching import Activity
 from gpstudio.ui.typeset import EquationView, TypesetAhead, typeset
 from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button, tooltip
-from gpstudio.ui.workspace import Activity, Workspace
+from gpstudio.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from gpstudio.analysis.uncertainty import Uncertainty
@@ -171,7 +172,7 @@ class EquationPanel(Panel):
 
     def _seed(self) -> None:
         if self.workspace.selected:
-            self.workspace.search_from(self.workspace.selected)
+            editing.search_from(self.workspace, self.workspace.selected)
 
     def _undo_snap(self, index: int) -> None:
         if self.workspace.selected and index < len(snapped := self._snapped()):

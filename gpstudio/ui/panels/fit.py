@@ -71,7 +71,7 @@ class FitPanel(DataPlotPanel):
 
     def _exclude(self, row: int) -> None:
         if self.exclude.isChecked():
-            self.workspace.exclusion_requested.emit(row)
+            self.workspace.request_exclusion(row)
 
 
 class BandsPanel(DataPlotPanel):

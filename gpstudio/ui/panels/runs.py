@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 from gpstudio.project.project import RunRecord
 from gpstudio.ui import numbers
 from gpstudio.ui.dialogs import ask
+from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import action, row, tool_button, tooltip
-from gpstudio.ui.workspace import Activity, Workspace
+from gpstudio.ui.workspace import Workspace
 
 DELETE = "Delete"
 

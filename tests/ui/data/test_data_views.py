@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QPointF, Qt
-from PySide6.QtGui import QGuiApplication, QWheelEvent
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -92,13 +92,6 @@ def test_the_space_bar_unticks_an_input_and_a_ticked_text_column_gives_categorie
         with qtbot.waitSignal(panel.changed):
             qtbot.keyClick(panel.inputs, Qt.Key.Key_Space)
         assert dataset_of(panel).inputs == expected
-
-
-def test_scrolling_over_a_choice_leaves_it_alone(panel):
-    for control in (panel.target, panel.holdout.rule, panel.holdout.percent):
-        still = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False)
-        QGuiApplication.sendEvent(control, QWheelEvent(QPointF(5, 5), QPointF(5, 5), QPoint(), QPoint(0, 120), *still))
-    assert panel.undo_stack.count() == 0
 
 
 def test_held_out_rows_by_share_and_by_range(panel):
