@@ -1,14 +1,19 @@
 """Messages and progress. They go to standard error, so that standard output holds only the result."""
 
+import os
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gpstudio.search.results import Snapshot
 
 _SECONDS_BETWEEN_LOG_LINES = 5.0
+_STANDARD_ERROR = 2
 
 
 def printable(text: str) -> str:
@@ -18,6 +23,19 @@ def printable(text: str) -> str:
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def without_library_noise() -> Iterator[None]:
+    """The readers' Rust code prints a panic on a damaged file before raising the error that we explain."""
+    saved = os.dup(_STANDARD_ERROR)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), _STANDARD_ERROR)
+        yield
+    finally:
+        os.dup2(saved, _STANDARD_ERROR)
+        os.close(saved)
 
 
 class ProgressLine:

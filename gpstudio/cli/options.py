@@ -40,10 +40,11 @@ def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def read_with_notes(path: Path, import_options: dict[str, Any]) -> "Table":
     """Read a table, and tell how it was understood."""
-    from gpstudio.cli.console import tell
+    from gpstudio.cli.console import tell, without_library_noise
     from gpstudio.data.reading import ReadOptions, read_table
 
-    table = read_table(path, ReadOptions.checked(**import_options))
+    with without_library_noise():
+        table = read_table(path, ReadOptions.checked(**import_options))
     for note in table.notes:
         tell(f"{note} (See --{note.option.replace('_', '-')}.)" if note.option else str(note))
     return table

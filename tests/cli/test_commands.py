@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xlwt
 
 import gpstudio
 from gpstudio.cli import main
@@ -191,3 +192,16 @@ def test_quick_commands_load_no_slow_library(arguments, unwanted, run):
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & set(unwanted.split())
+
+
+def test_a_damaged_workbook_gets_one_plain_line(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for row in range(500):
+        sheet.write(row, 0, row + 0.1)
+    book.save(str(path := tmp_path / "cut.xls"))
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2 + 1])
+    result = subprocess.run([*COMMAND, "read", path], env=ENVIRONMENT, capture_output=True, text=True)
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert "cut short" in result.stderr

@@ -149,3 +149,13 @@ def test_parquet(tmp_path):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="cut short"):
         read_table(path)
+
+
+@pytest.mark.parametrize("write", [write_xlsx, write_xls, write_ods])
+def test_text_that_reads_two_ways_in_a_workbook_is_not_settled_by_its_true_numbers(tmp_path, write):
+    path = tmp_path / "book"
+    write(path, {"Data": [["x", "y"], [1.234, 2.5], [2.5, "-2.000"], [3.125, "1.234"]]})
+    (doubt,) = [note for note in read_table(path).notes if note.warning]
+    assert doubt.option == "decimal_mark" and "“-2.000” was read as -2," in doubt.text
+    x, y = read_table(path, ReadOptions(decimal_mark=",")).columns
+    assert (list(x.values), list(y.values)) == ([1.234, 2.5, 3.125], [2.5, -2000, 1234])

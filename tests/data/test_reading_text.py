@@ -259,11 +259,24 @@ def test_valid_utf8_is_never_taken_for_anything_else(tmp_path, label):
     assert plain(read_table(path)) == f"growth pct,{label}\n1.5,-3\n"
 
 
-@pytest.mark.parametrize(("encoding", "label"), [("cp1251", "время"), ("shift_jis", "時間、流量")])
-def test_a_national_encoding_gives_its_numbers_unasked_and_its_labels_when_chosen(tmp_path, encoding, label):
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [
+        ("cp1250", "Prędkość"),
+        ("cp1251", "время"),
+        ("cp1252", "g/cm³"),
+        ("cp1252", "Größe"),
+        ("cp1253", "θερμοκρασία"),
+        ("cp1254", "sıcaklık"),
+        ("shift_jis", "時間、流量"),
+        ("gbk", "时间"),
+        ("euc_kr", "시간"),
+    ],
+)
+def test_a_national_encoding_is_recognised_and_named(tmp_path, encoding, label):
     path = tmp_path / "table.csv"
-    path.write_bytes(CLEAN.replace("y", label).encode(encoding))
-    assert read_table(path).columns[1].values[1] == -1200.25
+    path.write_bytes((f"x,{label}\n" + "1.5,-2\n" * 2000).encode(encoding))
+    assert read_table(path).columns[1].label == label
     assert "encoding" in notes(read_table(path))
     assert read_table(path, ReadOptions(encoding=encoding)).columns[1].label == label
 
@@ -384,3 +397,10 @@ def test_any_text_gives_a_table_or_a_plain_error(text, header_row):
     else:
         assert {len(column.values) for column in table.columns} == {table.row_count}
         assert plain(table)
+
+
+@pytest.mark.parametrize(("last", "warned"), [("6.", True), ("6.1", True), ("6.125", False)])
+def test_a_last_number_that_looks_cut_short_is_pointed_out(last, warned):
+    table = read_text("x,y\n" + "".join(f"{row},{row}.125\n" for row in range(6)) + f"6,{last}")
+    assert table.row_count == 7
+    assert ("cut short" in notes(table)) == warned

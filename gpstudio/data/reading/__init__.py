@@ -73,7 +73,8 @@ class Reader:
         return interpret(grid, self.name, self.options, lambda share: progress(_OPENING_SHARE + rest * share))
 
     def _open(self, progress: Progress) -> "Grid | Table":
-        from gpstudio.data.reading.delimited import decode, open_text
+        from gpstudio.data.reading.decoding import decode
+        from gpstudio.data.reading.delimited import open_text
 
         if isinstance(self.source, str):
             return open_text(self.source, self.options)

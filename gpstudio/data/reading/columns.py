@@ -27,11 +27,15 @@ class Conventions:
     options: ReadOptions
     separator: str | None
     evidence: tuple[DecimalMark, str] | None
+    in_workbook: bool = False
 
     @classmethod
-    def of(cls, cells: pl.DataFrame, options: ReadOptions, separator: str | None) -> "Conventions":
+    def of(
+        cls, cells: pl.DataFrame, options: ReadOptions, separator: str | None, in_workbook: bool = False
+    ) -> "Conventions":
         sample = cells.head(max(10, 10_000 // cells.width))
-        return cls(options, separator, decimal_evidence(pl.concat(column.alias("") for column in sample)))
+        evidence = _evidence(pl.concat(column.alias("") for column in sample), in_workbook)
+        return cls(options, separator, evidence, in_workbook)
 
     @property
     def usual_date_order(self) -> DateOrder:
@@ -118,10 +122,15 @@ def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes
     return Column(label, "", values, unit=numbers.unit)
 
 
+def _evidence(cells: pl.Series, in_workbook: bool) -> tuple[DecimalMark, str] | None:
+    """A workbook's true numbers arrive with a point, whichever mark its author types in text."""
+    return decimal_evidence(cells.filter(cells.str.contains(",", literal=True)) if in_workbook else cells)
+
+
 def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note]) -> DecimalMark:
     if conventions.options.decimal_mark:
         return conventions.options.decimal_mark
-    if own := decimal_evidence(cells):
+    if own := _evidence(cells, conventions.in_workbook):
         return own[0]
     doubtful = cells.filter(cells.str.contains(AMBIGUOUS)).head(_SAMPLE_ROWS)
     if len(doubtful):
@@ -141,7 +150,7 @@ def _decimal_mark(cells: pl.Series, conventions: Conventions, notes: list[Note])
         mark, reason = ".", "since commas separate the cells"
     elif like_thousands:
         mark, reason = OTHER_MARK[written], "since only numbers from a thousand up have a mark"
-    elif written == "." and conventions.separator != ";":
+    elif written == "." and conventions.separator != ";" and not conventions.in_workbook:
         return "."
     else:
         mark, reason = written, "but nothing in the file settles it"

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import islice, pairwise
 
-import charset_normalizer
 import numpy as np
 import polars as pl
 
@@ -21,25 +20,12 @@ from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.wording import counted
 
-# In order of preference. A table of numbers has too little text to tell national code pages apart.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _CHUNK_CHARACTERS = 16_000_000
 _LONGEST_LINE = 1_000_000
 _WORD = re.compile(r'"[^"]*"|\S+')
 _STARTS_WITH_NUMBER = re.compile(r"\W{0,40}[0-9]")
 _TWO_NUMBERS = re.compile(r"[-+.,0-9eE]+\s[-+.,0-9eE\s]+")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
-
-
-def decode(content: bytes, encoding: str | None) -> tuple[str, list[Note]]:
-    matches = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100)
-    match = min(matches, key=lambda match: 0 if encoding else _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise InputError(
-            f"It is not text in the encoding {encoding}." if encoding else "It is a binary file, not a table."
-        )
-    guessed = encoding is None and match.encoding in ("cp1252", "latin_1")
-    return str(match), [Note("Read as Western European text. If labels look wrong, choose the encoding.")] * guessed
 
 
 def open_text(text: str, options: ReadOptions) -> Grid:

@@ -35,7 +35,7 @@ def interpret(grid: Grid, name: str, options: ReadOptions, progress: Progress) -
     if renamed and layout.header is not None:
         notes.append(Note(f"Named the columns with an empty or repeated label {listed(renamed)}."))
 
-    conventions = Conventions.of(cells, options, grid.separator)
+    conventions = Conventions.of(cells, options, grid.separator, in_workbook=grid.sheet is not None)
     if options.decimal_mark is None and conventions.evidence and conventions.evidence[0] == ",":
         notes.append(Note(f"The decimal mark is a comma, as in “{conventions.evidence[1]}”."))
     columns = []

@@ -19,6 +19,7 @@ _SUMMARY = re.compile(
 _FURTHER_SUMMARY = re.compile(r"(?i)(?:sd|sem?|min(?:imum)?|max(?:imum)?|count|n|var(?:iance)?|range|standard \w+):?")
 _REMARK = re.compile(r"(?i)(?:sources?|notes?|quelle|updated|copyright)\b.*:|©|[*†]")
 _LONGEST_FOOTER = 500
+_FEWEST_ROWS_OF_A_PATTERN, _ROWS_THAT_SET_A_PATTERN = 5, 50
 _MOST_INTERRUPTIONS = 1_000
 _SHARE_OF_MISSHAPEN_ROWS = 0.01
 _NEARLY_A_VALUE = r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d|^\p{L}+\.?[-/ ]\d+(?:,? \d+.*)?$|^\p{L}+, .*\d{4}"
@@ -42,10 +43,21 @@ def data_rows(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note])
         if ends[-1] is None and ends.null_count() == 1:
             notes.append(Note(f"The file looks cut short: left out its incomplete last row, {last_line!s}.", True))
             body = body[:-1]
+        elif _has_lost_decimals(ends.tail(_ROWS_THAT_SET_A_PATTERN)):
+            doubt = f"its last value, {quoted(ends[-1])}, has fewer decimals than those above it"
+            notes.append(Note(f"The file may be cut short: {doubt}.", True))
     body = _without_misshapen(body, grid, layout, notes)
     if len(body) and (gaps := body[LINE][-1] - body[LINE][0] + 1 - len(body)):
         notes.append(Note(f"The table has gaps of {counted(gaps, 'line')} in all, empty or skipped."))
     return body
+
+
+def _has_lost_decimals(cells: pl.Series) -> bool:
+    """Whether the last cell has fewer decimals than the others, which are all written to one precision."""
+    decimals = cells.str.extract(r"^[-+]?[0-9]+[.,]?([0-9]*)$").str.len_chars()
+    above = decimals[:-1]
+    is_even = len(above) >= _FEWEST_ROWS_OF_A_PATTERN and above.n_unique() == 1
+    return is_even and None not in (above[0], decimals[-1]) and decimals[-1] < above[0]
 
 
 def _row(body: pl.DataFrame, at: int) -> Row:

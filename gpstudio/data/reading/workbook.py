@@ -80,11 +80,24 @@ def _open_sheet(book: fastexcel.ExcelReader, name: str, options: ReadOptions, pr
     check_shape(*texts.shape)
     progress(0.5)
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    if any(_doubtful(text).any() for text in texts):
+        # The reader also makes a number of the text 2.000, which may mean two thousand. It makes no truth value of it.
+        truths = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+        numbers = pl.DataFrame(
+            [
+                number.set(truth.is_null() & _doubtful(text), None) if _doubtful(text).any() else number
+                for number, truth, text in zip(numbers, truths, texts, strict=True)
+            ]
+        )
     progress(1)
     cells = pl.DataFrame([_merged(text, number) for text, number in zip(texts, numbers, strict=True)])
     head_rows = max(20, min(HEAD_ROWS, HEAD_CELLS // max(cells.width, 1))) + (options.header_row or 0)
     head = [[(cell or "").strip() for cell in row] for row in cells.head(head_rows).rows()]
     return Grid(head, partial(_read_body, cells), sheet=name)
+
+
+def _doubtful(text: pl.Series) -> pl.Series:
+    return text.cast(pl.String).str.contains(AMBIGUOUS).fill_null(False)
 
 
 def _merged(text: pl.Series, number: pl.Series) -> pl.Series:

@@ -1,6 +1,5 @@
 """Writing a genome as a machine program, and reading the fitted values back."""
 
-
 from gpstudio.kernels.assembler import write_function
 from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.frames import apply_frame
