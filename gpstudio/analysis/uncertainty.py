@@ -18,7 +18,7 @@ from gpstudio.wording import listed
 
 LEVEL = 0.95
 ASSUMPTION = "They assume that the form of the equation is right."
-_NOT_FITTED = "The constants are not at their least-squares values, so refit before relying on the intervals."
+_NOT_FITTED = "There are no error bars, since the constants are not at their least-squares values. A refit gives them."
 
 _REDUNDANT = 1e-10  # a direction whose singular value is below this share of the largest changes nothing
 _ENTANGLED = 0.9999  # the correlation past which two constants trade off almost freely
@@ -103,6 +103,8 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset) -> Uncertainty:
         return Uncertainty(
             tree, unknown, warning="There are no error bars, since there are no more rows than constants."
         )
+    if _is_off_its_best_fit(basis[:, :rank], residuals, fit):
+        return Uncertainty(tree, unknown, warning=_NOT_FITTED)
 
     noise = study_noise(basis[:, :rank], residuals, fit)
     shape = directions[:rank].T / singular[:rank]
@@ -111,8 +113,6 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset) -> Uncertainty:
     stderrs = np.where(undetermined, np.nan, np.hypot.reduce(root, axis=1, initial=0.0))
     shown = [f"{name} = {format_number(node.value, 4)}" for name, (_, node) in zip(names, free, strict=True)]
     warning = _warning(shown, undetermined, shape, stderrs / [abs(node.value) or 1.0 for _, node in free])
-    if _is_off_its_best_fit(basis[:, :rank], residuals, fit):
-        warning = f"{_NOT_FITTED} {warning or ''}".strip()
     return Uncertainty(tree, estimates(stderrs.tolist(), _quantile(noise.freedom)), noise, warning, root)
 
 

@@ -10,6 +10,7 @@ from gpstudio.cli.console import printable
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.project.project import RunRecord
 from gpstudio.search.results import Model
+from gpstudio.search.scoring import score
 from gpstudio.wording import counted
 
 
@@ -31,7 +32,7 @@ def as_text(run: RunRecord) -> str:
         )
     lines += ["", f"{dataset.target} = {chosen.short_formula}", snapshot.reason]
     if chosen.simplified:
-        lines.append(f"Simplified: {format_formula(chosen.simplified, chosen.digits)}")
+        lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
     uncertainty = estimate_uncertainty(chosen, dataset)
     for constant in uncertainty.constants:
         if constant.stderr is not None and constant.interval:

@@ -1,6 +1,6 @@
 """Following a recipe: on the table it was made for, and again on new data."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,12 +85,7 @@ def prediction_columns(
     so they do not apply here.
     """
     needed = recipe.inputs if needed is None else needed
-    sources = set(needed)
-    steps: list[BaseStep] = []
-    for step in reversed(recipe.steps):
-        if step.writes() in sources:
-            sources = (sources - {step.writes()}) | set(step.reads())
-            steps.insert(0, step)
+    sources, steps = _traced(needed, recipe.steps)
     wanted = [column for column in original.columns if column.identifier in sources]
     found = {column.identifier: _counterpart(column, original, new_table) for column in wanted}
     if missing := [column.label for column in wanted if found[column.identifier] is None]:
@@ -103,10 +98,42 @@ def prediction_columns(
     # The time column tells lags which way is earlier, even when the model does not use it.
     if time := time_column(new_table):
         columns.insert(0, replace(time, identifier=""))
-    everything = np.ones(new_table.row_count, dtype=bool)
-    stage = Stage(Table(tuple(columns) or new_table.columns), everything, ~everything)
-    for earlier in steps:
-        stage = earlier.apply(stage)
+    return _worked_out(Table(tuple(columns) or new_table.columns), steps, needed)
+
+
+def row_sources(table: Table, recipe: Recipe, needed: Collection[str]) -> list[Column]:
+    """The columns, with no values, that one row must give. A lag and its like must be given as they are."""
+    sources, _ = _traced(needed, _within_a_row(recipe))
+    edited = _edited(table, tuple(edit for edit in recipe.edits if isinstance(edit.value, str)))  # for new categories
+    given = [replace(column, values=np.empty(0)) for column in edited.columns if column.identifier in sources]
+    return given + [Column(name, name, np.empty(0)) for name in sorted(sources - set(table.identifiers))]
+
+
+def row_inputs(row: Table, recipe: Recipe, needed: Collection[str]) -> dict[str, FloatArray]:
+    """The `needed` identifiers, from a table of the `row_sources`."""
+    return _worked_out(row, _traced(needed, _within_a_row(recipe))[1], needed)
+
+
+def _within_a_row(recipe: Recipe) -> list[BaseStep]:
+    return [step for step in recipe.steps if not isinstance(step, AcrossRows)]
+
+
+def _traced(needed: Collection[str], steps: Sequence[BaseStep]) -> tuple[set[str], list[BaseStep]]:
+    """The columns that the `needed` ones come from, and the steps that lead from those to these."""
+    sources = set(needed)
+    leading: list[BaseStep] = []
+    for step in reversed(steps):
+        if step.writes() in sources:
+            sources = (sources - {step.writes()}) | set(step.reads())
+            leading.insert(0, step)
+    return sources, leading
+
+
+def _worked_out(table: Table, steps: Sequence[BaseStep], needed: Collection[str]) -> dict[str, FloatArray]:
+    everything = np.ones(table.row_count, dtype=bool)
+    stage = Stage(table, everything, ~everything)
+    for step in steps:
+        stage = step.apply(stage)
     return {name: stage.column(name, Kind.NUMBER).values for name in needed}
 
 

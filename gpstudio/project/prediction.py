@@ -31,10 +31,7 @@ class Prediction:
 
 
 def predict(run: RunRecord, model: Model, new_table: Table) -> Prediction:
-    """Columns are matched by name, and prepared as they were for the run. A missing one raises InputError.
-
-    For typed values, pass `Table.from_arrays` with one row.
-    """
+    """Columns are matched by name, and prepared as they were for the run. A missing one raises InputError."""
     columns = prediction_columns(new_table, run.recipe, run.table, variables(model.tree))
     values = evaluate(model.tree, columns, new_table.row_count)
     outside = outside_training_range(model, run.dataset, columns, new_table.row_count)

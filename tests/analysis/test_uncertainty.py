@@ -60,15 +60,17 @@ def test_held_out_rows_play_no_part():
 
 
 def test_constants_that_cannot_be_told_apart_are_named():
-    found = uncertainty("2*x*1.5 + 7", 3 * X + 7 + NOISE, fit=score)
+    level = NOISE - np.polyval(np.polyfit(X, NOISE, 2), X)  # so that the constants below are the best fit
+    found = uncertainty("2*x*1.5 + 7", 3 * X + 7 + level, fit=score)
     assert [constant.stderr is None for constant in found.constants] == [True, True, False]
     assert "c1 = 2 and c2 = 1.5 cannot be told apart" in found.warning
     assert np.isfinite(found.bands({"x": X}, len(X)).confidence).all()
-    assert "hardly be told apart" in uncertainty("3000*x/(1000 + x)", 3 * X + NOISE, fit=score).warning
+    assert "hardly be told apart" in uncertainty("3000*x/(1000 + x)", 3000 * X / (1000 + X) + level, fit=score).warning
 
 
-def test_constants_that_were_never_fitted_are_said_to_be():
-    assert "refit" in uncertainty("3.3*x", 3 * X + NOISE, fit=score).warning
+def test_constants_that_were_never_fitted_get_no_error_bars():
+    found = uncertainty("3.3*x", 3 * X + NOISE, fit=score)
+    assert "refit" in found.warning and found.constants[0].stderr is None
     assert uncertainty("3.3*x", 3 * X + NOISE).warning is None
 
 

@@ -200,8 +200,7 @@ def test_a_damaged_workbook_gets_one_plain_line(tmp_path):
     for row in range(500):
         sheet.write(row, 0, row + 0.1)
     book.save(str(path := tmp_path / "cut.xls"))
-    whole = path.read_bytes()
-    path.write_bytes(whole[: len(whole) // 2 + 1])
+    path.write_bytes(path.read_bytes()[:-900])  # where the reader panics
     result = subprocess.run([*COMMAND, "read", path], env=ENVIRONMENT, capture_output=True, text=True)
     assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
     assert "cut short" in result.stderr

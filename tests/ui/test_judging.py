@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu
 
 from gpstudio.data.reading import read_table
+from gpstudio.data.steps import ElapsedTime, Formula, Indicator, Lag
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import free_constants, subtree, variables
 from gpstudio.ui.panels.equation import EquationPanel
@@ -169,6 +170,29 @@ def test_typed_values_are_predicted_and_flagged_outside_the_range(user, law):
     assert panel.warning.text().startswith("b is outside the training range")
     user.set("Value of b", "ten")
     assert not panel.result.isVisible() and "not a number" in panel.warning.text()
+
+
+def test_typed_values_are_those_of_the_table_and_go_through_its_steps(user):
+    path = user.folder / "sites.csv"
+    rows = [f"2020-01-{a:02},{'AB'[a % 2]},{a},{2 * a * a + 5 * (a % 2) + 3 * (a - 1)}" for a in range(1, 21)]
+    path.write_text("\n".join(["day,site,a,y", *rows]))
+    user.open(path)
+    editor = user.window.sidebar.data.editor
+    steps = (
+        Formula(name="a2", formula="a*a"),
+        Indicator(name="at_B", column="site", category="B"),
+        ElapsedTime(name="days", column="day", origin=editor.table["day"].values[0]),
+        Lag(name="before", column="a"),
+    )
+    editor.change("steps", editor.recipe.changed(steps=steps, inputs=("a2", "at_B", "days", "before")))
+    user.try_formula("2*a2 + 5*at_B + days + before + before")
+    panel = user.panel(TypedValuesPanel)
+    assert list(panel.fields) == ["day", "site", "a", "before"]
+    for name, text in {"day": "2020-01-11", "site": "B", "a": "3", "before": "7"}.items():
+        user.set(f"Value of {name}", text)
+    assert float(panel.result.text()) == pytest.approx(18 + 5 + 10 + 14)
+    user.set("Value of site", "C")
+    assert "no category “C”" in panel.warning.text()
 
 
 def test_a_file_is_predicted_by_column_name_and_saved(user, law):

@@ -1,7 +1,9 @@
 """The selected model applied to new values: typed ones, or a file of them."""
 
 import io
+from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,9 +12,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit
 
 from gpstudio.analysis.ranges import training_ranges
-from gpstudio.data.dataset import Dataset
-from gpstudio.data.table import Kind, Table
+from gpstudio.data.preparing import row_inputs, row_sources
+from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.writing import write_csv
+from gpstudio.errors import InputError
 from gpstudio.expression.tree import variables
 from gpstudio.files import replacing
 from gpstudio.project.project import RunRecord
@@ -24,7 +27,7 @@ from gpstudio.ui.dialogs import ask_where_to_save, describe
 from gpstudio.ui.panels.panel import NO_MODEL, Panel
 from gpstudio.ui.widgets import STRETCH, action, column, label, scrolling, show_text, tool_button
 from gpstudio.ui.workspace import Workspace
-from gpstudio.wording import counted, listed
+from gpstudio.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
     from gpstudio.project.prediction import Prediction
@@ -34,6 +37,7 @@ class TypedValuesPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "From typed values")
         self.fields: dict[str, QLineEdit] = {}
+        self._sources: list[Column] = []
         self._form = QFormLayout()
         self.caption, self.result = label(role="muted", wrap=True), label(role="title", wrap=True)
         self.result.setTextInteractionFlags(
@@ -45,28 +49,30 @@ class TypedValuesPanel(Panel):
         self.observe(workspace.selection_changed)
 
     def refresh(self) -> None:
-        subject, model = self.workspace.subject, self.workspace.selected
+        run, model = self.workspace.run, self.workspace.selected
         self.background.cancel()
-        self._offer(variables(model.tree) if model else ())
-        typed = {name: field.text().strip() for name, field in self.fields.items()}
-        if not (subject and model):
+        self._offer(row_sources(run.table, run.recipe, variables(model.tree)) if run and model else [])
+        typed = {source: self.fields[source.identifier].text().strip() for source in self._sources}
+        if not (run and model):
             self._show_result((NO_MODEL, "", ""))
-        elif missing := [subject.label(name) for name, text in typed.items() if not text]:
+        elif missing := [source.label for source, text in typed.items() if not text]:
             self._show_result((f"Type a value for {listed(missing)}.", "", ""))
         else:
-            self.analyse(partial(_predict_one, model, subject.dataset, typed), self._show_result)
+            self.analyse(partial(_predict_one, run, model, typed), self._show_result)
 
     def show_failure(self, error: Exception) -> None:
         self._show_result(("", "", describe(error)))
 
-    def _offer(self, names: tuple[str, ...]) -> None:
-        if names == tuple(self.fields):
+    def _offer(self, sources: list[Column]) -> None:
+        before, self._sources = self._sources, sources
+        if list(map(_asked, sources)) == list(map(_asked, before)):
             return
         typed = {name: field.text() for name, field in self.fields.items()}
         while self._form.rowCount():
             self._form.removeRow(0)
-        self.fields = {name: QLineEdit(typed.get(name, "")) for name in names}
-        for name, field in self.fields.items():
+        self.fields = {}
+        for name, example in map(_asked, sources):
+            field = self.fields[name] = QLineEdit(typed.get(name, ""), placeholderText=example)
             field.setAccessibleName(f"Value of {name}")
             field.textChanged.connect(self.outdate)
             self._form.addRow(label(name), field)
@@ -76,12 +82,29 @@ class TypedValuesPanel(Panel):
             show_text(line, text)
 
 
-def _predict_one(model: Model, dataset: Dataset, typed: dict[str, str]) -> tuple[str, str, str]:
-    """A caption, the prediction, and any warning about it."""
+def _asked(source: Column) -> tuple[str, str]:
+    """The name of a field, and a hint at what to type in it."""
+    hints = {Kind.NUMBER: source.unit, Kind.DATE: "2024-01-31", Kind.TEXT: ", ".join(source.categories[:5])}
+    return source.identifier, hints[source.kind]
+
+
+def _with_typed_value(source: Column, text: str) -> Column:
     from gpstudio.data.reading.columns import read_cell
+
+    value = read_cell(text, source.kind)
+    if isinstance(value, str):
+        if value not in source.categories:
+            raise InputError(f"{source.label} has no category {quoted(value)}. It has {listed(source.categories)}.")
+        value = source.categories.index(value)
+    return replace(source, values=np.array([value], dtype=float))
+
+
+def _predict_one(run: RunRecord, model: Model, typed: dict[Column, str]) -> tuple[str, str, str]:
+    """A caption, the prediction, and any warning about it."""
     from gpstudio.kernels.evaluation import evaluate
 
-    values = {name: np.array([read_cell(text, Kind.NUMBER)], dtype=float) for name, text in typed.items()}
+    dataset, row = run.dataset, Table(tuple(starmap(_with_typed_value, typed.items())))
+    values = row_inputs(row, run.recipe, variables(model.tree)) if typed else {}
     predicted = float(evaluate(model.tree, values, 1)[0])
     warnings = [
         f"{name} is outside the training range, {numbers.short(low, 5)} to {numbers.short(high, 5)}."
