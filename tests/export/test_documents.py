@@ -80,7 +80,7 @@ class Page(HTMLParser):
 
 
 def test_the_report_is_whole_in_itself_and_keeps_labels_as_text():
-    x, _, _ = noisy_columns().values()
+    x = np.repeat(np.linspace(1, 5, 30), 2)  # in pairs whose errors cancel, so that the line is the best fit
     y = 0.9 * x + 0.1 + np.resize([0.2, -0.2], len(x))
     project = project_of({"x": x, MARKUP: y}, ["0.9*x + 0.1", "3"], 0.2)
     run = project.run()
