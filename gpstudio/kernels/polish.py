@@ -27,7 +27,8 @@ def polish(machine: Record, rows: Rows, effort: Effort) -> float:
         error = squared_error(machine, rows, terms, False, math.inf)
         if not error - solve_terms(machine) < math.inf:
             return math.inf
-    damping, slow_steps = 1e-3, 0
+    # Damping moves in small steps once a trial has failed, which is what gets along a narrow, curved valley.
+    damping, slow_steps, was_easy = 1e-3, 0, True
     for steps_left in range(effort.steps, -1, -1):
         error = squared_error(machine, rows, count, False, math.inf)
         # A linear model is finished, unless it is so near exact that rounding in its first solve matters.
@@ -39,7 +40,7 @@ def polish(machine: Record, rows: Rows, effort: Effort) -> float:
             machine.downhill[row] = machine.gradient[row]
             for column in range(row + 1):
                 machine.curvature[row, column] = machine.normal[row, column]
-        for _ in range(_TRIALS_PER_STEP):
+        for attempt in range(_TRIALS_PER_STEP):
             factorise(machine, machine.curvature, count, damping, terms)
             back_substitute(machine, machine.downhill, count)
             for row in range(count):
@@ -49,10 +50,11 @@ def polish(machine: Record, rows: Rows, effort: Effort) -> float:
                 # Subtracting the fall is only as exact as the error that it is taken from.
                 trial = max(trial - solve_terms(machine), 1e-9 * trial)
             if trial < error:
-                damping = max(damping / 10, 1e-15)
+                damping = max(damping / (10 if attempt == 0 and was_easy else 3), 1e-15)
+                was_easy = attempt == 0
                 slow_steps = slow_steps + 1 if trial > (1 - effort.least_gain) * error else 0
                 break
-            damping = damping * 15 + 1e-10
+            damping = damping * 3 * 2**attempt + 1e-13
         else:
             slow_steps = 2
             for row in range(count):

@@ -15,7 +15,8 @@ VisitCounts = NDArray[np.uint8]
 COST_PER_LEVEL = 3
 VISIT_SLOTS = 2**17
 _ON_THE_FRONT = 0.7  # the share of parents from levels that improve on all below
-_CHEAP_BIAS, _RANK_BIAS = 1.3, 2.5  # powers of a uniform draw: the higher, the more it favours the first
+_CHEAP_BIAS, _RANK_BIAS = 1.3, 2.0  # powers of a uniform draw: the higher, the more it favours the first
+_LARGEST_FAMILY = 3
 _SAME_LOSS = 1e-5  # forms whose losses differ by less than this share are taken for spellings of one function
 
 
@@ -47,11 +48,22 @@ def best_loss_within(archive: Genomes, cost: int) -> float:
 
 
 @kernel
-def screening_bar(archive: Genomes, level: int) -> float:
+def rival_of(members: Genomes, newcomer: Record) -> int:
+    """The rank of the member that a newcomer has to beat. No family may fill a level, however well it approximates."""
+    relatives = 0
+    for rank in range(len(members)):
+        relatives += members[rank].length > 0 and members[rank].family == newcomer.family
+        if relatives == _LARGEST_FAMILY:
+            return rank
+    return len(members) - 1
+
+
+@kernel
+def screening_bar(members: Genomes, newcomer: Record) -> float:
     """What a newcomer must beat on the screening rows to deserve a fit on more of them."""
     bar = 0.0
-    for rank in range(archive.shape[1]):
-        bar = max(bar, archive[level, rank].screening_loss)
+    for rank in range(rival_of(members, newcomer) + 1):
+        bar = max(bar, members[rank].screening_loss)
     return bar
 
 
@@ -77,7 +89,7 @@ def select(archive: Genomes, levels: int, random: Record) -> Record:
 
 @kernel
 def _admit(members: Genomes, newcomer: Record) -> None:
-    leaving = len(members) - 1
+    leaving = rival_of(members, newcomer)
     for rank in range(len(members)):
         member = members[rank]
         is_same_loss = abs(member.loss - newcomer.loss) <= _SAME_LOSS * newcomer.loss

@@ -170,7 +170,7 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
         slack = log_uniform(random, *_FIRST_SLACK)
         loss = _fit_and_prune(workshop, grammar, brief.screening, brief.evolution, _SCREENING_EFFORT, slack)
         genome.screening_loss = harvest.members[place].screening_loss = loss
-        if genome.cost > brief.max_cost or not loss < screening_bar(brief.archive, level_of(genome)):
+        if genome.cost > brief.max_cost or not loss < screening_bar(brief.archive[level_of(genome)], genome):
             continue
 
         slack = 4 / brief.ranking.row_count

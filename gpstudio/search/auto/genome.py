@@ -7,6 +7,7 @@ Genes lie parents first, and each knows only its depth, so an edit never has to 
 straight after their parent, which keeps the positions of the parent and of all before it.
 """
 
+import math
 from enum import IntEnum
 
 import numpy as np
@@ -33,7 +34,8 @@ GENE = struct(
     function=np.uint8,  # of a group
     argument=np.uint8,  # which of its group's arguments a term adds to
     variable=np.uint16,
-    is_free=np.bool_,  # the exponent is fitted; a coefficient always is
+    is_free=np.bool_,  # a factor's exponent is fitted
+    is_plain=np.bool_,  # a term's coefficient is not: in the user's units it is a plain number, as in sin(x)
     is_fresh=np.bool_,  # the value is a guess, for differential evolution to replace
     value=np.float64,  # a term's coefficient or a factor's exponent
 )
@@ -43,6 +45,7 @@ GENOME = struct(
     is_spoilt=np.bool_,  # an edit did not fit
     cost=np.int64,
     shape=np.uint64,  # a hash of the form, whatever the fitted values and the order of terms and factors
+    family=np.int64,  # a bit for each kind of group in it
     screening_loss=np.float64,
     loss=np.float64,
     genes=(GENE, (MAX_GENES,)),
@@ -102,7 +105,7 @@ def pick_child(genome: Record, parent: int, random: Record) -> int:
 @kernel
 def copy_genome(source: Record, target: Record) -> None:
     target.length, target.is_spoilt, target.cost, target.shape = source.length, False, source.cost, source.shape
-    target.screening_loss, target.loss = source.screening_loss, source.loss
+    target.family, target.screening_loss, target.loss = source.family, source.screening_loss, source.loss
     for index in range(source.length):
         target.genes[index] = source.genes[index]
 
@@ -127,7 +130,7 @@ def _insert(genome: Record, position: int, depth: int, kind: Kind, value: float)
     gene = genome.genes[position]
     gene.kind, gene.depth, gene.value = kind.value, depth, value
     gene.function = gene.argument = gene.variable = 0
-    gene.is_free = gene.is_fresh = False
+    gene.is_free = gene.is_plain = gene.is_fresh = False
     return position
 
 
@@ -194,3 +197,15 @@ def enclose(genome: Record, start: int, stop: int) -> int:
     for index in range(start + 2, stop + 2):
         genome.genes[index].depth += 2
     return start + 1 if around_terms else start
+
+
+@kernel
+def natural_coefficient(genome: Record, term: int, grammar: Record) -> float:
+    """The coefficient that is one in the user's units, or NaN unless the term is fixed powers of variables."""
+    natural = 1.0 if end_of(genome, term) > term + 1 else math.nan
+    for factor in range(term + 1, end_of(genome, term)):
+        gene = genome.genes[factor]
+        natural *= (
+            grammar.scales[gene.variable] ** gene.value if gene.kind == Kind.VARIABLE and not gene.is_free else math.nan
+        )
+    return natural

@@ -1,5 +1,7 @@
 """One spelling for forms that mean the same, and what a form costs."""
 
+import math
+
 import numpy as np
 
 from gpstudio.kernels.compilation import Record, kernel
@@ -13,6 +15,7 @@ from gpstudio.search.auto.genome import (
     dissolve_pair,
     end_of,
     graft,
+    natural_coefficient,
     parent_of,
     remove,
 )
@@ -21,6 +24,7 @@ LARGEST_EXPONENT = 24.0
 
 # Costs follow the nodes that a gene will print as, with a surcharge for each number that has to be fitted.
 TERM_COST = 3
+PLAIN_TERM_COST = 1
 VARIABLE_COST = 2
 FUNCTION_COST = 2
 FREE_EXPONENT_COST = 4
@@ -47,7 +51,7 @@ def fingerprint(workshop: Record, genome: Record, with_fitted_values: bool) -> n
         gene = genome.genes[index]
         identity = gene.kind + (gene.function << 8) + (gene.argument << 16) + (gene.variable << 24)
         workshop.fingerprints[index] = own = combined(pending[gene.depth + 1], identity)
-        if with_fitted_values or not (gene.is_free or gene.kind == Kind.TERM):
+        if with_fitted_values or gene.is_plain or not (gene.is_free or gene.kind == Kind.TERM):
             own = scrambled(own ^ np.float64(gene.value).view(np.uint64))
         pending[gene.depth + 1] = 0
         pending[gene.depth] += own  # addition ignores the order of siblings
@@ -161,10 +165,21 @@ def has_spare_scale(genome: Record, group: int) -> bool:
 
 
 @kernel
+def nearest_plain_coefficient(genome: Record, term: int, grammar: Record) -> float:
+    """A half, one or two in the user's units, for a term of a wave or an exponential. NaN for any other."""
+    function = genome.genes[parent_of(genome, term)].function
+    if not (function == Op.EXP or Op.SIN <= function <= Op.TAN):
+        return math.nan
+    natural = natural_coefficient(genome, term, grammar)
+    multiple = genome.genes[term].value / natural
+    return math.copysign(natural * (0.5 if abs(multiple) < 0.7 else 1.0 if abs(multiple) < 1.4 else 2.0), multiple)
+
+
+@kernel
 def _cost_of(genome: Record, index: int) -> int:
     gene = genome.genes[index]
     if gene.kind == Kind.TERM:
-        return TERM_COST
+        return PLAIN_TERM_COST if gene.is_plain else TERM_COST
     if gene.is_free:
         power_cost = FREE_EXPONENT_COST
     else:
@@ -182,12 +197,12 @@ def _cost_of(genome: Record, index: int) -> int:
 
 @kernel
 def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
-    """Bring the genome to normal form and set its shape and cost. Returns whether it is a formula of the grammar."""
+    """Bring the genome to normal form and set its shape, family and cost. Returns whether it is a formula of the grammar."""
     while not genome.is_spoilt and _rewrite_once(workshop, genome, grammar):
         pass
     if genome.is_spoilt or genome.length == 1:
         return False
-    genome.cost = 0
+    genome.cost = genome.family = 0
     for index in range(1, genome.length):
         gene = genome.genes[index]
         if gene.depth == 1:
@@ -196,6 +211,16 @@ def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
             if not exponent_is_allowed(grammar, gene.value):
                 return False
             gene.is_free |= gene.value % 0.5 != 0  # an edit has carried over part of a fitted exponent
+        gene.is_plain = (
+            gene.kind == Kind.TERM
+            and not gene.is_fresh
+            and (abs(gene.value - nearest_plain_coefficient(genome, index, grammar)) < 1e-14 * abs(gene.value))
+        )
         genome.cost += _cost_of(genome, index)
+        if gene.kind == Kind.GROUP:
+            is_denominator = gene.function == BRACKETS and gene.value < 0
+            genome.family |= 1 << (
+                Op.DIV.value if is_denominator else Op.SIN.value if gene.function == Op.COS else gene.function
+            )
     genome.shape = fingerprint(workshop, genome, False)
     return True

@@ -85,7 +85,7 @@ def _write_sum(workshop: Record, genome: Record, group: int, argument: int) -> i
                 else:
                     result = carrier = write_with_number(machine, Op.SHIFT, result, gene.value)
                     prior = Prior.PHASE if is_periodic else Prior.OFFSET
-                if term != anchor:
+                if term != anchor and not gene.is_plain:
                     _make_parameter(workshop, genome, term, carrier, prior)
             term = end_of(genome, term)
     return write_number(machine, 0.0) if result == NO_REGISTER else result

@@ -8,6 +8,7 @@ from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.least_squares import estimate_covariance, pin_parameter
 from gpstudio.kernels.machine import Op, get_parameter
 from gpstudio.search.auto.genome import NOWHERE, Kind, end_of, parent_of, remove
+from gpstudio.search.auto.normal_form import nearest_plain_coefficient
 
 _QUARTER_TURN = math.pi / 2
 
@@ -28,7 +29,8 @@ def _plain_value(genome: Record, grammar: Record, index: int, value: float) -> f
     if _is_phase(genome, index):
         step = _QUARTER_TURN if grammar.allows[Op.SIN.value] and grammar.allows[Op.COS.value] else math.pi
         return np.rint(value / step) * step
-    return 0.0
+    plain = nearest_plain_coefficient(genome, index, grammar)
+    return plain if abs(value - plain) < 0.2 * abs(plain) else 0.0
 
 
 @kernel
@@ -68,7 +70,8 @@ def prune(workshop: Record, genome: Record, grammar: Record, allowance: float) -
         pin_parameter(values, machine.covariance, count, workshop.parameter_of[cheapest], settled_value)
         gene = genome.genes[cheapest]
         # A term that is to go is marked as free, which a term otherwise never is.
-        gene.value, gene.is_free, workshop.parameter_of[cheapest] = settled_value, gene.kind == Kind.TERM, NOWHERE
+        gene.is_free = gene.kind == Kind.TERM and (settled_value == 0 or _is_phase(genome, cheapest))
+        gene.value, workshop.parameter_of[cheapest] = settled_value, NOWHERE
         changed = True
     if not changed:
         return False

@@ -7,7 +7,7 @@ import numpy as np
 from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.machine import Op
 from gpstudio.kernels.randomness import below, chance, random_sign, uniform
-from gpstudio.search.auto.genome import BRACKETS, Kind, add_child, add_variable, end_of, pick
+from gpstudio.search.auto.genome import BRACKETS, Kind, add_child, add_variable, natural_coefficient, pick
 
 _MOST_FREE_POWERS = 10
 
@@ -73,11 +73,7 @@ def add_free_powers(genome: Record, term: int, grammar: Record, random: Record) 
 @kernel
 def use_natural_coefficient(genome: Record, term: int, grammar: Record, multiple: float) -> None:
     """Set the coefficient to a plain multiple in the user's units, as with an angle in radians or x1 - x2."""
-    factor, end = term + 1, end_of(genome, term)
-    while factor < end:
-        if genome.genes[factor].kind == Kind.VARIABLE:
-            multiple *= grammar.scales[genome.genes[factor].variable] ** genome.genes[factor].value
-        factor = end_of(genome, factor)
+    multiple *= natural_coefficient(genome, term, grammar)
     if 1e-3 < abs(multiple) < 1e3:
         genome.genes[term].value, genome.genes[term].is_fresh = multiple, False
 

@@ -9,8 +9,8 @@ from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.archive import Genomes
 from gpstudio.search.auto.genome import BRACKETS, MAX_GENES, Kind
 
-_GENOME_FIELDS = ("length", "cost", "shape", "screening_loss", "loss")
-_GENE_FIELDS = ("kind", "depth", "function", "argument", "variable", "is_free", "value")
+_GENOME_FIELDS = ("length", "cost", "shape", "family", "screening_loss", "loss")
+_GENE_FIELDS = ("kind", "depth", "function", "argument", "variable", "is_free", "is_plain", "value")
 
 
 def packed(genomes: Genomes, name: str) -> dict[str, np.ndarray]:

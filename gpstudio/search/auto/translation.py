@@ -17,7 +17,7 @@ def decode(genome: Record, data: ScaledData) -> Sum:
     # What each depth has gathered for the next gene above it: terms with their arguments, or factors.
     terms: dict[int, list[tuple[int, Term]]] = {}
     factors: dict[int, list[Factor]] = {}
-    for kind, depth, function, argument, variable, is_free, _, value in genome["genes"][1 : genome["length"]][
+    for kind, depth, function, argument, variable, is_free, _, _, value in genome["genes"][1 : genome["length"]][
         ::-1
     ].tolist():
         if kind == Kind.TERM:
@@ -38,18 +38,18 @@ def decode(genome: Record, data: ScaledData) -> Sum:
 
 def encode(form: Sum, data: ScaledData) -> np.ndarray:
     """The genes of a form. Raises ValueError if it uses a column that the breeder does not."""
-    genes = [(Kind.GROUP, 0, BRACKETS, 0, 0, False, False, 1.0)]
+    genes = [(Kind.GROUP, 0, BRACKETS, 0, 0, False, False, False, 1.0)]
 
     def add_sum(inner: Sum, depth: int, argument: int) -> None:
         for coefficient, factors in inner.terms:
             sizes = [data.scales[data.problem.names.index(b)] ** power for b, power in factors if isinstance(b, str)]
-            genes.append((Kind.TERM, depth, 0, argument, 0, False, False, coefficient * math.prod(sizes)))
+            genes.append((Kind.TERM, depth, 0, argument, 0, False, False, False, coefficient * math.prod(sizes)))
             for factor in factors:
                 base, is_free = factor.base, not isinstance(factor.exponent, Exact)
                 variable = data.problem.names.index(base) if isinstance(base, str) else 0
                 function = Op[base.function.upper()] if isinstance(base, Applied) else BRACKETS
                 kind = Kind.VARIABLE if isinstance(base, str) else Kind.GROUP
-                genes.append((kind, depth + 1, function, 0, variable, is_free, False, factor.exponent))
+                genes.append((kind, depth + 1, function, 0, variable, is_free, False, False, factor.exponent))
                 for place, argument_sum in enumerate(inner_sums(factor)):
                     add_sum(argument_sum, depth + 2, place)
 
