@@ -63,7 +63,7 @@ def run_function(machine: Record, index: int) -> None:
         store(registers, index, power(load(registers, first), filled(instruction.number), logarithm))
     elif op in (Op.SIN.value, Op.COS.value):
         angle = load(registers, first)
-        if any_true(magnitude(angle) > LARGEST_REDUCIBLE_ANGLE):
+        if any_true(magnitude(strictly(angle, angle)) > LARGEST_REDUCIBLE_ANGLE):
             run_row_by_row(machine, index)
         else:
             store(registers, index, shifted_sine(angle, 0.5 if op == Op.COS else 0.0))

@@ -1,9 +1,12 @@
 """exp, log, sin, cos and powers of whole blocks, to within a few units in the last place.
 
-Numba has no vector maths library, so each is a range reduction followed by a Taylor polynomial.
+Numba has no vector maths library, so each is a range reduction followed by a polynomial.
 """
 
 import math
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 
 from gpstudio.kernels.blocks import (
     Block,
@@ -25,9 +28,19 @@ LARGEST_REDUCIBLE_ANGLE = 1e12
 _LN2 = (0.6931471805599453, 2.3190468138462996e-17)
 _PI = (3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33)
 
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(14))
-_ATANH_SERIES = tuple(2 / power for power in range(1, 22, 2))
-_SINE_SERIES = tuple((-1) ** index / math.factorial(2 * index + 1) for index in range(11))
+
+def _economised(taylor: list[float], low: float, high: float, count: int) -> tuple[float, ...]:
+    """Fewer coefficients that do as well on an interval: each top term is traded for a tiny Chebyshev polynomial."""
+    series = np.array(taylor)
+    while len(series) > count:
+        chebyshev = Chebyshev.basis(len(series) - 1, [low, high]).convert(kind=Polynomial).coef
+        series = (series - series[-1] / chebyshev[-1] * chebyshev)[:-1]
+    return (taylor[0], *series[1:].tolist())  # the first stays exact, so that exp(0) is 1
+
+
+_EXP_SERIES = _economised([1 / math.factorial(power) for power in range(15)], -0.347, 0.347, 12)
+_ATANH_SERIES = _economised([2 / power for power in range(1, 24, 2)], 0.0, 0.0295, 8)
+_SINE_SERIES = _economised([(-1) ** index / math.factorial(2 * index + 1) for index in range(12)], 0.0, 2.47, 9)
 _SUBNORMAL_BOOST = 64
 
 

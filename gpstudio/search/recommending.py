@@ -31,6 +31,7 @@ class _Evidence:
     loss: float  # as expected on a new row
     length: float  # of the formula, in nats
     correlation: float  # of neighbouring residuals
+    step_share: float  # of the loss, that remains when each residual is predicted from the one before
     spare_share: float  # of the rows, after those that the form and its constants could absorb
 
 
@@ -70,7 +71,11 @@ class Assessor:
         # A model that removes little of the error has probably just bent to it, and so understates its correlation.
         doubt = min(new.loss / old.loss, 1.0) ** (0.3 if new.correlation else 1 / 2)
         rows = self._independent_rows(new.correlation + doubt * max(old.correlation - new.correlation, 0.0))
-        saved = min(rows, _MOST_ROWS) * new.spare_share / 2 * math.log(old.loss / new.loss)
+        gain = math.log(old.loss / new.loss)
+        # The holder may also plead that its errors just drift: then only what each row adds to the last counts.
+        gain_in_steps = gain + math.log(old.step_share / new.step_share)
+        plea = max(self._problem.row_count * gain_in_steps, self._independent_rows(old.correlation) * gain)
+        saved = min(min(rows, _MOST_ROWS) * gain, plea) * new.spare_share / 2
         return challenger if saved > new.length - old.length else holder
 
     def _independent_rows(self, correlation: float) -> float:
@@ -84,10 +89,10 @@ class Assessor:
         length = description_length(model.tree, problem.sample.columns, min(count, _MOST_ROWS))
         spare_share = max(count - constants - model.complexity / 3, 0.0) / count
         if self._is_exact(model) or isinstance(self._question, EquationQuestion):
-            return _Evidence(self._loss(model), length, 0.0, spare_share)
+            return _Evidence(self._loss(model), length, 0.0, 1.0, spare_share)
         residuals = self._question.training_residuals(model.tree, 5 * SAMPLE_ROWS) / model.training.rmse
-        correlation = _correlation(residuals - residuals.mean(), constants)
-        return _Evidence(self._loss(model) * self._optimism(model), length, correlation, spare_share)
+        correlation, step_share = _serial_dependence(residuals - residuals.mean(), constants)
+        return _Evidence(self._loss(model) * self._optimism(model), length, correlation, step_share, spare_share)
 
     def _optimism(self, model: Model) -> float:
         """How much larger the loss is when each row is predicted without itself, beyond what any fit would show.
@@ -118,11 +123,13 @@ class Assessor:
         return "It is the simplest model that the data supports: larger ones gain too little for their size." + caveat
 
 
-def _correlation(residuals: np.ndarray, constants: int) -> float:
-    """Between neighbours, and zero unless it is clearly positive."""
+def _serial_dependence(residuals: np.ndarray, constants: int) -> tuple[float, float]:
+    """The correlation of neighbours, taken for zero unless it is clearly positive, and the share of the steps."""
     count = len(residuals)
     correlation = float(residuals[1:] @ residuals[:-1]) / max(float(residuals @ residuals), 1e-300)
     if count < _FEWEST_ROWS_FOR_ORDER or correlation < 2 / math.sqrt(count):
-        return 0.0
+        return 0.0, 1.0
+    steps = residuals[1:] - correlation * residuals[:-1]
+    step_share = max(float(steps @ steps) / float(residuals @ residuals), 1e-300)
     # Fitting soaks up slow errors, so the residuals look less correlated than the errors are.
-    return min(correlation + (1 + 3 * correlation) * (1 + constants) / (2 * count), 1.0)
+    return min(correlation + (1 + 3 * correlation) * (1 + constants) / (2 * count), 1.0), step_share

@@ -93,10 +93,12 @@ def compare_cores():
     dataset = Dataset("y", ("a", "b", "c"), columns, {}, np.zeros(500, bool))
 
     def search(jobs):
-        return lambda: list(Run(dataset, SearchSettings()).advance(Limits(max_time=None, generations=100, jobs=jobs)))
+        return lambda: list(Run(dataset, SearchSettings()).advance(Limits(max_time=None, generations=400, jobs=jobs)))
 
-    one, every = best_times([search(1), search(available_cores())], rounds=4)
-    print(f"100 generations with live snapshots: {one / every:.2f} times as fast on {available_cores()} cores as on one")
+    one, every = best_times([search(1), search(available_cores())], rounds=3)
+    print(
+        f"400 generations with live snapshots: {one / every:.2f} times as fast on {available_cores()} cores as on one"
+    )
 
 
 if __name__ == "__main__":
