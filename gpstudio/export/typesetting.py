@@ -21,9 +21,13 @@ def typeset_svg(latex: str, colour: str = "black") -> str | None:
     import ziamath
 
     ziamath.config.svg2 = False  # Qt draws only the older kind
+    # Glyphs inherit their colour. Given one, ziamath would paint it over a coloured digit that comes before a blank.
+    ziamath.config.math.color = ""
     with _one_at_a_time:
-        typeset = ziamath.Latex(_LEADING_MINUS.sub("{-}", latex), size=FONT_SIZE, color=colour)
-        return typeset.svg() if all(map(typeset.font.glyphindex, latex)) else None
+        typeset = ziamath.Latex(_LEADING_MINUS.sub("{-}", latex), size=FONT_SIZE)
+        if not all(map(typeset.font.glyphindex, latex)):
+            return None
+        return typeset.svg().replace("<svg ", f'<svg fill="{colour}" ', 1)
 
 
 def _work(latex: str) -> int:

@@ -63,3 +63,9 @@ def test_what_cannot_be_typeset_well_and_quickly_is_declined():
     assert typeset_svg(format_latex(parse_formula("sin(" * 40 + "x" + ")" * 40))).startswith("<svg")
     assert typeset_svg(format_latex(parse_formula("1/(1 + " * 40 + "x" + ")" * 40))) is None
     assert typeset_svg(format_name("温度")) is None
+
+
+def test_a_coloured_constant_keeps_its_colour_to_the_last_digit():
+    drawn = typeset_svg(r"\frac{\textcolor{#b06000}{1.5} \, \sin(x)}{\sqrt{x}}", "#eeeeee")
+    assert drawn.startswith('<svg fill="#eeeeee"')
+    assert (drawn.count('fill="#b06000"'), drawn.count("fill=")) == (3, 4)

@@ -86,3 +86,12 @@ def test_numbers_keep_the_digits_that_matter():
         "1",
     ]
     assert numbers.with_error(532.10437, 0.0123) == "532.104 ± 0.012"
+
+
+def test_sections_fold_and_unfold_with_nothing_squeezed(user, qtlog):
+    user.open_noisy_law()
+    for name in ("Building blocks", "Data", "Search", "Data"):
+        user.click(f"{name} section")
+        user.window.repaint()
+        user.settle()
+    assert not [record.message for record in qtlog.records if record.message.startswith(("QFont", "QPainter"))]

@@ -1,7 +1,7 @@
 """A titled part of the sidebar that folds away."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy, QToolButton, QWidget
 
 from gpstudio.ui import theme
 from gpstudio.ui.widgets import column, holding
@@ -25,6 +25,8 @@ class Section(QFrame):
         self._body = holding(inset)
         layout = column(self.header, self._body, spacing=2)
         layout.setContentsMargins(4, 4, 4, 4)
+        # Else the content is squeezed to nothing for a moment as it unfolds, until the sidebar has made room.
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetMinimumSize)
         self.setLayout(layout)
         self._fold(opened)
 
