@@ -76,6 +76,8 @@ class Uncertainty:
 def estimate_uncertainty(model: Fitted, dataset: Dataset) -> Uncertainty:
     """From the rows that the model was fitted on, by linearising it around its constants."""
     tree = model.tree
+    if dataset.goal:
+        return Uncertainty(tree, warning="Error bars are only for a formula that is fitted to the target itself.")
     free = [(path, node) for path, node in walk_with_paths(tree) if isinstance(node, Constant) and not node.fixed]
     names = [node.name or f"c{number}" for number, (_, node) in enumerate(free, 1)]
 

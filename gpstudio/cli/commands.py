@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -34,6 +35,8 @@ def main() -> None:
             tell(f"There is no file or command named {arguments[0]}. See gpstudio --help.")
             sys.exit(2)
         arguments.insert(0, "open")
+    if arguments[0] == "solve":  # a blank keeps an equation such as -x^2 + 2 = 0 from being taken for an option
+        arguments = [f" {word}" if re.match(r"-[^-].*=", word) else word for word in arguments]
     try:
         app(arguments, prog_name="gpstudio")
     except InputError as error:
@@ -72,29 +75,19 @@ def open_window(file: Annotated[Path | None, Argument()] = None) -> None:
 @options.with_import_options
 def fit(
     file: Annotated[Path, Argument(metavar="FILE", help="A table, or a project whose search to continue.")],
-    target: Annotated[
-        str | None, Option(metavar="COLUMN", help="What to explain. [default: last numeric column]")
-    ] = None,
-    inputs: Annotated[
-        list[str] | None, Option("--input", metavar="COLUMN", help="Use only this input; repeat it for more.")
-    ] = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="auto, gp-de or koza. [default: auto]")] = None,
-    functions: Annotated[str | None, Option(metavar="add,mul,...", help="What formulas may use.")] = None,
-    time: Annotated[
-        float | None, Option(metavar="SECONDS", help="Time limit. [default: 30, or none with --generations]")
-    ] = None,
-    generations: Annotated[int | None, Option(metavar="N", help="Stop after this many generations.")] = None,
-    stall_limit: Annotated[int | None, Option(metavar="N", help="Stop after this many without progress.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Starts the random choices. [default: 0]")] = None,
-    jobs: Annotated[int | None, Option(metavar="N", help="Cores to search on. [default: all]")] = None,
-    holdout: Annotated[
-        float | None, Option(metavar="FRACTION", help="Share of rows kept for testing. [default: 0.2 from 30 rows]")
-    ] = None,
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")
-    ] = None,
-    save: Annotated[Path | None, Option(metavar="NAME.gpstudio", help="Save the project here.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False,
+    target: options.Target = None,
+    inputs: options.Inputs = None,
+    method: options.Method = None,
+    functions: options.Functions = None,
+    time: options.Time = None,
+    generations: options.Generations = None,
+    stall_limit: options.StallLimit = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    holdout: options.Holdout = None,
+    assignments: options.Assignments = None,
+    save: options.Save = None,
+    as_json: options.AsJson = False,
     **import_options: Any,
 ) -> None:
     """Search for an equation, or continue a saved search. Ctrl-C prints and saves the best so far."""
@@ -115,6 +108,52 @@ def fit(
         table = options.read_with_notes(file, import_options)
         project = Project(table, default_recipe(table, target, holdout))
     project.recipe = question.changed_recipe(project.table, project.recipe, target, inputs, holdout)
+    project.settings = question.changed_settings(project.settings, method, functions, seed, assignments or [])
+    project.limits = limits
+    raise typer.Exit(fitting.fit(project, destination, as_json))
+
+
+@app.command("solve", short_help="Solve an equation, or invert, differentiate or integrate a table.")
+@options.with_import_options
+def solve(
+    equation: Annotated[
+        str, Argument(metavar="EQUATION", help="Such as \"y' + y*cos(x) = 0\". Or inverse, derivative or integral.")
+    ],
+    given: Annotated[
+        list[str] | None, Option(metavar="CONDITION", help='Such as "y(0) = 1"; repeat it for more.')
+    ] = None,
+    domain: Annotated[str, Option(metavar="x=LOW..HIGH", help="Where the equation has to hold.")] = "",
+    table: Annotated[Path | None, Option(metavar="FILE", help="The data to invert, differentiate or integrate.")] = None,
+    target: options.Target = None,
+    inputs: options.Inputs = None,
+    method: options.Method = None,
+    functions: options.Functions = None,
+    time: options.Time = None,
+    generations: options.Generations = None,
+    stall_limit: options.StallLimit = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    holdout: options.Holdout = None,
+    assignments: options.Assignments = None,
+    save: options.Save = None,
+    as_json: options.AsJson = False,
+    **import_options: Any,
+) -> None:
+    """Solve a differential, integral or functional equation, or find every root of an ordinary one.
+
+    With --table, find a formula for the inverse, derivative or integral of the data.
+    """
+    from gpstudio.cli import fitting, question, solving
+    from gpstudio.search.settings import Limits
+
+    limits = Limits.asked_for(time, generations, stall_limit, jobs)
+    destination = fitting.checked_destination(save)
+    if table is None:
+        project = solving.equation_project(equation, given or [], domain)
+        project.recipe = question.changed_recipe(project.table, project.recipe, target, inputs, holdout)
+    else:
+        wanted = solving.wanted_of_table(equation, bool(given or domain))
+        project = solving.table_project(options.read_with_notes(table, import_options), wanted, target, inputs, holdout)
     project.settings = question.changed_settings(project.settings, method, functions, seed, assignments or [])
     project.limits = limits
     raise typer.Exit(fitting.fit(project, destination, as_json))

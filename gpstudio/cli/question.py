@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from gpstudio.data.goals import Equation
 from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_input
 from gpstudio.data.table import Table
@@ -16,6 +17,8 @@ def changed_recipe(
 ) -> Recipe:
     if (target, inputs, holdout) == (None, None, None):
         return recipe
+    if isinstance(recipe.goal, Equation):
+        raise InputError("An equation has no table, so --target, --input and --holdout do not apply to it.")
     prepared = prepare(table, recipe)
     if target is not None and prepared.table.find(target).identifier != recipe.target:
         usual = default_recipe(prepared.table, target)

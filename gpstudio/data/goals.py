@@ -1,9 +1,12 @@
 """What a search can be asked for, other than a formula for the target itself."""
 
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from gpstudio.data.value import Value
 from gpstudio.expression.equations import ReadEquation, read_equation
+
+_read = lru_cache(maxsize=8)(read_equation)
 
 
 class Equation(Value):
@@ -14,9 +17,30 @@ class Equation(Value):
     domain: str = ""
 
     def read(self, fineness: float = 1.0) -> ReadEquation:
-        return read_equation(self.text, self.given, self.domain, fineness)
+        return _read(self.text, self.given, self.domain, fineness)
+
+    def __str__(self) -> str:
+        return ",   ".join(filter(None, (" ".join(part.split()) for part in (self.text, *self.given, self.domain))))
 
 
 # The target's derivative or integral, by the one input.
 Calculus = Literal["derivative", "integral"]
 Goal = Equation | Calculus | None
+
+
+class Terms(NamedTuple):
+    """What a model's error and its two sets of rows are called."""
+
+    error: str
+    training: str
+    held_out: str
+
+
+def terms_for(goal: Goal) -> Terms:
+    if isinstance(goal, Equation):
+        return Terms("Residual", "Search points", "Fresh points")
+    return Terms("Error", "Training", "Held out")
+
+
+def seeks_roots(goal: Goal) -> bool:
+    return isinstance(goal, Equation) and goal.read().seeks_roots

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.names import new_identifier
 from gpstudio.data.recipe import CellEdit, Recipe, check_target
 from gpstudio.data.step_kinds import AcrossRows, BaseStep, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
@@ -58,14 +59,17 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
     units = {column.identifier: column.unit for column in columns if column.unit}
     if recipe.goal and len(inputs) != 1:
         raise InputError(f"This question needs exactly one input, and {len(inputs)} are chosen.")
-    if isinstance(recipe.goal, str):
-        labels[recipe.target] = f"{recipe.goal} of {labels[recipe.target]}"
+    values, target = {column.identifier: used_values(column) for column in columns}, recipe.target
+    if isinstance(recipe.goal, str):  # the formulas then give another quantity, which needs a name of its own
+        name = f"d{target}_d{inputs[0]}" if recipe.goal == "derivative" else f"integral_{target}"
+        target = new_identifier(name, set(inputs))
+        values[target], labels[target] = values.pop(recipe.target), f"{recipe.goal} of {labels.pop(recipe.target)}"
         units.pop(recipe.target, None)
     time = time_column(prepared.table)
     return Dataset(
-        target=recipe.target,
+        target=target,
         inputs=inputs,
-        columns={column.identifier: used_values(column) for column in columns},
+        columns=values,
         labels=labels,
         held_out=prepared.held_out[rows],
         units=units,

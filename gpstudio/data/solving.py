@@ -5,12 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from gpstudio.data.goals import Calculus, Equation
+from gpstudio.data.goals import Equation
 from gpstudio.data.holdout import Holdout
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+
+Derived = Literal["inverse", "derivative", "integral"]
 
 _POINTS = 256
 _FRESH_SHARE = 0.25
@@ -23,26 +25,24 @@ def equation_task(equation: Equation) -> tuple[Table, Recipe]:
     low, high = read.domain[read.variable]
     shares = (np.arange(_POINTS) + np.random.default_rng(0).uniform(0.1, 0.9, _POINTS)) / _POINTS
     labels = [f"trial {read.unknown}" if read.seeks_roots else read.variable, read.unknown]
-    table = Table.from_arrays([low + shares * (high - low), np.zeros(_POINTS)], labels, equation.text.strip())
+    table = Table.from_arrays([low + shares * (high - low), np.zeros(_POINTS)], labels, "equation")
     point, unknown = table.identifiers
     holdout = Holdout() if read.seeks_roots else Holdout(rule="random", fraction=_FRESH_SHARE)
     return table, Recipe(target=unknown, inputs=(point,), holdout=holdout, goal=equation)
 
 
-def derived_task(table: Table, recipe: Recipe, wanted: Calculus | Literal["inverse"]) -> Recipe:
+def derived_task(table: Table, recipe: Recipe, wanted: Derived) -> Recipe:
     """The recipe that asks for the inverse, derivative or integral of the target as a function of the one input."""
-    if wanted != "inverse":
-        derived = recipe.changed(goal=wanted)
-        build_dataset(table, derived)
-        return derived
     dataset = build_dataset(table, recipe.changed(goal=None))
     if len(dataset.inputs) != 1:
-        raise InputError(f"An inverse needs exactly one input, and {len(dataset.inputs)} are chosen.")
+        raise InputError(f"The {wanted} needs exactly one input, and {len(dataset.inputs)} are chosen.")
+    if wanted != "inverse":
+        return recipe.changed(goal=wanted)
     (source,), target = dataset.inputs, dataset.target
     ranks = [np.argsort(np.argsort(dataset.columns[name])).tolist() for name in (source, target)]
-    if dataset.row_count < 2 or not abs(statistics.correlation(*ranks)) >= _LEAST_AGREEMENT:
+    if not np.ptp(dataset.columns[target]) or not abs(statistics.correlation(*ranks)) >= _LEAST_AGREEMENT:
         raise InputError(
-            f"{dataset.labels[target]} both rises and falls with {dataset.labels[source]}, so it has no inverse. "
+            f"{dataset.labels[target]} does not only rise or only fall with {dataset.labels[source]}, so it has no inverse. "
             "Keep only the rows where it does one of the two."
         )
     return recipe.changed(target=source, inputs=(target,), goal=None)

@@ -1,5 +1,6 @@
 """Equations as problems: the residual and each condition get rows of their own."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -17,6 +18,7 @@ from gpstudio.kernels.assembler import MAX_NODES
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.problem.framing import frame_residual
 from gpstudio.problem.regression import Problem
+from gpstudio.problem.roots import find_roots
 
 # Conditions get a quarter of the rows, and so of the weight, as in Koza's paper.
 _POINTS_PER_CONDITION_ROW = 3
@@ -98,7 +100,42 @@ class PosedEquation:
     def is_solved_by(self, tree: Node) -> bool:
         """On fresh points, with finer integrals, and also outside the domain, where an approximation falls apart."""
         inside, outside = self._checks
-        return inside.is_solved_by(tree) and all(check.is_solved_by(tree, where_defined=True) for check in outside)
+        if not inside.is_solved_by(tree):
+            return False
+        if self.read.seeks_roots:
+            return self._is_root(float(evaluate(tree, {}, 1)[0]))
+        return (
+            all(check.is_solved_by(tree, where_defined=True) for check in outside)
+            and self._meets_small_values(tree)
+            and self._holds_far_off(tree)
+        )
+
+    def _is_root(self, value: float) -> bool:
+        """A small residual is not enough: it is tiny well away from a double root, and wherever it underflows."""
+        reach = 1e-3 * (abs(value) + 1e-3)
+        low, high = max(value - reach, self._low), min(value + reach, self._high)
+        roots = find_roots(self.read.residual, self.read.unknown, low, high) if low < high else []
+        return any(math.isclose(evaluate(root, {}, 1)[0], value, rel_tol=1e-13) for root in roots)
+
+    def _meets_small_values(self, tree: Node) -> bool:
+        """A condition such as y(0) = 1e-15 is too small for the residual to notice."""
+        return all(
+            math.isclose(evaluate(tree, {self._name: np.array([point])}, 1)[0], value, rel_tol=1e-6)
+            for (point, order), value in _fixed_values(self.read.conditions).items()
+            if value and not order
+        )
+
+    def _holds_far_off(self, tree: Node) -> bool:
+        """On a short domain a few terms of a series pass for exact, but then they hold almost nowhere else."""
+        if self._high - self._low >= 1:
+            return True
+        try:
+            far = self.on(self._high + np.linspace(0.1, 1.0, 32))
+        except InputError:
+            return True  # the equation itself ends before that
+        sizes = np.abs(far.residuals(tree).at_points)
+        sizes = sizes[~np.isnan(sizes)]
+        return not len(sizes) or bool(np.quantile(sizes, 0.25) <= _EXACT_RESIDUAL * far.problem.spread)
 
     @cached_property
     def _checks(self) -> tuple[EquationOnPoints, list[EquationOnPoints]]:

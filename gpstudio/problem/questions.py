@@ -1,5 +1,6 @@
 """What a dataset's goal means: which problem to search, and what to compare a finished formula with."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from gpstudio.expression.calculus import differentiate, unknown
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.rewriting import Rules, shortest_form
 from gpstudio.expression.spelling import spell
-from gpstudio.expression.tree import Constant, Node, Variable, call
+from gpstudio.expression.tree import Constant, Node, Variable, call, map_leaves
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.problem.equations import EquationOnPoints, pose
 from gpstudio.problem.framing import frame_residual
@@ -68,6 +69,9 @@ class EquationQuestion(Question):
     def problem(self, with_held_out: bool = False) -> Problem:
         return self.equation.on(self._points[self._rows(with_held_out)]).problem
 
+    def answer(self, found: Node) -> Node | None:
+        return _unmarked(found)
+
     def predicted(self, tree: Node) -> FloatArray:
         return self.everywhere.residuals(tree).combined
 
@@ -87,6 +91,7 @@ class IntegralQuestion(Question):
         return Problem(columns, self.observed[chosen], framing)
 
     def answer(self, found: Node) -> Node | None:
+        found = _unmarked(found)
         start = float(evaluate(found, {self._name: self.dataset.columns[self._name].min(keepdims=True)}, 1)[0])
         values = evaluate(found, self.dataset.columns, self.dataset.row_count)
         if not abs(start) > 1e-12 * np.abs(values).max():
@@ -104,7 +109,7 @@ class DerivativeQuestion(Question):
         name = self.dataset.inputs[0]
         rules = Rules(FUNCTIONS, [name] if self.dataset.columns[name].min() > 0 else [])
         try:
-            return spell(shortest_form(to_sum(differentiate(found, name)), rules, _REWRITINGS), FUNCTIONS)
+            return _unmarked(spell(shortest_form(to_sum(differentiate(found, name)), rules, _REWRITINGS), FUNCTIONS))
         except (ArithmeticError, ValueError):
             return None
 
@@ -119,6 +124,11 @@ class DerivativeQuestion(Question):
             areas += weight / 2 * gaps * evaluate(tree, {name: points[:-1] + (share + 1) / 2 * gaps}, len(gaps))
         integral = np.append(0.0, np.cumsum(areas))[places]
         return integral + (self.observed - integral)[self._rows(with_held_out=False)].mean()
+
+
+def _unmarked(tree: Node) -> Node:
+    """Without marks on snapped constants, which stand for error bars that these questions do not have."""
+    return map_leaves(tree, lambda leaf: replace(leaf, estimate=None) if isinstance(leaf, Constant) else leaf)
 
 
 @lru_cache(maxsize=2)

@@ -87,6 +87,7 @@ class StoredSnapshot(_Stored):
     curves: tuple[CurvePoint, ...]
     ending: str | None = None  # by name, since the sentences may be reworded
     failure: str | None = None
+    is_exact: bool | None = None
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:

@@ -78,3 +78,4 @@ class Snapshot:
     compiling: bool = False
     ending: Ending | None = None  # set on the last snapshot of a stretch
     failure: str | None = None  # what went wrong, if the ending is FAILED
+    is_exact: bool | None = None  # for an equation, whether the recommended model has been checked to solve it

@@ -238,6 +238,7 @@ class Run:
             self._verdict.front,
             self._verdict.recommended,
             self._verdict.reason,
+            is_exact=self._verdict.is_exact,
             curves=self._curves.points() if self._is_set_up else (),
             **details,
         )

@@ -61,7 +61,8 @@ def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     nearby, distant = problem.sample.fit(tree, steps=200), problem.sample.fit(afresh, steps=200)
     # The constants that the user sees keep their meaning unless others are clearly better.
     best = distant if distant.error < 0.98 * nearby.error - problem.exact_loss else nearby
-    return score(problem.fit(best.tree, steps=10).tree, dataset, on_all_rows)
+    fitted = problem.fit(best.tree, steps=10).tree
+    return score(question_of(used).answer(fitted) or fitted, dataset, on_all_rows)
 
 
 def undo_snap(model: Model, path: Path, dataset: Dataset) -> Model:

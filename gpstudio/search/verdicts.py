@@ -43,7 +43,7 @@ def _on_roots(roots: tuple[Model, ...], equation: PosedEquation) -> Verdict:
 
 def _on_solutions(front: tuple[Model, ...], equation: PosedEquation) -> Verdict:
     if not front:
-        return Verdict(is_exact=False)
+        return Verdict(reason="No formula was found that is defined on the whole domain.", is_exact=False)
     added = (
         f" The condition {equation.assumption} was added to rule out a trivial solution." if equation.assumption else ""
     )
@@ -51,9 +51,12 @@ def _on_solutions(front: tuple[Model, ...], equation: PosedEquation) -> Verdict:
         if equation.is_solved_by(model.tree):
             residual = (model.held_out or model.training).max_error
             reason = f"It solves the equation exactly: on fresh points the residual is at most {residual:.1e}."
+            if equation.read.seeks_roots:
+                reason = "It is a root. The method auto lists every root."
             return Verdict(front[: position + 1], model, reason + added, is_exact=True)
-    best = front[-1]
+    best = min(front, key=lambda model: (model.held_out or model.training).max_error)
     residual = (best.held_out or best.training).max_error
     kind = "root" if equation.read.seeks_roots else "formula"
-    reason = f"No exact {kind} was found. This is the best, with a residual of up to {residual:.1e} on fresh points."
+    where = "" if equation.read.seeks_roots else " on fresh points"
+    reason = f"No exact {kind} was found. This is the best, with a residual of up to {residual:.1e}{where}."
     return Verdict(front, best, reason + added, is_exact=False)
