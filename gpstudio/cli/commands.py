@@ -117,13 +117,15 @@ def fit(
 @options.with_import_options
 def solve(
     equation: Annotated[
-        str, Argument(metavar="EQUATION", help="Such as \"y' + y*cos(x) = 0\". Or inverse, derivative or integral.")
+        str, Argument(metavar="EQUATION", help='Such as "y\' + y*cos(x) = 0". Or inverse, derivative or integral.')
     ],
     given: Annotated[
         list[str] | None, Option(metavar="CONDITION", help='Such as "y(0) = 1"; repeat it for more.')
     ] = None,
     domain: Annotated[str, Option(metavar="x=LOW..HIGH", help="Where the equation has to hold.")] = "",
-    table: Annotated[Path | None, Option(metavar="FILE", help="The data to invert, differentiate or integrate.")] = None,
+    table: Annotated[
+        Path | None, Option(metavar="FILE", help="The data to invert, differentiate or integrate.")
+    ] = None,
     target: options.Target = None,
     inputs: options.Inputs = None,
     method: options.Method = None,

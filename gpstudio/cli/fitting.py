@@ -48,21 +48,23 @@ def fit(project: Project, destination: Path | None, as_json: bool) -> int:
     control = Control()
     with _stopping_on_interrupt(control):
         _search(project, run, control, destination)
+        is_answered = bool(run.models or run.snapshot.reason)  # that there is no root is an answer too
         if control.is_stopped and run.models:
             destination = destination or _unused_name(project.table.name)
         # Saved first, since whatever reads the output may be gone. A failure to save still lets it be printed.
         try:
-            if destination and run.models:
+            if destination and is_answered:
                 save_project(project, destination)
                 tell(f"Saved {destination}.")
         finally:
-            if run.models:
+            if is_answered:
                 print(summary.as_json(run) if as_json else summary.as_text(run), flush=True)
     if run.snapshot.ending is Ending.FAILED:
-        raise InputError(f"The search failed: {run.snapshot.failure}")
-    if not run.models:
+        never_began = run.recipe.goal and not run.snapshot.generation  # the equation itself was refused
+        raise InputError(("" if never_began else "The search failed: ") + f"{run.snapshot.failure}")
+    if not is_answered:
         tell("The search ended before it found a model.")
-    return _INTERRUPTED if control.is_stopped else 0 if run.models else 1
+    return _INTERRUPTED if control.is_stopped else 0 if is_answered else 1
 
 
 def _search(project: Project, run: RunRecord, control: Control, destination: Path | None) -> None:
@@ -73,7 +75,7 @@ def _search(project: Project, run: RunRecord, control: Control, destination: Pat
             progress.show(snapshot)
         is_due = destination is not None and time.monotonic() >= next_save
         # A continued search that is stopped while it starts up has no front yet, and keeps its saved one.
-        if snapshot.front and (snapshot.ending or is_due):
+        if (snapshot.front or snapshot.reason) and (snapshot.ending or is_due):
             run.snapshot, run.state = snapshot, engine.state()
         elif snapshot.ending:
             run.snapshot = replace(run.snapshot, ending=snapshot.ending, failure=snapshot.failure)

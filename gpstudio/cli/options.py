@@ -15,27 +15,23 @@ ProjectFile = Annotated[Path, Argument(metavar="NAME.gpstudio", help="A saved pr
 Size = Annotated[int | None, Option(metavar="N", help="Take the model of this size, not the recommended one.")]
 RunNumber = Annotated[int | None, Option("--run", metavar="N", help="Take this run, counted from 1, not the latest.")]
 
-Target = Annotated[
-        str | None, Option(metavar="COLUMN", help="What to explain. [default: last numeric column]")
-    ]
+Target = Annotated[str | None, Option(metavar="COLUMN", help="What to explain. [default: last numeric column]")]
 Inputs = Annotated[
-        list[str] | None, Option("--input", metavar="COLUMN", help="Use only this input; repeat it for more.")
-    ]
+    list[str] | None, Option("--input", metavar="COLUMN", help="Use only this input; repeat it for more.")
+]
 Method = Annotated[str | None, Option(metavar="NAME", help="auto, gp-de or koza. [default: auto]")]
 Functions = Annotated[str | None, Option(metavar="add,mul,...", help="What formulas may use.")]
-Time = Annotated[
-        float | None, Option(metavar="SECONDS", help="Time limit. [default: 30, or none with --generations]")
-    ]
+Time = Annotated[float | None, Option(metavar="SECONDS", help="Time limit. [default: 30, or none with --generations]")]
 Generations = Annotated[int | None, Option(metavar="N", help="Stop after this many generations.")]
 StallLimit = Annotated[int | None, Option(metavar="N", help="Stop after this many without progress.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Starts the random choices. [default: 0]")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Cores to search on. [default: all]")]
 Holdout = Annotated[
-        float | None, Option(metavar="FRACTION", help="Share of rows kept for testing. [default: 0.2 from 30 rows]")
-    ]
+    float | None, Option(metavar="FRACTION", help="Share of rows kept for testing. [default: 0.2 from 30 rows]")
+]
 Assignments = Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")
-    ]
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")
+]
 Save = Annotated[Path | None, Option(metavar="NAME.gpstudio", help="Save the project here.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 

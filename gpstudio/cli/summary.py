@@ -1,12 +1,14 @@
-"""The result of `gpstudio fit`, for a person or for a program."""
+"""The result of `gpstudio fit` or `solve`, for a person or for a program."""
 
 import json
 import math
 from dataclasses import asdict
 from typing import Any
 
+from gpstudio.analysis.solutions import root_value
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
 from gpstudio.cli.console import printable
+from gpstudio.data.goals import Equation, seeks_roots
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.project.project import RunRecord
 from gpstudio.search.results import Model
@@ -15,13 +17,21 @@ from gpstudio.wording import counted
 
 
 def as_text(run: RunRecord) -> str:
+    if not run.models or run.selection().lists_roots:
+        return "\n".join(
+            [*(f"{run.dataset.target} = {_root(model)}" for model in run.snapshot.front), run.snapshot.reason]
+        )
     snapshot, dataset, chosen = run.snapshot, run.dataset, run.model()
     ending = snapshot.ending.value if snapshot.ending else "Stopped"
+    is_equation = isinstance(dataset.goal, Equation)
+    error, tested = ("Residual", "Fresh") if is_equation else ("RMSE", "Held out")
     lines = [
         f"{ending}: generation {snapshot.generation:,}, {snapshot.elapsed:.1f} s, seed {run.settings.seed}.",
-        f"{counted(dataset.row_count, 'row')}, {dataset.held_out.sum():,} of them held out.",
+        str(dataset.goal)
+        if is_equation
+        else f"{counted(dataset.row_count, 'row')}, {dataset.held_out.sum():,} of them held out.",
         "",
-        f"  {'Size':>4}  {'RMSE':>10}  {'Held out':>10}  Formula",
+        f"  {'Size':>4}  {error:>10}  {tested:>10}  Formula",
     ]
     for model in snapshot.front:
         held_out = f"{model.held_out.rmse:.4g}" if model.held_out else "-"
@@ -40,13 +50,16 @@ def as_text(run: RunRecord) -> str:
             lines.append(f"  {value} ± {format_number(constant.stderr, 2)}   (from {low} to {high})")
     if uncertainty.constants:
         lines.append(uncertainty.explanation)
-    lines += [f"{name} is the column “{label}”." for name, label in dataset.labels.items() if name != label]
+    if isinstance(dataset.goal, str):
+        lines.append(f"{dataset.target} is the {dataset.labels[dataset.target]}. Errors compare with the data itself.")
+    columns = () if is_equation else dataset.inputs if dataset.goal else dataset.labels
+    lines += [f"{name} is the column “{dataset.labels[name]}”." for name in columns if name != dataset.labels[name]]
     return printable("\n".join(lines))
 
 
 def as_json(run: RunRecord) -> str:
-    snapshot, dataset, chosen = run.snapshot, run.dataset, run.model()
-    recommended = _model(chosen) | _constants(estimate_uncertainty(chosen, dataset))
+    snapshot, dataset, chosen = run.snapshot, run.dataset, run.model() if run.models else None
+    recommended = chosen and _model(chosen) | _constants(estimate_uncertainty(chosen, dataset))
     columns = {column.label: column.identifier for column in run.table.columns}
     result = {
         "rows": dataset.row_count,
@@ -63,7 +76,23 @@ def as_json(run: RunRecord) -> str:
         "seed": run.settings.seed,
         "notes": [str(note) for note in (*run.table.notes, *dataset.notes)],
     }
-    return json.dumps(_strict(result), allow_nan=False)
+    return json.dumps(_strict(result | _verdict(run, chosen)), allow_nan=False)
+
+
+def _verdict(run: RunRecord, chosen: Model | None) -> dict[str, Any]:
+    if not isinstance(run.recipe.goal, Equation):
+        return {}
+    snapshot = run.snapshot
+    verdict: dict[str, Any] = {"exact": bool(snapshot.is_exact), "residual": chosen and chosen.largest_residual}
+    if seeks_roots(run.recipe.goal):
+        roots = snapshot.front if run.settings.method == "auto" else [run.model()] if snapshot.is_exact else []
+        verdict["roots"] = [root_value(root.tree) for root in roots]
+    return verdict
+
+
+def _root(model: Model) -> str:
+    value = format_number(root_value(model.tree))
+    return model.formula + (f" = {value}" if model.complexity > 1 or model.formula == "pi" else "")
 
 
 def _model(model: Model) -> dict[str, Any]:

@@ -1,11 +1,13 @@
-"""The tables that come with the program."""
+"""The tables and equations that come with the program."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gpstudio.data.goals import Equation
 from gpstudio.data.holdout import Holdout
 from gpstudio.data.reading import read_table
 from gpstudio.data.recipe import Recipe, default_recipe
+from gpstudio.data.solving import Derived, derived_task, equation_task
 from gpstudio.data.table import Table
 from gpstudio.resources import resource_path
 
@@ -18,6 +20,7 @@ class Example:
     file: str
     target: str
     holdout: Holdout | None = None  # in place of the usual one
+    wanted: Derived | None = None  # in place of a formula for the target
 
     @property
     def path(self) -> Path:
@@ -26,7 +29,19 @@ class Example:
     def load(self) -> tuple[Table, Recipe]:
         table = read_table(self.path)
         recipe = default_recipe(table, self.target)
-        return table, recipe.changed(holdout=self.holdout or recipe.holdout)
+        recipe = recipe.changed(holdout=self.holdout or recipe.holdout)
+        return table, derived_task(table, recipe, self.wanted) if self.wanted else recipe
+
+
+@dataclass(frozen=True)
+class EquationExample:
+    title: str
+    text: str
+    domain: str
+    given: tuple[str, ...] = ()
+
+    def load(self) -> tuple[Table, Recipe]:
+        return equation_task(Equation(text=self.text, given=self.given, domain=self.domain))
 
 
 EXAMPLES = (
@@ -82,4 +97,24 @@ KOZA_EXAMPLES = (
         description="The exchange equation, tested on the ten years before. Revised figures give V = 1.79.",
         holdout=Holdout(rule="range", first_row=1, last_row=40),
     ),
+)
+
+# The problems of its section 6. The quadratic that it prints has no real root; this is the one that it describes.
+KOZA_SOLVING: tuple[Example | EquationExample, ...] = (
+    EquationExample("Koza 6.1: first differential equation", "y' + y*cos(x) = 0", "x=0..1", ("y(0) = 1",)),
+    EquationExample("Koza 6.1: second differential equation", "y' - 2*y + 4*x = 0", "x=0..1", ("y(1) = 4",)),
+    EquationExample(
+        "Koza 6.1: third differential equation", "y' = (2 + sin(x))/(3*(y - 1)^2)", "x=0..1", ("y(0) = 2",)
+    ),
+    EquationExample("Koza 6.2: an integral equation", "y(t) - 1 + 2*integral(cos(t - r)*y(r), r, 0, t) = 0", "t=0..1"),
+    Example(
+        "Koza 6.3: an inverse",
+        "The inverse of twice the square root.",
+        "Simulated: 2 √x at 20 points, five of which the paper lists.",
+        "koza_inverse.csv",
+        "y",
+        wanted="inverse",
+    ),
+    EquationExample("Koza 6.4: a functional equation", "f(2*x) - 1 + 2*sin(x)^2 = 0", "x=-3.14..3.14"),
+    EquationExample("Koza 6.5: a double root", "x^2 - 2*sqrt(2)*x + 2 = 0", "x=-2..2"),
 )

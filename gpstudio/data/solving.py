@@ -42,7 +42,7 @@ def derived_task(table: Table, recipe: Recipe, wanted: Derived) -> Recipe:
     ranks = [np.argsort(np.argsort(dataset.columns[name])).tolist() for name in (source, target)]
     if not np.ptp(dataset.columns[target]) or not abs(statistics.correlation(*ranks)) >= _LEAST_AGREEMENT:
         raise InputError(
-            f"{dataset.labels[target]} does not only rise or only fall with {dataset.labels[source]}, so it has no inverse. "
-            "Keep only the rows where it does one of the two."
+            f"{dataset.labels[target]} does not only rise or only fall with {dataset.labels[source]}, "
+            "so it has no inverse. Keep only the rows where it does one of the two."
         )
     return recipe.changed(target=source, inputs=(target,), goal=None)

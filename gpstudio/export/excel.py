@@ -103,7 +103,8 @@ def _formula(tree: Node) -> str:
 def render(selection: Selection) -> bytes:
     dataset, models = selection.dataset, selection.exported
     rows = min(dataset.row_count, MOST_ROWS)
-    names = [*dataset.inputs, dataset.target]
+    # With a goal, the target's column is not what the formulas give.
+    names = [*dataset.inputs] if dataset.goal else [*dataset.inputs, dataset.target]
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as workbook:
         data, notes = workbook.add_worksheet("Data"), workbook.add_worksheet("Model")
@@ -132,7 +133,7 @@ def render(selection: Selection) -> bytes:
 
 def _describe_and_place(model: Model, selection: Selection, layout: _Layout) -> _FormulaColumn:
     dataset = selection.dataset
-    for line in ("", f"{dataset.target} = {model.formula}", *describe(model)):
+    for line in ("", f"{dataset.target} = {model.formula}", *describe(model, selection)):
         layout.note(line)
     title = f"predicted {dataset.labels[dataset.target]}"
     return layout.column(f"{title} (size {model.complexity})" if selection.everything else title, model.tree)

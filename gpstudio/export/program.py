@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from gpstudio import __version__
+from gpstudio.data.goals import Equation
 from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves, variables
@@ -75,11 +76,15 @@ def heading(undefined: str) -> list[str]:
     return [f"Exported by GP Studio {__version__}.", f"The result is {undefined} where the model is undefined."]
 
 
-def describe(model: Model) -> list[str]:
+def describe(model: Model, selection: Selection) -> list[str]:
     """A model's size, errors and cautions, a sentence each."""
     scope = "all rows" if model.fitted_on_all_rows else "the training rows"
     held_out = f", {model.held_out.rmse:.6g} on the held-out rows" if model.held_out else ""
     lines = [f"Size {model.complexity}. RMSE {model.training.rmse:.6g} on {scope}{held_out}."]
+    if isinstance(goal := selection.dataset.goal, Equation):
+        # repr() keeps the user's text on one line and closes it with a quote.
+        residual = f"Size {model.complexity}. Largest residual {model.largest_residual:.2g}."
+        lines = [f"{selection.verdict(model)} of {str(goal)!r}.", residual]
     if model.fitted_on_all_rows:
         lines.append("Refitted on all rows, so it has no held-out score.")
     if model.simplified:
@@ -98,7 +103,7 @@ def routines(selection: Selection, naming: Naming) -> list[Routine]:
     for model in selection.exported:
         used = [identifier for identifier in inputs if identifier in variables(model.tree)]
         # repr() keeps a label on one line and closes it with a quote, so it cannot end or extend a comment.
-        notes = [f"Predicts {dataset.labels[dataset.target]!r}.", *describe(model)]
+        notes = [f"Predicts {dataset.labels[dataset.target]!r}.", *describe(model, selection)]
         for identifier in used:
             if (label := dataset.labels.get(identifier, identifier)) != names[identifier]:
                 notes.append(f"{names[identifier]} is the column {label!r}.")

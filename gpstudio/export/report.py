@@ -8,6 +8,7 @@ from gpstudio import __version__
 from gpstudio.analysis.influence import input_importance
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import root_mean_square
+from gpstudio.data.goals import Equation, terms_for
 from gpstudio.export.latex import format_equation
 from gpstudio.export.report_plots import plots
 from gpstudio.export.selection import Selection
@@ -20,7 +21,8 @@ from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
 
 def render(selection: Selection) -> str:
     model, dataset = selection.chosen, selection.dataset
-    uncertainty, importance = estimate_uncertainty(model, dataset), input_importance(model, dataset)
+    uncertainty = estimate_uncertainty(model, dataset)
+    importance = {} if dataset.goal else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula}
@@ -32,6 +34,10 @@ def render(selection: Selection) -> str:
         models=selection.models,
         snapshot=selection.snapshot,
         dataset=dataset,
+        posed=dataset.goal if isinstance(dataset.goal, Equation) else None,
+        verdict=selection.verdict(model),
+        lists_roots=selection.lists_roots,
+        terms=terms_for(dataset.goal),
         equation=equation,
         uncertainty=uncertainty,
         snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],

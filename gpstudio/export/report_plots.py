@@ -12,8 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gpstudio.analysis.influence import response_curve
+from gpstudio.analysis.solutions import Drawing, answer_drawing, check_drawing
 from gpstudio.analysis.uncertainty import Uncertainty
 from gpstudio.arrays import FloatArray
+from gpstudio.data.goals import terms_for
 from gpstudio.export.selection import Selection
 from gpstudio.kernels.evaluation import evaluate
 
@@ -39,14 +41,23 @@ def plots(selection: Selection, uncertainty: Uncertainty, inputs: list[str]) -> 
         (f"The model along {painter.label(name)}", partial(painter.response, name, len(inputs) == 1))
         for name in inputs[:_MOST_RESPONSES]
     ]
-    drawings += [
-        ("Predicted against observed", painter.predicted_against_observed),
-        ("Residuals in row order", painter.residuals),
-        ("Error against size", painter.front),
-    ]
+    if selection.dataset.goal:
+        drawings += [(drawing.title, partial(painter.drawing, drawing)) for drawing in _goal_drawings(selection)]
+    else:
+        drawings.append(("Predicted against observed", painter.predicted_against_observed))
+        drawings.append(("Residuals in row order", painter.residuals))
+    if not selection.lists_roots:
+        drawings.append((f"{painter.terms.error} against size", painter.front))
     if selection.snapshot.curves:
         drawings.append(("The search's progress", painter.progress))
     return [(title, _svg(draw)) for title, draw in drawings]
+
+
+def _goal_drawings(selection: Selection) -> list[Drawing]:
+    tree, dataset = selection.chosen.tree, selection.dataset
+    roots = [model.tree for model in selection.snapshot.front] if selection.lists_roots else []
+    answer = answer_drawing(tree, dataset, roots)
+    return [answer] if answer.roots is not None else [answer, check_drawing(tree, dataset)]
 
 
 def _svg(draw: Callable[[Axes], None]) -> str:
@@ -71,17 +82,28 @@ class _Painter:
         self.predicted = evaluate(selection.chosen.tree, self.columns, len(self.rows))
         self.held_out = dataset.held_out[self.rows] & (not selection.chosen.fitted_on_all_rows)
         self.target = self.label(dataset.target)
+        self.terms = terms_for(dataset.goal)
 
     def label(self, name: str) -> str:
-        return "".join(letter if letter.isprintable() else " " for letter in self.dataset.labels[name][:60])
+        return _printable(self.dataset.labels[name])
 
     def points(self, axes: Axes, x: FloatArray, y: FloatArray) -> None:
         for rows, colour, marker, name in (
-            (~self.held_out, _TRAINING, "o", "training"),
-            (self.held_out, _HELD_OUT, "^", "held out"),
+            (~self.held_out, _TRAINING, "o", self.terms.training.lower()),
+            (self.held_out, _HELD_OUT, "^", self.terms.held_out.lower()),
         ):
             if rows.any():
                 axes.plot(x[rows], y[rows], marker, color=colour, markersize=3, markeredgewidth=0, label=name)
+
+    def drawing(self, drawing: Drawing, axes: Axes) -> None:
+        if drawing.rows is not None:
+            self.points(axes, self.columns[self.dataset.inputs[0]], drawing.rows[self.rows])
+        if drawing.line:
+            axes.plot(*drawing.line, color=_MODEL, linewidth=1.2)
+        if drawing.roots is not None:
+            axes.axhline(0, color="grey", linewidth=0.8)
+            axes.plot(drawing.roots, np.zeros(len(drawing.roots)), "o", color=_TRAINING)
+        axes.set(xlabel=_printable(drawing.x_label), ylabel=_printable(drawing.y_label))
 
     def response(self, name: str, is_only_input: bool, axes: Axes) -> None:
         curve = response_curve(self.selection.chosen, self.dataset, name)
@@ -120,10 +142,17 @@ class _Painter:
     def front(self, axes: Axes) -> None:
         models, chosen = self.selection.models, self.selection.chosen
         sizes = [model.complexity for model in models]
-        axes.plot(sizes, [model.training.rmse for model in models], "o-", color=_TRAINING, ms=4, label="training")
+        axes.plot(
+            sizes,
+            [model.training.rmse for model in models],
+            "o-",
+            color=_TRAINING,
+            ms=4,
+            label=self.terms.training.lower(),
+        )
         if any(model.held_out for model in models):
             errors = [model.held_out.rmse if model.held_out else np.nan for model in models]
-            axes.plot(sizes, errors, "^", color=_HELD_OUT, ms=4, label="held out")
+            axes.plot(sizes, errors, "^", color=_HELD_OUT, ms=4, label=self.terms.held_out.lower())
         axes.plot(chosen.complexity, chosen.training.rmse, "o", color=_MODEL, ms=10, mfc="none", label="this model")
         _error_axis(axes, "size")
 
@@ -134,8 +163,12 @@ class _Painter:
         axes.plot(generations, [point.median_error for point in curves], ":", color="grey", label="median")
         if any(point.held_out_error is not None for point in curves):
             errors = np.array([point.held_out_error for point in curves], dtype=float)
-            axes.plot(generations, errors, "--", color=_HELD_OUT, label="held out")
+            axes.plot(generations, errors, "--", color=_HELD_OUT, label=self.terms.held_out.lower())
         _error_axis(axes, "generation")
+
+
+def _printable(label: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in label[:60])
 
 
 def _error_axis(axes: Axes, across: str) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.goals import seeks_roots
 from gpstudio.search.results import Model, Snapshot
 from gpstudio.search.settings import SearchSettings
 
@@ -18,6 +19,19 @@ class Selection:
     snapshot: Snapshot = field(default_factory=Snapshot)
     settings: SearchSettings = field(default_factory=SearchSettings.checked)
     source: str = ""  # the table's name
+
+    @property
+    def lists_roots(self) -> bool:
+        """Whether the front is a list of roots. The papers' methods evolve one root as a program instead."""
+        return seeks_roots(self.dataset.goal) and self.settings.method == "auto"
+
+    def verdict(self, model: Model) -> str:
+        """For an equation, what this model is to it."""
+        if self.lists_roots and model in self.snapshot.front:
+            return "A root"
+        if model == self.snapshot.recommended and self.snapshot.is_exact:
+            return "An exact solution"
+        return "An approximate solution"
 
     @property
     def exported(self) -> tuple[Model, ...]:

@@ -18,7 +18,7 @@ def render(selection: Selection) -> str:
     texts = [layout(_form(routine.tree)) for routine in routines(selection, LISP_NAMING)]
     if not selection.everything:
         return texts[0] + "\n"
-    notes = (commented(";", describe(model)) for model in selection.exported)
+    notes = (commented(";", describe(model, selection)) for model in selection.exported)
     return "\n".join(f"{note}\n{text}\n" for note, text in zip(notes, texts, strict=True))
 
 

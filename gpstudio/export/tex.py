@@ -9,6 +9,6 @@ def render(selection: Selection) -> str:
     blocks = []
     for model in selection.exported:
         # A paper wants the digits that matter. The comment keeps them all.
-        notes = commented("%", [*describe(model), f"With every digit: {model.formula}"])
+        notes = commented("%", [*describe(model, selection), f"With every digit: {model.formula}"])
         blocks.append(f"{notes}\n\\[\n  {format_equation(selection.dataset.target, model.tree, model.digits)}\n\\]\n")
     return "\n".join(blocks)

@@ -1,11 +1,13 @@
-"""Exact derivatives of trees, from the slopes in the table of functions."""
+"""Exact derivatives of trees, from the slopes in the table of functions, and their integrals as weighted sums."""
 
 from collections.abc import Mapping
 from functools import cache
 
+import numpy as np
+
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.parser import parse_formula
-from gpstudio.expression.tree import Call, Constant, Node, Variable, call, map_leaves
+from gpstudio.expression.tree import Call, Constant, Node, Variable, call, map_leaves, walk
 
 # A call of the function that an equation is to be solved for. Its arguments are the point and the derivative's order.
 UNKNOWN = "unknown"
@@ -55,3 +57,23 @@ def _product(left: Node, right: Node) -> Node:
     if ZERO in (left, right):
         return ZERO
     return right if left == ONE else left if right == ONE else call("mul", left, right)
+
+
+def quadrature(integrand: Node, name: str, low: Node, high: Node, points: int) -> Node:
+    width = call("sub", high, low)
+    total: Node = ZERO
+    for place, weight in zip(*(values.tolist() for values in np.polynomial.legendre.leggauss(points)), strict=True):
+        point = call("add", low, call("mul", width, Constant((place + 1) / 2, fixed=True)))
+        part = call("mul", Constant(weight / 2, fixed=True), substituted(integrand, {name: point}))
+        total = part if total is ZERO else call("add", total, part)
+    return call("mul", width, total)
+
+
+def highest_order(tree: Node) -> int:
+    """Of the unknown's derivatives in the tree, and -1 if the unknown is not in it."""
+    orders = (node.arguments[1] for node in walk(tree) if isinstance(node, Call) and node.function == UNKNOWN)
+    return max((int(order.value) for order in orders if isinstance(order, Constant)), default=-1)
+
+
+def arguments_of_unknown(tree: Node) -> list[Node]:
+    return [node.arguments[0] for node in walk(tree) if isinstance(node, Call) and node.function == UNKNOWN]

@@ -9,14 +9,19 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
 
-import numpy as np
-
 from gpstudio.expression.algebra import to_sum
-from gpstudio.expression.calculus import UNKNOWN, ZERO, differentiate, substituted, unknown
+from gpstudio.expression.calculus import (
+    arguments_of_unknown,
+    differentiate,
+    highest_order,
+    quadrature,
+    substituted,
+    unknown,
+)
 from gpstudio.expression.functions import RESERVED_NAMES
 from gpstudio.expression.notation import BUILT_IN, DEFINED, PRIME, single_letters, spelled_out
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError, FormulaReader, parse_formula
-from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
+from gpstudio.expression.tree import Constant, Node, Variable, call, variables, walk
 
 MAX_ORDER = 6
 _MAX_EXPANDED_NODES = 20_000
@@ -26,7 +31,7 @@ _NOT_UNKNOWN = {*RESERVED_NAMES, *_OPERATORS, *BUILT_IN, "π"}
 # Any other name is taken for the variable only if the equation or the domain says so: in y' = k*y, k is not.
 _USUAL_VARIABLES = ("x", "t", "r", "s", "u", "z", "X", "T", "θ", "theta")
 _MOST_CONDITIONS = 12
-_DOMAIN_OF_ROOTS = (-1e9, 1e9)
+_DOMAIN_OF_ROOTS = (-1e30, 1e30)
 
 
 class EquationError(FormulaError):
@@ -75,7 +80,9 @@ def read_equation(text: str, given: Sequence[str] = (), domain: str = "", finene
         raise EquationError(f"There can be up to {_MOST_CONDITIONS} conditions.", 0, parts[-1][0])
     if name is None:
         if parts:
-            raise EquationError("An equation for a number takes no conditions. Give a domain to look in.", 0, parts[0][0])
+            raise EquationError(
+                "An equation for a number takes no conditions. Give a domain to look in.", 0, parts[0][0]
+            )
         return _number_equation(text, sides, free_names, ranges, domain)
     if name in ranges:
         raise EquationError(f"{name} is the unknown function. The domain names its variable.", 0, domain)
@@ -111,10 +118,15 @@ def _listed(text: str) -> Iterator[str]:
         yield " " * start + text[start:]
 
 
+def condition_points(conditions: Sequence[Node]) -> list[float]:
+    """Where the conditions ask for a value or a derivative."""
+    points = (_value(argument) for condition in conditions for argument in arguments_of_unknown(condition))
+    return list(dict.fromkeys(point for point in points if point is not None))
+
+
 def _span(conditions: list[Node]) -> tuple[float, float]:
     """The domain if none is given: between the points that the conditions name, or one unit from the only one."""
-    calls = [node for tree in conditions for node in walk(tree) if isinstance(node, Call) and node.function == UNKNOWN]
-    points = [value for node in calls if (value := _value(node.arguments[0])) is not None]
+    points = condition_points(conditions)
     low, high = min(points, default=0.0), max(points, default=0.0)
     return low, high if high > low else low + max(1.0, abs(low) / 100)
 
@@ -163,8 +175,13 @@ class _Side(FormulaReader):
                 return Constant(math.e)
             case ast.Name(name) if name not in (*self.names, "pi", "π"):
                 hint = ", or name it in the domain if it is the variable" if self.reading.unknown else ""
-                raise self.error(f"{name.replace(PRIME, chr(39))} has no value. Put a number in its place{hint}.", syntax)
-            case ast.BinOp(ast.Name("e"), ast.Pow(), exponent) if "e" not in self.names:
+                raise self.error(
+                    f"{name.replace(PRIME, chr(39))} has no value. Put a number in its place{hint}.", syntax
+                )
+            case ast.BinOp(ast.Name("e" | "E" as name), ast.Pow(), exponent) if name not in (
+                *self.names,
+                self.reading.unknown,
+            ):
                 return call("exp", child(exponent))
             case ast.Call(ast.Name(name), [inner], []) if name in DEFINED:
                 return self.limited(substituted(parse_formula(DEFINED[name]), {"u": child(inner)}), syntax)
@@ -235,10 +252,12 @@ def _check_calls(sides: list[_Side], name: str, variable: str) -> None:
     called = {node.func for _, node in calls}
     if any(isinstance(node, ast.Name) and node.id.rstrip(PRIME) == name and node not in called for _, node in nodes):
         for side, node in calls:
-            if ast.unparse(node.func).rstrip(PRIME) == name and node.args and not isinstance(node.args[0], ast.Name):
-                if any(isinstance(part, ast.Name) and part.id == variable for part in ast.walk(node.args[0])):
-                    message = f"For a product, write {name}*(…). For a value of {name}, give every {name} its argument."
-                    raise side.error(message, node)
+            passed = {
+                getattr(part, "id", "") for one in node.args if not isinstance(one, ast.Name) for part in ast.walk(one)
+            }
+            if ast.unparse(node.func).rstrip(PRIME) == name and variable in passed:
+                message = f"For a product, write {name}*(…). For a value of {name}, give every {name} its argument."
+                raise side.error(message, node)
 
 
 def _cast(sides: list[_Side], ranges: dict[str, tuple[float, float]]) -> tuple[str | None, list[str]]:
@@ -305,19 +324,3 @@ def _value(tree: Node) -> float | None:
     except (ArithmeticError, ValueError):
         return None
     return float(terms[0].coefficient) if terms else 0.0
-
-
-def quadrature(integrand: Node, name: str, low: Node, high: Node, points: int) -> Node:
-    width = call("sub", high, low)
-    total: Node = ZERO
-    for place, weight in zip(*(values.tolist() for values in np.polynomial.legendre.leggauss(points)), strict=True):
-        point = call("add", low, call("mul", width, Constant((place + 1) / 2, fixed=True)))
-        part = call("mul", Constant(weight / 2, fixed=True), substituted(integrand, {name: point}))
-        total = part if total is ZERO else call("add", total, part)
-    return call("mul", width, total)
-
-
-def highest_order(tree: Node) -> int:
-    """Of the unknown's derivatives in the tree, and -1 if the unknown is not in it."""
-    orders = (node.arguments[1] for node in walk(tree) if isinstance(node, Call) and node.function == UNKNOWN)
-    return max((int(order.value) for order in orders if isinstance(order, Constant)), default=-1)

@@ -79,7 +79,9 @@ def spelled_out(text: str, letters: Collection[str]) -> tuple[str, list[int]]:
 
 def _check_reach(before: str, left: _Token, right: _Token) -> None:
     if left.kind == "number" and not right.spaced and before.endswith(("/", "e**", "e**-")):
-        raise FormulaError("This can be read in two ways. Add brackets or *, as in e^(2x), 1/(2x) or 1/2*x.", left.start)
+        raise FormulaError(
+            "This can be read in two ways. Add brackets or *, as in e^(2x), 1/(2x) or 1/2*x.", left.start
+        )
 
 
 def _closers(tokens: list[_Token]) -> dict[int, int]:

@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import product
 
 import numpy as np
 
 from gpstudio.arrays import FloatArray, root_mean_square
 from gpstudio.data.goals import Equation
 from gpstudio.errors import InputError
-from gpstudio.expression.calculus import substituted, unknown
-from gpstudio.expression.equations import ReadEquation, highest_order
+from gpstudio.expression.calculus import arguments_of_unknown, highest_order, substituted, unknown
+from gpstudio.expression.equations import ReadEquation, condition_points
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, size
 from gpstudio.kernels.assembler import MAX_NODES
@@ -92,7 +93,7 @@ class PosedEquation:
         self._extra: list[Node] = []
         if not self.read.seeks_roots and self._is_trivial([]):
             self._rule_out_constants()
-        self._extra += self._equation_at_conditions()
+        self._extra += self._equations_at(condition_points((*self.read.conditions, *self._extra)))
 
     def on(self, points: FloatArray) -> EquationOnPoints:
         return EquationOnPoints(self.read, self._name, points, self._extra)
@@ -100,13 +101,14 @@ class PosedEquation:
     def is_solved_by(self, tree: Node) -> bool:
         """On fresh points, with finer integrals, and also outside the domain, where an approximation falls apart."""
         inside, outside = self._checks
-        if not inside.is_solved_by(tree):
+        if not inside.is_solved_by(tree) or np.isnan(evaluate(tree, {self._name: self._inside}, _CHECK_POINTS)).any():
             return False
         if self.read.seeks_roots:
             return self._is_root(float(evaluate(tree, {}, 1)[0]))
         return (
             all(check.is_solved_by(tree, where_defined=True) for check in outside)
             and self._meets_small_values(tree)
+            and self._reaches_conditions(tree)
             and self._holds_far_off(tree)
         )
 
@@ -124,6 +126,25 @@ class PosedEquation:
             for (point, order), value in _fixed_values(self.read.conditions).items()
             if value and not order
         )
+
+    def _reaches_conditions(self, tree: Node) -> bool:
+        """Rather than meeting one by a jump, or by a spike too narrow for the other points to notice."""
+        conditions, width = (*self.read.conditions, *self._extra), self._high - self._low
+        for point, side in product(condition_points(conditions), (-1, 1)):
+            near = point + side * width * np.geomspace(1e-12, 1e-2, 32)
+            if not self._low <= near[-1] <= self._high:
+                continue
+            step = side * 1e-13 * max(width, abs(point))
+            nudged = replace(self.read, conditions=tuple(_moved(part, point, step) for part in conditions))
+            try:
+                check = EquationOnPoints(nudged, self._name, near)
+            except InputError:
+                continue  # the equation itself is undefined this close
+            left = check.residuals(tree)
+            # Rounding errors grow near a singular point, so these limits are loose. A jump or a spike is far larger.
+            if (np.abs(np.append(left.at_points, left.of_conditions)) > 1e-3 * self._checks[0].problem.spread).any():
+                return False
+        return True
 
     def _holds_far_off(self, tree: Node) -> bool:
         """On a short domain a few terms of a series pass for exact, but then they hold almost nowhere else."""
@@ -154,15 +175,24 @@ class PosedEquation:
     def _is_trivial(self, extra: list[Node]) -> bool:
         """Zero is always trivial. Another constant is a real answer when the user's conditions single it out."""
         posed = EquationOnPoints(self.read, self._name, self._inside, extra)
-        is_determined = len(self.read.conditions) >= max(highest_order(self.read.residual), 1)
+        taken, order = _fixed_values(self.read.conditions), highest_order(self.read.residual)
+        starts = [point for point, _ in taken if all((point, lower) in taken for lower in range(order))]
+        if self._equations_at(starts):  # a regular initial-value problem has just one solution
+            if posed.is_solved_by(Constant(0.0)) and not any(taken.values()):
+                raise InputError(f"With these conditions the solution is the trivial one, {self.read.unknown} = 0.")
+            return False
+        is_determined = len(self.read.conditions) >= max(order, 1)
         if is_determined and (not posed.problem.framing.record["is_linear"] or posed.problem.target.any()):
             return False
         return any(posed.is_solved_by(Constant(value)) for value in _TRIVIAL_VALUES)
 
     def _rule_out_constants(self) -> None:
         order, taken = highest_order(self.read.residual), _fixed_values(self.read.conditions)
-        natural = [point for point in ((0.0, 1.0) if order else (1.0,)) if self._low <= point <= self._high]
+        natural = [point for point in ((0.0, 1.0) if order else (1.0, 2.0, 0.5)) if self._low <= point <= self._high]
+        natural = [point for point in natural if order or not self._decides_value_at(point)]
         point = (*(place for place, _ in taken), *natural, self._low)[0]
+        if order and not self._equations_at([point]):  # at a singular point, the solution may have no value or slope
+            point, taken = self._high, {}
         # A solution that vanishes at a point has a slope there.
         options = [(1, 1.0), (0, 1.0), (2, 1.0)] if taken else [(0, 1.0), (0, 2.0), (0, 0.5), (1, 1.0)]
         for derivative, value in options:
@@ -173,14 +203,20 @@ class PosedEquation:
                 self._extra = extra
                 return
 
-    def _equation_at_conditions(self) -> list[Node]:
-        """The differential equation at each regular point that has a condition.
+    def _decides_value_at(self, point: float) -> bool:
+        """As f(x*y) = f(x) + f(y) does at 1, where all its arguments meet."""
+        there = dict.fromkeys(self.read.domain, np.array([point]))
+        arguments = [one for one in arguments_of_unknown(self.read.residual) if highest_order(one) < 0]
+        return all(evaluate(argument, there, 1)[0] == point for argument in arguments)
 
-        Without these, a formula could leap to the given value at that one point and ignore it everywhere else.
+    def _equations_at(self, points: Sequence[float]) -> list[Node]:
+        """The differential equation at each of these points that is regular.
+
+        Without it, a formula could leap to a condition's value at that one point and ignore it everywhere else.
         """
         order, known = highest_order(self.read.residual), _fixed_values((*self.read.conditions, *self._extra))
         equations = []
-        for point in dict.fromkeys(place for place, _ in known) if order and len(self.read.domain) == 1 else ():
+        for point in dict.fromkeys(points) if order and len(self.read.domain) == 1 else ():
             there = substituted(self.read.residual, {self.read.variable: Constant(point)})
 
             def filled_in(node: Node, point: float = point) -> Node:
@@ -196,6 +232,16 @@ class PosedEquation:
                 low, high = evaluate(filled_in(there), {"top": np.array([0.7, 1.9])}, 2)
                 equations += [there] if abs(low - high) > 0 else []
         return equations
+
+
+def _moved(condition: Node, point: float, step: float) -> Node:
+    """The condition with whatever it asks at this point asked a step away."""
+    match condition:
+        case Call("unknown", (argument, order)) if condition_points([condition]) == [point]:
+            return call("unknown", call("add", argument, Constant(step)), order)
+        case Call(function, arguments):
+            return Call(function, tuple(_moved(argument, point, step) for argument in arguments))
+    return condition
 
 
 def _fixed_values(conditions: Sequence[Node]) -> dict[tuple[float, int], float]:

@@ -39,6 +39,11 @@ class Model:
         """The mean squared error on the training rows."""
         return self.training.rmse * self.training.rmse
 
+    @property
+    def largest_residual(self) -> float:
+        """On the held-out rows if there are any. For an equation, those are the fresh points."""
+        return (self.held_out or self.training).max_error
+
 
 @dataclass(frozen=True)
 class CurvePoint:

@@ -12,6 +12,8 @@ from gpstudio.search.results import Model
 from gpstudio.search.trees.generational import best_of_run
 from gpstudio.wording import counted
 
+_DECEPTIVE_RESIDUAL = 1e-12  # so small that calling the formula inexact needs explaining
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -37,7 +39,7 @@ def _on_roots(roots: tuple[Model, ...], equation: PosedEquation) -> Verdict:
         return Verdict(reason=f"No real root was found from {low} to {high}.", is_exact=False)
     reason = f"Found {counted(len(roots), 'distinct root')} from {low} to {high}."
     if len(roots) == MOST_ROOTS:
-        reason = f"These are the {MOST_ROOTS} roots nearest zero. Give a domain to look elsewhere."
+        reason = f"Of the roots found, these are the {MOST_ROOTS} nearest zero. Give a domain to look elsewhere."
     return Verdict(roots, roots[0], reason, is_exact=True)
 
 
@@ -49,14 +51,16 @@ def _on_solutions(front: tuple[Model, ...], equation: PosedEquation) -> Verdict:
     )
     for position, model in enumerate(front):
         if equation.is_solved_by(model.tree):
-            residual = (model.held_out or model.training).max_error
+            residual = model.largest_residual
             reason = f"It solves the equation exactly: on fresh points the residual is at most {residual:.1e}."
             if equation.read.seeks_roots:
                 reason = "It is a root. The method auto lists every root."
             return Verdict(front[: position + 1], model, reason + added, is_exact=True)
-    best = min(front, key=lambda model: (model.held_out or model.training).max_error)
-    residual = (best.held_out or best.training).max_error
+    best = min(front, key=lambda model: (model.flaw is not None, model.largest_residual))
+    residual = best.largest_residual
     kind = "root" if equation.read.seeks_roots else "formula"
     where = "" if equation.read.seeks_roots else " on fresh points"
     reason = f"No exact {kind} was found. This is the best, with a residual of up to {residual:.1e}{where}."
+    if residual < _DECEPTIVE_RESIDUAL and not equation.read.seeks_roots:
+        reason += " It fails beside a condition, beyond the domain, or where it is undefined."
     return Verdict(front, best, reason + added, is_exact=False)

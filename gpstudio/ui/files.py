@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from gpstudio.data.examples import Example
+from gpstudio.data.examples import EquationExample, Example
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
@@ -40,7 +40,7 @@ class Files(QObject):
         self._revision = self._saved_revision = self._copied_revision = self._last_save = 0
         self._autosave = Autosave(preferences.autosave_folder)
         self.importer = Importer(window)
-        self.importer.imported.connect(self._open_table)
+        self.importer.imported.connect(self.open_table)
         self.reading, self._copying = Background(self), Background(self)
         self.reading.failed.connect(workspace.failed)
         self._copying.failed.connect(lambda error: workspace.news.emit(f"No safety copy was made. {error}"))
@@ -95,8 +95,8 @@ class Files(QObject):
         """For a drop, whose source is held up until the event returns."""
         QTimer.singleShot(0, self, partial(self.open_path, path))
 
-    def open_example(self, example: Example) -> None:
-        self.reading.request(example.load, lambda loaded: self._open_table(*loaded))
+    def open_example(self, example: Example | EquationExample) -> None:
+        self.reading.request(example.load, lambda loaded: self.open_table(*loaded))
 
     def save(self, elsewhere: bool = False) -> None:
         path = self.path
@@ -149,8 +149,8 @@ class Files(QObject):
         if name:
             self.open_path(Path(name))
 
-    def _open_table(self, table: Table, recipe: Recipe) -> None:
-        self._open(Project(table, recipe))
+    def open_table(self, table: Table, recipe: Recipe) -> bool:
+        return self._open(Project(table, recipe))
 
     def _open(self, project: Project, path: Path | None = None) -> bool:
         """It is asked only now, with the new data in hand, so a file that cannot be read costs nothing."""

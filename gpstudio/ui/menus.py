@@ -8,11 +8,12 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QTabWidget, QToolBar, QToolButton
 
 from gpstudio import __version__
-from gpstudio.data.examples import EXAMPLES, KOZA_EXAMPLES
+from gpstudio.data.examples import EXAMPLES, KOZA_EXAMPLES, KOZA_SOLVING
 from gpstudio.ui import theme
 from gpstudio.ui.controls import SearchControls
 from gpstudio.ui.dialogs import tell
 from gpstudio.ui.files import Files
+from gpstudio.ui.solving.views import question_line
 from gpstudio.ui.widgets import ElidedLabel, action, menu_text, tool_button
 from gpstudio.ui.workspace import Workspace
 
@@ -58,17 +59,17 @@ class ToolBar(QToolBar):
 
     def _show_question(self) -> None:
         if project := self._workspace.project:
-            self.question.setText(f"{project.recipe.target} = f({', '.join(project.recipe.inputs)})")
+            self.question.setText(question_line(project.recipe))
 
 
 def fill_menu_bar(window: "MainWindow") -> None:
     bar, files = window.menuBar(), window.files
     menu = bar.addMenu("&File")
-    menu.addActions([files.open_action, files.paste_action])
+    menu.addActions([files.open_action, files.paste_action, window.new_equation.action])
     recent = menu.addMenu("Open &recent")
     menu.aboutToShow.connect(partial(_list_recent, recent, window))
     examples = menu.addMenu("Open an &example")
-    for group in (EXAMPLES, KOZA_EXAMPLES):
+    for group in (EXAMPLES, KOZA_EXAMPLES, KOZA_SOLVING):
         examples.addSeparator()
         examples.addActions([action(window, example.title, partial(files.open_example, example)) for example in group])
     menu.addSeparator()
@@ -81,7 +82,7 @@ def fill_menu_bar(window: "MainWindow") -> None:
     undo.setShortcuts(QKeySequence.StandardKey.Undo)
     redo.setShortcuts(QKeySequence.StandardKey.Redo)
     bar.addMenu("&Edit").addActions([undo, redo])
-    bar.addMenu("&Search").addActions(window.controls.all)
+    bar.addMenu("&Search").addActions([*window.controls.all, window.sidebar.find_menu.menuAction()])
     bar.addMenu(window.export)
     _fill_view_menu(bar.addMenu("&View"), window)
     about = partial(tell, window, _ABOUT, QMessageBox.Icon.Information)
@@ -95,12 +96,17 @@ def _list_recent(menu: QMenu, window: "MainWindow") -> None:
     menu.setEnabled(not menu.isEmpty())
 
 
+def _turn_to(pages: QTabWidget, index: int) -> None:
+    if pages.isTabVisible(index):
+        pages.setCurrentIndex(index)
+
+
 def _fill_view_menu(menu: QMenu, window: "MainWindow") -> None:
     pages = window.findChild(QTabWidget, "pages")
     assert pages
     for index in range(pages.count()):
         menu.addAction(
-            action(window, pages.tabText(index), partial(pages.setCurrentIndex, index), shortcut=f"Ctrl+{index + 1}")
+            action(window, pages.tabText(index), partial(_turn_to, pages, index), shortcut=f"Ctrl+{index + 1}")
         )
     menu.addSeparator()
 

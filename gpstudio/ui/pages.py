@@ -14,6 +14,8 @@ from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
 from gpstudio.ui.panels.runs import RunChoice
 from gpstudio.ui.panels.tree import TreePanel
+from gpstudio.ui.solving.panels import CheckPanel, RootsPanel, SolutionPanel
+from gpstudio.ui.solving.views import either, has_goal, hide_pages, lists_roots
 from gpstudio.ui.workspace import Workspace
 
 
@@ -25,13 +27,16 @@ def results_area(workspace: Workspace) -> QSplitter:
     pages.setCornerWidget(RunChoice(workspace))
     for title, page in {"Search": _search, "Errors": _errors, "Inputs": _inputs, "Predict": _predict}.items():
         pages.addTab(page(workspace), title)
+    hide_pages(workspace, pages)
     return above("results", (EquationPanel(workspace), 10), (pages, 38))
 
 
 def _search(workspace: Workspace) -> QWidget:
     models = beside("models", (ModelsPanel(workspace), 1), (TreePanel(workspace), 1))
-    plots = beside("plots", (CurvesPanel(workspace), 10), (FrontPanel(workspace), 9), (FitPanel(workspace), 12))
-    return above("search", (models, 1), (plots, 1))
+    fit = either(workspace, FitPanel(workspace), has_goal, SolutionPanel(workspace))
+    plots = beside("plots", (CurvesPanel(workspace), 10), (FrontPanel(workspace), 9), (fit, 12))
+    roots = beside("roots", (RootsPanel(workspace), 2), (SolutionPanel(workspace), 3))
+    return either(workspace, above("search", (models, 1), (plots, 1)), lists_roots, roots)
 
 
 def _errors(workspace: Workspace) -> QWidget:
@@ -39,7 +44,8 @@ def _errors(workspace: Workspace) -> QWidget:
         "residuals", (BandsPanel(workspace), 4), (ResidualsPanel(workspace), 3), (AgreementPanel(workspace), 3)
     )
     figures = beside("figures", (ScoresPanel(workspace), 1), (ConstantsPanel(workspace), 2))
-    return above("errors", (plots, 3), (figures, 2))
+    checks = beside("checks", (CheckPanel(workspace), 1), (SolutionPanel(workspace), 1))
+    return either(workspace, above("errors", (plots, 3), (figures, 2)), has_goal, checks)
 
 
 def _inputs(workspace: Workspace) -> QWidget:

@@ -63,21 +63,30 @@ class Search(QObject):
 
     def _take_progress(self, progress: Progress) -> None:
         snapshot = progress.snapshot
-        if not snapshot.front:  # a continued run has none until the engine is ready
+        if not (snapshot.front or snapshot.reason):  # a continued run has neither until the engine is ready
             earlier = self._run.snapshot
-            snapshot = replace(snapshot, front=earlier.front, recommended=earlier.recommended, reason=earlier.reason)
+            snapshot = replace(
+                snapshot,
+                front=earlier.front,
+                recommended=earlier.recommended,
+                reason=earlier.reason,
+                is_exact=earlier.is_exact,
+            )
         self._run.snapshot, self._run.state = snapshot, progress.state
         self.advanced.emit()
 
     def _end(self, error: Exception | None) -> None:
-        snapshot = self._run.snapshot
+        snapshot, has_goal = self._run.snapshot, bool(self._run.recipe.goal)
         self._driver.deleteLater()
         del self._run, self._driver
         self._set_activity(Activity.IDLE)
         if error:
             self.failed.emit(error)
         elif snapshot.ending is Ending.FAILED:
-            self.failed.emit(InputError(f"The search failed, and its results so far are kept.\n\n{snapshot.failure}"))
+            kept = (
+                "The search failed, and its results so far are kept.\n\n" if snapshot.generation or not has_goal else ""
+            )
+            self.failed.emit(InputError(f"{kept}{snapshot.failure}"))
 
     def _set_activity(self, activity: Activity) -> None:
         self.activity = activity

@@ -40,8 +40,10 @@ class StartPage(QWidget):
     example_chosen = Signal(object)
     path_chosen = Signal(Path)
 
-    def __init__(self, open_file: QAction, paste: QAction) -> None:
+    def __init__(self, open_file: QAction, paste: QAction, solve: QAction) -> None:
         super().__init__()
+        solve_button = QPushButton(solve.icon(), "Solve an equation…")
+        solve_button.clicked.connect(solve.trigger)
         logo = QLabel()
         logo.setPixmap(application_icon().pixmap(QSize(60, 60)))
         name = column(
@@ -60,7 +62,7 @@ class StartPage(QWidget):
         self._recent_part = holding(column(label("Recent projects", "heading"), self._recent_row, spacing=8))
         content = holding(
             column(
-                row(logo, name, STRETCH, spacing=14),
+                row(logo, name, STRETCH, solve_button, spacing=14),
                 self._drop_area(open_file, paste),
                 column(label("Try an example", "heading"), row(*self.examples, STRETCH, spacing=12), spacing=8),
                 self._recent_part,

@@ -15,6 +15,7 @@ from gpstudio.ui.files import Files
 from gpstudio.ui.menus import ToolBar, fill_menu_bar
 from gpstudio.ui.preferences import Preferences
 from gpstudio.ui.sidebar.sidebar import Sidebar
+from gpstudio.ui.solving.asking import NewEquation
 from gpstudio.ui.start import StartPage
 from gpstudio.ui.status import StatusBar
 from gpstudio.ui.widgets import column, holding
@@ -35,7 +36,8 @@ class MainWindow(QMainWindow):
         self.controls = SearchControls(self, self.workspace, self.sidebar.check)
         self.export = ExportMenu(self, self.workspace)
         self.status = StatusBar(self.workspace)
-        self.start = StartPage(self.files.open_action, self.files.paste_action)
+        self.new_equation = NewEquation(self, self.files.open_table, self.controls.run.trigger)
+        self.start = StartPage(self.files.open_action, self.files.paste_action, self.new_equation.action)
         self.toolbar = ToolBar(self.workspace, self.files, self.controls, self.export)
 
         work = pages.beside("sidebar", (self.sidebar, 1), (pages.results_area(self.workspace), 4))

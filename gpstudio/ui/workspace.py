@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.goals import Goal
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
@@ -81,6 +82,12 @@ class Workspace(QObject):
         return Subject(self._dataset) if isinstance(self._dataset, Dataset) else None
 
     @property
+    def goal(self) -> Goal:
+        """Of what is shown."""
+        source = self.run if self.models else self.project
+        return source.recipe.goal if source else None
+
+    @property
     def compared(self) -> dict[str, Snapshot]:
         return {self.name_of(run): run.snapshot for run in self.comparable_runs() if self.comparing}
 
@@ -103,6 +110,7 @@ class Workspace(QObject):
         if not (self.project and self.run):
             return []
         others = [run for run in self.project.runs if run is not self.run and run.snapshot.front]
+        others = [run for run in others if run.recipe.goal == self.run.recipe.goal]
         return [run for run in others if run.recipe.target == self.run.recipe.target][-_MOST_COMPARED:]
 
     def selection(self, everything: bool) -> Selection:

@@ -12,6 +12,7 @@ from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.searching import Activity
+from gpstudio.ui.solving import views
 from gpstudio.ui.typeset import EquationView, TypesetAhead, typeset
 from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button, tooltip
 from gpstudio.ui.workspace import Workspace
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from gpstudio.analysis.uncertainty import Uncertainty
 
 _OUTDATED = "The data has changed since this search. Press Run to search again."
+_EDITED = "This answers an earlier equation. Press Run to solve the present one."
 _MOST_ROWS_FOR_LIVE_ERROR_BARS = 50_000  # on more, they would slow the search
 _MOST_SNAPS_SHOWN = 2  # the tree offers the rest
 
@@ -53,7 +55,7 @@ class EquationPanel(Panel):
         self._estimating.failed.connect(self.show_failure)
         TypesetAhead(workspace)
         self.equation = EquationView()
-        self.figures = Figures("Size", "R²", "Held-out R²")
+        self.figures = Figures("Size", "R²", "Held-out R²", "Largest residual")
         self.badge = label(role="badge")
         self.reason = label(role="muted", wrap=True)
         self.warning = label(role="warning", wrap=True)
@@ -98,26 +100,28 @@ class EquationPanel(Panel):
 
     def refresh(self) -> None:
         workspace, model = self.workspace, self.workspace.selected
-        self._controls.setVisible(model is not None)
-        badge, reason = self._standing(model) if model else ("", "")
+        self._controls.setVisible(model is not None and not views.lists_roots(workspace))
+        badge, reason = (views.standing(workspace, model) or self._standing(model)) if model else ("", "")
         show_text(self.badge, badge)
         show_text(self.reason, reason)
         warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
-        warnings += [_OUTDATED] if model and workspace.is_outdated else []
+        warnings += [_EDITED if views.has_equation(workspace) else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))
         self._show_snaps()
         self._ask_for_error_bars()
         if model is None or workspace.subject is None:
             self._typeset = None
             self.background.cancel()
-            self.figures.show_values("", "", "")
+            self.figures.show_values("", "", "", "")
             searching = workspace.activity is not Activity.IDLE
-            self.equation.show_equation("Searching…" if searching else "Press Run to search for the equation.", "muted")
+            idle = workspace.snapshot.reason or "Press Run to search for the equation."
+            self.equation.show_equation("Searching…" if searching else idle, "muted")
             return
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
-        self.figures.show_values(str(model.complexity), numbers.r_squared(model.training.r2), held_out)
+        shares = ("", "") if workspace.goal else (numbers.r_squared(model.training.r2), held_out)
+        self.figures.show_values(str(model.complexity), *shares, views.residual_figure(workspace.goal, model))
         self._seed_button.setVisible(workspace.is_own(model) and not model.fitted_on_all_rows)
-        self._refit_button.setVisible(model.held_out is not None)
+        self._refit_button.setVisible(model.held_out is not None and not workspace.goal)
         self.smaller.setEnabled(model != workspace.models[0])
         self.larger.setEnabled(model != workspace.models[-1])
         self.equation.setAccessibleDescription(model.short_formula)

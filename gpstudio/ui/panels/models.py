@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QTreeWidgetItem
 
+from gpstudio.data.goals import terms_for
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
 from gpstudio.search.results import Model
@@ -53,6 +54,8 @@ class ModelsPanel(Panel):
     def refresh(self) -> None:
         workspace = self.workspace
         self.follow.setChecked(workspace.following)
+        terms = terms_for(workspace.goal)
+        self.table.setHeaderLabels(["Size", terms.error, terms.held_out, "Formula"])
         with QSignalBlocker(self.table):
             if (workspace.models, workspace.snapshot.recommended) != (self._listed, self._recommended):
                 self._listed, self._recommended = workspace.models, workspace.snapshot.recommended

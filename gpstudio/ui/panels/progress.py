@@ -3,6 +3,7 @@
 from gpstudio.search.results import Model
 from gpstudio.ui.panels.panel import PlotPanel
 from gpstudio.ui.plots.search_charts import convergence_chart, fitness_curves, front_chart
+from gpstudio.ui.solving.views import reworded
 from gpstudio.ui.widgets import action, tool_button
 from gpstudio.ui.workspace import Workspace
 
@@ -22,7 +23,9 @@ class CurvesPanel(PlotPanel):
         if model and model.convergence and self.convergence.isChecked():
             self.plot.show_chart(convergence_chart(model))
         elif self.workspace.snapshot.curves:
-            self.plot.show_chart(fitness_curves(self.workspace.snapshot, self.workspace.compared))
+            self.plot.show_chart(
+                reworded(fitness_curves(self.workspace.snapshot, self.workspace.compared), self.workspace.goal)
+            )
         else:
             self.show_message("The best and the median error of each generation will appear here.")
 
@@ -39,7 +42,8 @@ class FrontPanel(PlotPanel):
         workspace = self.workspace
         self._drawn = workspace.models
         if self._drawn:
-            self.plot.show_chart(front_chart(workspace.snapshot, self._drawn, workspace.selected, workspace.compared))
+            chart = front_chart(workspace.snapshot, self._drawn, workspace.selected, workspace.compared)
+            self.plot.show_chart(reworded(chart, workspace.goal))
         else:
             self.show_message("The best model of each size will appear here.")
 

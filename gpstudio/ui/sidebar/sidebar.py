@@ -11,6 +11,8 @@ from gpstudio.ui.data.panel import DataPanel
 from gpstudio.ui.sidebar.blocks import BuildingBlocks
 from gpstudio.ui.sidebar.form import SettingsForm
 from gpstudio.ui.sidebar.section import Section
+from gpstudio.ui.solving.asking import EquationSummary, FindMenu
+from gpstudio.ui.solving.views import either, has_equation
 from gpstudio.ui.widgets import STRETCH, column, holding
 from gpstudio.ui.workspace import Workspace
 
@@ -23,12 +25,15 @@ class Sidebar(QScrollArea):
         self.blocks = BuildingBlocks()
         self.limits = SettingsForm(Limits.checked())
         self.search = SettingsForm(SearchSettings.checked(), leave_out=BuildingBlocks.FIELDS)
+        self.equation = EquationSummary(workspace, data.editor)
+        self.find_menu = FindMenu(self, data.editor)
         self.sections = [
-            Section("Data", self.data),
+            Section("Data", holding(column(self.data, self.find_menu.button))),
             Section("Building blocks", self.blocks),
             Section("Search", holding(column(self.limits, self.search, spacing=10)), opened=False),
         ]
-        self.setWidget(holding(column(*self.sections, STRETCH)))
+        question = either(workspace, self.sections[0], has_equation, Section("Equation", self.equation))
+        self.setWidget(holding(column(question, *self.sections[1:], STRETCH)))
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
