@@ -185,8 +185,6 @@ class _Side(FormulaReader):
                 return call("exp", child(exponent))
             case ast.Call(ast.Name(name), [inner], []) if name in DEFINED:
                 return self.limited(substituted(parse_formula(DEFINED[name]), {"u": child(inner)}), syntax)
-            case ast.Compare() if depth == 1:
-                raise self.error("This is an inequality. Only equations can be solved.", syntax)
             case ast.Call(ast.Name("D"), [inner, ast.Name(name)], []) if name in self.names:
                 return self.limited(differentiate(child(inner), name), syntax)
             case ast.Call(ast.Name("D")):
@@ -233,7 +231,7 @@ class _Reading:
 
 
 def _sides(line: str, letters: set[str]) -> list[_Side]:
-    if inequality := re.search("[<>!]=|[≤≥≠]", line):
+    if inequality := re.search("[<>!]=|[≤≥≠]" if "=" in line else "[<>≤≥≠]", line):
         raise FormulaError("This is an inequality. Only equations can be solved.", inequality.start())
     signs = list(re.finditer("==?", line))
     if len(signs) > 1:

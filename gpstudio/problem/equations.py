@@ -116,7 +116,10 @@ class PosedEquation:
         """A small residual is not enough: it is tiny well away from a double root, and wherever it underflows."""
         reach = 1e-3 * (abs(value) + 1e-3)
         low, high = max(value - reach, self._low), min(value + reach, self._high)
-        roots = find_roots(self.read.residual, self.read.unknown, low, high) if low < high else []
+        try:
+            roots = find_roots(self.read.residual, self.read.unknown, low, high) if low < high else []
+        except InputError:
+            return False  # it vanishes all around
         return any(math.isclose(evaluate(root, {}, 1)[0], value, rel_tol=1e-13) for root in roots)
 
     def _meets_small_values(self, tree: Node) -> bool:

@@ -118,7 +118,8 @@ class _Function:
         beside += [points - 0.05, points + 0.05]
         # Where large terms cancel, what is left is noise, which is zero now and then.
         sizes = [np.where(self.vanishes(near, slack=100), 0.0, np.abs(self(near))) for near in beside]
-        return self.vanishes(points) & (np.abs(self(points)) < 1e-6 * np.fmax.reduce(sizes))
+        underflows = (points != 0) & (self(0.95 * points) == 0) & (self(1.05 * points) == 0)
+        return ~underflows & self.vanishes(points) & (np.abs(self(points)) < 1e-6 * np.fmax.reduce(sizes))
 
     def crossings(self, grid: FloatArray) -> FloatArray:
         signs = np.sign(self(grid))
