@@ -15,6 +15,7 @@ from gpstudio.cli import options
 from gpstudio.cli.console import tell
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
+from gpstudio.wording import listed
 
 app = typer.Typer(
     add_completion=False,
@@ -102,15 +103,16 @@ def fit(
     if is_project_file(file):
         project = load_project(file)
         destination = destination or fitting.checked_destination(file)
-        if project.runs:
-            project.recipe, project.settings = project.run().recipe, project.run().settings
     else:
         table = options.read_with_notes(file, import_options)
         project = Project(table, default_recipe(table, target, holdout))
-    project.recipe = question.changed_recipe(project.table, project.recipe, target, inputs, holdout)
-    project.settings = question.changed_settings(project.settings, method, functions, seed, assignments or [])
+    asked = question.last_asked(project)
+    asked.recipe = question.changed_recipe(asked.table, asked.recipe, target, inputs, holdout)
+    asked.settings = question.changed_settings(asked.settings, method, functions, seed, assignments or [])
     project.limits = limits
-    raise typer.Exit(fitting.fit(project, destination, as_json))
+    if not (inputs or project.runs) and (unused := question.unused_columns(asked.table, asked.recipe)):
+        tell(f"Not used: {listed(unused)}. Choose the inputs with --input.")
+    raise typer.Exit(fitting.fit(project, asked, destination, as_json))
 
 
 @app.command("solve", short_help="Solve an equation, or invert, differentiate or integrate a table.")
@@ -158,7 +160,7 @@ def solve(
         project = solving.table_project(options.read_with_notes(table, import_options), wanted, target, inputs, holdout)
     project.settings = question.changed_settings(project.settings, method, functions, seed, assignments or [])
     project.limits = limits
-    raise typer.Exit(fitting.fit(project, destination, as_json))
+    raise typer.Exit(fitting.fit(project, project, destination, as_json))
 
 
 @app.command("export", short_help="Write a saved model as a program, workbook or report.")

@@ -36,12 +36,12 @@ def checked_destination(path: Path | None) -> Path | None:
     return path
 
 
-def fit(project: Project, destination: Path | None, as_json: bool) -> int:
-    """Search, print and save. Returns the exit status."""
-    if not (project.runs and project.can_continue(project.run())):
+def fit(project: Project, asked: Project, destination: Path | None, as_json: bool) -> int:
+    """Search with the data and settings of `asked`, print, and save into `project`. Returns the exit status."""
+    if not (project.runs and asked.can_continue(project.run())):
         if project.runs:
             tell("Starting a new run, since the question or the settings differ. The earlier ones are kept.")
-        project.runs.append(project.new_run())
+        project.runs.append(asked.new_run())
     run = project.run()
     for note in run.dataset.notes:
         tell(str(note))

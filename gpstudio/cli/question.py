@@ -9,7 +9,21 @@ from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_input
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.project.project import Project
 from gpstudio.search.settings import SearchSettings
+
+
+def last_asked(project: Project) -> Project:
+    """The data and settings of the latest run. If the project's own have changed since, they are left as they are."""
+    run = project.runs[-1] if project.runs else None
+    if run is None or (project.has_data_of(run) and project.settings == run.settings):
+        return project
+    return Project(run.table, run.recipe, run.settings)
+
+
+def unused_columns(table: Table, recipe: Recipe) -> list[str]:
+    used = {recipe.target, *recipe.inputs, *(name for step in recipe.steps for name in step.reads())}
+    return [column.label for column in table.columns if column.identifier not in used]
 
 
 def changed_recipe(

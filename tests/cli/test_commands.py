@@ -13,7 +13,7 @@ import xlwt
 
 import gpstudio
 from gpstudio.cli import main
-from gpstudio.project.storage import load_project
+from gpstudio.project.storage import load_project, save_project
 from gpstudio.search.auto.method import AutoMethod
 from tests.tables import noisy_columns
 
@@ -95,6 +95,22 @@ def test_another_question_adds_a_run_and_the_same_one_does_not(run):
     first, second = load_project(Path("a.gpstudio")).runs
     assert (first.snapshot.generation, first.dataset.held_out.sum()) == (2, 18)
     assert (second.recipe.inputs, second.settings.functions, second.settings.seed) == (("y",), ("mul",), 3)
+
+
+def test_continuing_keeps_what_was_prepared_since_the_run(run):
+    run("fit", "table.csv", "--generations", 1, *QUICK, "--save", "a.gpstudio")
+    project = load_project(path := Path("a.gpstudio"))
+    project.recipe = prepared = project.recipe.changed(excluded_rows=(3, 4))
+    save_project(project, path)
+    run("fit", path, "--generations", 1, "--jobs", 1)
+    project = load_project(path)
+    assert project.recipe == prepared
+    assert [(record.snapshot.generation, record.dataset.row_count) for record in project.runs] == [(2, 60)]
+
+
+def test_columns_that_are_not_inputs_are_named(run):
+    write_table("sites.csv", {"site": ["north", "south", "west"], "y": [1, 2, 4]})
+    assert "Not used: site. Choose the inputs with --input." in run("fit", "sites.csv", status=1).err
 
 
 def test_json_stays_strict_when_an_error_overflows(run):

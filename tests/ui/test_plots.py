@@ -48,6 +48,11 @@ def test_thinning_keeps_outliers_and_the_rows_of_its_points():
     np.testing.assert_array_equal(thin.y, y[thin.keys])
 
 
+def test_thinning_keeps_the_shape_of_the_scatter():
+    x, y = np.random.default_rng(1).normal(size=(2, 200_000))
+    assert Series("", Mark.CIRCLES, "training", x, y).thinned().y.std() == pytest.approx(1, abs=0.1)
+
+
 @pytest.mark.parametrize(
     ("held_out", "dividers"),
     [(X > 15, (15.5,)), (X < 5, (4.5,)), ((X > 5) & (X < 9), (5.5, 8.5)), (X % 4 == 0, ()), (X < 0, ())],

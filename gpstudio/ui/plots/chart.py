@@ -1,5 +1,6 @@
 """What a plot shows, as plain values that any thread can work out."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -8,6 +9,7 @@ import numpy as np
 from gpstudio.arrays import FloatArray, IntArray
 
 MAX_POINTS = 1000  # in one series; more would only slow the drawing down
+_STRIPS = 100  # each may show its highest and lowest point
 
 
 class Mark(Enum):
@@ -64,8 +66,16 @@ class Chart:
 def representatives(x: FloatArray, y: FloatArray) -> IntArray:
     """At most `MAX_POINTS` rising indices that keep the look of the whole: an even sample, and the outliers."""
     by_x = np.argsort(x)
-    strips = np.array_split(by_x, MAX_POINTS // 10)
-    extremes = [strip[pick(y[strip])] for strip in strips for pick in (np.argmin, np.argmax)] + [by_x[0], by_x[-1]]
+    # Strips of one length, which may share a point with a neighbour.
+    strips = by_x[np.linspace(0, len(x) - 1, _STRIPS * math.ceil(len(x) / _STRIPS)).round().astype(int)]
+    strips = strips.reshape(_STRIPS, -1)
+    heights = y[strips]
+    ends = np.take_along_axis(strips, np.column_stack([heights.argmin(axis=1), heights.argmax(axis=1)]), axis=1)
+    # Only ends past Tukey's outer fences are kept. All of them would draw two bands beside a large sample.
+    with np.errstate(all="ignore"):
+        low, high = np.percentile(heights, [25, 75], axis=1, keepdims=True)
+        is_usual = (y[ends] >= low - 3 * (high - low)) & (y[ends] <= high + 3 * (high - low))
+    extremes = [*ends[~is_usual], by_x[0], by_x[-1], y.argmin(), y.argmax()]
     # Random, because every nth row of a periodic signal draws a wave that is not there.
     sample = np.random.default_rng(0).choice(len(x), MAX_POINTS - len(extremes), replace=False)
     return np.union1d(extremes, sample)
