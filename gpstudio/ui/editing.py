@@ -8,6 +8,7 @@ from PySide6.QtGui import QUndoCommand
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import FormulaError, parse_formula
+from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, Path, functions_used, variables
 from gpstudio.search.results import Model
 from gpstudio.ui.background import with_engine
@@ -21,6 +22,9 @@ def try_formula(workspace: Workspace, text: str) -> None:
     fresh = workspace.activity is Activity.IDLE and (workspace.run is None or workspace.is_outdated)
     dataset = workspace.current_dataset() if fresh or not workspace.run else workspace.run.dataset
     tree = read_formula(text, dataset)
+    # Text does not say which constants were snapped, so a listed model that is pasted back stands for itself.
+    typed = format_formula(tree)
+    tree = next((model.tree for model in workspace.models if typed in (model.formula, model.short_formula)), tree)
     if fresh:
         workspace.new_run()
     _add(workspace, "my formula", lambda dataset: _scoring().refit(tree, dataset))

@@ -69,7 +69,7 @@ class StartPage(QWidget):
                 spacing=22,
             )
         )
-        content.setFixedWidth(_WIDTH + 12)
+        content.setFixedWidth(_WIDTH)
         self.setLayout(column(STRETCH, row(STRETCH, content, STRETCH), STRETCH))
 
     def show_recent(self, paths: Sequence[Path]) -> None:

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QApplication, QMenu
 from gpstudio.data.reading import read_table
 from gpstudio.data.steps import ElapsedTime, Formula, Indicator, Lag
 from gpstudio.expression.parser import parse_formula
-from gpstudio.expression.tree import free_constants, subtree, variables
+from gpstudio.expression.tree import Constant, free_constants, map_leaves, subtree, variables
+from gpstudio.search.scoring import score
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
@@ -160,6 +161,15 @@ def test_the_response_to_one_input_follows_the_slider_of_the_other(user, law, qt
     slope = free_constants(law.tree)[0].value / rows["b"].input.high
     assert outside.any() and np.isnan(beyond.y[~outside]).all()
     np.testing.assert_allclose(beyond.y[outside], slope * beyond.x[outside])
+
+
+def test_a_listed_model_pasted_back_keeps_its_snapped_constants_and_its_error(user, law):
+    snapped = map_leaves(
+        law.tree, lambda leaf: Constant(3.0, True, estimate=2.99) if isinstance(leaf, Constant) else leaf
+    )
+    listed = score(snapped, user.workspace.run.dataset)
+    user.workspace.set_own_models(user.workspace.run, [listed], None)
+    assert user.try_formula(f"y = {listed.short_formula}") == listed
 
 
 def test_typed_values_are_predicted_and_flagged_outside_the_range(user, law):
