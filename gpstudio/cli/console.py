@@ -67,5 +67,7 @@ def _describe(snapshot: "Snapshot") -> str:
         return f"{share}Compiling the engine for this machine. This happens only once."
     text = f"{share}{snapshot.elapsed:.1f} s, generation {snapshot.generation:,}"
     if model := snapshot.recommended:
-        text += f", RMSE {model.training.rmse:.4g}: {model.short_formula}"
+        text += (
+            f", {'RMSE' if snapshot.is_exact is None else 'residual'} {model.training.rmse:.4g}: {model.short_formula}"
+        )
     return text

@@ -48,6 +48,8 @@ def format_equation(target: str, tree: Node, digits: int | None = None) -> str:
 
 def format_name(identifier: str) -> str:
     """An identifier as a symbol: `x1` and `T_max` get subscripts, `omega` is a letter, and longer names stay whole."""
+    if slope := re.fullmatch(r"d([A-Za-z])_d([A-Za-z])", identifier):
+        return rf"\frac{{d{slope[1]}}}{{d{slope[2]}}}"
     parts = re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W\d_][^\W_]*))?", identifier)
     if parts and (len(parts[1]) == 1 or parts[1] in _GREEK):
         symbol = "\\" + parts[1] if parts[1] in _GREEK else _letters(parts[1]).strip()

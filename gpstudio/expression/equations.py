@@ -83,7 +83,7 @@ def read_equation(text: str, given: Sequence[str] = (), domain: str = "", finene
             raise EquationError(
                 "An equation for a number takes no conditions. Give a domain to look in.", 0, parts[0][0]
             )
-        return _number_equation(text, sides, free_names, ranges, domain)
+        return _number_equation(text, sides, free_names, ranges, domain, round(32 * fineness))
     if name in ranges:
         raise EquationError(f"{name} is the unknown function. The domain names its variable.", 0, domain)
     names = tuple(dict.fromkeys([*free_names, *ranges]))
@@ -132,13 +132,13 @@ def _span(conditions: list[Node]) -> tuple[float, float]:
 
 
 def _number_equation(
-    text: str, sides: list["_Side"], names: list[str], ranges: dict[str, tuple[float, float]], domain: str
+    text: str, sides: list["_Side"], names: list[str], ranges: dict[str, tuple[float, float]], domain: str, points: int
 ) -> ReadEquation:
     if not names:
         raise EquationError("The equation has no unknown.", 0, text)
     name = next((name for name in (*ranges, *_USUAL_VARIABLES) if name in names), names[0])
     with _blamed(text):
-        residual = _Reading("", (name,), 32).residual(sides)
+        residual = _Reading("", (name,), points).residual(sides)
     if other := next((other for other in ranges if other != name), None):
         raise EquationError(f"The unknown is {name}, and not {other}.", domain.find(other), domain)
     return ReadEquation(name, {name: ranges.get(name, _DOMAIN_OF_ROOTS)}, residual, ())

@@ -1,5 +1,6 @@
 """From an equation as a textbook prints it, such as 2xy' + d²y/dx² = e^x, to the text that the parser reads."""
 
+import keyword
 import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
@@ -138,4 +139,6 @@ def _names(typed: str, start: int, spaced: bool, letters: Collection[str]) -> It
             return
         if name[cut] not in letters:
             break
+    if keyword.iskeyword(name):
+        raise FormulaError(f"{name} is a reserved word. Choose another name.", start)
     yield _Token("name", name + primes, start, spaced)

@@ -26,6 +26,7 @@ _POINTS_PER_CONDITION_ROW = 3
 _TRIVIAL_VALUES = (0.0, 1.0, -1.0, 0.5, -0.5, 2.0)
 _EXACT_RESIDUAL = 1e-11
 _CHECK_POINTS = 96
+_FEWEST_FAR_POINTS = 3  # a true solution may soon meet a pole, beyond which integrals fail
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class PosedEquation:
     """An equation made ready to solve. If a constant would solve it trivially, a condition is added against that."""
 
     def __init__(self, equation: Equation, name: str) -> None:
-        self._equation, self._name = equation, name
+        self.stated, self._name = equation, name
         self.read = equation.read()
         self._low, self._high = self.read.domain[self.read.variable]
         self._inside = np.random.default_rng(2).uniform(self._low, self._high, _CHECK_POINTS)
@@ -159,15 +160,15 @@ class PosedEquation:
             return True  # the equation itself ends before that
         sizes = np.abs(far.residuals(tree).at_points)
         sizes = sizes[~np.isnan(sizes)]
-        return not len(sizes) or bool(np.quantile(sizes, 0.25) <= _EXACT_RESIDUAL * far.problem.spread)
+        return not len(sizes) or np.count_nonzero(sizes <= _EXACT_RESIDUAL * far.problem.spread) >= _FEWEST_FAR_POINTS
 
     @cached_property
     def _checks(self) -> tuple[EquationOnPoints, list[EquationOnPoints]]:
-        read, outside = self._equation.read(fineness=1.25), []
+        read, outside = self.stated.read(fineness=1.25), []
         reach = np.linspace(0.01, 0.3, 16) * (self._high - self._low)
         for points in (self._low - reach, self._high + reach):
             # Across zero, a solution with a root or a logarithm in it may well belong to another branch.
-            if self._low < 0 < self._high or np.all(points * (self._low + self._high) > 0):
+            if self._low < 0 < self._high or np.all(np.sign(points) == np.sign(self._low + self._high)):
                 try:
                     check = EquationOnPoints(read, self._name, points, self._extra)
                 except InputError:

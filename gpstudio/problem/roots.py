@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.data.goals import Equation
 from gpstudio.errors import InputError
 from gpstudio.expression.algebra import Exact, constant
 from gpstudio.expression.calculus import differentiate
@@ -26,6 +27,18 @@ _PIECEWISE = {"abs", "min", "max", "greater", "if", "sqrt"}
 _SATURATING = {"exp", "tanh", "logistic"}  # these vanish or level off in rounding alone
 _EVERYDAY = 1e9
 _MOST_HUGE_CROSSINGS = 100
+
+
+def roots_of(equation: Equation) -> list[Node]:
+    """Those of its domain. One that moves with the fineness of an integral's sum is an error of that sum."""
+    read, coarser = equation.read(), equation.read(fineness=0.875)
+    if size(read.residual) > MAX_NODES:
+        raise InputError(
+            "The equation is too long to look for roots. An integral counts as 32 copies of its integrand."
+        )
+    roots = find_roots(read.residual, read.unknown, *read.domain[read.unknown])
+    check = _Function(coarser.residual, read.unknown)
+    return [root for root in roots if coarser == read or check.vanishes(evaluate(root, {}, 1), slack=1e4)[0]]
 
 
 def find_roots(residual: Node, name: str, low: float, high: float) -> list[Node]:

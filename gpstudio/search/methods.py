@@ -22,5 +22,5 @@ def create_method(question: Question, problem: Problem, settings: SearchSettings
     if settings.method == "gp-de":
         return GPDEMethod(problem, settings)
     if isinstance(question, EquationQuestion) and question.equation.read.seeks_roots:
-        return RootMethod(question.equation.read)
+        return RootMethod(question.equation.stated)
     return PlainTreeMethod(problem, settings) if breeds_plain_trees(settings) else AutoMethod(problem, settings)

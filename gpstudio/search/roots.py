@@ -1,25 +1,27 @@
 """What `auto` does for an equation in one unknown number: there is no form to evolve, so it is one sweep."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from gpstudio.arrays import BoolArray
-from gpstudio.expression.equations import ReadEquation
+from gpstudio.data.goals import Equation
 from gpstudio.expression.tree import Node
-from gpstudio.problem.roots import find_roots
+from gpstudio.problem.roots import roots_of
 from gpstudio.search.method import Batch, Method, Report
+from gpstudio.search.results import Model
 from gpstudio.search.state import RunState
+
+_DIGITS_SHOWN = 15
 
 
 class RootMethod(Method):
-    def __init__(self, equation: ReadEquation) -> None:
+    def __init__(self, equation: Equation) -> None:
         self._equation = equation
 
     @cached_property
     def _roots(self) -> list[Node]:
-        return find_roots(
-            self._equation.residual, self._equation.unknown, *self._equation.domain[self._equation.unknown]
-        )
+        return roots_of(self._equation)
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
         return [self.finalists]
@@ -35,6 +37,9 @@ class RootMethod(Method):
 
     def finalists(self) -> Sequence[Node]:
         return self._roots
+
+    def annotated(self, model: Model) -> Model:
+        return replace(model, digits=_DIGITS_SHOWN)
 
     def suggest(self, tree: Node) -> None:
         """The sweep already covers every number."""

@@ -45,7 +45,7 @@ def _on_roots(roots: tuple[Model, ...], equation: PosedEquation) -> Verdict:
 
 def _on_solutions(front: tuple[Model, ...], equation: PosedEquation) -> Verdict:
     if not front:
-        return Verdict(reason="No formula was found that is defined on the whole domain.", is_exact=False)
+        return Verdict(reason="No exact formula was found, nor an approximate one.", is_exact=False)
     added = (
         f" The condition {equation.assumption} was added to rule out a trivial solution." if equation.assumption else ""
     )

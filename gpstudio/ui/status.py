@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from gpstudio.search import warm_up
 from gpstudio.ui import numbers
 from gpstudio.ui.searching import Activity
+from gpstudio.ui.solving.views import lists_roots
 from gpstudio.ui.widgets import ElidedLabel, label
 from gpstudio.ui.workspace import Workspace
 
@@ -70,6 +71,8 @@ class StatusBar(QStatusBar):
             return "Compiling the engine for this computer. This happens only once…"
         if workspace.activity is not Activity.IDLE:
             return workspace.activity.value
+        if snapshot.generation and lists_roots(workspace):
+            return "Swept the domain."
         if snapshot.ending:
             return f"{snapshot.ending.value}."
         return "Ready." if workspace.project else ""

@@ -41,6 +41,7 @@ def test_an_equation_reads_as_a_textbook_prints_it(typed, plain):
         ("y' = y(1 + x)", "", "", "y(1 + x)", "For a product"),
         ("y' = x = 1", "", "", "= 1", "one equals sign"),
         ("y' = g(x)", "", "", "g(x)", "no function named g"),
+        ("2 = lambda^2", "", "", "lambda^2", "reserved"),
         ("x^2 <= 1", "", "", "<= 1", "inequality"),
         ("y'''''''= y", "", "", "y'''''''= y", "order 6"),
         ("y'' = y", "y(0) = 1, y'(x) = 0", "", "y'(x) = 0", "one point"),

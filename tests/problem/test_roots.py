@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 
 from gpstudio.analysis.solutions import root_value
+from gpstudio.data.goals import Equation
 from gpstudio.errors import InputError
-from gpstudio.expression.equations import read_equation
 from gpstudio.expression.printer import format_formula
-from gpstudio.problem.roots import MOST_ROOTS, find_roots
+from gpstudio.problem.roots import MOST_ROOTS, roots_of
 
 
 def trees(text, domain=""):
-    read = read_equation(text, domain=domain)
-    return find_roots(read.residual, read.unknown, *read.domain[read.unknown])
+    return roots_of(Equation(text=text, domain=domain))
 
 
 def roots(text, domain=""):
@@ -35,6 +34,7 @@ def roots(text, domain=""):
         ("x = 1e-35", [1e-35]),
         ("log(x) = 50", [math.exp(50)]),
         ("1e-30x = 1e-30", [1]),
+        ("integral(exp(-t), t, 0, x) = 0.5", [math.log(2)]),
         ("cos(x) = x", [0.7390851332151607]),
     ],
 )

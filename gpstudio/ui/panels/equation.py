@@ -114,7 +114,8 @@ class EquationPanel(Panel):
             self.background.cancel()
             self.figures.show_values("", "", "", "")
             searching = workspace.activity is not Activity.IDLE
-            idle = workspace.snapshot.reason or "Press Run to search for the equation."
+            verdict = "" if workspace.is_outdated else workspace.snapshot.reason  # such as that there is no root
+            idle = verdict or "Press Run to search for the equation."
             self.equation.show_equation("Searching…" if searching else idle, "muted")
             return
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""

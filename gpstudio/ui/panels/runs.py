@@ -43,7 +43,7 @@ class RunChoice(QWidget):
         self.delete.setEnabled(workspace.activity is Activity.IDLE)
 
     def _title(self, run: RunRecord) -> str:
-        details = [run.recipe.target, run.settings.method, f"seed {run.settings.seed}"]
+        details = [str(run.recipe.goal or run.recipe.target)[:30], run.settings.method, f"seed {run.settings.seed}"]
         if run.snapshot.ending and not (run is self._workspace.run and self._workspace.activity is not Activity.IDLE):
             details.append(numbers.clock(run.snapshot.elapsed))
         return f"{self._workspace.name_of(run)}: {', '.join(details)}"

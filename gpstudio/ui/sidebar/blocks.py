@@ -34,13 +34,14 @@ class BuildingBlocks(QWidget):
         self.constants = self._box(str(field.title), str(field.description))
         self.problem = label(role="error", wrap=True)
         reset = action(self, "Reset", self._reset, "restore", tip="Tick the usual building blocks")
+        self.variables_note = label("The variables are the inputs ticked under Data.", "muted", wrap=True)
         self.setLayout(
             column(
                 grid,
                 self.problem,
                 _heading("Terminals"),
                 row(self.constants, STRETCH, tool_button(reset, with_text=True)),
-                label("The variables are the inputs ticked under Data.", "muted", wrap=True),
+                self.variables_note,
                 spacing=3,
             )
         )

@@ -12,7 +12,7 @@ from gpstudio.ui.sidebar.blocks import BuildingBlocks
 from gpstudio.ui.sidebar.form import SettingsForm
 from gpstudio.ui.sidebar.section import Section
 from gpstudio.ui.solving.asking import EquationSummary, FindMenu
-from gpstudio.ui.solving.views import either, has_equation
+from gpstudio.ui.solving.views import either, follow, has_equation
 from gpstudio.ui.widgets import STRETCH, column, holding
 from gpstudio.ui.workspace import Workspace
 
@@ -33,6 +33,7 @@ class Sidebar(QScrollArea):
             Section("Search", holding(column(self.limits, self.search, spacing=10)), opened=False),
         ]
         question = either(workspace, self.sections[0], has_equation, Section("Equation", self.equation))
+        follow(workspace, has_equation, self.blocks.variables_note.setHidden)
         self.setWidget(holding(column(question, *self.sections[1:], STRETCH)))
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
