@@ -160,7 +160,7 @@ class PosedEquation:
             return True  # the equation itself ends before that
         sizes = np.abs(far.residuals(tree).at_points)
         sizes = sizes[~np.isnan(sizes)]
-        return not len(sizes) or np.count_nonzero(sizes <= _EXACT_RESIDUAL * far.problem.spread) >= _FEWEST_FAR_POINTS
+        return not len(sizes) or int((sizes <= _EXACT_RESIDUAL * far.problem.spread).sum()) >= _FEWEST_FAR_POINTS
 
     @cached_property
     def _checks(self) -> tuple[EquationOnPoints, list[EquationOnPoints]]:

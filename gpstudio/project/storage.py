@@ -3,6 +3,7 @@
 import json
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -28,6 +29,7 @@ _DOCUMENT = "project.json"
 _DAMAGE = (
     BadZipFile,
     zlib.error,
+    TokenError,  # from the header of an array
     EOFError,
     LookupError,
     ValueError,
