@@ -1,6 +1,7 @@
 """Models that the user makes from others or from text. Each is fitted in the background, and can be undone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from types import ModuleType
 
 from PySide6.QtGui import QUndoCommand
@@ -91,6 +92,12 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
     run = workspace.run
     assert run
 
+    def made() -> Model:
+        from gpstudio.analysis.edits import with_plain_signs
+
+        model = make(run.dataset)
+        return replace(model, tree=with_plain_signs(model.tree))
+
     def keep(model: Model) -> None:
         workspace.news.emit("")
         if workspace.run is run:
@@ -98,7 +105,7 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
             workspace.history.push(_OwnModelsChange(workspace, what, models, model))
 
     workspace.news.emit("Fitting…")
-    workspace.fitting.request(with_engine(lambda: make(run.dataset)), keep)
+    workspace.fitting.request(with_engine(made), keep)
 
 
 class _OwnModelsChange(QUndoCommand):

@@ -172,6 +172,12 @@ def test_a_listed_model_pasted_back_keeps_its_snapped_constants_and_its_error(us
     assert user.try_formula(f"y = {listed.short_formula}") == listed
 
 
+def test_a_constant_that_changes_its_sign_is_shown_as_a_subtraction(user):
+    a = np.linspace(1, 5, 20)
+    user.open(user.write_table(a=a, y=7 - 2 * a + 3 / a))
+    assert user.try_formula("5 + 1.5*a - 1.5/a").short_formula == "7 - 2*a + 3/a"
+
+
 def test_typed_values_are_predicted_and_flagged_outside_the_range(user, law):
     panel = user.panel(TypedValuesPanel)
     user.set("Value of a", "2,5")
