@@ -5,6 +5,7 @@ closer fit saves more than its formula costs.
 """
 
 import math
+import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, reduce
@@ -13,6 +14,7 @@ from itertools import groupby
 import numpy as np
 
 from gpstudio.analysis.description_length import description_length
+from gpstudio.arrays import root_mean_square
 from gpstudio.expression.tree import free_constants, variables
 from gpstudio.kernels.evaluation import jacobian
 from gpstudio.problem.questions import EquationQuestion, Question
@@ -22,6 +24,7 @@ from gpstudio.search.results import Model
 # Beyond this many rows, gains too small to matter would count as proven.
 _MOST_ROWS = 1000
 _FEWEST_ROWS = 3.0
+_LEAST_PROOF_AGAINST_DRIFT = 4.0  # nats: any two drifting series look a little alike
 _FEWEST_ROWS_FOR_ORDER = 12
 _EXACT = 100  # times the exact loss, which leaves room for rounding the constants
 
@@ -38,6 +41,8 @@ class _Evidence:
 class Assessor:
     def __init__(self, question: Question, problem: Problem) -> None:
         self._question, self._problem = question, problem
+        self._swept = {name for name, column in problem.sample.columns.items() if _is_swept(column)}
+        self._order_matters = _order_matters(problem)
         self._evidence = lru_cache(maxsize=512)(self._weigh)
 
     def front(self, models: Iterable[Model]) -> tuple[Model, ...]:
@@ -76,7 +81,10 @@ class Assessor:
         gain_in_steps = gain + math.log(old.step_share / new.step_share)
         plea = max(self._problem.row_count * gain_in_steps, self._independent_rows(old.correlation) * gain)
         saved = min(min(rows, _MOST_ROWS) * gain, plea) * new.spare_share / 2
-        return challenger if saved > new.length - old.length else holder
+        spent = new.length - old.length
+        if old.correlation and not variables(holder.tree) and not self._swept.intersection(variables(challenger.tree)):
+            spent = max(spent, _LEAST_PROOF_AGAINST_DRIFT)
+        return challenger if saved > spent else holder
 
     def _independent_rows(self, correlation: float) -> float:
         """How many rows with independent errors would say as much as these do."""
@@ -90,8 +98,10 @@ class Assessor:
         spare_share = max(count - constants - model.complexity / 3, 0.0) / count
         if self._is_exact(model) or isinstance(self._question, EquationQuestion):
             return _Evidence(self._loss(model), length, 0.0, 1.0, spare_share)
-        residuals = self._question.training_residuals(model.tree, 5 * SAMPLE_ROWS) / model.training.rmse
-        correlation, step_share = _serial_dependence(residuals - residuals.mean(), constants)
+        correlation, step_share = 0.0, 1.0
+        if self._order_matters:
+            residuals = self._question.training_residuals(model.tree, 5 * SAMPLE_ROWS) / model.training.rmse
+            correlation, step_share = _serial_dependence(residuals - residuals.mean(), constants)
         return _Evidence(self._loss(model) * self._optimism(model), length, correlation, step_share, spare_share)
 
     def _optimism(self, model: Model) -> float:
@@ -123,11 +133,34 @@ class Assessor:
         return "It is the simplest model that the data supports: larger ones gain too little for their size." + caveat
 
 
+def _is_sorted(column: np.ndarray) -> bool:
+    steps = np.sign(np.diff(column))
+    return bool(abs(steps.sum()) > 0.8 * np.count_nonzero(steps) > 10)
+
+
+def _is_swept(column: np.ndarray) -> bool:
+    """Whether it mostly runs one way, as time or a swept setting does, and so is no random drift."""
+    ranks = np.unique(column, return_inverse=True)[1].tolist()
+    return max(ranks) > 10 and abs(statistics.correlation(ranks, range(len(ranks)))) > 0.93
+
+
+def _order_matters(problem: Problem) -> bool:
+    """Drifting errors can pass for a relation only if some input drifts too, and not just by a sort on the target."""
+
+    inputs = [column[: 5 * SAMPLE_ROWS] for column in problem.columns.values() if column.min() < column.max()]
+    if problem.row_count < _FEWEST_ROWS_FOR_ORDER:
+        return False
+    steps = np.diff(problem.target)
+    if (steps.min() >= 0 or steps.max() <= 0) and not any(map(_is_sorted, inputs)):
+        return False
+    return any(root_mean_square(np.diff(column)) < root_mean_square(column - column.mean()) for column in inputs)
+
+
 def _serial_dependence(residuals: np.ndarray, constants: int) -> tuple[float, float]:
     """The correlation of neighbours, taken for zero unless it is clearly positive, and the share of the steps."""
     count = len(residuals)
     correlation = float(residuals[1:] @ residuals[:-1]) / max(float(residuals @ residuals), 1e-300)
-    if count < _FEWEST_ROWS_FOR_ORDER or correlation < 2 / math.sqrt(count):
+    if correlation < 2 / math.sqrt(count):
         return 0.0, 1.0
     steps = residuals[1:] - correlation * residuals[:-1]
     step_share = max(float(steps @ steps) / float(residuals @ residuals), 1e-300)

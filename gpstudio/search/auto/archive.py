@@ -15,7 +15,7 @@ VisitCounts = NDArray[np.uint8]
 COST_PER_LEVEL = 3
 VISIT_SLOTS = 2**17
 _ON_THE_FRONT = 0.7  # the share of parents from levels that improve on all below
-_CHEAP_BIAS, _RANK_BIAS = 1.3, 2.0  # powers of a uniform draw: the higher, the more it favours the first
+_RANK_BIAS = 2.0  # a bias is a power of a uniform draw: the higher, the more it favours the first
 _LARGEST_FAMILY = 3
 _SAME_LOSS = 1e-5  # forms whose losses differ by less than this share are taken for spellings of one function
 
@@ -68,14 +68,14 @@ def screening_bar(members: Genomes, newcomer: Record) -> float:
 
 
 @kernel
-def select(archive: Genomes, levels: int, random: Record) -> Record:
+def select(archive: Genomes, levels: int, cheap_bias: float, random: Record) -> Record:
     """A parent from the lowest `levels`, mostly from one that improves on all below it. It may be an empty place."""
     must_improve = chance(random, _ON_THE_FRONT)
     eligible, best = 0, math.inf
     for level in range(levels):
         eligible += archive[level, 0].loss < best
         best = min(best, archive[level, 0].loss) if must_improve else best
-    remaining = int(eligible * uniform(random) ** _CHEAP_BIAS)
+    remaining = int(eligible * uniform(random) ** cheap_bias)
     chosen, best = 0, math.inf
     for level in range(levels):
         if archive[level, 0].loss < best and remaining >= 0:

@@ -52,6 +52,7 @@ class Brief(NamedTuple):
     evolution: Evolution
     crossover_rate: float
     least_promise: float  # the share of the error that a guided term must promise to remove, to be fitted
+    cheap_bias: float
     max_cost: int
     archive: Genomes
     visits: VisitCounts
@@ -82,7 +83,7 @@ def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
     genome, random = workshop.child, workshop.machine.random
     levels = min(len(brief.archive), brief.max_cost // COST_PER_LEVEL + 4)
     for _ in range(_ATTEMPTS):
-        parent = select(brief.archive, levels, random)
+        parent = select(brief.archive, levels, brief.cheap_bias, random)
         if parent.loss == math.inf or chance(random, _FRESH_SHARE):
             start_randomly(workshop, grammar)
         else:
@@ -91,7 +92,7 @@ def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
             while brief.screening.rows.frame.site_count and move <= Move.GROW_INSIDE_FACTOR:
                 move = random_move(grammar, random)  # guidance needs the model to meet each row at one point
             if chance(random, brief.crossover_rate):
-                donor = parent if chance(random, 0.3) else select(brief.archive, levels, random)
+                donor = parent if chance(random, 0.3) else select(brief.archive, levels, brief.cheap_bias, random)
                 cross(workshop, grammar, donor)
             elif move <= Move.GROW_INSIDE_FACTOR:
                 if not grow(workshop, grammar, brief.screening.rows, move) > brief.least_promise:

@@ -18,7 +18,6 @@ from gpstudio.search.auto.scaling import ScaledData
 ISLAND_COUNT = 4
 _FORMS_PER_LEVEL = 12
 _FIRST_MAX_COST = 24
-_PATIENCE = 12_000  # candidates of the whole search, for the first island; the others wait multiples of this
 # Past this loss, falling further by approximation is no sign of nearing the law.
 _APPROXIMATION_LOSS = 1e-8
 # Families that can mimic any curve, with the chance that an island goes without them.
@@ -28,23 +27,47 @@ _WITHOUT_WAVES, _WITHOUT_GROWTH = 0.5, 0.17
 
 @dataclass(frozen=True)
 class Plan:
+    """Times are counts of the whole search's candidates."""
+
+    islands: int  # that breed: the last ones
+    relative_islands: int  # that weigh errors relative to the target: the first ones
     screening_rows: int
     ranking_rows: int
-    relative_islands: int  # how many weigh errors relative to the target
+    least_promise: float  # see `Brief`
+    cheap_bias: float  # above 1, parents are more often cheap forms
+    cost_per_thousand: float  # how fast the limit on cost rises
     progress: float  # the fall in loss that counts as an improvement
-    least_promise: float
-    cost_per_thousand: float  # how fast the limit on cost rises with the search's candidates
+    patience: int  # of the first island; the others wait multiples of this
 
 
-# A law shows on few rows, and all at once. In noisy data, small gains on many rows are all that there is.
-FOR_LAWS = Plan(ROWS, 4 * ROWS, 2, 0.7, 0.1, 1.5)
-FOR_NOISE = Plan(3 * ROWS, 16 * ROWS, 1, 0.97, 0.05, 3.0)
+# A law shows on few rows and all at once, so many short attempts pay.
+FOR_LAWS = Plan(
+    islands=ISLAND_COUNT,
+    relative_islands=2,
+    screening_rows=ROWS,
+    ranking_rows=4 * ROWS,
+    least_promise=0.1,
+    cheap_bias=1.3,
+    cost_per_thousand=1.5,
+    progress=0.7,
+    patience=12_000,
+)
+# In noisy data there are only small gains, which take many rows to see and a long life to add up.
+FOR_NOISE = Plan(
+    islands=2,
+    relative_islands=0,
+    screening_rows=4 * ROWS,
+    ranking_rows=16 * ROWS,
+    least_promise=0.03,
+    cheap_bias=0.8,
+    cost_per_thousand=2.0,
+    progress=0.99,
+    patience=30_000,
+)
 
 
 @dataclass
 class Life:
-    """Times are counts of candidates since the search began."""
-
     born: int = 0
     expects_noise: bool = False
     improved: int = 0
@@ -69,6 +92,7 @@ class Island:
         )
         dropped: tuple[str, ...] = _WAVES if (rng.random() < _WITHOUT_WAVES if life.born else index % 2) else ()
         dropped += _GROWTH if life.born and rng.random() < _WITHOUT_GROWTH else ()
+        dropped = () if life.expects_noise and index == ISLAND_COUNT - 1 else dropped  # one of so few must have all
         self.grammar = build_grammar(data, [name for name in functions if name not in dropped])
         self.archive = empty_genomes(max_cost // COST_PER_LEVEL + 1, _FORMS_PER_LEVEL)
         self.visits = np.zeros(VISIT_SLOTS, np.uint8)
@@ -82,4 +106,4 @@ class Island:
         best = max(float(self.archive["loss"][:, 0].min()), _APPROXIMATION_LOSS)
         if best < self.plan.progress * self.life.record:
             self.life.record, self.life.improved = best, now
-        return now - self.life.improved > _PATIENCE * (1 + self.index)
+        return now - self.life.improved > self.plan.patience * (1 + self.index)

@@ -64,7 +64,8 @@ class AutoMethod(Method):
         return Island(index, life, self._data, self._settings.functions, self._max_cost, self._settings.seed)
 
     def _island_of(self, generation: int, batch: int, batch_count: int) -> Island:
-        return self._islands[(generation * batch_count + batch) % ISLAND_COUNT]
+        active = min(island.plan.islands for island in self._islands)
+        return self._islands[-1 - (generation * batch_count + batch) % active]
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
         gp, evolution = self._settings.gp, evolution_of(self._settings.de, halt)
@@ -84,6 +85,7 @@ class AutoMethod(Method):
                 evolution,
                 gp.crossover_rate,
                 island.plan.least_promise,
+                island.plan.cheap_bias,
                 self._max_cost if given else min(limit, self._max_cost),
                 island.archive,
                 island.visits,
