@@ -53,6 +53,8 @@ def _mark_varying(machine: Record) -> int:
 def _draw(machine: Record, instruction: Record) -> float:
     """A plausible value for a number, given what its operand holds."""
     random, prior = machine.random, instruction.prior
+    if prior == Prior.NEARBY:
+        return instruction.number * (1 + random_sign(random) * log_uniform(random, 1e-3, 0.05))
     if prior == Prior.PHASE:
         return math.pi * (2 * uniform(random) - 1)
     if prior == Prior.EXPONENT:

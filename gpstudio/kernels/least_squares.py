@@ -114,7 +114,10 @@ def solve_terms(machine: Record) -> float:
 
 @kernel
 def estimate_covariance(machine: Record) -> None:
-    """Invert the normal equations of all parameters. Moving one by d costs d**2/covariance in squared error."""
+    """Invert the normal equations of all parameters. Moving one by d costs d**2/covariance in squared error.
+
+    One with no slope at all, such as a threshold, gets zero: nothing is known of what moving it costs.
+    """
     count = machine.term_count + machine.free_count
     # The slight ridge gives a redundant parameter a huge variance, where the plain factor would give it none.
     factorise(machine, machine.normal, count, 10 * _SMALLEST_PIVOT, 0)
@@ -124,8 +127,6 @@ def estimate_covariance(machine: Record) -> None:
         back_substitute(machine, machine.downhill, count)
         for column in range(count):
             machine.covariance[row, column] = machine.step[column]
-        if machine.factor[row, row] == 0:
-            machine.covariance[row, row] = 1e300  # it has no effect at all
 
 
 @entry_kernel

@@ -71,6 +71,7 @@ class Prior(IntEnum):
     OFFSET = 3
     PHASE = 4
     EXPONENT = 5
+    NEARBY = 6  # a settled threshold, which the polish cannot move
 
 
 INSTRUCTION = struct(

@@ -10,8 +10,9 @@ from gpstudio.data.dataset import Dataset
 from gpstudio.data.goals import Equation
 from gpstudio.expression.algebra import to_sum
 from gpstudio.expression.calculus import differentiate, unknown
+from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.functions import FUNCTIONS
-from gpstudio.expression.rewriting import Rules, shortest_form
+from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Constant, Node, Variable, call, map_leaves
 from gpstudio.kernels.evaluation import evaluate

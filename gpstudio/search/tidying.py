@@ -4,8 +4,9 @@ import math
 from collections.abc import Collection
 
 from gpstudio.expression.algebra import Sum
+from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.plain_numbers import shortest_decimal
-from gpstudio.expression.rewriting import Rules, shortest_form
+from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import allows, spell
 from gpstudio.expression.tree import (
     Call,

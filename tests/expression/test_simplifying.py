@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from gpstudio.expression.algebra import to_sum
+from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.functions import DEFAULT_FUNCTIONS, FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.printer import format_formula
-from gpstudio.expression.rewriting import Rules, shortest_form
+from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import functions_used, size
 from tests.random_trees import NAMES, is_steady, plain_values, random_columns, random_tree

@@ -21,11 +21,12 @@ from gpstudio.search.auto.archive import (
     select,
     visit_slot,
 )
-from gpstudio.search.auto.genome import Kind, copy_genome, end_of
+from gpstudio.search.auto.genome import Kind, copy_genome, end_of, is_threshold
+from gpstudio.search.auto.moves import Move, random_move
 from gpstudio.search.auto.normal_form import normalise
 from gpstudio.search.auto.programs import read_values, write_program
 from gpstudio.search.auto.pruning import prune
-from gpstudio.search.auto.variation import Move, cross, grow, mutate, random_move, start_randomly
+from gpstudio.search.auto.variation import cross, grow, mutate, start_randomly
 
 _ATTEMPTS = 12  # at breeding something new, for each candidate
 _FRESH_SHARE = 0.05  # of candidates, which have no parent
@@ -119,6 +120,8 @@ def _is_rugged(genome: Record) -> bool:
     """Whether a guessed constant sets a frequency, the place of a peak or a threshold, where gradients mislead."""
     for index in range(1, genome.length):
         function = genome.genes[index].function
+        if is_threshold(genome, index):
+            return True
         is_piecewise = Op.ABS <= function <= Op.IF
         if Op.SIN <= function <= Op.TAN or function == Op.EXP or is_piecewise:
             shallowest = genome.genes[index].depth + (3 if function == Op.EXP else 1)

@@ -200,6 +200,13 @@ def enclose(genome: Record, start: int, stop: int) -> int:
 
 
 @kernel
+def is_threshold(genome: Record, index: int) -> bool:
+    """Whether the gene is a term of a comparison, on which the model has no slope."""
+    function = genome.genes[parent_of(genome, index)].function
+    return function == Op.GREATER or (function == Op.IF and genome.genes[index].argument == 0)
+
+
+@kernel
 def natural_coefficient(genome: Record, term: int, grammar: Record) -> float:
     """The coefficient that is one in the user's units, or NaN unless the term is fixed powers of variables."""
     natural = 1.0 if end_of(genome, term) > term + 1 else math.nan

@@ -10,8 +10,8 @@ from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.genome import BRACKETS
+from gpstudio.search.auto.moves import MOVE_WEIGHTS, Move
 from gpstudio.search.auto.scaling import ScaledData
-from gpstudio.search.auto.variation import MOVE_WEIGHTS, Move
 from gpstudio.search.auto.workshop import GRAMMAR, MAX_VARIABLES
 
 # These are spelt by the sums, products and powers themselves.

@@ -169,7 +169,8 @@ def _climb(workshop: Record, grammar: Record, blocks: int) -> float:
     unexplained = _dot(workshop.unexplained, workshop.unexplained, blocks)
     gain = 0.0
     random_steps = below(random, 3) if chance(random, 0.3) else 0
-    for step in range(_MOST_STEPS):
+    # Products of powers can mimic a plain sin(x) so well that a long climb would seldom stop at it.
+    for step in range(1 if chance(random, 0.2) else _MOST_STEPS):
         best = NOWHERE
         if step < random_steps:
             best = below(random, 2 * workshop.atom_count) // stride * stride

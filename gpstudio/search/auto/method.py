@@ -36,7 +36,8 @@ _NOISY_LOSS, _NOISE_REVIEW = 0.01, 16_000
 # Forms within this many standard errors squared of the best may be the law, if they tidy to fewer constants.
 _CONTENDING = 50
 _DEAR = 30
-_WORTH_IMITATING = 1e-7
+# Losses on an equation below which most islands, and then all, fit the best solution's values instead.
+_WORTH_IMITATING, _ALL_IMITATE = 1e-7, 1e-11
 
 
 def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int, given: Sequence[np.ndarray]) -> Harvest:
@@ -107,7 +108,7 @@ class AutoMethod(Method):
         self._plateau.update(self._champions, problem, population)
         is_noisy = best_loss > _NOISY_LOSS and problem.row_count > 128 and not problem.framing
         for index, island in enumerate(self._islands):
-            imitates = bool(problem.framing) and best_loss < _WORTH_IMITATING and index > 0
+            imitates = bool(problem.framing) and best_loss < (_WORTH_IMITATING if index else _ALL_IMITATE)
             is_outdated = (is_noisy and now - population < _NOISE_REVIEW <= now) or imitates > bool(
                 island.life.imitated
             )

@@ -197,7 +197,7 @@ def _cost_of(genome: Record, index: int) -> int:
 
 @kernel
 def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
-    """Bring the genome to normal form and set its shape, family and cost. Returns whether it is a formula of the grammar."""
+    """Bring the genome to normal form, and set its shape, family and cost. Returns whether the grammar allows it."""
     while not genome.is_spoilt and _rewrite_once(workshop, genome, grammar):
         pass
     if genome.is_spoilt or genome.length == 1:

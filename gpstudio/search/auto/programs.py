@@ -16,14 +16,16 @@ from gpstudio.kernels.machine import (
     write_number,
     write_with_number,
 )
-from gpstudio.search.auto.genome import BRACKETS, NOWHERE, Kind, child_count, end_of
+from gpstudio.search.auto.genome import BRACKETS, NOWHERE, Kind, child_count, end_of, is_threshold
 from gpstudio.search.auto.normal_form import has_spare_scale
 
 
 @kernel
 def _make_parameter(workshop: Record, genome: Record, index: int, register: int, prior: Prior) -> None:
-    machine = workshop.machine
-    place = set_free(machine, register, prior if genome.genes[index].is_fresh else Prior.SETTLED)
+    machine, gene = workshop.machine, genome.genes[index]
+    if not gene.is_fresh:
+        prior = Prior.NEARBY if is_threshold(genome, index) else Prior.SETTLED
+    place = set_free(machine, register, prior)
     workshop.parameter_of[index] = machine.term_count + place
 
 

@@ -130,7 +130,7 @@ def add_random_group(genome: Record, term: int, grammar: Record, random: Record)
 @kernel
 def add_random_factor(genome: Record, term: int, grammar: Record, random: Record) -> None:
     function = (Op.SIN, Op.COS, Op.EXP, Op.LOG, Op.SIN, Op.COS)[below(random, 6)]
-    if grammar.allows[function.value] and chance(random, 0.15):
+    if grammar.allows[function.value] and chance(random, 0.2):
         # A function of a variable as it stands, with no constant to guess.
         inner = _add_group(genome, term, random)
         add_variable(genome, inner, random_variable(genome, grammar, random), 1.0)

@@ -1,12 +1,10 @@
 """Mutation and crossover. Each move edits `workshop.child`; one that finds nothing to act on leaves it as it is."""
 
-from enum import IntEnum, auto
-
 import numpy as np
 
 from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.machine import Op, Rows
-from gpstudio.kernels.randomness import below, chance, log_uniform, random_sign, uniform
+from gpstudio.kernels.randomness import below, chance, random_sign, uniform
 from gpstudio.search.auto.genome import (
     BRACKETS,
     NOWHERE,
@@ -24,7 +22,7 @@ from gpstudio.search.auto.genome import (
     start_genome,
 )
 from gpstudio.search.auto.guided_growth import grow_term
-from gpstudio.search.auto.normal_form import fingerprint
+from gpstudio.search.auto.moves import Move
 from gpstudio.search.auto.random_parts import (
     add_free_powers,
     add_fresh_term,
@@ -34,59 +32,7 @@ from gpstudio.search.auto.random_parts import (
     random_variable,
     set_random_exponent,
 )
-
-
-class Move(IntEnum):
-    GROW_TERM = 0
-    REGROW_TERM = auto()
-    GROW_FACTOR = auto()
-    GROW_INSIDE_FACTOR = auto()
-    ADD_TERM = auto()
-    REMOVE_TERM = auto()
-    ADD_FACTOR = auto()
-    FREE_POWERS = auto()
-    WRAP_TERMS = auto()
-    FACTOR_OUT = auto()
-    REMOVE_FACTOR = auto()
-    REPLACE_FACTOR = auto()
-    CHANGE_EXPONENT = auto()
-    CHANGE_SYMBOL = auto()
-    BEND = auto()
-    WRAP_FACTORS = auto()
-    UNWRAP = auto()
-    MULTIPLY_OUT = auto()
-    REDRAW = auto()
-
-
-MOVE_WEIGHTS = {
-    Move.GROW_TERM: 10,
-    Move.REGROW_TERM: 8,
-    Move.GROW_FACTOR: 10,
-    Move.GROW_INSIDE_FACTOR: 5,
-    Move.ADD_TERM: 10,
-    Move.REMOVE_TERM: 6,
-    Move.ADD_FACTOR: 10,
-    Move.FREE_POWERS: 5,
-    Move.WRAP_TERMS: 4,
-    Move.BEND: 9,
-    Move.FACTOR_OUT: 3,
-    Move.REMOVE_FACTOR: 6,
-    Move.REPLACE_FACTOR: 5,
-    Move.CHANGE_EXPONENT: 8,
-    Move.CHANGE_SYMBOL: 4,
-    Move.WRAP_FACTORS: 5,
-    Move.UNWRAP: 2,
-    Move.MULTIPLY_OUT: 2,
-    Move.REDRAW: 2,
-}
-
-
-@kernel
-def random_move(grammar: Record, random: Record) -> int:
-    draw, move = uniform(random), 0
-    while draw >= grammar.move_thresholds[move]:
-        move += 1
-    return move
+from gpstudio.search.auto.restructuring import bend, enclose_factors, factor_out, multiply_out
 
 
 @kernel
@@ -101,21 +47,6 @@ def start_randomly(workshop: Record, grammar: Record) -> None:
             add_free_powers(genome, term, grammar, random)
         for _ in range(below(random, 3)):
             add_random_factor(genome, term, grammar, random)
-
-
-@kernel
-def _enclose_factors(genome: Record, factor: int, random: Record) -> int:
-    """Bracket a factor alone, with its power left outside, or with some of the siblings that follow it."""
-    stop, term_end = end_of(genome, factor), end_of(genome, parent_of(genome, factor))
-    if chance(random, 0.4):
-        while stop < term_end and chance(random, 0.8):
-            stop = end_of(genome, stop)
-        return enclose(genome, factor, stop)
-    group = enclose(genome, factor, stop)
-    if chance(random, 0.6):
-        outer, inner = genome.genes[group], genome.genes[group + 2]
-        outer.value, outer.is_free, inner.value, inner.is_free = inner.value, inner.is_free, 1.0, False
-    return group
 
 
 @kernel
@@ -143,120 +74,13 @@ def grow(workshop: Record, grammar: Record, rows: Rows, move: int) -> float:
         factor = pick(genome, Kind.FACTOR, random)
         if factor == NOWHERE:
             return 0.0
-        site = _enclose_factors(genome, factor, random)
+        site = enclose_factors(genome, factor, random)
     seed = NOWHERE
     if replaced != NOWHERE and chance(random, 0.6):
         seed = replaced
     elif chance(random, 0.5):
         seed = pick_child(genome, site, random) if chance(random, 0.6) else pick(genome, Kind.TERM, random)
     return grow_term(workshop, grammar, rows, site, seed, replaced)
-
-
-@kernel
-def _factor_out(workshop: Record, term: int) -> None:
-    """Take a factor out of all the terms of a sum that have one of its form, and keep one copy of it."""
-    genome, source, random = workshop.child, workshop.spare, workshop.machine.random
-    shared = pick_child(genome, term, random)
-    if shared == NOWHERE:
-        return
-    copy_genome(genome, source)
-    fingerprint(workshop, source, False)
-    group = parent_of(genome, term)
-    # Earlier genes keep their places while later ones are removed, so the sum is emptied from its end.
-    movers = workshop.machine.stack
-    count = 0
-    for factor in range(end_of(source, group) - 1, group, -1):
-        is_twin = workshop.fingerprints[factor] == workshop.fingerprints[shared]
-        if is_twin and source.genes[factor].depth == source.genes[shared].depth:
-            owner = parent_of(source, factor)
-            if (count == 0 or parent_of(source, movers[count - 1]) != owner) and (
-                source.genes[factor].value * source.genes[shared].value > 0
-            ):
-                movers[count] = factor
-                count += 1
-                remove(genome, owner)
-    outer = add_child(genome, group, Kind.TERM, 1.0)
-    graft(genome, outer, source, shared)
-    brackets = add_child(genome, outer, Kind.GROUP, 1.0)
-    for index in range(count):
-        factor, owner = movers[index], parent_of(source, movers[index])
-        copy = graft(genome, brackets, source, owner) + factor - owner
-        if genome.is_spoilt:
-            return
-        gene = genome.genes[copy]
-        gene.value = 0.0 if gene.is_free else gene.value - source.genes[shared].value
-
-
-@kernel
-def _multiply_out(workshop: Record, group: int) -> None:
-    """Distribute the rest of a term over one power of its brackets."""
-    genome, source = workshop.child, workshop.spare
-    term = parent_of(genome, group)
-    outer_sum = parent_of(genome, term)
-    copy_genome(genome, source)
-    remove(genome, term)
-    inner = group + 1
-    while inner < end_of(source, group):
-        copy = graft(genome, outer_sum, source, term)
-        if genome.is_spoilt:
-            return
-        genome.genes[copy].value *= source.genes[inner].value
-        genome.genes[copy + group - term].value -= 1
-        _graft_factors(genome, copy, source, inner, 1.0)
-        inner = end_of(source, inner)
-
-
-@kernel
-def _graft_factors(genome: Record, term: int, source: Record, source_term: int, power: float) -> None:
-    factor = source_term + 1
-    while factor < end_of(source, source_term):
-        genome.genes[graft(genome, term, source, factor)].value *= power
-        factor = end_of(source, factor)
-
-
-@kernel
-def _add_bent_group(genome: Record, term: int, function: int, power: float, random: Record) -> int:
-    """Multiply by a power of sin(u), exp(u) - 1, log(1 + u) or the like, which start out as u. Returns u's term."""
-    group = add_child(genome, term, Kind.GROUP, power)
-    if function == Op.EXP:
-        add_child(genome, group, Kind.TERM, -1.0)
-        group = add_child(genome, add_child(genome, group, Kind.TERM, 1.0), Kind.GROUP, 1.0)
-    elif function == Op.LOG:
-        add_child(genome, group, Kind.TERM, 1.0)
-    genome.genes[group].function = function
-    return add_fresh_term(genome, group, random)
-
-
-@kernel
-def _bend(workshop: Record, grammar: Record, factor: int) -> None:
-    """Put a function that starts out straight in place of a factor, or of a correction such as 1 + c*u."""
-    genome, source, random = workshop.child, workshop.spare, workshop.machine.random
-    function = grammar.bends[below(random, grammar.bend_count)]
-    term = parent_of(genome, factor)
-    if grammar.bend_count == 0:
-        return
-    copy_genome(genome, source)
-    if chance(random, 0.6):
-        remove(genome, factor)
-        keeps_power = chance(random, 0.5)
-        inner = _add_bent_group(genome, term, function, source.genes[factor].value if keeps_power else 1.0, random)
-        bent = genome.genes[graft(genome, inner, source, factor)]
-        if keeps_power:
-            bent.value, bent.is_free = 1.0, False
-        # A slight bend, with the coefficient making up for it, starts the fit where the parent's ended.
-        slope = random_sign(random) * log_uniform(random, 0.03, 0.5)
-        genome.genes[inner].value, genome.genes[inner].is_fresh = slope, genome.genes[term].depth == 1
-        genome.genes[term].value /= slope ** (np.rint(source.genes[factor].value) if keeps_power else 1.0)
-        return
-    group = parent_of(genome, term)
-    host = parent_of(genome, group) if group else term
-    if group and chance(random, 0.7):
-        remove(genome, group)
-    power = random_sign(random) * (2.0 if chance(random, 0.3) else 1.0)
-    root = 0.5 if function == Op.SIN and chance(random, 0.5) else 1.0  # the series of sin(u)/u runs in u**2
-    if chance(random, 0.7):
-        _graft_factors(genome, host, source, term, -power * root)
-    _graft_factors(genome, _add_bent_group(genome, host, function, power, random), source, term, root)
 
 
 @kernel
@@ -282,6 +106,9 @@ def _mutate_term(workshop: Record, grammar: Record, move: int) -> None:
             argument = genome.genes[term].argument
             term = add_fresh_term(genome, group, random)
             genome.genes[term].argument = argument
+        # A root that suited the sum so far may not suit it with one more term.
+        if genome.genes[group].value % 1 and chance(random, 0.5):
+            genome.genes[group].is_free = grammar.allows[Op.POW.value] != 0
         if chance(random, 0.3):
             add_random_variables(genome, term, grammar, random)
         elif chance(random, 0.75):
@@ -311,7 +138,7 @@ def _mutate_term(workshop: Record, grammar: Record, move: int) -> None:
             _redraw(genome, brackets + 1)
             choose_function(genome, brackets, grammar, random)
     else:
-        _factor_out(workshop, term)
+        factor_out(workshop, term)
 
 
 @kernel
@@ -344,9 +171,9 @@ def _mutate_factor(workshop: Record, grammar: Record, move: int) -> None:
             _redraw(genome, factor)
             choose_function(genome, factor, grammar, random)
     elif move == Move.BEND:
-        _bend(workshop, grammar, factor)
+        bend(workshop, grammar, factor)
     elif move == Move.WRAP_FACTORS:
-        group = _enclose_factors(genome, factor, random)
+        group = enclose_factors(genome, factor, random)
         if not genome.is_spoilt:
             genome.genes[group + 1].is_fresh = True
             choose_function(genome, group, grammar, random)
@@ -356,7 +183,7 @@ def _mutate_factor(workshop: Record, grammar: Record, move: int) -> None:
             remove(genome, pick_child(genome, factor, random))
     elif move == Move.MULTIPLY_OUT:
         if gene.function == BRACKETS and gene.value >= 1:
-            _multiply_out(workshop, factor)
+            multiply_out(workshop, factor)
     else:
         _redraw(genome, factor)
 
