@@ -47,6 +47,8 @@ def _with_conventional_factors(term: Term, rules: Rules) -> Term:
             base = _exponential(base.arguments[0], rules)
         elif isinstance(base, Applied) and base.function in ("sin", "cos") and exponent % 1 == 0:
             base = _wave(base, rules, coefficient if exponent % 2 else 0.0)
+        elif isinstance(base, Applied) and base.function == "greater":
+            base = _comparison(*base.arguments)
         factors.append(Factor(base, exponent))
     return multiply(coefficient, factors)
 
@@ -83,6 +85,18 @@ def _anchored(brackets: Sum, exponent: float, outside: float) -> tuple[float, Su
             for term in brackets.terms
         )
     )
+
+
+def _comparison(left: Sum, right: Sum) -> Sum:
+    """The same test with no negative term, and with a coefficient of one on its first variable."""
+    terms = add(left.terms + scaled(right, Exact(-1.0)).terms).terms
+    lead = next((term for term in terms if term.factors), Term(ONE))
+    sizes = [ONE if term is lead else abs(term.coefficient / lead.coefficient) for term in terms]
+    sides = (
+        Sum(tuple(Term(size, term.factors) for size, term in zip(sizes, terms, strict=True) if term[0] * sign > 0))
+        for sign in (1, -1)
+    )
+    return apply("greater", *sides)
 
 
 def _exponential(argument: Sum, rules: Rules) -> Sum:

@@ -122,6 +122,8 @@ class _Speller:
         for function, its_exponent in (("sqrt", 0.5), ("cbrt", 1 / 3), ("square", 2)):
             if exponent == its_exponent and function in self.functions and not (is_claim and exponent == 2):
                 return call(function, base)
+        if "pow" in self.functions and "div" in self.functions and not is_claim and _digits(abs(exponent)) > 8:
+            return call("pow", base, self.term(Term(exponent), is_exponent=False))  # a fraction such as 1/3
         if "pow" in self.functions or exponent < 0 or exponent % 0.5:
             return call("pow", base, Constant(float(exponent), True, float(exponent) if is_claim else None))
         if exponent % 1:

@@ -78,7 +78,13 @@ def test_results_use_only_what_is_ticked(seed):
 
 @pytest.mark.parametrize(
     ("function", "y"),
-    [("tanh", 2.5 * np.tanh(A / B)), ("abs", np.abs(A - B)), ("max", np.maximum(A, B)), ("asin", np.arcsin(A / 6)), ("greater", B + 2.5 * (A > 3.2))],
+    [
+        ("tanh", 2.5 * np.tanh(A / B)),
+        ("abs", np.abs(A - B)),
+        ("max", np.maximum(A, B)),
+        ("asin", np.arcsin(A / 6)),
+        ("greater", B + 2.5 * (A > 3.2)),
+    ],
 )
 def test_the_further_functions_are_found(function, y):
     snapshot = search(dataset_of(y, a=A, b=B), generations=80, functions=("add", "sub", "mul", "div", function))

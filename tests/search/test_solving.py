@@ -138,3 +138,8 @@ def test_the_derivative_and_integral_of_noisy_data(wanted, name, truth):
 def test_data_that_rises_and_falls_has_no_inverse():
     with pytest.raises(InputError, match="no inverse"):
         derived_task(*noisy_wave(), "inverse")
+
+
+def test_kozas_third_differential_equation_is_solved_exactly():
+    snapshot, points, values = search(*THIRD.load(), generations=400)
+    assert snapshot.is_exact and values == pytest.approx(1 + np.cbrt(2 + 2 * points - np.cos(points)), rel=1e-12)
