@@ -5,6 +5,7 @@ Kernels allocate nothing. Their working memory is NumPy records, which Numba pas
 
 import hashlib
 import re
+import tempfile
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -83,9 +84,11 @@ def _widened(kind: Any) -> Any:
 @cache
 def _cache_folder() -> Path | None:
     try:
-        return platformdirs.user_cache_path("gpstudio", appauthor=False, version=__version__, ensure_exists=True)
+        folder = platformdirs.user_cache_path("gpstudio", appauthor=False, version=__version__, ensure_exists=True)
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        return None  # with no writable home, every start compiles
+        return None  # with nowhere to write, every start compiles
+    return folder
 
 
 @cache

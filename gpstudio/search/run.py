@@ -14,26 +14,22 @@ import numpy as np
 
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
-from gpstudio.expression.tree import Constant, Node, size
+from gpstudio.expression.tree import Node
 from gpstudio.problem.questions import question_of
-from gpstudio.problem.regression import SAMPLE_ROWS
 from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.curves import Curves
+from gpstudio.search.front import Front
 from gpstudio.search.method import Method
 from gpstudio.search.methods import breeds_plain_trees, create_method
-from gpstudio.search.recommending import Assessor
-from gpstudio.search.results import Ending, Model, Snapshot
-from gpstudio.search.scoring import score
+from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.verdicts import Verdict, judge
+from gpstudio.search.verdicts import Verdict
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
 _SECONDS_BETWEEN_CHECKS = 0.02
-# Forms are found on a sample, and their constants are then fitted on up to this many rows.
-_MOST_ROWS_TO_FIT = 2**17
 
 _log = logging.getLogger(__name__)
 
@@ -83,7 +79,6 @@ class Run:
         self._generation = self._candidates = self._last_improvement = 0
         self._elapsed = 0.0
         self._best_loss = math.inf
-        self._models: dict[Node, Model | None] = {}
         self._verdict = Verdict()
         self._suggestions: deque[Node] = deque()
         self._saved = state
@@ -95,12 +90,11 @@ class Run:
     def _set_up(self) -> None:
         if self._is_set_up:
             return
-        self._question = question_of(self.dataset)
-        self._problem = self._question.problem()
-        self._method: Method = create_method(self._question, self._problem, self.settings)
-        self._final_rows = self._problem.thinned(_MOST_ROWS_TO_FIT)
-        self._assessor = Assessor(self._question, self._problem)
-        self._curves = Curves(self._question, self._problem)
+        question = question_of(self.dataset)
+        self._problem = question.problem()
+        self._method: Method = create_method(question, self._problem, self.settings)
+        self._front = Front(question, self._problem, self._method, self.settings)
+        self._curves = Curves(question, self._problem)
         if self._saved:
             self._restore(self._saved)
         self._is_set_up = True
@@ -154,7 +148,7 @@ class Run:
             self._set_up()
             stretch = _Stretch(self.settings.completed(limits), control, self._generation)
             ending = yield from self._search(stretch, is_live)
-            self._update_front()
+            self._verdict = self._front.verdict()
             if ending is Ending.EXACT and self._verdict.is_exact is False:
                 ending = Ending.STALLED
         except Exception as error:
@@ -171,7 +165,7 @@ class Run:
             try:
                 while not (ending := self._ending(stretch)):
                     if stretch.control.is_paused:
-                        self._update_front()
+                        self._verdict = self._front.verdict()
                         yield self._snapshot(progress=stretch.progress(self._generation))
                         stretch.sit_out_pause()
                         continue
@@ -181,7 +175,7 @@ class Run:
                     # The workers only read the state, so the last generation is tidied while they breed the next.
                     if is_live and self._generation and stretch.seconds >= next_snapshot:
                         began = stretch.seconds
-                        self._update_front()
+                        self._verdict = self._front.verdict()
                         spent = stretch.seconds - began
                         next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
                         yield self._snapshot(progress=stretch.progress(self._generation))
@@ -213,22 +207,6 @@ class Run:
             self._best_loss, self._last_improvement = report.best_loss, self._generation
             self._curves.set_best(self._method.best_tree())
         self._curves.record(self._generation, self._elapsed, report)
-
-    def _update_front(self) -> None:
-        trees = [Constant(self._problem.mean)] if self.settings.constants and not self._problem.framing else []
-        is_auto = self.settings.method == "auto"
-        max_size = self.settings.gp.max_size if is_auto else math.inf
-        finalists = [tree for tree in (*trees, *self._method.finalists()) if size(tree) <= max_size]
-        models = {tree: self._models[tree] if tree in self._models else self._model_of(tree) for tree in finalists}
-        if list(models) != list(self._models) or not models:
-            self._models = models
-            self._verdict = judge(list(filter(None, models.values())), self._question, self._assessor, is_auto)
-
-    def _model_of(self, found: Node) -> Model | None:
-        if self.settings.method == "auto" and self._problem.row_count > SAMPLE_ROWS:
-            found = self._final_rows.fit(found, steps=4).tree
-        answer = self._question.answer(found)
-        return self._method.annotated(score(answer, self.dataset)) if answer else None
 
     def _snapshot(self, **details: Any) -> Snapshot:
         return Snapshot(
