@@ -73,7 +73,7 @@ class DESettings(Value):
         ge=0,
         le=10_000,
         title="Generations",
-        description="Rounds for a formula with a wave, peak or step. More finds awkward constants but tries fewer formulas.",
+        description="Rounds for a wave, peak or step. More finds awkward constants but tries fewer formulas.",
     )
     f_start: float = Field(
         0.9, gt=0, le=2, title="F at the start", description="Step size in the first round. Large steps explore."

@@ -7,23 +7,32 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import xlsxwriter
 
 from gpstudio.data.reading import read_table
 
 COLUMNS = 10
 
 
-def best_time(action):
+def best_time(action, rounds):
     times = []
-    for _ in range(3):
+    for _ in range(rounds):
         start = time.perf_counter()
         action()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def write_workbook(frame, path):
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(chain([frame.columns], frame.iter_rows())):
+            sheet.write_row(number, 0, row)
 
 
 def main(rows):
@@ -42,15 +51,17 @@ def main(rows):
         "Spaces": (partial(short.write_csv, separator=" "), partial(pl.read_csv, separator=" ")),
         "Dates, text and gaps": (dated.write_csv, partial(pl.read_csv, try_parse_dates=True)),
         "Parquet": (full.write_parquet, pl.read_parquet),
+        "xlsx": (partial(write_workbook, short), lambda path: pl.read_excel(path.read_bytes())),
     }
-    print(f"{rows:,} rows by {COLUMNS} columns, best of 3\n{'':28}{'MB':>6}{'GP Studio':>11}{'Polars':>9}")
+    print(f"{rows:,} rows by {COLUMNS} columns\n{'':28}{'MB':>6}{'GP Studio':>11}{'Polars':>9}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table")
         for name, (write, read) in cases.items():
             write(path)
             table = read_table(path)
             assert (table.row_count, len(table.columns)) == (rows, COLUMNS)
-            ours, theirs = best_time(partial(read_table, path)), best_time(partial(read, path))
+            rounds = 1 if name == "xlsx" else 3
+            ours, theirs = (best_time(partial(reader, path), rounds) for reader in (read_table, read))
             print(f"{name:28}{path.stat().st_size / 1e6:6.0f}{ours:10.2f}s{theirs:8.2f}s")
 
 

@@ -19,6 +19,8 @@ from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.wording import listed, quoted
 
+# Telling numbers from texts cell by cell takes up to three parses, so a workbook this large is first tried with one.
+LARGE_WORKBOOK_BYTES = 2_000_000
 _FEWEST_ROWS_OF_A_TABLE = 3
 _DAY_ZERO = "1899-12-31 "
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
@@ -33,7 +35,8 @@ def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> G
         best: tuple[int, Grid] | None = None
         # A workbook may open with a cover sheet, so take the first that holds a table.
         for name in names if options.sheet is None else [_chosen_sheet(names, options.sheet)]:
-            grid = _open_sheet(book, name, options, progress)
+            cells = _plain_cells(book, name) if len(content) > LARGE_WORKBOOK_BYTES else None
+            grid = _grid_of(_mixed_cells(book, name, progress) if cells is None else cells, name, options)
             data_rows = sum(map(Profile.of(grid.head).is_clean, grid.head)) + bool(grid.head)
             if best is None or data_rows > best[0]:
                 best = data_rows, grid
@@ -74,7 +77,34 @@ def _check_archive(content: bytes) -> None:
                 check_shape(int(corner[2]), columns)
 
 
-def _open_sheet(book: fastexcel.ExcelReader, name: str, options: ReadOptions, progress: Progress) -> Grid:
+def _plain_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
+    """The cells after one parse, if the first row has distinct labels and each column below is of one type."""
+    typed = book.load_sheet(name, header_row=0, schema_sample_rows=None).to_polars()
+    check_shape(*typed.shape)
+    columns = []
+    for position, column in enumerate(typed):
+        # The reader renames an empty or repeated label, and rounds a number among texts.
+        is_renamed = column.name.startswith("__UNNAMED__") or column.name.rpartition("_")[0] in typed.columns
+        texts = (
+            pl.Series([column.name]).append(column.rename(""))
+            if column.dtype == pl.String
+            else pl.Series([column.name])
+        )
+        if is_renamed or texts.cast(pl.Float64, strict=False).is_not_null().any():
+            return None
+        if column.dtype == pl.Datetime:
+            text = column.dt.to_string("%F %T%.f")
+            if text.str.starts_with(_DAY_ZERO).any():
+                return None
+        elif column.dtype.is_numeric() or column.dtype == pl.String:
+            text = _exact_text(column) if column.dtype.is_numeric() else column
+        else:
+            return None
+        columns.append(pl.Series(str(position), [column.name]).append(text.rename(str(position))))
+    return pl.DataFrame(columns)
+
+
+def _mixed_cells(book: fastexcel.ExcelReader, name: str, progress: Progress) -> pl.DataFrame:
     # The reader's text for a number is rounded to nine decimals, so the numbers are fetched apart from the rest.
     texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
     check_shape(*texts.shape)
@@ -90,7 +120,10 @@ def _open_sheet(book: fastexcel.ExcelReader, name: str, options: ReadOptions, pr
             ]
         )
     progress(1)
-    cells = pl.DataFrame([_merged(text, number) for text, number in zip(texts, numbers, strict=True)])
+    return pl.DataFrame([_merged(text, number) for text, number in zip(texts, numbers, strict=True)])
+
+
+def _grid_of(cells: pl.DataFrame, name: str, options: ReadOptions) -> Grid:
     head_rows = max(20, min(HEAD_ROWS, HEAD_CELLS // max(cells.width, 1))) + (options.header_row or 0)
     head = [[(cell or "").strip() for cell in row] for row in cells.head(head_rows).rows()]
     return Grid(head, partial(_read_body, cells), sheet=name)
@@ -100,18 +133,20 @@ def _doubtful(text: pl.Series) -> pl.Series:
     return text.cast(pl.String).str.contains(AMBIGUOUS).fill_null(False)
 
 
+def _exact_text(number: pl.Series) -> pl.Series:
+    # One more zero shows that the point in 1.234 is a decimal point.
+    return number.cast(pl.String).str.strip_suffix(".0").str.replace(f"({AMBIGUOUS})", "${1}0")
+
+
 def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
     if text.null_count() == len(text):
         return text
-    exact = number.cast(pl.String).str.strip_suffix(".0")
-    # One more zero shows that the point in 1.234 is a decimal point.
-    exact = exact.str.replace(f"({AMBIGUOUS})", "${1}0")
     # A time of day or a duration is stored as a moment counted from the spreadsheet's day zero.
     if text.str.starts_with(_DAY_ZERO).any():
         parts = text.str.replace(_DAY_ZERO, "1900-01-00 ").str.extract_groups(r"^1900-01-(\d\d) (\d\d)(.*)").struct
         hours = 24 * parts[0].cast(pl.Int64) + parts[1].cast(pl.Int64)
         text = (hours.cast(pl.String) + parts[2]).fill_null(text).alias(text.name)
-    return exact.zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
+    return _exact_text(number).zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
 
 
 def _read_body(cells: pl.DataFrame, layout: Layout, progress: Progress) -> pl.DataFrame:

@@ -1,0 +1,41 @@
+"""A large workbook takes a shorter way through the reader, which must never change what is read."""
+
+import io
+from datetime import datetime, time
+
+import openpyxl
+import pytest
+
+from gpstudio.data.reading import read_table, workbook
+from gpstudio.data.writing import write_csv
+
+BODY = [[1.234, 1 / 3, "red", datetime(2020, 1, 2, 3, 4, 5)], [2, 1e-12, "blue", datetime(2020, 1, 3)]] * 3
+LABELS = ["a", "b (m)", "colour", "when"]
+SHEETS = {
+    "plain": [LABELS, *BODY],
+    "gaps": [LABELS, *BODY, [None, 5, None, None], [], *BODY],
+    "no header": BODY,
+    "title": [["Results"], [], LABELS, *BODY],
+    "empty rows first": [[], [], LABELS, *BODY],
+    "repeated and empty labels": [["a", "a", None, "when"], *BODY],
+    "text among numbers": [LABELS, *BODY, ["2.000", "?", "red", datetime(2021, 1, 1)]],
+    "missing values": [LABELS, *BODY, ["N/A", "nan", "None", datetime(2021, 1, 1)]],
+    "times and truths": [["t", "ok", "y"], *([time(10, minute), minute > 2, minute / 7] for minute in range(6))],
+}
+
+
+def as_text(path):
+    table, stream = read_table(path), io.StringIO()
+    write_csv(table, stream)
+    return stream.getvalue(), [column.unit for column in table.columns]
+
+
+@pytest.mark.parametrize("rows", SHEETS.values(), ids=list(SHEETS))
+def test_both_ways_read_the_same_table(rows, tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path := tmp_path / "table.xlsx")
+    expected = as_text(path)
+    monkeypatch.setattr(workbook, "LARGE_WORKBOOK_BYTES", 0)
+    assert as_text(path) == expected
