@@ -48,7 +48,7 @@ def number_weight(number: float) -> float:
         return 2.0 + _FITTED_NUMBER_WEIGHT * min(plain.rarity / 100, 0.8)
     # Of two spellings of exact data, the one with short decimals is the one that it was made from.
     is_short = any(abs(float(f"{value:.5g}") - value) <= 1e-11 * abs(value) for value in (number, 1 / number))
-    return 2.0 + _FITTED_NUMBER_WEIGHT - 0.3 * is_short
+    return 2.0 + _FITTED_NUMBER_WEIGHT - 1.8 * is_short
 
 
 def _exponent_weight(exponent: float, rules: Rules) -> float:

@@ -21,7 +21,7 @@ from gpstudio.search.auto.archive import (
     select,
     visit_slot,
 )
-from gpstudio.search.auto.genome import Kind, copy_genome, end_of, is_threshold
+from gpstudio.search.auto.genome import Kind, copy_genome, end_of, is_threshold, parent_of
 from gpstudio.search.auto.moves import Move, random_move
 from gpstudio.search.auto.normal_form import normalise
 from gpstudio.search.auto.programs import read_values, write_program
@@ -31,6 +31,7 @@ from gpstudio.search.auto.variation import cross, grow, mutate, start_randomly
 _ATTEMPTS = 12  # at breeding something new, for each candidate
 _FRESH_SHARE = 0.05  # of candidates, which have no parent
 _FURTHER_MUTATION = 0.3
+_STEEPEST = 500.0  # in scaled units
 _FIRST_SLACK = (0.05, 1.0)  # pruning a new form may add a share of its error drawn from this range
 # The most steps of the polish, and the gain below which it stops.
 _SCREENING_EFFORT, _RANKING_EFFORT, _JUDGING_EFFORT = (15, 0.05), (25, 0.01), (100, 1e-3)
@@ -132,6 +133,16 @@ def _is_rugged(genome: Record) -> bool:
 
 
 @kernel
+def _is_steep(genome: Record) -> bool:
+    """Whether an exponential could rise or fall between two rows, and so meet an equation's condition by a spike."""
+    for index in range(1, genome.length):
+        is_large = genome.genes[index].kind == Kind.TERM and abs(genome.genes[index].value) > _STEEPEST
+        if is_large and genome.genes[parent_of(genome, index)].function == Op.EXP:
+            return True
+    return False
+
+
+@kernel
 def _fit_and_prune(
     workshop: Record, grammar: Record, stage: Stage, evolution: Evolution, effort: tuple[int, float], slack: float
 ) -> float:
@@ -149,6 +160,8 @@ def _fit_and_prune(
         if not loss < 2:
             return math.inf
         read_values(workshop, genome)
+        if stage.rows.frame.site_count and _is_steep(genome):
+            return math.inf
         if not (pruning_rounds_left and prune(workshop, genome, grammar, slack * loss + 10 * stage.exact_loss)):
             break
         if not normalise(workshop, genome, grammar):
