@@ -3,6 +3,7 @@
 import io
 from datetime import datetime, time
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -39,3 +40,16 @@ def test_both_ways_read_the_same_table(rows, tmp_path, monkeypatch):
     expected = as_text(path)
     monkeypatch.setattr(workbook, "LARGE_WORKBOOK_BYTES", 0)
     assert as_text(path) == expected
+
+
+@pytest.mark.parametrize("large_from", [0, workbook.LARGE_WORKBOOK_BYTES])
+def test_numbers_of_every_size_arrive_unchanged(large_from, tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    any_size = [float(f"{value:.12g}") for value in rng.normal(size=1500) * 10.0 ** rng.integers(-30, 30, 1500)]
+    rows = np.column_stack([any_size, rng.integers(1000, 999_999, 1500) / 1000])
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], *rows.tolist()):
+        book.active.append(row)
+    book.save(path := tmp_path / "table.xlsx")
+    monkeypatch.setattr(workbook, "LARGE_WORKBOOK_BYTES", large_from)
+    assert np.array_equal([column.values for column in read_table(path).columns], rows.T)

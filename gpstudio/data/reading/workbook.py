@@ -81,6 +81,7 @@ def _plain_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
     """The cells after one parse, if the first row has distinct labels and each column below is of one type."""
     typed = book.load_sheet(name, header_row=0, schema_sample_rows=None).to_polars()
     check_shape(*typed.shape)
+    as_texts = typed.select(_exact_text(pl.col(pl.Float64)))
     columns = []
     for position, column in enumerate(typed):
         # The reader renames an empty or repeated label, and rounds a number among texts.
@@ -96,8 +97,8 @@ def _plain_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
             text = column.dt.to_string("%F %T%.f")
             if text.str.starts_with(_DAY_ZERO).any():
                 return None
-        elif column.dtype.is_numeric() or column.dtype == pl.String:
-            text = _exact_text(column) if column.dtype.is_numeric() else column
+        elif column.dtype in (pl.Float64, pl.String):
+            text = as_texts.get_column(column.name, default=column)
         else:
             return None
         columns.append(pl.Series(str(position), [column.name]).append(text.rename(str(position))))
@@ -133,9 +134,11 @@ def _doubtful(text: pl.Series) -> pl.Series:
     return text.cast(pl.String).str.contains(AMBIGUOUS).fill_null(False)
 
 
-def _exact_text(number: pl.Series) -> pl.Series:
+def _exact_text(number: pl.Expr) -> pl.Expr:
+    text = number.cast(pl.String).str.strip_suffix(".0")
     # One more zero shows that the point in 1.234 is a decimal point.
-    return number.cast(pl.String).str.strip_suffix(".0").str.replace(f"({AMBIGUOUS})", "${1}0")
+    has_three_decimals = (number.abs() < 1000) & (number.round(3) == number) & (number.round(2) != number)
+    return pl.when(has_three_decimals).then(text + "0").otherwise(text)
 
 
 def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
@@ -146,7 +149,8 @@ def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
         parts = text.str.replace(_DAY_ZERO, "1900-01-00 ").str.extract_groups(r"^1900-01-(\d\d) (\d\d)(.*)").struct
         hours = 24 * parts[0].cast(pl.Int64) + parts[1].cast(pl.Int64)
         text = (hours.cast(pl.String) + parts[2]).fill_null(text).alias(text.name)
-    return _exact_text(number).zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
+    exact = number.to_frame().select(_exact_text(pl.first())).to_series()
+    return exact.zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
 
 
 def _read_body(cells: pl.DataFrame, layout: Layout, progress: Progress) -> pl.DataFrame:
