@@ -93,7 +93,7 @@ class _Speller:
                     pi = Constant(PI.value, fixed=True, estimate=PI.value, name="pi")
                 (above if plain.pi_power > 0 else below).append(pi)
             return above, below
-        if any(factor.exponent > 0 for factor in term.factors) and size != 1:
+        if any(factor.exponent > 0 for factor in term.factors) and size not in (0, 1):
             is_peak_width = is_exponent and size < 1 and [factor.exponent for factor in term.factors] == [2]
             is_unit_fraction = plain and plain.rarity == plain.denominator < 10
             if is_peak_width or is_unit_fraction or _digits(1 / size) < _digits(size) - 3:

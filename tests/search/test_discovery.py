@@ -55,6 +55,20 @@ def test_a_timestamp_needs_no_shifting(law, expected):
     assert search(dataset_of(law(x, B[:100]), x=x, b=B[:100]), generations=60).recommended.formula == expected
 
 
+def test_a_timestamp_is_shifted_with_what_is_ticked():
+    x = 1.7e9 + np.arange(100.0)
+    model = search(dataset_of((x - 1.7e9) ** 2, x=x), functions=("add", "mul", "square")).recommended
+    assert model.formula == "(x + (-1.7e9))**2"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_at_the_ends_of_the_range_of_doubles_do_not_end_the_search(seed):
+    rng = np.random.default_rng(seed)
+    tiny, huge = 1e-160 * rng.random(50), -1e150 * rng.uniform(1, 2, 50)
+    y = np.where(rng.random(50) < 0.5, tiny, rng.normal(size=50)) if seed % 2 else tiny
+    assert search(dataset_of(y, a=tiny[::-1], b=huge), generations=4, seed=seed).recommended is not None
+
+
 @pytest.mark.parametrize("value", [0.0, 5.0, 0.1])
 def test_a_target_that_never_varies_is_its_value(value):
     model = search(dataset_of(np.full(200, value), a=A)).recommended

@@ -106,6 +106,14 @@ def test_a_suggested_form_is_fitted_and_bred_from():
     assert run.finish(limits(1)).recommended.training.rmse < 1e-12
 
 
+def test_a_suggestion_reaches_every_island_but_brings_no_unticked_function():
+    dataset, law = dataset_of(np.sin(3.1 * A * B + B), a=A, b=B), parse_formula("sin(3.1*a*b + b)")
+    for functions, is_found in [(("add", "mul", "sin"), True), (("add", "mul", "exp"), False)]:
+        run = Run(dataset, SearchSettings(functions=functions, gp=GPSettings(population=16)))
+        run.suggest(law)
+        assert any("sin" in formula for formula in formulas(run.finish(limits(1)))) is is_found
+
+
 @pytest.mark.parametrize("name", ["length", "cost", "gene_kind", "gene_depth", "gene_function", "gene_variable"])
 def test_a_damaged_state_never_reaches_the_kernels(name):
     run = Run(NOISY, SearchSettings())

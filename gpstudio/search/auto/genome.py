@@ -17,6 +17,7 @@ from gpstudio.kernels.machine import Op
 from gpstudio.kernels.randomness import below
 
 MAX_GENES = 72
+SPARE_GENES = 4  # they let the rest of a spoilt edit run on without leaving the array
 NOWHERE = -1
 BRACKETS = Op.COLUMN.value  # the function of a group that is just its sum
 
@@ -112,8 +113,7 @@ def copy_genome(source: Record, target: Record) -> None:
 
 @kernel
 def _make_room(genome: Record, position: int, count: int) -> bool:
-    # The spare genes let the rest of a spoilt edit run on without leaving the array.
-    if genome.length + count > MAX_GENES - 4:
+    if genome.length + count > MAX_GENES - SPARE_GENES:
         genome.is_spoilt = True
     if genome.is_spoilt:
         return False

@@ -33,9 +33,11 @@ def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
 
     choices = [BRACKETS] * _BRACKETS_WEIGHT
     grammar["arities"][BRACKETS] = 1
+    for name, function in FUNCTIONS.items():  # a user's formula may bring one that this island does without
+        grammar["arities"][Op[name.upper()]] = function.arity
     for name in functions:
         op = Op[name.upper()]
-        grammar["allows"][op], grammar["arities"][op] = True, FUNCTIONS[name].arity
+        grammar["allows"][op] = True
         if name not in _STRUCTURAL:
             choices += [op] * _FUNCTION_WEIGHTS.get(name, _OTHER_FUNCTION_WEIGHT)
     grammar["function_count"], grammar["functions"][: len(choices)] = len(choices), choices

@@ -14,11 +14,12 @@ from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.compilation import Record, scratch
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.kernels.machine import Op
 from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.archive import COST_PER_LEVEL, Genomes, admit_all, empty_genomes, record_visits
 from gpstudio.search.auto.breeding import Brief, Harvest, breed_batch
 from gpstudio.search.auto.ending import Plateau
-from gpstudio.search.auto.genome import GENOME, MAX_GENES
+from gpstudio.search.auto.genome import BRACKETS, GENOME, MAX_GENES, SPARE_GENES
 from gpstudio.search.auto.islands import ISLAND_COUNT, Island, Life
 from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.auto.storing import packed, unpack_into
@@ -52,7 +53,7 @@ def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int, given: Se
 class AutoMethod(Method):
     def __init__(self, problem: Problem, settings: SearchSettings) -> None:
         self._settings = settings
-        self._data = ScaledData(problem.sample)
+        self._data = ScaledData(problem.sample, can_subtract="sub" in settings.functions)
         self._max_cost = max(settings.gp.max_size * 3 // 2, 12)
         self._champions = empty_genomes(self._max_cost + 1, _CHAMPIONS_PER_COST)
         self._judging = self._data.stage(np.arange(self._data.problem.row_count), is_relative=False)
@@ -170,7 +171,8 @@ class AutoMethod(Method):
             genes = encode(to_sum(tree), self._data)
         except (ArithmeticError, ValueError):
             return  # it is undefined everywhere, or uses a column that never varies
-        if len(genes) <= MAX_GENES // 2 + MAX_GENES // 4:
+        ticked = [BRACKETS, *(Op[name.upper()] for name in self._settings.functions)]
+        if len(genes) <= MAX_GENES - SPARE_GENES and np.isin(genes["function"], ticked).all():
             self._suggestions.append(genes)
 
     def state(self) -> RunState:

@@ -17,7 +17,8 @@ _FAR_FROM_ZERO = 500.0
 
 
 class ScaledData:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, can_subtract: bool) -> None:
+        self._can_subtract = can_subtract
         self.origins: dict[str, tuple[str, float]] = {}
         columns = {}
         for name, column in problem.columns.items():
@@ -44,7 +45,7 @@ class ScaledData:
         target = self._target[chosen]
         weights = np.full(len(chosen), self.output_scale / self.problem.spread)
         if is_relative and not self.problem.framing:
-            weights /= np.abs(target) + (np.quantile(np.abs(self._target), 0.2) or 1.0)
+            weights /= np.abs(target) + max(float(np.quantile(np.abs(self._target), 0.2)) or 1.0, 1e-30)
             mean = np.average(target, weights=weights**2)
             weights /= root_mean_square(weights * (target - mean)) or 1.0
         weights /= math.sqrt(len(chosen))
@@ -76,7 +77,9 @@ class ScaledData:
         origin -= offset or 0.0
         if offset and abs(origin) < 1e-9 * abs(offset):
             return Variable(column)
-        return call("sub" if origin > 0 else "add", Variable(column), Constant(abs(origin), fixed=offset is None))
+        if origin > 0 and self._can_subtract:
+            return call("sub", Variable(column), Constant(origin, fixed=offset is None))
+        return call("add", Variable(column), Constant(-origin, fixed=offset is None))
 
 
 def _typical_size(column: FloatArray) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.archive import Genomes
-from gpstudio.search.auto.genome import BRACKETS, MAX_GENES, Kind
+from gpstudio.search.auto.genome import BRACKETS, MAX_GENES, SPARE_GENES, Kind
 
 _GENOME_FIELDS = ("length", "cost", "shape", "family", "screening_loss", "loss")
 _GENE_FIELDS = ("kind", "depth", "function", "argument", "variable", "is_free", "is_plain", "value")
@@ -39,7 +39,9 @@ def unpack_into(
     is_filled = genomes["loss"] < math.inf
     levels = np.arange(genomes.shape[-2])[:, None]
     checks = (
-        np.where(is_filled, (genomes["length"] > 1) & (genomes["length"] <= MAX_GENES - 4), genomes["length"] == 0),
+        np.where(
+            is_filled, (genomes["length"] > 1) & (genomes["length"] <= MAX_GENES - SPARE_GENES), genomes["length"] == 0
+        ),
         ~is_filled | ((genomes["cost"] // cost_per_level == levels) & (genomes["loss"] >= 0)),
         ~is_filled | ((depths[..., 0] == 0) & (kinds[..., 0] == Kind.GROUP)),
         has_parent[in_use[..., 1:]],
