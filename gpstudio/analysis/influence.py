@@ -77,11 +77,6 @@ def node_impacts(model: Fitted, dataset: Dataset) -> dict[Path, float]:
     return {path: impact(path, node) for path, node in walk_with_paths(tree)}
 
 
-def subtree_values(tree: Node, path: Path, dataset: Dataset) -> FloatArray:
-    """One part of a model on every row, for plotting."""
-    return evaluate(subtree(tree, path), dataset.columns, dataset.row_count)
-
-
 def typical_value(model: Fitted, path: Path, dataset: Dataset) -> float:
     """The median of one part of a model on the rows that it was fitted on."""
     columns, observed = training_rows(model, dataset, _SAMPLE_ROWS)

@@ -38,6 +38,7 @@ class Problem:
         self.spread = framing.scale or root_mean_square(target - self.mean) or abs(self.mean) or 1.0
         rounding = _ROUNDINGS_IN_AN_EXACT_FIT * math.ulp(1.0) * root_mean_square(target) / self.spread
         self.exact_loss = max(_EXACT_LOSS, rounding**2)  # at or below this, a fit is exact
+        self.tidy_exact_loss = 100 * self.exact_loss  # the same with room for rounding the constants
 
     @cached_property
     def sample(self) -> "Problem":

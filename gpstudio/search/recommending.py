@@ -26,7 +26,6 @@ _MOST_ROWS = 1000
 _FEWEST_ROWS = 3.0
 _LEAST_PROOF_AGAINST_DRIFT = 4.0  # nats: any two drifting series look a little alike
 _FEWEST_ROWS_FOR_ORDER = 12
-_EXACT = 100  # times the exact loss, which leaves room for rounding the constants
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,10 @@ class Assessor:
 
     def _loss(self, model: Model) -> float:
         relative_error = model.training.rmse / self._problem.spread
-        return max(relative_error * relative_error, _EXACT * self._problem.exact_loss)
+        return max(relative_error * relative_error, self._problem.tidy_exact_loss)
 
     def _is_exact(self, model: Model) -> bool:
-        return self._loss(model) <= _EXACT * self._problem.exact_loss
+        return self._loss(model) <= self._problem.tidy_exact_loss
 
     def _better_supported(self, holder: Model, challenger: Model) -> Model:
         old, new = self._evidence(holder), self._evidence(challenger)

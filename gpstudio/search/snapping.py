@@ -48,7 +48,7 @@ def snap(form: Sum, problem: Problem, round_coefficients: bool) -> Fitted:
     numbers: list[float] = [constant.value for constant in free_constants(fit.tree)]
     unsnapped = Fitted(_with_numbers(form, numbers), fit.error)
     variance = allowance(problem, fit.error, len(numbers))
-    is_exact = fit.error < 100 * problem.exact_loss
+    is_exact = fit.error < problem.tidy_exact_loss
     relative, covariance = np.array(numbers) / fit.units, fit.covariance * variance
     snapped: dict[int, float] = {}
     while True:

@@ -32,7 +32,7 @@ _TOTAL_ALLOWANCE = 60
 
 def tidy(form: Sum, loss: float, problem: Problem, functions: Collection[str]) -> Node | None:
     """The form, whose loss is known, pruned, shortened and snapped. None if it cannot be written with the functions."""
-    is_exact = loss < 100 * problem.exact_loss
+    is_exact = loss < problem.tidy_exact_loss
     rules = Rules(functions, problem.positive_names)
     worst = loss + _TOTAL_ALLOWANCE * allowance(problem, loss, 0)
     try:

@@ -108,12 +108,10 @@ class AutoMethod(Method):
         best_loss, now = float(self._champions["loss"].min()), (generation + 1) * population
         self._plateau.update(self._champions, problem, population)
         is_noisy = best_loss > _NOISY_LOSS and problem.row_count > 128 and not problem.framing
+        turns_to_noise = is_noisy and now - population < _NOISE_REVIEW <= now
         for index, island in enumerate(self._islands):
             imitates = bool(problem.framing) and best_loss < (_WORTH_IMITATING if index else _ALL_IMITATE)
-            is_outdated = (is_noisy and now - population < _NOISE_REVIEW <= now) or imitates > bool(
-                island.life.imitated
-            )
-            if island.has_stalled(now) or is_outdated:
+            if island.has_stalled(now) or turns_to_noise or (imitates and not island.life.imitated):
                 life = Life(now, is_noisy, now, imitated=self._best_values() if imitates else [])
                 self._islands[index] = self._island(index, life)
         losses = np.concatenate([harvest.members["screening_loss"] for harvest in results])
