@@ -31,6 +31,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     generations : stop after this many. One `random_state` and count give one result, for any `n_jobs`.
     stall_limit : stop after this many generations in a row without a better model.
     n_jobs : cores to use. None and -1 mean all of them.
+    cluster : the address of a Dask scheduler that you trust, such as "tcp://host:8786", to search there instead.
     random_state : a seed, a RandomState, or None for a fresh seed.
     functions : names such as ["add", "mul", "exp"]. Left out, the method's usual ones.
     constants : whether formulas may hold numbers.
@@ -53,6 +54,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         generations: int | None = None,
         stall_limit: int | None = None,
         n_jobs: int | None = None,
+        cluster: str | None = None,
         random_state: int | np.random.RandomState | None = 0,
         functions: Sequence[str] | None = None,
         constants: bool = True,
@@ -67,6 +69,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         self.generations = generations
         self.stall_limit = stall_limit
         self.n_jobs = n_jobs
+        self.cluster = cluster
         self.random_state = random_state
         self.functions = functions
         self.constants = constants
@@ -112,4 +115,4 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         jobs = self.n_jobs
         if isinstance(jobs, Integral) and jobs < 0:
             jobs = max(available_cores() + 1 + jobs, 1)
-        return Limits.asked_for(self.max_time, self.generations, self.stall_limit, jobs)
+        return Limits.asked_for(self.max_time, self.generations, self.stall_limit, jobs, self.cluster)

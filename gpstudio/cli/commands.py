@@ -85,6 +85,7 @@ def fit(
     stall_limit: options.StallLimit = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     holdout: options.Holdout = None,
     assignments: options.Assignments = None,
     save: options.Save = None,
@@ -98,7 +99,7 @@ def fit(
     from gpstudio.project.storage import is_project_file, load_project
     from gpstudio.search.settings import Limits
 
-    limits = Limits.asked_for(time, generations, stall_limit, jobs)
+    limits = Limits.asked_for(time, generations, stall_limit, jobs, cluster)
     destination = fitting.checked_destination(save)
     if is_project_file(file):
         project = load_project(file)
@@ -137,6 +138,7 @@ def solve(
     stall_limit: options.StallLimit = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     holdout: options.Holdout = None,
     assignments: options.Assignments = None,
     save: options.Save = None,
@@ -150,7 +152,7 @@ def solve(
     from gpstudio.cli import fitting, question, solving
     from gpstudio.search.settings import Limits
 
-    limits = Limits.asked_for(time, generations, stall_limit, jobs)
+    limits = Limits.asked_for(time, generations, stall_limit, jobs, cluster)
     destination = fitting.checked_destination(save)
     if table is None:
         project = solving.equation_project(equation, given or [], domain)

@@ -26,6 +26,9 @@ Generations = Annotated[int | None, Option(metavar="N", help="Stop after this ma
 StallLimit = Annotated[int | None, Option(metavar="N", help="Stop after this many without progress.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Starts the random choices. [default: 0]")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Cores to search on. [default: all]")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Search on a Dask cluster that you trust, such as tcp://host:8786.")
+]
 Holdout = Annotated[
     float | None, Option(metavar="FRACTION", help="Share of rows kept for testing. [default: 0.2 from 30 rows]")
 ]

@@ -4,7 +4,7 @@ import math
 from dataclasses import fields
 from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.data.names import is_identifier
@@ -121,5 +121,6 @@ class Document(_Stored):
     earlier_tables: tuple[dict[str, Any], ...] = ()
     recipe: Recipe
     settings: SearchSettings
-    limits: Limits
+    # Opening someone's project and pressing Run must send nothing anywhere.
+    limits: Annotated[Limits, AfterValidator(lambda limits: limits.changed(cluster=None))]
     runs: tuple[StoredRun, ...]

@@ -1,5 +1,6 @@
 """Everything a user can set about a search. The window builds its forms from these titles, limits and explanations."""
 
+import re
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +12,8 @@ from gpstudio.search.paper_settings import GP_DE_FUNCTIONS, KOZA_FUNCTIONS, GPDE
 # For each method, the functions that it uses unless others are chosen, and the groups of settings that it reads.
 USUAL_FUNCTIONS = {"auto": DEFAULT_FUNCTIONS, "gp-de": GP_DE_FUNCTIONS, "koza": KOZA_FUNCTIONS}
 SETTING_GROUPS = {"auto": ("gp", "de"), "gp-de": ("gp_de", "nested_de"), "koza": ("koza",)}
+
+_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]{1,253}|\[[0-9a-fA-F:]{2,45}\]):([0-9]{1,5})")
 
 
 class Limits(Value):
@@ -36,12 +39,28 @@ class Limits(Value):
     jobs: int | None = Field(
         None, ge=1, le=1024, title="Cores", description="How many cores to search on. Left open, all of them."
     )
+    cluster: str | None = Field(
+        None,
+        exclude=True,  # where data is sent is for each user to say, never for a file
+        title="Cluster",
+        description="Send the data to a Dask scheduler that you trust, such as tcp://host:8786, and search there. "
+        "The address is not saved.",
+    )
+
+    @field_validator("cluster")
+    @classmethod
+    def _host_and_port(cls, address: str | None) -> str | None:
+        if address is not None and not ((parts := _ADDRESS.fullmatch(address)) and 0 < int(parts[1]) < 2**16):
+            raise ValueError("A cluster's address is its scheduler's host and port, such as tcp://host:8786.")
+        return address
 
     @classmethod
-    def asked_for(cls, time: float | None, generations: int | None, stall_limit: int | None, jobs: int | None) -> Self:
+    def asked_for(
+        cls, time: float | None, generations: int | None, stall_limit: int | None, jobs: int | None, cluster: str | None
+    ) -> Self:
         """The usual time limit applies only when neither a time nor a number of generations is given."""
         given = {} if time is None and generations is None else {"max_time": time}
-        return cls.checked(generations=generations, stall_limit=stall_limit, jobs=jobs, **given)
+        return cls.checked(generations=generations, stall_limit=stall_limit, jobs=jobs, cluster=cluster, **given)
 
 
 class GPSettings(Value):

@@ -64,7 +64,7 @@ class SettingRow(QWidget):
             choice.activated.connect(lambda index: self._offer(self._kinds[index]))
             return choice
         line = QLineEdit()
-        line.setFixedWidth(90)
+        line.setFixedWidth(180 if str in self._kinds else 90)
         line.setAlignment(Qt.AlignmentFlag.AlignRight)
         line.setPlaceholderText("not set" if type(None) in self._kinds else "")
         line.editingFinished.connect(self.commit_typing)
