@@ -94,6 +94,7 @@ def fit(
 ) -> None:
     """Search for an equation, or continue a saved search. Ctrl-C prints and saves the best so far."""
     from gpstudio.cli import fitting, question
+    from gpstudio.data.lines import is_line
     from gpstudio.data.recipe import default_recipe
     from gpstudio.project.project import Project
     from gpstudio.project.storage import is_project_file, load_project
@@ -106,12 +107,14 @@ def fit(
         destination = destination or fitting.checked_destination(file)
     else:
         table = options.read_with_notes(file, import_options)
-        project = Project(table, default_recipe(table, target, holdout))
+        project = Project(table, default_recipe(table, None if target and is_line(target, table) else target, holdout))
     asked = question.last_asked(project)
     asked.recipe = question.changed_recipe(asked.table, asked.recipe, target, inputs, holdout)
     asked.settings = question.changed_settings(asked.settings, method, functions, seed, assignments or [])
     project.limits = limits
-    if not (inputs or project.runs) and (unused := question.unused_columns(asked.table, asked.recipe)):
+    if not (inputs or project.runs or "=" in (target or "")) and (
+        unused := question.unused_columns(asked.table, asked.recipe)
+    ):
         tell(f"Not used: {listed(unused)}. Choose the inputs with --input.")
     raise typer.Exit(fitting.fit(project, asked, destination, as_json))
 

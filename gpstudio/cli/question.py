@@ -4,11 +4,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from gpstudio.cli.console import tell
 from gpstudio.data.goals import Equation
+from gpstudio.data.lines import is_line, read_line
 from gpstudio.data.preparing import prepare
-from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_input
-from gpstudio.data.table import Table
+from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_class_target, with_input
+from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
+from gpstudio.expression.parser import FormulaError
 from gpstudio.project.project import Project
 from gpstudio.search.settings import SearchSettings
 
@@ -22,7 +25,10 @@ def last_asked(project: Project) -> Project:
 
 
 def unused_columns(table: Table, recipe: Recipe) -> list[str]:
-    used = {recipe.target, *recipe.inputs, *(name for step in recipe.steps for name in step.reads())}
+    used = {name for asked in recipe.equations for name in (asked.target, *asked.used_inputs)}
+    used |= {name for step in recipe.steps for name in step.reads()} | {
+        recipe.weighting.column if recipe.weighting else ""
+    }
     return [column.label for column in table.columns if column.identifier not in used]
 
 
@@ -34,9 +40,16 @@ def changed_recipe(
     if isinstance(recipe.goal, Equation):
         raise InputError("An equation has no table, so --target, --input and --holdout do not apply to it.")
     prepared = prepare(table, recipe)
-    if target is not None and prepared.table.find(target).identifier != recipe.target:
+    if target is not None and is_line(target, prepared.table):
+        recipe = _asked_by_line(table, recipe, target)
+    elif target is not None and (prepared.table.find(target).identifier != recipe.target or recipe.form):
+        recipe = recipe.changed(form=None, others=(), loss=None)
+        if (column := prepared.table.find(target)).kind is Kind.TEXT and len(column.categories) == 2:
+            recipe = with_class_target(prepared.table, recipe, column.identifier)
         usual = default_recipe(prepared.table, target)
-        recipe = recipe.changed(target=usual.target, inputs=usual.inputs)
+        recipe = recipe.changed(inputs=usual.inputs, **({} if recipe.form else {"target": usual.target}))
+    if inputs and recipe.form and not recipe.form.follows_inputs:
+        raise InputError("The target line names its own columns, so --input does not apply to it.")
     if inputs:
         recipe = recipe.changed(inputs=())
         for column in map(prepared.table.find, inputs):
@@ -48,6 +61,18 @@ def changed_recipe(
         keeps_rule = holdout > 0 and recipe.holdout.rule not in ("none", "range")
         recipe = recipe.changed(holdout=recipe.holdout.changed(fraction=holdout) if keeps_rule else usual_split)
     return recipe
+
+
+def _asked_by_line(table: Table, recipe: Recipe, line: str) -> Recipe:
+    try:
+        reading = read_line(table, recipe, line)
+    except FormulaError as error:
+        raise InputError(f"{error}\n  {line}\n  {' ' * error.position}^") from None
+    if reading.constants:
+        tell(f"Constants to fit: {', '.join(reading.constants)}.")
+    for doubt in reading.doubts:
+        tell(doubt.message)
+    return reading.recipe
 
 
 def changed_settings(

@@ -2,16 +2,39 @@
 
 from collections.abc import Iterable
 
-from gpstudio.data.recipe import CellEdit, Recipe
+from gpstudio.data.losses import Loss, Weighting
+from gpstudio.data.recipe import CellEdit, Recipe, with_class_target
 from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.steps import AnyStep, Derivative, Lag
+from gpstudio.data.table import Table
+from gpstudio.errors import InputError
 
 
 def with_target(recipe: Recipe, target: str) -> Recipe:
     """The old target becomes an input. No input is kept that would give the new target away."""
     related = _restating(recipe, target)
     inputs = (*recipe.inputs, *[recipe.target] * (target not in _restating(recipe, recipe.target)))
-    return recipe.changed(target=target, inputs=tuple(name for name in dict.fromkeys(inputs) if name not in related))
+    inputs = tuple(name for name in dict.fromkeys(inputs) if name not in related)
+    return without_form(recipe).changed(target=target, inputs=inputs) if target != recipe.target else recipe
+
+
+def without_form(recipe: Recipe) -> Recipe:
+    """Ask for any function of the inputs, and for one target only."""
+    return recipe.changed(form=None, others=(), loss=None if recipe.loss == "log-loss" else recipe.loss)
+
+
+def with_loss(table: Table, recipe: Recipe, loss: Loss | None) -> Recipe:
+    """`table` is the prepared one. Log loss needs a logistic, which is put around the function to evolve."""
+    if loss == "log-loss" and recipe.form is None:
+        recipe = with_class_target(table, recipe, recipe.target)
+    return recipe.changed(loss=loss)
+
+
+def with_weighting(recipe: Recipe, weighting: Weighting | None) -> Recipe:
+    """The column is no longer an input, since an error often grows with the target and so would give it away."""
+    if weighting and weighting.column == recipe.target:
+        raise InputError(f"The target cannot also hold the {weighting.kind}.")
+    return without_inputs(recipe, [weighting.column] if weighting else []).changed(weighting=weighting)
 
 
 def without_inputs(recipe: Recipe, names: Iterable[str]) -> Recipe:
@@ -39,6 +62,12 @@ def without_step(recipe: Recipe, position: int, fallback_target: str) -> Recipe:
         elif isinstance(step, NewColumn):
             gone.add(step.name)
     target = fallback_target if recipe.target in gone else recipe.target
+    named = {*(recipe.form.columns if recipe.form else ())}
+    named.update(name for other in recipe.equations[1:] for name in (other.target, *other.used_inputs))
+    if gone & {recipe.target, *named}:
+        recipe = without_form(recipe)
+    if recipe.weighting and recipe.weighting.column in gone:
+        recipe = recipe.changed(weighting=None)
     return without_inputs(recipe.changed(steps=tuple(steps), target=target), [*gone, target])
 
 

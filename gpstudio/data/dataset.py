@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.data.forms import Statement
 from gpstudio.data.goals import Goal
+from gpstudio.data.losses import Loss
 from gpstudio.data.table import Column, Note
 
 
@@ -22,6 +24,10 @@ class Dataset:
     source_rows: IntArray | None = None  # where each row stands in the table
     notes: tuple[Note, ...] = ()  # which rows were left out, and why
     goal: Goal = None  # what is sought, if not a formula for the target
+    statement: Statement | None = None  # what the target line says about the formula, if anything
+    loss: Loss = "squared"
+    weights: FloatArray | None = None  # how many rows each one counts as
+    errors: FloatArray | None = None  # of each measurement of the target
 
     @property
     def row_count(self) -> int:

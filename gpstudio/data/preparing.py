@@ -7,6 +7,7 @@ import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.losses import Loss
 from gpstudio.data.names import new_identifier
 from gpstudio.data.recipe import CellEdit, Recipe, check_target
 from gpstudio.data.step_kinds import AcrossRows, BaseStep, Stage
@@ -53,12 +54,14 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
     def used_values(column: Column) -> FloatArray:
         return column.values if len(rows) == table.row_count else column.values[rows]
 
-    inputs = tuple(name for name in dict.fromkeys(recipe.inputs) if name != recipe.target)
+    inputs = recipe.used_inputs
     columns = [prepared.table[name] for name in (*inputs, recipe.target)]
     labels = {column.identifier: column.label for column in columns}
     units = {column.identifier: column.unit for column in columns if column.unit}
     if recipe.goal and len(inputs) != 1:
         raise InputError(f"This question needs exactly one input, and {len(inputs)} are chosen.")
+    if recipe.goal and (recipe.form or recipe.others or recipe.weighting or recipe.loss not in (None, "squared")):
+        raise InputError("This question cannot be combined with a target line, weights or another loss.")
     values, target = {column.identifier: used_values(column) for column in columns}, recipe.target
     if isinstance(recipe.goal, str):  # the formulas then give another quantity, which needs a name of its own
         name = f"d{target}_d{inputs[0]}" if recipe.goal == "derivative" else f"integral_{target}"
@@ -66,6 +69,9 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         values[target], labels[target] = values.pop(recipe.target), f"{recipe.goal} of {labels.pop(recipe.target)}"
         units.pop(recipe.target, None)
     time = time_column(prepared.table)
+    weighting = (
+        {recipe.weighting.kind: used_values(prepared.table[recipe.weighting.column])} if recipe.weighting else {}
+    )
     return Dataset(
         target=target,
         inputs=inputs,
@@ -77,7 +83,27 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         source_rows=rows,
         notes=prepared.notes,
         goal=recipe.goal,
+        statement=recipe.form.stated(target, [name for name in recipe.inputs if name != target])
+        if recipe.form
+        else None,
+        loss=_checked_loss(recipe, values[target], labels[target]),
+        weights=weighting.get("weights"),
+        errors=weighting.get("errors"),
     )
+
+
+def _checked_loss(recipe: Recipe, target: FloatArray, label: str) -> Loss:
+    has_classes = bool(recipe.form and recipe.form.is_logistic and np.all((target == 0) | (target == 1)))
+    loss = recipe.loss or ("log-loss" if has_classes else "squared")
+    if loss == "log-loss" and not has_classes:
+        raise InputError(
+            f"Log loss needs a target of two classes, and a line such as {recipe.target} = logistic(f(x))."
+        )
+    if loss == "logarithmic" and (count := int(np.sum(target <= 0))):
+        raise InputError(f"Logarithmic error needs a positive target, and {label} is not on {counted(count, 'row')}.")
+    if loss == "relative" and (count := int(np.sum(target == 0))):
+        raise InputError(f"Relative error divides by the target, and {label} is zero on {counted(count, 'row')}.")
+    return loss
 
 
 def prediction_columns(
@@ -88,7 +114,7 @@ def prediction_columns(
     `original` is the table that the recipe was made for. Filters, edits and excluded rows chose what to learn from,
     so they do not apply here.
     """
-    needed = recipe.inputs if needed is None else needed
+    needed = recipe.used_inputs if needed is None else needed
     sources, steps = _traced(needed, recipe.steps)
     wanted = [column for column in original.columns if column.identifier in sources]
     found = {column.identifier: _counterpart(column, original, new_table) for column in wanted}
@@ -174,13 +200,24 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
     check_target(stage.table[recipe.target])
     used = stage.kept.copy()
     incomplete = []
-    for name in dict.fromkeys((recipe.target, *recipe.inputs)):
+    weighting = recipe.weighting
+    for name in dict.fromkeys((recipe.target, *recipe.used_inputs, *([weighting.column] if weighting else []))):
         column = stage.column(name, Kind.NUMBER)
         missing = np.isnan(column.values) & stage.kept
         if missing.any():
             incomplete.append(column.label)
             used &= ~missing
     notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=True)
+    if weighting:
+        column = stage.table[weighting.column]
+        is_unusable = used & (column.values < 0 if weighting.kind == "weights" else column.values <= 0)
+        if is_unusable.any():
+            row, least = int(is_unusable.argmax()), "zero or more" if weighting.kind == "weights" else "above zero"
+            raise InputError(
+                f"The {weighting.kind} in {column.label} must be {least}. Row {row + 1} has {column.text(row)}."
+            )
+        notes += _left_out(used & (column.values == 0), "with a weight of zero")
+        used &= column.values != 0
     return Prepared(stage.table, stage.kept, used, stage.held_out, notes)
 
 

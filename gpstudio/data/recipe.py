@@ -5,11 +5,13 @@ import re
 import numpy as np
 from pydantic import Field
 
+from gpstudio.data.forms import Asked, Form
 from gpstudio.data.goals import Goal
 from gpstudio.data.holdout import Holdout, Rule
+from gpstudio.data.losses import Loss, Weighting
 from gpstudio.data.names import new_identifier
 from gpstudio.data.step_kinds import NewColumn
-from gpstudio.data.steps import ElapsedTime, Indicator, Step, fitting_unit
+from gpstudio.data.steps import ElapsedTime, Formula, Indicator, Step, fitting_unit
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.time_order import direction, time_column
 from gpstudio.data.value import Value
@@ -38,6 +40,28 @@ class Recipe(Value):
     edits: tuple[CellEdit, ...] = ()
     excluded_rows: tuple[int, ...] = ()  # counted from 0
     goal: Goal = None
+    form: Form | None = None  # None asks for any function of the inputs
+    others: tuple[Asked, ...] = ()  # the further equations of a system
+    loss: Loss | None = None  # None is log loss for two classes, and otherwise squared error
+    weighting: Weighting | None = None
+
+    @property
+    def equations(self) -> tuple["Recipe", ...]:
+        """One recipe for each equation of a system."""
+        if not self.others:
+            return (self,)
+        return (self.changed(others=()), *(self.changed(**dict(asked), others=()) for asked in self.others))
+
+    @property
+    def used_inputs(self) -> tuple[str, ...]:
+        """The columns that a formula for the target may hold."""
+        chosen = self.inputs if self.form is None or self.form.follows_inputs else ()
+        names = dict.fromkeys((*chosen, *(self.form.columns if self.form else ())))
+        return tuple(name for name in names if name != self.target)
+
+    @property
+    def is_curve_fit(self) -> bool:
+        return self.form is not None and self.form.is_fixed
 
 
 def default_recipe(table: Table, target: str | None = None, holdout_fraction: float | None = None) -> Recipe:
@@ -49,13 +73,16 @@ def default_recipe(table: Table, target: str | None = None, holdout_fraction: fl
     if target is None and not numeric:
         raise InputError("The table has no column of numbers. Check the separator and the decimal mark.")
     explained = numeric[-1] if target is None else table.find(target)
-    check_target(explained)
+    if len(explained.categories) != 2:
+        check_target(explained)
     others = [column for column in numeric if column is not explained]
     # A column that is mostly empty would take most rows out of the search with it.
     known = ~np.isnan(explained.values)
     filled = [column for column in others if 2 * np.count_nonzero(known & ~np.isnan(column.values)) > known.sum()]
     inputs = [column for column in filled if not _counts_rows(column)] or filled or others
     recipe = Recipe(target=explained.identifier, inputs=tuple(column.identifier for column in inputs))
+    if explained.kind is Kind.TEXT:
+        recipe = with_class_target(table, recipe, explained.identifier)
     dates = [column for column in table.columns if column.kind is Kind.DATE]
     if not inputs and dates:
         recipe = with_input(table, recipe, dates[0].identifier)
@@ -90,6 +117,31 @@ def with_input(table: Table, recipe: Recipe, identifier: str) -> Recipe:
     steps = [] if existing else _numeric_steps(table, column)
     inputs = dict.fromkeys((*recipe.inputs, *existing, *(step.name for step in steps)))
     return recipe.changed(steps=(*recipe.steps, *steps), inputs=tuple(name for name in inputs if name != recipe.target))
+
+
+def with_class_target(table: Table, recipe: Recipe, identifier: str) -> Recipe:
+    """Ask for the chance of one of a column's two values: the higher number, or the text that sorts last.
+
+    That is yes, true and pass, beside their opposites.
+    """
+    column = table[identifier]
+    known = column.values[~np.isnan(column.values)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    if column.kind is Kind.DATE or low == high or np.any((known > low) & (known < high)):
+        raise InputError(f"{column.label} does not hold exactly two different values, so it is not a pair of classes.")
+    step: Indicator | Formula | None = None
+    if column.kind is Kind.TEXT:
+        category = max(column.spell(low), column.spell(high), key=str.casefold)
+        step = Indicator(name=new_identifier(f"{identifier} {category}", ()), column=identifier, category=category)
+    elif (low, high) != (0, 1):
+        step = Formula(name=new_identifier(f"{identifier} is {high:g}", ()), formula=f"{identifier} > {low!r}")
+    if step and step not in recipe.steps:
+        step = step.changed(name=new_identifier(step.name, table.identifiers))
+        recipe = recipe.changed(steps=(*recipe.steps, step))
+    target = step.name if step else identifier
+    telling = {target, identifier, *numeric_forms(recipe, identifier)}
+    inputs = tuple(name for name in recipe.inputs if name not in telling)
+    return recipe.changed(target=target, inputs=inputs, form=Form(left=target, right="logistic(f(...))"), others=())
 
 
 def numeric_forms(recipe: Recipe, identifier: str) -> list[str]:

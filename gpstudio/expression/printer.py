@@ -14,6 +14,7 @@ class Precedence(IntEnum):
     ATOM = 5
 
 
+_ALL_DIGITS = 17
 _OPERATORS = {
     "add": (" + ", Precedence.SUM),
     "sub": (" - ", Precedence.SUM),
@@ -27,6 +28,11 @@ def format_formula(tree: Node, digits: int | None = None) -> str:
     return _format(tree, digits)[0]
 
 
+def format_as_typed(tree: Node) -> str:
+    """Text for a target line: every digit, and the short names that people type."""
+    return _format(tree, _ALL_DIGITS, as_typed=True)[0]
+
+
 def format_number(value: float, digits: int | None = None) -> str:
     """The shortest text for the value, rounded first to `digits` significant digits if given."""
     if digits is not None:
@@ -38,10 +44,10 @@ def format_number(value: float, digits: int | None = None) -> str:
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
-def _format(node: Node, digits: int | None) -> tuple[str, Precedence]:
+def _format(node: Node, digits: int | None, as_typed: bool = False) -> tuple[str, Precedence]:
     def operand(position: int, binding: int) -> str:
         assert isinstance(node, Call)
-        text, precedence = _format(node.arguments[position], digits)
+        text, precedence = _format(node.arguments[position], digits, as_typed)
         return text if precedence >= binding else f"({text})"
 
     match node:
@@ -62,7 +68,9 @@ def _format(node: Node, digits: int | None) -> tuple[str, Precedence]:
             return f"{operand(0, Precedence.ATOM)}**{operand(1, Precedence.ATOM)}", Precedence.POWER
         case Call("square"):
             return f"{operand(0, Precedence.ATOM)}**2", Precedence.POWER
-        case Call("logistic"):
+        case Call(function, ()):
+            return f"{function}(...)", Precedence.ATOM
+        case Call("logistic") if not as_typed:
             return f"1/(1 + exp(-{operand(0, Precedence.POWER)}))", Precedence.PRODUCT
         case Call("greater"):
             return f"where({operand(0, 0)} > {operand(1, 0)}, 1.0, 0.0)", Precedence.ATOM

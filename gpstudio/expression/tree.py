@@ -1,8 +1,9 @@
 """The plain, immutable tree: the only kind of formula that leaves the search."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,8 +66,9 @@ def functions_used(tree: Node) -> set[str]:
 
 
 def free_constants(tree: Node) -> list[Constant]:
-    """The constants that fitting may change, left to right."""
-    return [node for node in walk(tree) if isinstance(node, Constant) and not node.fixed]
+    """The constants that fitting may change, left to right. Those of one name are one constant, listed once."""
+    free = [node for node in walk(tree) if isinstance(node, Constant) and not node.fixed]
+    return list({constant.name or place: constant for place, constant in enumerate(free)}.values())
 
 
 def map_leaves(tree: Node, change: Callable[[Constant | Variable], Node]) -> Node:
@@ -79,13 +81,25 @@ def map_leaves(tree: Node, change: Callable[[Constant | Variable], Node]) -> Nod
 def with_free_constants(tree: Node, values: Iterable[float]) -> Node:
     """The same form with new values for `free_constants(tree)`."""
     remaining = iter(values)
+    named: dict[str, Constant] = {}
 
     def refill(leaf: Constant | Variable) -> Node:
-        if isinstance(leaf, Constant) and not leaf.fixed:
-            return Constant(float(next(remaining)), name=leaf.name)
-        return leaf
+        if not isinstance(leaf, Constant) or leaf.fixed:
+            return leaf
+        if leaf.name is None:
+            return Constant(float(next(remaining)))
+        if leaf.name not in named:
+            named[leaf.name] = Constant(float(next(remaining)), name=leaf.name)
+        return named[leaf.name]
 
     return map_leaves(tree, refill)
+
+
+def replaced(tree: Node, replacements: Mapping[Any, Node]) -> Node:
+    """With every part that is a key, outermost first, exchanged for its value."""
+    if tree in replacements or not isinstance(tree, Call):
+        return replacements.get(tree, tree)
+    return Call(tree.function, tuple([replaced(argument, replacements) for argument in tree.arguments]))
 
 
 def subtree(tree: Node, path: Path) -> Node:

@@ -60,6 +60,7 @@ class CurvePoint:
 
 class Ending(Enum):
     EXACT = "Found an exact fit"
+    CONVERGED = "Found the best fit"
     ERROR_LIMIT = "Reached the error limit"
     TIME = "Reached the time limit"
     GENERATIONS = "Reached the generation limit"

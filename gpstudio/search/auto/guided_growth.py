@@ -1,7 +1,7 @@
 """Growing the term that a sum most lacks.
 
 Fitting a candidate takes tens of microseconds. To first order, though, what a new term would gain is only how well its
-effect on the model matches the part of the residual that no present parameter can exBRACKETS, and that takes a few dot
+effect on the model matches the part of the residual that no present parameter can explain, and that takes a few dot
 products. So a term is climbed, factor by factor, on that estimate, and only the summit is fitted.
 """
 

@@ -1,0 +1,159 @@
+"""The text of a target line, such as `y = f(a)*exp(-k*t), k > 0`, as trees. What its names mean is left open.
+
+Every name becomes a variable and every number a fixed constant. A call keeps its name, even if it is no built-in.
+"""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from gpstudio.expression.calculus import substituted
+from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
+from gpstudio.expression.notation import DEFINED
+from gpstudio.expression.parser import FormulaError, FormulaReader, parse_formula
+from gpstudio.expression.tree import Call, Constant, Node, Variable, call, map_leaves, walk
+
+ACROSS_ROWS = ("D", "lag")
+BUILT_INS = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), *DEFINED, "ln"})
+# The usual name of a decay constant is one of Python's own words, so it is read under another of its length.
+_LAMBDA, _LAMBDA_IN_DISGUISE = "lambda", "_ambda"
+_PIECE = re.compile(r""""[^"]*"|'[^']*'|<=|>=|.""", re.DOTALL)
+_RELATIONS = {"<": 1, "<=": 1, "≤": 1, ">": -1, ">=": -1, "≥": -1, "=": 0}
+
+
+@dataclass
+class TypedEquation:
+    left: Node
+    right: Node
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # by name; the two ends may be one number
+    positions: dict[Node, int] = field(default_factory=dict)  # where each part first stands in the line
+
+
+def read_equations(line: str) -> list[TypedEquation]:
+    """Semicolons separate the equations of a system, and commas lead to the bounds of an equation's constants."""
+    FormulaReader(line, None)  # for its limit on length
+    equations = [part for part in _split(line, 0, len(line), {";", "\n"}) if line[part].strip()]
+    if not equations:
+        raise FormulaError("The line is empty. Write the target, an equals sign and f(inputs).")
+    return [_equation(line, part) for part in equations]
+
+
+def read_side(text: str) -> Node:
+    return _LineReader(text, {}).read()
+
+
+def unknown_calls(tree: Node) -> list[Call]:
+    """The distinct calls of functions that are to be evolved."""
+    calls = (node for node in walk(tree) if isinstance(node, Call))
+    return list(dict.fromkeys(node for node in calls if node.function not in (*BUILT_INS, *ACROSS_ROWS)))
+
+
+def in_table_functions(tree: Node) -> Node:
+    """With sinh and its like written out."""
+    if not isinstance(tree, Call):
+        return tree
+    arguments = tuple(map(in_table_functions, tree.arguments))
+    if tree.function in DEFINED:
+        return substituted(map_leaves(parse_formula(DEFINED[tree.function]), _fixed), {"u": arguments[0]})
+    return Call(tree.function, arguments)
+
+
+def _equation(line: str, whole: slice) -> TypedEquation:
+    positions: dict[Node, int] = {}
+
+    def read(part: slice, missing: str) -> Node:
+        if not line[part].strip():
+            raise FormulaError(missing, part.start)
+        return _LineReader(" " * part.start + line[part], positions).read()
+
+    main, *conditions = _split(line, whole.start, whole.stop, {","})
+    sides = list(_split(line, main.start, main.stop, {"="}))
+    if len(sides) != 2:
+        place = sides[1].stop if sides[1:] else main.stop
+        raise FormulaError("The line needs one equals sign, as in y = f(x).", place)
+    equation = TypedEquation(
+        read(sides[0], "The target is missing before the equals sign."),
+        read(sides[1], "A formula or f(inputs) is missing after the equals sign."),
+        positions=positions,
+    )
+    for condition in conditions:
+        hint = "After a comma comes a bound, such as k > 0 or 0 < k < 5, or a value, such as g = 9.81."
+        parts = list(_split(line, condition.start, condition.stop, set(_RELATIONS)))
+        operands = [read(part, hint) for part in parts]
+        names = [operand.name for operand in operands if isinstance(operand, Variable)]
+        if len(names) != 1 or len(operands) == 1:
+            raise FormulaError(hint, condition.start)
+        low, high = equation.ranges.get(names[0], (-math.inf, math.inf))
+        for (before, left), (after, right) in pairwise(zip(parts, operands, strict=True)):
+            relation = _RELATIONS[line[before.stop : after.start]]
+            number = _number(right if isinstance(left, Variable) else left)
+            if not (math.isfinite(number) and Variable(names[0]) in (left, right)):
+                raise FormulaError(hint, condition.start)
+            side = relation if isinstance(left, Variable) else -relation
+            low, high = max(low, number) if side <= 0 else low, min(high, number) if side >= 0 else high
+        if low > high:
+            raise FormulaError(f"No value of {names[0]} meets its bounds.", condition.start)
+        equation.ranges[names[0]] = low, high
+    return equation
+
+
+def _number(tree: Node) -> float:
+    from gpstudio.expression.algebra import to_sum
+
+    try:
+        terms = () if unknown_calls(tree) else to_sum(in_table_functions(tree)).terms
+    except (ArithmeticError, ValueError, LookupError):
+        return math.nan
+    return math.nan if unknown_calls(tree) or any(term.factors for term in terms) else float(sum(t[0] for t in terms))
+
+
+def _split(line: str, start: int, stop: int, marks: set[str]) -> Iterator[slice]:
+    """At the marks that stand outside brackets and quotes."""
+    depth = 0
+    for piece in _PIECE.finditer(line, start, stop):
+        depth += (piece[0] == "(") - (piece[0] == ")")
+        if depth <= 0 and piece[0] in marks:
+            yield slice(start, piece.start())
+            start = piece.end()
+    yield slice(start, stop)
+
+
+def _fixed(leaf: Constant | Variable) -> Node:
+    return Constant(leaf.value, True, name=leaf.name) if isinstance(leaf, Constant) else leaf
+
+
+class _LineReader(FormulaReader):
+    def __init__(self, text: str, positions: dict[Node, int]) -> None:
+        super().__init__(re.sub(rf"\b{_LAMBDA}\b", _LAMBDA_IN_DISGUISE, text), None)
+        self._text, self._positions = text, positions
+
+    def convert(self, syntax: ast.expr, depth: int) -> Node:
+        self.check_depth(syntax, depth)
+        node = self._own(syntax, depth) or super().convert(syntax, depth)
+        node = _fixed(node) if isinstance(node, Constant) else node
+        if isinstance(syntax, ast.Name | ast.Call | ast.Constant) and node not in self._positions:
+            self._positions[node] = self.error("", syntax).position
+        return node
+
+    def _own(self, syntax: ast.expr, depth: int) -> Node | None:
+        match syntax:
+            case ast.Name(name) if name == _LAMBDA_IN_DISGUISE:
+                return Variable(_LAMBDA)
+            case ast.Constant(str()):  # a column's label, as it was typed
+                start = self.error("", syntax).position
+                return Variable(self._text[start + 1 :].partition(self._text[start])[0])
+            case ast.Call(ast.Name(name), arguments, []) if name not in BUILT_INS or name in DEFINED:
+                if len(name) > 1 and name.lower() in BUILT_INS and name not in DEFINED:
+                    return self.convert(
+                        ast.copy_location(ast.Call(ast.Name(name.lower()), arguments, []), syntax), depth
+                    )
+                if name in DEFINED and len(arguments) != 1:
+                    raise self.error(f"{name} takes 1 argument, not {len(arguments)}.", syntax)
+                match arguments:
+                    case [ast.Constant(value)] if value is ...:
+                        return call(name)
+                return Call(name, tuple(self.convert(argument, depth + 1) for argument in arguments))
+        return None

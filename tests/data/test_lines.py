@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+
+from gpstudio.data.changes import with_loss, with_target, with_weighting, without_step
+from gpstudio.data.lines import line_of, read_line
+from gpstudio.data.losses import Weighting
+from gpstudio.data.preparing import build_dataset
+from gpstudio.data.recipe import default_recipe
+from gpstudio.data.table import Column, Kind, Table
+from gpstudio.errors import InputError
+from gpstudio.expression.parser import FormulaError
+from gpstudio.expression.printer import format_as_typed
+from gpstudio.expression.tree import Variable
+
+ROWS = np.arange(40.0)
+TABLE = Table.from_columns(
+    [
+        Column("t", "", ROWS + 1),
+        Column("x", "", np.sin(ROWS) + 2),
+        Column("flow rate (m/s)", "", np.cos(ROWS)),
+        Column("state", "", ROWS % 2, Kind.TEXT, categories=("yes", "no")),
+        Column("grade", "", ROWS % 2 + 1),
+        Column("y", "", ROWS**2 + 1),
+    ]
+)
+USUAL = default_recipe(TABLE)
+
+
+def read(line, recipe=USUAL):
+    return read_line(TABLE, recipe, line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "y = f(t, x)",
+        "y = Vmax*x/(Km + x)",
+        "y = f(x) + g(flow_rate)*exp(-k*t), 0 < k < 5",
+        "y = N0*exp(-lambda*t) + c, lambda > 0, c = 2",
+        "log10(y) = f(x, t)",
+        "y/t = a*sinh(b*x)",
+        "y = f(x/t, flow_rate)",
+        "y = f(x) + f(t)",
+        "D(x, t) = f(x, y); D(D(y, t), t) = g(x, D(y, t))",
+        "y = f(lag(y, 1), lag(x, 2))",
+        "state_yes = logistic(f(x))",
+    ],
+)
+def test_a_line_reads_back_as_it_was_typed(line):
+    recipe = read(line, read("state = logistic(f(x))").recipe).recipe
+    assert line_of(recipe) == line
+    assert read(line, recipe).recipe == recipe
+
+
+@pytest.mark.parametrize(
+    ("typed", "understood"),
+    [
+        ("y=a*e^(-k*t)", "y = a*exp(-k*t)"),
+        ('y = f("flow rate (m/s)")', "y = f(flow_rate)"),
+        ("y = a*EXP(b*x), 2*pi >= b, a ≥ -1e3", "y = a*exp(b*x), a > -1000, b < 6.283185307179586"),
+        ("ln(y) = f(...)", "log(y) = f(t, x, flow_rate, grade)"),
+        ("y = f(state, lag(y))", "y = f(state_yes, state_no, lag(y, 1))"),
+        ("grade = logistic(f(x))", "grade_is_2 = logistic(f(x))"),
+    ],
+)
+def test_other_spellings(typed, understood):
+    assert line_of(read(typed).recipe) == understood
+
+
+@pytest.mark.parametrize(
+    ("line", "words", "at"),
+    [
+        ("y f(x)", "one equals sign", ""),
+        ("y = a*x = 2", "one equals sign", "= 2"),
+        ("Y = f(x)", "Did you mean y?", "Y ="),
+        ("y = f(x, flow_rte)", "Did you mean flow_rate?", "flow_rte"),
+        ("y = a*x +* 2", "cannot be read", "* 2"),
+        ("y = f(x) + y", "cannot explain itself", ""),
+        ("y + log(y) = f(x)", "cannot be solved for y", "y +"),
+        ("y = f(x - c)", "Only columns", "c)"),
+        ("y = f(g(x))", "cannot evolve one", "g(x)"),
+        ("y = a*f(x) + f(t)", "called with different arguments", "f(t)"),
+        ("y = a*x, b > 0", "not a constant of the line", "b >"),
+        ("y = a*x, 3 < a < 1", "No value of a", " 3 <"),
+        ("y = a*x, a", "After a comma", " a"),
+        ("y = a*state", "holds text", "state"),
+        ("y = f(lag(y, 0))", "whole number of rows", "lag"),
+        ("y = f(x); y = g(t)", "same target", "y = g"),
+        ("y = " + "(" * 300 + "x" + ")" * 300, "nested", ""),
+    ],
+)
+def test_an_error_says_what_and_where(line, words, at):
+    with pytest.raises(FormulaError, match=words) as caught:
+        read(line)
+    assert line[caught.value.position :].startswith(at)
+
+
+def test_names_that_look_like_slips_are_questioned():
+    reading = read("y = k*flowrate + X + sni(t) + b1")
+    assert reading.constants == ("k", "flowrate", "X", "b1")
+    assert [(doubt.name, doubt.suggestion, doubt.position) for doubt in reading.doubts] == [
+        ("flowrate", "flow_rate", 6),
+        ("X", "x", 17),
+        ("sni", "sin", 21),
+    ]
+
+
+def test_a_fixed_form_holds_no_rows_out_until_it_is_given_up():
+    fixed = read("y = a*x").recipe
+    assert fixed.holdout.rule == "none"
+    assert read("y = f(x)", fixed).recipe.holdout == USUAL.holdout
+
+
+def test_one_function_follows_the_chosen_inputs():
+    recipe = read("log(y) = f(x)*t").recipe.changed(inputs=("x", "grade"))
+    assert line_of(recipe) == "log(y) = f(x, grade)*t"
+    dataset = build_dataset(TABLE, recipe)
+    assert dataset.inputs == ("x", "grade", "t")
+    assert format_as_typed(dataset.statement.solved(Variable("u"))) == "exp(u)"
+    assert with_target(recipe, "x").form is None
+
+
+def test_removing_a_step_takes_the_form_that_needs_it():
+    recipe = without_step(read("y = a*lag(y, 1) + b*x").recipe, 0, "y")
+    assert line_of(recipe) == "y = f(x)"
+
+
+def test_two_classes_get_a_logistic_and_log_loss():
+    for recipe in (default_recipe(TABLE, "state"), with_loss(TABLE, default_recipe(TABLE, "grade"), "log-loss")):
+        dataset = build_dataset(TABLE, recipe)
+        assert dataset.loss == "log-loss"
+        assert set(dataset.columns[dataset.target]) == {0, 1}
+    with pytest.raises(InputError, match="two different values"):
+        with_loss(TABLE, USUAL, "log-loss")
+
+
+def test_weights_are_checked():
+    recipe = with_weighting(USUAL, Weighting(column="x", kind="errors"))
+    assert "x" not in recipe.inputs
+    assert np.array_equal(build_dataset(TABLE, recipe).errors, TABLE["x"].values)
+    with pytest.raises(InputError, match="Row 3 has -0.416"):
+        build_dataset(TABLE, with_weighting(USUAL, Weighting(column="flow_rate")))
