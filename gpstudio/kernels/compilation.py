@@ -1,36 +1,31 @@
-"""How kernels are compiled and cached.
+"""How kernels are compiled.
 
 Kernels allocate nothing. Their working memory is NumPy records, which Numba passes as one pointer, like C structs.
 """
 
-import hashlib
-import re
-import tempfile
 import threading
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
-from numba.core.caching import _CacheLocator
 
-from gpstudio import __version__
+from gpstudio.kernels.cache import KernelCache
 
 Record = Any  # one element of a structured array, whose fields a kernel reads and writes as attributes
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE_PARENT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from (gpstudio\.[\w.]+) import", re.MULTILINE)
+ENTRY_KERNELS: list[Any] = []  # those imported so far. Each holds the code of its callees, so only these are shipped.
+
 _CACHE_LINE = 64
 _per_thread = threading.local()
 
 
 def entry_kernel(function: Function) -> Function:
     """A kernel that Python calls. It runs without the GIL."""
-    return _compiled(function, nogil=True)
+    dispatcher = _compiled(function, nogil=True)
+    ENTRY_KERNELS.append(dispatcher)
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:
@@ -65,56 +60,10 @@ def _compiled(function: Function, **options: bool) -> Function:
     # Numba would compile a kernel again for each literal and each width of integer that another one passes it.
     resolve_call = dispatcher.get_call_template
     dispatcher.get_call_template = lambda arguments, named: resolve_call(tuple(map(_widened, arguments)), named)
-    # The locator is chosen when caching is enabled, so other users of Numba in this process keep their own.
-    others = numba.config.CACHE_LOCATOR_CLASSES
-    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{SourceHashLocator.__name__}"
-    try:
-        if _cache_folder():
-            dispatcher.enable_caching()
-    finally:
-        numba.config.CACHE_LOCATOR_CLASSES = others
+    dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
 def _widened(kind: Any) -> Any:
     kind = numba.types.unliteral(kind)
     return numba.int64 if isinstance(kind, numba.types.Integer) and kind.bitwidth < 64 else kind
-
-
-@cache
-def _cache_folder() -> Path | None:
-    try:
-        folder = platformdirs.user_cache_path("gpstudio", appauthor=False, version=__version__, ensure_exists=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None  # with nowhere to write, every start compiles
-    return folder
-
-
-@cache
-def _source_hash(module: str) -> str:
-    """Covers the module and all that it imports from this package, since Numba misses an edit to a callee."""
-    source = _PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py").read_text(encoding="utf-8")
-    imported = "".join(map(_source_hash, _OWN_IMPORT.findall(source)))
-    return hashlib.sha256((numba.__version__ + source + imported).encode()).hexdigest()[:16]
-
-
-class SourceHashLocator(_CacheLocator):
-    """Files compiled code under a hash of its sources, so it serves wherever the package is installed or moved."""
-
-    def __init__(self, function: Callable[..., Any], file: str) -> None:
-        self._py_file = file
-        self._stamp = _source_hash(function.__module__)
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "SourceHashLocator":
-        return cls(function, file)
-
-    def get_cache_path(self) -> str:
-        return str(_cache_folder())
-
-    def get_source_stamp(self) -> str:
-        return self._stamp
-
-    def get_disambiguator(self) -> str:
-        return self._stamp
