@@ -1,4 +1,4 @@
-"""`python -m gpstudio`, and the entry point of the packaged app."""
+"""`python -m gpstudio`."""
 
 from gpstudio.cli import main
 

@@ -1,46 +1,88 @@
-"""Build the app as one folder, dist/gpstudio, and check that freezing has broken nothing."""
+"""Build the app with PyInstaller, run its self-test, and pack it for download. Everything lands in dist/."""
 
-import json
+import argparse
 import os
-import runpy
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
+from downloads import DOWNLOADS
+from places import BUILD, ICON, POLARS, PROGRAM, ROOT
 
-from gpstudio.export.formats import FORMATS
+from gpstudio.kernels.cache import usable_shipped_cpus
 
-ROOT = Path(__file__).resolve().parents[1]
-PROGRAM = ROOT / "dist" / "gpstudio" / ("gpstudio.exe" if sys.platform == "win32" else "gpstudio")
+_LARGEST_DOWNLOAD = 250  # megabytes
 
 
-def build() -> None:
+def compile_kernels() -> None:
+    """One process for each CPU, since Numba reads its target once. Unchanged kernels are kept from the last build."""
+    if not usable_shipped_cpus():
+        sys.exit("Kernels are compiled by running them, so the build needs a CPU with AVX2.")
+    for cpu in usable_shipped_cpus():
+        print(f"Compiling the kernels for {cpu}.", flush=True)
+        target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(BUILD / "kernel-cache")}
+        subprocess.run([sys.executable, ROOT / "packaging" / "ship_kernels.py"], env=os.environ | target, check=True)
+
+
+def fetch_portable_polars() -> None:
+    """The usual build of Polars needs AVX2. This one is kept out of the environment, where it would take its place."""
+    release = version("polars")
+    if not (POLARS / f"polars_runtime_compat-{release}.dist-info").is_dir():
+        shutil.rmtree(POLARS, ignore_errors=True)
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+        subprocess.run([*pip, "--target", str(POLARS), f"polars-runtime-compat=={release}"], check=True)
+
+
+def draw_icon() -> None:
+    """PyInstaller makes the icons of Windows and macOS from this."""
+    from PySide6.QtCore import QSize
+    from PySide6.QtGui import QImageReader
+
+    reader = QImageReader(str(ROOT / "resources" / "icons" / "gpstudio.svg"))
+    reader.setScaledSize(QSize(1024, 1024))
+    if not reader.read().save(str(ICON)):
+        sys.exit(f"The icon cannot be drawn: {reader.errorString()}")
+
+
+def freeze() -> None:
     command = [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", "packaging/gpstudio.spec"]
     subprocess.run(command, cwd=ROOT, check=True)
 
 
-def check(folder: Path) -> None:
-    """Search on two workers, write every export, and run the Python one."""
-    # An empty cache makes the bundle compile its own kernels (on Linux), and no Python is to be found by accident.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    environment["XDG_CACHE_HOME"] = str(folder / "cache")
+def self_test() -> None:
+    """With an empty cache, so that a kernel which is not shipped has to compile, and fails the test."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "NUMBA"))}
+    with tempfile.TemporaryDirectory() as empty:
+        subprocess.run([PROGRAM, "self-test"], cwd=empty, env=environment | {"NUMBA_CACHE_DIR": empty}, check=True)
 
-    def run(*arguments: str) -> bytes:
-        return subprocess.check_output([PROGRAM, *arguments], cwd=folder, env=environment)
 
-    a, b = np.random.default_rng(0).uniform(1, 5, (2, 100))
-    law = 2.5 * a / b
-    np.savetxt(folder / "law.csv", np.column_stack([a, b, law]), delimiter=",", header="a,b,y", comments="")
-    result = json.loads(run("fit", "law.csv", "--jobs", "2", "--generations", "20", "--save", "law.gpstudio", "--json"))
-    for name, entry in FORMATS.items():
-        run("export", "law.gpstudio", "--format", name, "--output", f"{name}_export{entry.suffix}")
-    np.testing.assert_allclose(runpy.run_path(str(folder / "python_export.py"))["predict"](a=a, b=b), law)
-    print(f"{PROGRAM} found y = {result['model']['formula']} on two workers, and wrote {len(FORMATS)} exports.")
+def timed(step: Callable[[], Path | None]) -> Path | None:
+    started = time.monotonic()
+    result = step()
+    print(f"{step.__name__}: {time.monotonic() - started:.0f} s", flush=True)
+    return result
+
+
+def main() -> None:
+    downloads = DOWNLOADS[sys.platform]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["folder", *downloads], help="make this, and none of the other downloads")
+    only = parser.parse_args().only
+    BUILD.mkdir(exist_ok=True)
+    for step in (compile_kernels, fetch_portable_polars, draw_icon, freeze, self_test):
+        timed(step)
+    for name, pack in downloads.items():
+        if only in (None, name) and (path := timed(pack)):
+            megabytes = path.stat().st_size / 1e6
+            print(f"{path.relative_to(ROOT)}: {megabytes:.0f} MB")
+            if megabytes > _LARGEST_DOWNLOAD:
+                sys.exit(f"That is more than {_LARGEST_DOWNLOAD} MB.")
 
 
 if __name__ == "__main__":
-    build()
-    with tempfile.TemporaryDirectory() as scratch:
-        check(Path(scratch))
+    main()

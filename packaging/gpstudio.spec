@@ -1,26 +1,96 @@
-# PyInstaller's recipe for the one-folder app. Build and check it with: python packaging/build.py
+# PyInstaller's recipe for Linux, Windows and macOS. It needs what build.py prepares: python packaging/build.py
 import sys
-from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
-ROOT = Path(SPECPATH).parent
-sys.path.insert(0, str(ROOT))
+sys.path.insert(0, SPECPATH)
+from places import BUILD, ICON, KERNELS, POLARS, ROOT
+
+import licences
+import pruning
+from gpstudio import __version__
+from gpstudio.cli.self_test import NOT_BUNDLED
+from gpstudio.project import SUFFIX
 
 analysis = Analysis(
-    [str(ROOT / "gpstudio" / "__main__.py")],
-    pathex=[str(ROOT)],
-    # Exporters are imported by name, which PyInstaller cannot follow.
-    hiddenimports=collect_submodules("gpstudio.export"),
+    [str(ROOT / "packaging" / "launcher.py")],
+    pathex=[str(ROOT), str(POLARS)],
+    # Some modules are imported by name, which PyInstaller cannot follow.
+    hiddenimports=[
+        *collect_submodules("gpstudio", lambda name: not name.startswith(NOT_BUNDLED)),
+        *collect_submodules("chardet"),
+    ],
     datas=[
         (str(ROOT / "resources"), "gpstudio/_resources"),
-        *(file for package in ("latex2mathml", "ziafont", "ziamath") for file in collect_data_files(package)),
+        (str(ROOT / "README.md"), "gpstudio/_manual"),
+        (str(ROOT / "docs"), "gpstudio/_manual/docs"),
+        (str(KERNELS), "gpstudio/kernels/_shipped"),
+        *(file for name in ("chardet", "latex2mathml", "pint", "ziafont", "ziamath") for file in collect_data_files(name)),
     ],
     hooksconfig={"matplotlib": {"backends": ["svg"]}},
-    # The estimator is for programmers. The rest are optional imports of our libraries that the app never reaches.
-    excludes=["gpstudio.estimator", "sklearn", "hypothesis", "mypy", "openpyxl", "pandas", "pytest", "sympy", "tkinter"],
-    # The cache of compiled kernels is keyed by a hash of their sources, so those must be there to read.
+    excludes=pruning.UNUSED_MODULES,
+    # Compiled kernels are filed under a hash of their sources, so those must be there to read.
     module_collection_mode={"gpstudio": "pyz+py"},
 )
-program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="gpstudio", upx=False)
-COLLECT(program, analysis.binaries, analysis.datas, name="gpstudio", upx=False)
+binaries = pruning.without_unneeded_libraries(pruning.pruned(analysis.binaries))
+datas = pruning.without_broken_links(pruning.pruned(analysis.datas), binaries)
+# This hook is for one-file apps. It would make Matplotlib list the system's fonts anew after every start.
+scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_mplconfig"]
+licences.gather([*analysis.pure, *binaries], BUILD / "licences")
+modules = PYZ(analysis.pure)
+
+
+def program(name, console):
+    return EXE(
+        modules,
+        scripts,
+        [("X utf8", None, "OPTION")],  # file names are UTF-8 to Qt, whatever the locale
+        exclude_binaries=True,
+        name=name,
+        console=console,
+        icon=None if sys.platform == "linux" else str(ICON),
+        upx=False,
+    )
+
+
+# A Windows program either opens a console or cannot print, so there are two. One in a macOS app can do both.
+programs = [program("gpstudio", console=sys.platform != "darwin")]
+if sys.platform == "win32":
+    programs.append(program("GP Studio", console=False))
+folder = COLLECT(*programs, binaries, datas, Tree(str(BUILD / "licences"), "licences"), name="gpstudio", upx=False)
+
+if sys.platform == "darwin":
+    project_type = "org.gpstudio.project"
+    BUNDLE(
+        folder,
+        name="GP Studio.app",
+        icon=str(ICON),
+        version=__version__,
+        bundle_identifier="org.gpstudio.GPStudio",
+        info_plist={
+            "NSHighResolutionCapable": True,
+            "NSPrincipalClass": "NSApplication",
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "GP Studio project",
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": "Owner",
+                    "LSItemContentTypes": [project_type],
+                },
+                {
+                    "CFBundleTypeName": "Table",
+                    "CFBundleTypeRole": "Viewer",
+                    "LSHandlerRank": "Alternate",
+                    "LSItemContentTypes": ["public.delimited-values-text", "public.plain-text", "public.spreadsheet"],
+                },
+            ],
+            "UTExportedTypeDeclarations": [
+                {
+                    "UTTypeIdentifier": project_type,
+                    "UTTypeDescription": "GP Studio project",
+                    "UTTypeConformsTo": ["public.data"],
+                    "UTTypeTagSpecification": {"public.filename-extension": [SUFFIX.lstrip(".")]},
+                }
+            ],
+        },
+    )

@@ -9,7 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 from threadpoolctl import threadpool_limits
 
@@ -27,14 +28,28 @@ _SWITCH_INTERVAL = 0.0001
 _MILLISECONDS_BETWEEN_COLLECTIONS = 100
 
 
+class Application(QApplication):
+    file_opened = Signal(Path)  # macOS hands over a double-clicked file in an event, and not as an argument
+
+    def __init__(self) -> None:
+        super().__init__(sys.argv[:1])
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
 def main(path: Path | None) -> int:
-    application = QApplication(sys.argv[:1])
+    application = Application()
     window = open_window(application, Preferences())
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         window.report(error)
 
     sys.excepthook = report
+    application.file_opened.connect(window.files.open_soon)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     QTimer.singleShot(0, lambda: window.files.begin(path))
     status = application.exec()
@@ -48,6 +63,7 @@ def open_window(application: QApplication, preferences: Preferences) -> MainWind
     """Show the window, and set the process up so that a search does not stall it."""
     application.setApplicationName("GP Studio")
     application.setApplicationVersion(__version__)
+    application.setDesktopFileName("gpstudio")  # by which Wayland finds the icon
     application.setWindowIcon(application_icon())
     theme.current().choose(preferences.colour_scheme())
     window = MainWindow(preferences)
@@ -59,8 +75,8 @@ def open_window(application: QApplication, preferences: Preferences) -> MainWind
 
 
 def _load_libraries() -> None:
-    """What the first model's views need, which would otherwise load in the middle of the first search."""
-    for module in ("gpstudio.analysis.uncertainty", "gpstudio.data.reading.columns"):
+    """What the first model and its views need, which would otherwise load in the middle of the first search."""
+    for module in ("gpstudio.search.run", "gpstudio.analysis.uncertainty", "gpstudio.data.reading.columns"):
         import_module(module)
     typeset_svg("y = 1")
     threadpool_limits(1, "blas")  # its idle threads spin, and a search has better use for the cores

@@ -1,0 +1,130 @@
+"""`gpstudio self-test`: uses every part once, so that whatever an installation or a bundle lacks comes to light."""
+
+import ast
+import runpy
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import gpstudio
+from gpstudio.data.examples import EXAMPLES, KOZA_SOLVING
+from gpstudio.data.reading import read_table, read_text
+from gpstudio.data.recipe import default_recipe
+from gpstudio.errors import InputError
+from gpstudio.export.formats import FORMATS
+from gpstudio.kernels.cache import usable_shipped_cpus
+from gpstudio.kernels.compilation import ENTRY_KERNELS
+from gpstudio.project.project import Project
+from gpstudio.project.storage import load_project, save_project
+from gpstudio.search.run import available_cores
+from gpstudio.search.settings import USUAL_FUNCTIONS, GPSettings, Limits, SearchSettings
+
+# What the packaged app goes without: the estimator, which is for programmers, and Dask.
+NOT_BUNDLED = ("gpstudio.estimator", "sklearn", "dask", "distributed")
+
+_A, _B = np.random.default_rng(0).uniform(1, 5, (2, 100))
+_LAW = {"a": _A, "b": _B, "y": 2.5 * _A / _B}
+_RUSSIAN_TABLE = "давление в сосуде;температура воздуха\n1,5;20\n2,5;30\n"
+
+
+def check_everything() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _passed(check_imports())
+        _passed(check_reading(folder))
+        project = search_in_every_way()
+        _passed(f"Found y = {project.run().model().formula} on {project.limits.jobs} workers, and ran each method")
+        save_project(project, saved := folder / "Zoë Ü.gpstudio")
+        _passed(check_exports(load_project(saved), folder))
+
+        from gpstudio.ui.self_test import check_window
+
+        _passed(check_window(saved, folder))
+        _passed(check_kernels())
+    print("The self-test passed.")
+
+
+def check_imports() -> str:
+    """Includes what is imported only inside a function, which no short test would otherwise reach."""
+    names = set()
+    for module, source in _own_modules():
+        names.add(module)
+        for node in ast.walk(ast.parse(source.read_bytes())):
+            if isinstance(node, ast.Import):
+                names.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                names.add(node.module)
+    needed = sorted(name for name in names if not name.startswith(NOT_BUNDLED))
+    for name in needed:
+        import_module(name)
+    return f"Imported {len(needed)} modules"
+
+
+def check_reading(folder: Path) -> str:
+    (text := folder / "russian.csv").write_text(_RUSSIAN_TABLE, encoding="cp1251")
+    _require(read_table(text).columns[0].label == "давление в сосуде", "An old Russian text file was misread.")
+    pl.DataFrame(_LAW).write_parquet(parquet := folder / "law.parquet")
+    pl.DataFrame(_LAW).write_excel(workbook := folder / "law.xlsx")
+    for path in (parquet, workbook):
+        _require(np.allclose(read_table(path).columns[-1].values, _LAW["y"]), f"{path.name} was misread.")
+    return "Read text, Parquet and a workbook"
+
+
+def search_in_every_way() -> Project:
+    """Returns the search for a known law. The packaged app ships the kernels that this function uses."""
+    briefly = Limits.checked(generations=1, max_time=None)
+    small = SearchSettings.checked(gp=GPSettings.checked(population=64))
+    for example in (*EXAMPLES, *KOZA_SOLVING):
+        _searched(Project(*example.load(), small, briefly))
+    table = read_text(pl.DataFrame(_LAW).write_csv())
+    recipe = default_recipe(table)
+    for method in USUAL_FUNCTIONS:
+        _searched(Project(table, recipe, small.changed(method=method), briefly))
+    return _searched(Project(table, recipe, limits=briefly.changed(generations=20, jobs=max(available_cores(), 2))))
+
+
+def check_exports(project: Project, folder: Path) -> str:
+    for name, entry in FORMATS.items():
+        entry.save(project.run().selection(), folder / f"{name}_export{entry.suffix}")
+    predict = runpy.run_path(str(folder / "python_export.py"))["predict"]
+    _require(np.allclose(predict(a=_A, b=_B), _LAW["y"]), "The exported program does not give the law's values.")
+    return f"Wrote {len(FORMATS)} exports, and ran the one in Python"
+
+
+def check_kernels() -> str:
+    unused = [kernel.__name__ for kernel in ENTRY_KERNELS if not kernel.signatures]
+    _require(not unused, f"Nothing here or in search/warm_up.py calls {unused}, so the app would not ship it compiled.")
+    compiled = [kernel.__name__ for kernel in ENTRY_KERNELS if kernel.stats.cache_misses]
+    if getattr(sys, "frozen", False) and usable_shipped_cpus():
+        _require(not compiled, f"The app had to compile {compiled}, which it should ship.")
+        return f"Loaded all {len(ENTRY_KERNELS)} kernels as shipped"
+    return f"Used all {len(ENTRY_KERNELS)} kernels, of which {len(compiled)} had to be compiled for this CPU"
+
+
+def _own_modules() -> Iterator[tuple[str, Path]]:
+    package = Path(gpstudio.__file__).parent
+    for source in package.rglob("[!_]*.py"):
+        yield ".".join(source.relative_to(package.parent).with_suffix("").parts), source
+
+
+def _searched(project: Project) -> Project:
+    project.runs.append(run := project.new_run())
+    engine = run.engine()
+    run.snapshot = engine.finish(project.limits)
+    _require(not run.snapshot.failure, f"A search failed: {run.snapshot.failure}")
+    run.state = engine.state()
+    return project
+
+
+def _require(holds: bool, failure: str) -> None:
+    if not holds:
+        raise InputError(f"The self-test failed. {failure}")
+
+
+def _passed(what: str) -> None:
+    print(f"{what}.", flush=True)
