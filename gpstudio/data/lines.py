@@ -17,6 +17,7 @@ from gpstudio.data.steps import Derivative, Formula, Lag
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import substituted
+from gpstudio.expression.equations import EquationError
 from gpstudio.expression.inversion import solved_for
 from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.printer import format_as_typed, format_formula, format_number
@@ -73,6 +74,14 @@ def read_line(table: Table, recipe: Recipe, line: str) -> Reading:
         if recipe.holdout == (Holdout() if recipe.is_curve_fit else usual):
             result = result.changed(holdout=usual if recipe.is_curve_fit else Holdout())
     return Reading(result, tuple(reader.constants), tuple(reader.functions), tuple(reader.doubts.values()))
+
+
+def read_marked_line(table: Table, recipe: Recipe, line: str) -> Reading:
+    """As `read_line`, for a front that has only text: an error's message points at its place in the line."""
+    try:
+        return read_line(table, recipe, line)
+    except FormulaError as error:
+        raise InputError(EquationError(str(error), error.position, line.replace("\n", ";")).marked) from None
 
 
 def line_of(recipe: Recipe) -> str:
