@@ -227,3 +227,11 @@ def read(
 
     table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, import_options)
     write_csv(table, sys.stdout)
+
+
+@app.command("self-test")
+def self_test() -> None:
+    """Check this installation: search, export, and draw the window."""
+    from gpstudio.cli.self_test import check_everything
+
+    check_everything()

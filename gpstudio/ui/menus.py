@@ -13,6 +13,7 @@ from gpstudio.ui import theme
 from gpstudio.ui.controls import SearchControls
 from gpstudio.ui.dialogs import tell
 from gpstudio.ui.files import Files
+from gpstudio.ui.manual import manual_action
 from gpstudio.ui.solving.views import question_line
 from gpstudio.ui.widgets import ElidedLabel, action, menu_text, tool_button
 from gpstudio.ui.workspace import Workspace
@@ -86,7 +87,7 @@ def fill_menu_bar(window: "MainWindow") -> None:
     bar.addMenu(window.export)
     _fill_view_menu(bar.addMenu("&View"), window)
     about = partial(tell, window, _ABOUT, QMessageBox.Icon.Information)
-    bar.addMenu("&Help").addAction(action(window, "&About GP Studio", about))
+    bar.addMenu("&Help").addActions([manual_action(window), action(window, "&About GP Studio", about)])
 
 
 def _list_recent(menu: QMenu, window: "MainWindow") -> None:
