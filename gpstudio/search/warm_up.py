@@ -26,6 +26,8 @@ class WarmUp:
 
     def _run(self, work: Callable[[], None]) -> None:
         try:
+            # The package comes first: two threads that begin with its parts can leave each other locked for good.
+            import numba  # noqa: F401
             from numba.core import event
 
             warm_up = self
