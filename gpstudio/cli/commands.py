@@ -74,53 +74,39 @@ def open_window(file: Annotated[Path | None, Argument()] = None) -> None:
 
 @app.command("fit")
 @options.with_import_options
+@options.with_search_options
 def fit(
     file: Annotated[Path, Argument(metavar="FILE", help="A table, or a project whose search to continue.")],
-    target: options.Target = None,
-    inputs: options.Inputs = None,
-    method: options.Method = None,
-    functions: options.Functions = None,
-    time: options.Time = None,
-    generations: options.Generations = None,
-    stall_limit: options.StallLimit = None,
-    seed: options.Seed = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-    holdout: options.Holdout = None,
-    assignments: options.Assignments = None,
-    save: options.Save = None,
-    as_json: options.AsJson = False,
+    *,
+    search: options.Search,
     **import_options: Any,
 ) -> None:
     """Search for an equation, or continue a saved search. Ctrl-C prints and saves the best so far."""
     from gpstudio.cli import fitting, question
-    from gpstudio.data.lines import is_line
-    from gpstudio.data.recipe import default_recipe
     from gpstudio.project.project import Project
     from gpstudio.project.storage import is_project_file, load_project
-    from gpstudio.search.settings import Limits
 
-    limits = Limits.asked_for(time, generations, stall_limit, jobs, cluster)
-    destination = fitting.checked_destination(save)
+    limits, destination = question.limits_of(search), fitting.checked_destination(search.save)
     if is_project_file(file):
         project = load_project(file)
         destination = destination or fitting.checked_destination(file)
     else:
         table = options.read_with_notes(file, import_options)
-        project = Project(table, default_recipe(table, None if target and is_line(target, table) else target, holdout))
+        project = Project(table, question.first_recipe(table, search))
     asked = question.last_asked(project)
-    asked.recipe = question.changed_recipe(asked.table, asked.recipe, target, inputs, holdout)
-    asked.settings = question.changed_settings(asked.settings, method, functions, seed, assignments or [])
+    asked.recipe = question.changed_recipe(asked.table, asked.recipe, search)
+    asked.settings = question.changed_settings(asked.settings, search)
     project.limits = limits
-    if not (inputs or project.runs or "=" in (target or "")) and (
+    if not (search.inputs or project.runs or "=" in (search.target or "")) and (
         unused := question.unused_columns(asked.table, asked.recipe)
     ):
         tell(f"Not used: {listed(unused)}. Choose the inputs with --input.")
-    raise typer.Exit(fitting.fit(project, asked, destination, as_json))
+    raise typer.Exit(fitting.fit(project, asked, destination, search.as_json))
 
 
 @app.command("solve", short_help="Solve an equation, or invert, differentiate or integrate a table.")
 @options.with_import_options
+@options.with_search_options
 def solve(
     equation: Annotated[
         str, Argument(metavar="EQUATION", help='Such as "y\' + y*cos(x) = 0". Or inverse, derivative or integral.')
@@ -132,20 +118,8 @@ def solve(
     table: Annotated[
         Path | None, Option(metavar="FILE", help="The data to invert, differentiate or integrate.")
     ] = None,
-    target: options.Target = None,
-    inputs: options.Inputs = None,
-    method: options.Method = None,
-    functions: options.Functions = None,
-    time: options.Time = None,
-    generations: options.Generations = None,
-    stall_limit: options.StallLimit = None,
-    seed: options.Seed = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-    holdout: options.Holdout = None,
-    assignments: options.Assignments = None,
-    save: options.Save = None,
-    as_json: options.AsJson = False,
+    *,
+    search: options.Search,
     **import_options: Any,
 ) -> None:
     """Solve a differential, integral or functional equation, or find every root of an ordinary one.
@@ -153,19 +127,19 @@ def solve(
     With --table, find a formula for the inverse, derivative or integral of the data.
     """
     from gpstudio.cli import fitting, question, solving
-    from gpstudio.search.settings import Limits
 
-    limits = Limits.asked_for(time, generations, stall_limit, jobs, cluster)
-    destination = fitting.checked_destination(save)
+    limits, destination = question.limits_of(search), fitting.checked_destination(search.save)
     if table is None:
         project = solving.equation_project(equation, given or [], domain)
-        project.recipe = question.changed_recipe(project.table, project.recipe, target, inputs, holdout)
+        project.recipe = question.changed_recipe(project.table, project.recipe, search)
     else:
         wanted = solving.wanted_of_table(equation, bool(given or domain))
-        project = solving.table_project(options.read_with_notes(table, import_options), wanted, target, inputs, holdout)
-    project.settings = question.changed_settings(project.settings, method, functions, seed, assignments or [])
+        data = options.read_with_notes(table, import_options)
+        recipe = question.changed_recipe(data, question.first_recipe(data, search), search)
+        project = solving.table_project(data, recipe, wanted)
+    project.settings = question.changed_settings(project.settings, search)
     project.limits = limits
-    raise typer.Exit(fitting.fit(project, project, destination, as_json))
+    raise typer.Exit(fitting.fit(project, project, destination, search.as_json))
 
 
 @app.command("export", short_help="Write a saved model as a program, workbook or report.")

@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,28 +17,65 @@ ProjectFile = Annotated[Path, Argument(metavar="NAME.gpstudio", help="A saved pr
 Size = Annotated[int | None, Option(metavar="N", help="Take the model of this size, not the recommended one.")]
 RunNumber = Annotated[int | None, Option("--run", metavar="N", help="Take this run, counted from 1, not the latest.")]
 
-Target = Annotated[str | None, Option(metavar="COLUMN", help="What to explain. [default: last numeric column]")]
-Inputs = Annotated[
-    list[str] | None, Option("--input", metavar="COLUMN", help="Use only this input; repeat it for more.")
-]
-Method = Annotated[str | None, Option(metavar="NAME", help="auto, gp-de or koza. [default: auto]")]
-Functions = Annotated[str | None, Option(metavar="add,mul,...", help="What formulas may use.")]
-Time = Annotated[float | None, Option(metavar="SECONDS", help="Time limit. [default: 30, or none with --generations]")]
-Generations = Annotated[int | None, Option(metavar="N", help="Stop after this many generations.")]
-StallLimit = Annotated[int | None, Option(metavar="N", help="Stop after this many without progress.")]
-Seed = Annotated[int | None, Option(metavar="N", help="Starts the random choices. [default: 0]")]
-Jobs = Annotated[int | None, Option(metavar="N", help="Cores to search on. [default: all]")]
-Cluster = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Search on a Dask cluster that you trust, such as tcp://host:8786.")
-]
-Holdout = Annotated[
-    float | None, Option(metavar="FRACTION", help="Share of rows kept for testing. [default: 0.2 from 30 rows]")
-]
-Assignments = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")
-]
-Save = Annotated[Path | None, Option(metavar="NAME.gpstudio", help="Save the project here.")]
-AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+
+@dataclass(frozen=True)
+class Search:
+    """The options of `fit` and `solve`. Each is None if it is not given, and a saved project then keeps its own."""
+
+    target: Annotated[
+        str | None,
+        Option(metavar="LINE", help='A column, or a line such as "y = a*exp(-k*t)". [default: last numeric column]'),
+    ] = None
+    inputs: Annotated[
+        list[str] | None, Option("--input", metavar="COLUMN", help="Use only this input; repeat it for more.")
+    ] = None
+    loss: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="squared, absolute, huber, relative, logarithmic, worst-case or log-loss. [default: squared]",
+        ),
+    ] = None
+    weights: Annotated[str | None, Option(metavar="COLUMN", help="How many rows each one counts as, or none.")] = None
+    errors: Annotated[str | None, Option(metavar="COLUMN", help="The target's measurement errors, or none.")] = None
+    method: Annotated[str | None, Option(metavar="NAME", help="auto, gp-de or koza. [default: auto]")] = None
+    functions: Annotated[str | None, Option(metavar="add,mul,...", help="What formulas may use.")] = None
+    time: Annotated[
+        float | None, Option(metavar="SECONDS", help="Time limit. [default: 30, or none with --generations]")
+    ] = None
+    generations: Annotated[int | None, Option(metavar="N", help="Stop after this many generations.")] = None
+    stall_limit: Annotated[int | None, Option(metavar="N", help="Stop after this many without progress.")] = None
+    seed: Annotated[int | None, Option(metavar="N", help="Starts the random choices. [default: 0]")] = None
+    jobs: Annotated[int | None, Option(metavar="N", help="Cores to search on. [default: all]")] = None
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Search on a Dask cluster that you trust, such as tcp://host:8786.")
+    ] = None
+    holdout: Annotated[
+        float | None, Option(metavar="FRACTION", help="Share of rows kept for testing. [default: 0.2 from 30 rows]")
+    ] = None
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")
+    ] = None
+    save: Annotated[Path | None, Option(metavar="NAME.gpstudio", help="Save the project here.")] = None
+    as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False
+
+
+def with_search_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Search` in place of the command's parameter `search`, which takes them as one."""
+    shared = inspect.signature(Search).parameters
+    parameters: list[inspect.Parameter] = []
+    for name, own in inspect.signature(command).parameters.items():
+        parameters += [one.replace(kind=own.kind) for one in shared.values()] if name == "search" else [own]
+
+    @wraps(command)
+    def gathering(**values: Any) -> None:
+        search = Search(**{name: values.pop(name) for name in shared})
+        command(search=search, **values)
+
+    gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gathering.__annotations__ = {one.name: one.annotation for one in parameters}
+    return gathering
+
 
 # By the names of ReadOptions' fields, which cannot be imported here without slowing `--help`.
 _IMPORT_OPTIONS = {

@@ -1,19 +1,33 @@
 """From the options of `gpstudio fit` to a recipe and settings. What is not given stays as it was."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from gpstudio.cli.console import tell
+from gpstudio.cli.options import Search
+from gpstudio.data.changes import (
+    with_loss,
+    with_suitable_holdout,
+    with_target,
+    with_weighting,
+    without_form,
+    without_inputs,
+)
 from gpstudio.data.goals import Equation
-from gpstudio.data.lines import is_line, read_line
+from gpstudio.data.lines import is_line, read_marked_line
+from gpstudio.data.losses import LOSSES, Loss, Weighting
 from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_class_target, with_input
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
-from gpstudio.expression.parser import FormulaError
 from gpstudio.project.project import Project
-from gpstudio.search.settings import SearchSettings
+from gpstudio.search.settings import Limits, SearchSettings
+
+
+def limits_of(search: Search) -> Limits:
+    return Limits.asked_for(search.time, search.generations, search.stall_limit, search.jobs, search.cluster)
 
 
 def last_asked(project: Project) -> Project:
@@ -32,42 +46,56 @@ def unused_columns(table: Table, recipe: Recipe) -> list[str]:
     return [column.label for column in table.columns if column.identifier not in used]
 
 
-def changed_recipe(
-    table: Table, recipe: Recipe, target: str | None, inputs: list[str] | None, holdout: float | None
-) -> Recipe:
-    if (target, inputs, holdout) == (None, None, None):
+def first_recipe(table: Table, search: Search) -> Recipe:
+    """What a new table starts from. A column of weights or errors is never the target by default."""
+    target = None if search.target and is_line(search.target, table) else search.target
+    if target is None and (weighting := _weighting(table, search, None)) and len(table.columns) > 1:
+        table = replace(table, columns=tuple(one for one in table.columns if one.identifier != weighting.column))
+    return default_recipe(table, target, search.holdout)
+
+
+def changed_recipe(table: Table, recipe: Recipe, search: Search) -> Recipe:
+    if (search.target, search.inputs, search.holdout, search.loss, search.weights, search.errors) == (None,) * 6:
         return recipe
     if isinstance(recipe.goal, Equation):
-        raise InputError("An equation has no table, so --target, --input and --holdout do not apply to it.")
+        raise InputError("An equation has no table, so options such as --target, --loss and --holdout do not apply.")
     prepared = prepare(table, recipe)
-    if target is not None and is_line(target, prepared.table):
-        recipe = _asked_by_line(table, recipe, target)
-    elif target is not None and (prepared.table.find(target).identifier != recipe.target or recipe.form):
-        recipe = recipe.changed(form=None, others=(), loss=None)
-        if (column := prepared.table.find(target)).kind is Kind.TEXT and len(column.categories) == 2:
-            recipe = with_class_target(prepared.table, recipe, column.identifier)
-        usual = default_recipe(prepared.table, target)
-        recipe = recipe.changed(inputs=usual.inputs, **({} if recipe.form else {"target": usual.target}))
-    if inputs and recipe.form and not recipe.form.follows_inputs:
-        raise InputError("The target line names its own columns, so --input does not apply to it.")
-    if inputs:
-        recipe = recipe.changed(inputs=())
-        for column in map(prepared.table.find, inputs):
-            if column.identifier == recipe.target:
-                raise InputError(f"{column.label} is the target, so it cannot be an input too.")
-            recipe = with_input(prepared.table, recipe, column.identifier)
-    if holdout is not None:
+    weighting = _weighting(prepared.table, search, recipe.weighting)
+    if search.target is None:
+        recipe = recipe if weighting == recipe.weighting else with_weighting(recipe, weighting)
+    elif is_line(search.target, prepared.table):
+        recipe = _asked_by_line(table, recipe, weighting, search.target)
+    else:
+        asked = with_weighting(_asked_by_column(prepared.table, recipe, search.target), weighting)
+        recipe = with_suitable_holdout(table, recipe, asked)
+    if search.inputs:
+        recipe = _with_inputs(prepared.table, recipe, search.inputs)
+    if search.loss is not None:
+        recipe = with_loss(prepare(table, recipe).table, recipe, _loss(search.loss))
+    if (holdout := search.holdout) is not None:
         usual_split = default_holdout(prepared.table, int(prepared.used.sum()), holdout)
         keeps_rule = holdout > 0 and recipe.holdout.rule not in ("none", "range")
         recipe = recipe.changed(holdout=recipe.holdout.changed(fraction=holdout) if keeps_rule else usual_split)
     return recipe
 
 
-def _asked_by_line(table: Table, recipe: Recipe, line: str) -> Recipe:
-    try:
-        reading = read_line(table, recipe, line)
-    except FormulaError as error:
-        raise InputError(f"{error}\n  {line}\n  {' ' * error.position}^") from None
+def _asked_by_column(table: Table, recipe: Recipe, name: str) -> Recipe:
+    column = table.find(name)
+    if column.kind is Kind.TEXT and len(column.categories) == 2:
+        classes = with_class_target(table, recipe, column.identifier)
+        if classes.target == recipe.target:
+            return classes
+        everything = classes.changed(inputs=default_recipe(table, name).inputs, loss=None)
+        return with_class_target(table, everything, column.identifier)  # again, to drop what gives the class away
+    if column.identifier == recipe.target and not (recipe.form or recipe.others):
+        return recipe
+    return with_target(without_form(recipe).changed(inputs=default_recipe(table, name).inputs), column.identifier)
+
+
+def _asked_by_line(table: Table, recipe: Recipe, weighting: Weighting | None, line: str) -> Recipe:
+    if weighting != recipe.weighting:
+        recipe = without_inputs(recipe, [weighting.column] if weighting else []).changed(weighting=weighting)
+    reading = read_marked_line(table, recipe, line)
     if reading.constants:
         tell(f"Constants to fit: {', '.join(reading.constants)}.")
     for doubt in reading.doubts:
@@ -75,14 +103,40 @@ def _asked_by_line(table: Table, recipe: Recipe, line: str) -> Recipe:
     return reading.recipe
 
 
-def changed_settings(
-    settings: SearchSettings, method: str | None, functions: str | None, seed: int | None, assignments: list[str]
-) -> SearchSettings:
-    given: dict[str, Any] = {"method": method, "seed": seed}
-    if functions is not None:
-        given["functions"] = functions.replace(",", " ").split()
+def _with_inputs(table: Table, recipe: Recipe, names: list[str]) -> Recipe:
+    if recipe.form and not recipe.form.follows_inputs:
+        raise InputError("The target line names its own columns, so --input does not apply to it.")
+    recipe = recipe.changed(inputs=())
+    for column in map(table.find, names):
+        if column.identifier == recipe.target:
+            raise InputError(f"{column.label} is the target, so it cannot be an input too.")
+        recipe = with_input(table, recipe, column.identifier)
+    return recipe
+
+
+def _weighting(table: Table, search: Search, present: Weighting | None) -> Weighting | None:
+    if search.weights is not None and search.errors is not None:
+        raise InputError("Give either --weights or --errors, not both.")
+    if (name := search.errors if search.weights is None else search.weights) is None:
+        return present
+    if name.lower() == "none" and table.match(name) is None:
+        return None
+    return Weighting(column=table.find(name).identifier, kind="errors" if search.weights is None else "weights")
+
+
+def _loss(name: str) -> Loss:
+    for loss in LOSSES:
+        if name.lower().replace("_", "-").replace(" ", "-") == loss:
+            return loss
+    raise InputError(f"There is no loss named {name}. Choose from: {', '.join(LOSSES)}.")
+
+
+def changed_settings(settings: SearchSettings, search: Search) -> SearchSettings:
+    given: dict[str, Any] = {"method": search.method, "seed": search.seed}
+    if search.functions is not None:
+        given["functions"] = search.functions.replace(",", " ").split()
     changes = {name: value for name, value in given.items() if value is not None}
-    for assignment in assignments:
+    for assignment in search.assignments or []:
         name, _, text = (part.strip() for part in assignment.partition("="))
         if name not in _setting_names(settings) or not text:
             names = ", ".join(_setting_names(settings))

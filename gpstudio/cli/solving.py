@@ -2,9 +2,8 @@
 
 from typing import get_args
 
-from gpstudio.cli.question import changed_recipe
 from gpstudio.data.goals import Equation
-from gpstudio.data.recipe import default_recipe
+from gpstudio.data.recipe import Recipe
 from gpstudio.data.solving import Derived, derived_task, equation_task
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
@@ -28,10 +27,7 @@ def wanted_of_table(word: str, has_conditions: bool) -> Derived:
     raise InputError("With --table, ask for inverse, derivative or integral, with no --given or --domain.")
 
 
-def table_project(
-    table: Table, wanted: Derived, target: str | None, inputs: list[str] | None, holdout: float | None
-) -> Project:
-    recipe = changed_recipe(table, default_recipe(table, target, holdout), target, inputs, holdout)
+def table_project(table: Table, recipe: Recipe, wanted: Derived) -> Project:
     if len(recipe.inputs) > 1:
         raise InputError(f"The {wanted} needs exactly one input. Choose it with --input: {', '.join(recipe.inputs)}.")
     return Project(table, derived_task(table, recipe, wanted))

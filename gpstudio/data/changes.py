@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from gpstudio.data.holdout import Holdout
 from gpstudio.data.losses import Loss, Weighting
-from gpstudio.data.recipe import CellEdit, Recipe, with_class_target
+from gpstudio.data.recipe import CellEdit, Recipe, default_holdout, with_class_target
 from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.steps import AnyStep, Derivative, Lag
 from gpstudio.data.table import Table
@@ -12,10 +15,20 @@ from gpstudio.errors import InputError
 
 def with_target(recipe: Recipe, target: str) -> Recipe:
     """The old target becomes an input. No input is kept that would give the new target away."""
+    if target == recipe.target:
+        return recipe
     related = _restating(recipe, target)
     inputs = (*recipe.inputs, *[recipe.target] * (target not in _restating(recipe, recipe.target)))
+    weighting = None if recipe.weighting and recipe.weighting.column == target else recipe.weighting
+    if weighting and weighting.column == recipe.target:
+        related.add(weighting.column)
     inputs = tuple(name for name in dict.fromkeys(inputs) if name not in related)
-    return without_form(recipe).changed(target=target, inputs=inputs) if target != recipe.target else recipe
+    return without_form(recipe).changed(target=target, inputs=inputs, weighting=weighting)
+
+
+def with_classes(table: Table, recipe: Recipe, identifier: str) -> Recipe:
+    """Make a column of two values the target, under log loss. `table` is the prepared one."""
+    return with_class_target(table, with_target(recipe, identifier), identifier).changed(loss=None)
 
 
 def without_form(recipe: Recipe) -> Recipe:
@@ -23,11 +36,28 @@ def without_form(recipe: Recipe) -> Recipe:
     return recipe.changed(form=None, others=(), loss=None if recipe.loss == "log-loss" else recipe.loss)
 
 
+def with_suitable_holdout(table: Table, before: Recipe, after: Recipe) -> Recipe:
+    """A fixed form has no choice of form for held-out rows to test. A split that the user chose stays."""
+    if after.is_curve_fit == before.is_curve_fit or after.holdout != before.holdout:
+        return after
+    usual = default_holdout(table, table.row_count)
+    old, new = (Holdout(), usual) if before.is_curve_fit else (usual, Holdout())
+    return after.changed(holdout=new) if before.holdout == old else after
+
+
+def usual_loss(table: Table, recipe: Recipe) -> Loss:
+    """What a recipe without a loss of its own uses. `table` is the prepared one."""
+    if not (recipe.form and recipe.form.is_logistic and recipe.target in table.identifiers):
+        return "squared"
+    values = table[recipe.target].values
+    return "log-loss" if np.all((values == 0) | (values == 1) | np.isnan(values)) else "squared"
+
+
 def with_loss(table: Table, recipe: Recipe, loss: Loss | None) -> Recipe:
     """`table` is the prepared one. Log loss needs a logistic, which is put around the function to evolve."""
     if loss == "log-loss" and recipe.form is None:
-        recipe = with_class_target(table, recipe, recipe.target)
-    return recipe.changed(loss=loss)
+        return with_classes(table, recipe, recipe.target)
+    return recipe.changed(loss=None if loss == usual_loss(table, recipe) else loss)
 
 
 def with_weighting(recipe: Recipe, weighting: Weighting | None) -> Recipe:

@@ -1,17 +1,16 @@
 """Between a recipe and its target line. A name is a column if there is one, and otherwise a constant to fit."""
 
-import difflib
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from gpstudio.data.changes import with_classes, with_suitable_holdout, with_target
+from gpstudio.data.doubts import Doubt, Slip, resembled
 from gpstudio.data.forms import Asked, Form, NamedConstant
-from gpstudio.data.holdout import Holdout
 from gpstudio.data.names import is_identifier, new_identifier
-from gpstudio.data.recipe import Recipe, default_holdout, numeric_forms, with_class_target, with_input
+from gpstudio.data.recipe import Recipe, numeric_forms, with_input
 from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.steps import Derivative, Formula, Lag
 from gpstudio.data.table import Column, Kind, Table
@@ -27,16 +26,6 @@ from gpstudio.expression.tree import Call, Constant, Node, Variable, call, repla
 MOST_CONSTANTS = 32
 MOST_FUNCTIONS = 8
 MOST_EQUATIONS = 12
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """A name that may be a slip. It stands at `position` in the line."""
-
-    name: str
-    position: int
-    suggestion: str
-    message: str
 
 
 @dataclass(frozen=True)
@@ -68,11 +57,7 @@ def read_line(table: Table, recipe: Recipe, line: str) -> Reading:
     result = reader.recipe.changed(**dict(first), others=tuple(others))
     if result.loss == "log-loss" and not (first.form and first.form.is_logistic):
         result = result.changed(loss=None)
-    # A fixed form has no choice of form for held-out rows to test.
-    if result.is_curve_fit != recipe.is_curve_fit:
-        usual = default_holdout(table, table.row_count)
-        if recipe.holdout == (Holdout() if recipe.is_curve_fit else usual):
-            result = result.changed(holdout=usual if recipe.is_curve_fit else Holdout())
+    result = with_suitable_holdout(table, recipe, result)
     return Reading(result, tuple(reader.constants), tuple(reader.functions), tuple(reader.doubts.values()))
 
 
@@ -84,14 +69,15 @@ def read_marked_line(table: Table, recipe: Recipe, line: str) -> Reading:
         raise InputError(EquationError(str(error), error.position, line.replace("\n", ";")).marked) from None
 
 
-def line_of(recipe: Recipe) -> str:
-    """The line that reads back as this recipe."""
+def line_of(recipe: Recipe, most_inputs: float = math.inf) -> str:
+    """The line that reads back as this recipe. More chosen inputs than `most_inputs` are written as `...`."""
     spellings = _spellings(recipe)
     names = (*"fghuvw", *(f"f{number}" for number in range(7, MOST_EQUATIONS + 1)))
 
     def equation(asked: Recipe, function: str) -> str:
         form = asked.form or Form(left=asked.target, right=f"{function}(...)")
-        sides = (form.sides[0], form.right_with([name for name in asked.inputs if name != asked.target]))
+        inputs = [name for name in asked.inputs if name != asked.target]
+        sides = (form.sides[0], form.right_with(inputs if recipe.others or len(inputs) <= most_inputs else []))
         text = " = ".join(format_as_typed(substituted(side, spellings)) for side in sides)
         return ", ".join(filter(None, (text, *map(_condition, form.constants))))
 
@@ -128,6 +114,7 @@ def _condition(constant: NamedConstant) -> str:
 class _Reader:
     def __init__(self, table: Table, recipe: Recipe) -> None:
         self._original, self.recipe = table, recipe
+        self._named = {getattr(one, key): one for key in ("label", "identifier") for one in table.columns}
         self.constants: dict[str, None] = {}
         self.functions: dict[str, None] = {}
         self.doubts: dict[str, Doubt] = {}
@@ -155,8 +142,9 @@ class _Reader:
             raise self._error(f"The left side cannot be solved for {target}. Use the target only once.", equation.left)
         right = self._resolved(equation.right, "")
         unknowns = unknown_calls(right)
-        # The chosen inputs may hold the new target, which is then simply left out.
-        chosen = tuple(name for name in self.recipe.inputs if name != target)
+        if (weighting := self.recipe.weighting) and weighting.column == target:
+            raise self._error(f"{target} holds the {weighting.kind}, so it cannot be the target.", equation.left)
+        chosen = tuple(name for name in with_target(self.recipe, target).inputs if name != target)
         right = replaced(
             right, {one: Call(one.function, tuple(map(Variable, chosen))) for one in unknowns if not one.arguments}
         )
@@ -245,8 +233,8 @@ class _Reader:
         return [self._resolved(tree, f"an argument of {function}")]
 
     def _column(self, name: str) -> Column | None:
-        columns = self._table.columns
-        return next((one for key in ("identifier", "label") for one in columns if getattr(one, key) == name), None)
+        made = (step for step in self.recipe.steps if isinstance(step, NewColumn) and step.name == name)
+        return next((Column(name, name, np.empty(0)) for _ in made), self._named.get(name))
 
     def _numeric(self, column: Column, typed: Node) -> list[str]:
         """Dates stand for elapsed time, and text for one column a category."""
@@ -262,19 +250,20 @@ class _Reader:
         if not (isinstance(left, Variable) and (column := self._column(left.name))):
             return None
         try:
-            classified = with_class_target(self._table, self.recipe, column.identifier)
+            classified = with_classes(self._table, self.recipe, column.identifier)
         except InputError:
             return None  # a share between 0 and 1 can follow a logistic too
-        self.recipe = self.recipe.changed(steps=classified.steps)
+        self.recipe = self.recipe.changed(steps=classified.steps, inputs=classified.inputs, target=classified.target)
         return Variable(classified.target)
 
     def _constant(self, name: str, columns_only: str) -> Node:
         columns = self._table.columns
-        meant = _resembled(name, {text: one.identifier for one in columns for text in (one.label, one.identifier)})
+        meant = resembled(name, {text: one.identifier for one in columns for text in (one.label, one.identifier)})
         question = f" Did you mean {meant}?" if meant else ""
         if columns_only or not (is_identifier(name) or name == "lambda"):
             rule = f" Only columns can stand in {columns_only}." if columns_only and not meant else ""
-            raise self._error(f"There is no column named {name}.{question}{rule}", Variable(name))
+            error = self._error(f"There is no column named {name}.{question}{rule}", Variable(name))
+            raise Slip(Doubt(name, error.position, meant, str(error))) if meant else error
         if meant:
             self._doubt(name, Variable(name), meant, f"{name} is taken as a constant to fit.{question}")
         self._own_constants[name] = None
@@ -283,7 +272,7 @@ class _Reader:
     def _note_function(self, unknown: Call) -> None:
         name = unknown.function
         self.functions[name] = None
-        meant = _resembled(name, {built_in: built_in for built_in in BUILT_INS}) if len(name) > 2 else None
+        meant = resembled(name, {built_in: built_in for built_in in BUILT_INS}) if len(name) > 2 else None
         is_product = self._column(name) and not all(isinstance(part, Variable) for part in unknown.arguments)
         if meant := f"{name}*" if is_product else meant:
             self._doubt(name, unknown, meant, f"{name} is taken as a function to evolve. Did you mean {meant}(…)?")
@@ -323,18 +312,9 @@ class _Reader:
         return Variable(made.name)
 
     def _doubt(self, name: str, node: Node, suggestion: str, message: str) -> None:
-        self.doubts.setdefault(name, Doubt(name, self._positions.get(node, 0), suggestion, message))
+        self.doubts.setdefault(
+            name, Doubt(name, self._positions.get(node, 0), suggestion, message, isinstance(node, Call))
+        )
 
     def _error(self, message: str, node: Node) -> FormulaError:
         return FormulaError(message, next((self._positions[part] for part in walk(node) if part in self._positions), 0))
-
-
-def _resembled(name: str, candidates: dict[str, str]) -> str | None:
-    """What the name may be a slip for. Short names all resemble each other, so for them only letter case counts."""
-    folded = {text.casefold(): meant for text, meant in candidates.items()}
-    if name.casefold() in folded:
-        return folded[name.casefold()]
-    long_ones: Iterable[str] = (text for text in folded if len(text) > 2 < len(name))
-    swapped = (text for text in folded if sorted(text) == sorted(name.casefold()) and len(name) > 2)
-    close = difflib.get_close_matches(name.casefold(), long_ones, 1, 0.75) or list(swapped)
-    return folded[close[0]] if close else None

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from gpstudio.expression.calculus import substituted
 from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
@@ -21,6 +22,9 @@ BUILT_INS = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), *DEFINED, "ln"})
 # The usual name of a decay constant is one of Python's own words, so it is read under another of its length.
 _LAMBDA, _LAMBDA_IN_DISGUISE = "lambda", "_ambda"
 _PIECE = re.compile(r""""[^"]*"|'[^']*'|<=|>=|.""", re.DOTALL)
+_NAME = re.compile(
+    r"""(?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?<![\w.])(?P<bare>[^\W\d]\w*))(?=(?P<call>\s*\()?)"""
+)
 _RELATIONS = {"<": 1, "<=": 1, "≤": 1, ">": -1, ">=": -1, "≥": -1, "=": 0}
 
 
@@ -30,6 +34,19 @@ class TypedEquation:
     right: Node
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # by name; the two ends may be one number
     positions: dict[Node, int] = field(default_factory=dict)  # where each part first stands in the line
+
+
+class TypedName(NamedTuple):
+    name: str
+    place: slice
+    is_called: bool
+
+
+def typed_names(line: str) -> Iterator[TypedName]:
+    """Every name and quoted label, even in a line that cannot be read."""
+    for found in _NAME.finditer(line):
+        name = found["bare"] or found["double"] or found["single"] or ""
+        yield TypedName(name, slice(*found.span()), bool(found["call"]))
 
 
 def read_equations(line: str) -> list[TypedEquation]:
@@ -49,6 +66,17 @@ def unknown_calls(tree: Node) -> list[Call]:
     """The distinct calls of functions that are to be evolved."""
     calls = (node for node in walk(tree) if isinstance(node, Call))
     return list(dict.fromkeys(node for node in calls if node.function not in (*BUILT_INS, *ACROSS_ROWS)))
+
+
+def constant_names(tree: Node) -> set[str]:
+    """The line's constants that a model holds."""
+    return {node.name for node in walk(tree) if isinstance(node, Constant) and node.name and node.name != "pi"}
+
+
+def with_constant_names(tree: Node) -> Node:
+    """For display beside the model: the line's constants stand as their names."""
+    names = constant_names(tree)
+    return map_leaves(tree, lambda leaf: Variable(leaf.name) if leaf.name and leaf.name in names else leaf)
 
 
 def in_table_functions(tree: Node) -> Node:

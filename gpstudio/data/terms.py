@@ -1,0 +1,14 @@
+"""What a dataset's error is called, wherever it is listed or plotted."""
+
+from gpstudio.data.dataset import Dataset
+from gpstudio.data.goals import Equation
+from gpstudio.data.losses import LOSSES
+
+
+def error_name(dataset: Dataset) -> str:
+    """Of `Metrics.error`."""
+    if isinstance(dataset.goal, Equation):
+        return "Residual"
+    name = LOSSES[dataset.loss].error
+    is_weighted = dataset.weights is not None or dataset.errors is not None
+    return f"{name} (weighted)" if is_weighted else name
