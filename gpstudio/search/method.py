@@ -28,7 +28,10 @@ class Method(Protocol):
     """A generation is a fixed list of seeded batches, so any number of workers gives the same result."""
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
-        """The work of a generation. It changes nothing, and may give up once `halt[0]` is set."""
+        """The work of a generation. It changes nothing, and may give up once `halt[0]` is set.
+
+        A cluster is sent the batches pickled, so each should hold what it needs and not the whole method.
+        """
 
     def absorb(self, generation: int, results: Sequence[Any]) -> Report:
         """Take in what the batches returned, in their order."""

@@ -5,12 +5,11 @@ import math
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Generator, Iterator
+from concurrent.futures import wait
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
@@ -26,6 +25,7 @@ from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
 from gpstudio.search.verdicts import Verdict
+from gpstudio.search.workers import Threads, Workers
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
@@ -137,17 +137,18 @@ class Run:
 
     def _advance(self, limits: Limits, control: Control, is_live: bool) -> Iterator[Snapshot]:
         try:
-            kernels = warm_up.start(breeds_plain_trees(self.settings))
-            while wait([kernels.done], _SECONDS_BETWEEN_SNAPSHOTS).not_done:
-                if control.is_stopped:
-                    yield self._snapshot(ending=Ending.STOPPED)
-                    return
-                if kernels.compilations:
-                    yield self._snapshot(compiling=True, progress=kernels.progress)
-            kernels.done.result()
-            self._set_up()
-            stretch = _Stretch(self.settings.completed(limits), control, self._generation)
-            ending = yield from self._search(stretch, is_live)
+            with_plain_trees = breeds_plain_trees(self.settings)
+            kernels = warm_up.start(with_plain_trees)
+            with closing(_open_workers(limits, with_plain_trees)) as workers:
+                for progress in _until_ready(kernels, workers):
+                    if control.is_stopped:
+                        yield self._snapshot(ending=Ending.STOPPED)
+                        return
+                    if progress is not None:
+                        yield self._snapshot(compiling=True, progress=progress)
+                self._set_up()
+                stretch = _Stretch(self.settings.completed(limits), control, self._generation)
+                ending = yield from self._search(stretch, workers, is_live)
             self._verdict = self._front.verdict()
             if ending is Ending.EXACT and self._verdict.is_exact is False:
                 ending = Ending.STALLED
@@ -158,37 +159,34 @@ class Run:
         else:
             yield self._snapshot(ending=ending, progress=1.0)
 
-    def _search(self, stretch: _Stretch, is_live: bool) -> Generator[Snapshot, None, Ending]:
+    def _search(self, stretch: _Stretch, workers: Workers, is_live: bool) -> Generator[Snapshot, None, Ending]:
         earlier_seconds, next_snapshot = self._elapsed, 0.0
-        halt = np.zeros(1, np.bool_)
-        with ThreadPoolExecutor(stretch.limits.jobs or available_cores(), "gpstudio-worker") as workers:
-            try:
-                while not (ending := self._ending(stretch)):
-                    if stretch.control.is_paused:
-                        self._verdict = self._front.verdict()
-                        yield self._snapshot(progress=stretch.progress(self._generation))
-                        stretch.sit_out_pause()
-                        continue
-                    while self._suggestions:
-                        self._method.suggest(self._suggestions.popleft())
-                    futures = [workers.submit(batch) for batch in self._method.batches(self._generation, halt)]
-                    # The workers only read the state, so the last generation is tidied while they breed the next.
-                    if is_live and self._generation and stretch.seconds >= next_snapshot:
-                        began = stretch.seconds
-                        self._verdict = self._front.verdict()
-                        spent = stretch.seconds - began
-                        next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
-                        yield self._snapshot(progress=stretch.progress(self._generation))
+        try:
+            while not (ending := self._ending(stretch)):
+                if stretch.control.is_paused:
+                    self._verdict = self._front.verdict()
+                    yield self._snapshot(progress=stretch.progress(self._generation))
+                    stretch.sit_out_pause()
+                    continue
+                while self._suggestions:
+                    self._method.suggest(self._suggestions.popleft())
+                workers.start(self._method.batches(self._generation, workers.halt))
+                # The workers only read the state, so the last generation is tidied while they breed the next.
+                if is_live and self._generation and stretch.seconds >= next_snapshot:
+                    began = stretch.seconds
+                    self._verdict = self._front.verdict()
+                    spent = stretch.seconds - began
+                    next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
+                    yield self._snapshot(progress=stretch.progress(self._generation))
+                while (results := workers.results(_SECONDS_BETWEEN_CHECKS)) is None:
                     # A generation that is cut short counts for nothing, so that a timed run can be replayed.
-                    if ending := _wait_for(futures, stretch.interruption):
-                        break
-                    self._elapsed = earlier_seconds + stretch.seconds
-                    self._absorb([future.result() for future in futures])
-            finally:
-                halt[0] = True
-                workers.shutdown(cancel_futures=True)
+                    if ending := stretch.interruption():
+                        return ending
                 self._elapsed = earlier_seconds + stretch.seconds
-        return ending
+                self._absorb(results)
+            return ending
+        finally:
+            self._elapsed = earlier_seconds + stretch.seconds
 
     def _ending(self, stretch: _Stretch) -> Ending | None:
         if (self._problem.is_constant and self.settings.constants) or self._method.is_finished(self._generation):
@@ -222,8 +220,24 @@ class Run:
         )
 
 
-def _wait_for(futures: Sequence[Future[Any]], interruption: Callable[[], Ending | None]) -> Ending | None:
-    while wait(futures, _SECONDS_BETWEEN_CHECKS).not_done:
-        if ending := interruption():
-            return ending
-    return None
+def _open_workers(limits: Limits, with_plain_trees: bool) -> Workers:
+    if limits.cluster is None:
+        return Threads(limits.jobs or available_cores())
+    try:
+        from gpstudio.search.cluster.client import Cluster
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"Searching on a cluster needs Dask, and its module {error.name} is not installed here. "
+            "Install GP Studio with pip and its extra named cluster."
+        ) from None
+    return Cluster(limits.cluster, with_plain_trees)
+
+
+def _until_ready(kernels: warm_up.WarmUp, workers: Workers) -> Iterator[float | None]:
+    """Yields every so often, with the progress of whichever compilation is being waited for."""
+    while wait([kernels.done], _SECONDS_BETWEEN_SNAPSHOTS).not_done:
+        workers.are_ready(0)  # a cluster that cannot be used is reported without waiting for the compiler
+        yield kernels.progress if kernels.compilations else None
+    kernels.done.result()
+    while not workers.are_ready(_SECONDS_BETWEEN_SNAPSHOTS):
+        yield workers.compiling

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.assembler import MAX_NODES, TOKEN, Tokens
 from gpstudio.kernels.machine import Op
@@ -43,6 +43,10 @@ class Judged(NamedTuple):
     convergences: Sequence[FloatArray] = ()
 
 
+# Takes the programs, a seed and the halt flag. It travels with each batch, so it is no bound method.
+Judge = Callable[[Forest, int, BoolArray], Judged]
+
+
 class _Litter(NamedTuple):
     trees: Forest
     fitness: FloatArray
@@ -52,6 +56,7 @@ class _Litter(NamedTuple):
 
 class GenerationalMethod(Method):
     batch_size = 250
+    judge: Judge
 
     def __init__(self, problem: Problem, seed: int, alphabet: Alphabet, shape: Shape, guards: Guards) -> None:
         self.problem = problem.sample
@@ -68,9 +73,6 @@ class GenerationalMethod(Method):
     @abstractmethod
     def next_orders(self, rng: np.random.Generator) -> Orders: ...
 
-    @abstractmethod
-    def judge(self, programs: Forest, seed: int, halt: BoolArray) -> Judged: ...
-
     def hits(self) -> int | None:
         return None
 
@@ -82,21 +84,14 @@ class GenerationalMethod(Method):
         if self._suggestions:  # they join for one generation, beyond the population's size
             children = joined([children, forest_of(self._suggestions)])
             copied_from = np.append(copied_from, [-1] * len(self._suggestions))
+        # A copy keeps its parent's scores. Index -1 finds the filler for those that have yet to be judged.
+        scores = np.array([np.append(known, math.nan)[copied_from] for known in (self.fitness, self.losses)])
         shares = np.array_split(np.arange(children.tree_count), math.ceil(children.tree_count / self.batch_size))
-        judges = [partial(self.judge, seed=int(rng.integers(2**63)), halt=halt) for _ in shares]
+        raise_litter = partial(_raise, self.judge, self._guards, halt)
         return [
-            partial(self._raise, children.chosen(share), copied_from[share], judge)
-            for share, judge in zip(shares, judges, strict=True)
+            partial(raise_litter, children.chosen(share), scores[:, share], int(rng.integers(2**63)))
+            for share in shares
         ]
-
-    def _raise(self, trees: Forest, copied_from: IntArray, judge: Callable[[Forest], Judged]) -> _Litter:
-        """Judge the new trees. A copy keeps its parent's scores."""
-        is_new = copied_from < 0
-        judged = judge(_guarded(trees.chosen(np.flatnonzero(is_new)), self._guards))
-        fitness, losses = np.empty((2, trees.tree_count))
-        fitness[is_new], fitness[~is_new] = judged.fitness, self.fitness[copied_from[~is_new]]
-        losses[is_new], losses[~is_new] = judged.losses, self.losses[copied_from[~is_new]]
-        return _Litter(trees, fitness, losses, judged)
 
     def absorb(self, generation: int, results: Sequence[_Litter]) -> Report:
         self._suggestions.clear()
@@ -146,6 +141,15 @@ def best_of_run(front: Sequence[Model]) -> tuple[Model | None, str]:
         return (front[-1], "Every program found so far has a flaw. This fits best.") if front else (None, "")
     among = "" if sound[-1] is front[-1] else " among those with no pole or undefined row"
     return sound[-1], f"It fits best{among}, which is how the paper picks its result. A smaller one may predict better."
+
+
+def _raise(judge: Judge, guards: Guards, halt: BoolArray, trees: Forest, scores: FloatArray, seed: int) -> _Litter:
+    """Judge the new trees, whose fitness and loss in `scores` are NaN."""
+    fitness, losses = scores.copy()
+    new = np.flatnonzero(np.isnan(losses))
+    judged = judge(_guarded(trees.chosen(new), guards), seed, halt)
+    fitness[new], losses[new] = judged.fitness, judged.losses
+    return _Litter(trees, fitness, losses, judged)
 
 
 def _guarded(forest: Forest, guards: Guards) -> Forest:

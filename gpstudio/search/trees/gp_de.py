@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,23 @@ def _as_loss(mean_squared_error: float, problem: Problem) -> float:
     return min(max(mean_squared_error / problem.spread / problem.spread, problem.exact_loss), 1e300)
 
 
+def _judge(problem: Problem, de: NestedDESettings | None, programs: Forest, seed: int, halt: BoolArray) -> Judged:
+    """Without `de`, constants keep the values that they were drawn with."""
+    if de is None:
+        losses = losses_as_they_stand(programs, problem)
+        return Judged(programs, losses, losses)
+    losses, convergences = np.empty(programs.tree_count), []
+    for index, own_seed in enumerate(np.random.default_rng(seed).integers(2**63, size=len(losses))):
+        tree = Forest(programs.tree(index), programs.bounds[index : index + 2] - programs.bounds[index])
+        losses[index], convergence = evolve_constants(tree, problem, de, own_seed, halt)
+        convergences.append(convergence)
+    return Judged(programs, losses, losses, convergences)
+
+
 class GPDEMethod(GenerationalMethod):
     def __init__(self, problem: Problem, settings: SearchSettings) -> None:
-        self._gp, self._de = gp, de = settings.gp_de, settings.nested_de
+        gp, de = settings.gp_de, settings.nested_de
+        self._gp = gp
         self._count = gp.population or 100 + 50 * min(len(problem.names), 3)
         self._first_loss = 0.0  # the best of the first generation
         if gp.constants == "evolved":
@@ -59,6 +74,7 @@ class GPDEMethod(GenerationalMethod):
         guards: Guards = {Op.POW: [function_token("abs")]} if gp.negative_base == "absolute value" else {}
         alphabet = alphabet_of(settings.functions, len(problem.names), numbers)
         super().__init__(problem, settings.seed, alphabet, Shape(gp.max_depth, MAX_NODES, gp.function_points), guards)
+        self.judge = partial(_judge, self.problem, de if gp.constants == "evolved" else None)
 
     def first_orders(self, rng: np.random.Generator) -> Orders:
         """Ramped half-and-half: every depth alike, and for each, half full trees and half grown ones."""
@@ -81,17 +97,6 @@ class GPDEMethod(GenerationalMethod):
         operations[:crossed] = Operation.CROSS
         operations[crossed : min(crossed + round(gp.mutation_rate * bred), bred)] = Operation.REGROW
         return Orders(operations, parents, np.full(count, gp.initial_depth))
-
-    def judge(self, programs: Forest, seed: int, halt: BoolArray) -> Judged:
-        if self._gp.constants == "random":
-            losses = losses_as_they_stand(programs, self.problem)
-            return Judged(programs, losses, losses)
-        losses, convergences = np.empty(programs.tree_count), []
-        for index, own_seed in enumerate(np.random.default_rng(seed).integers(2**63, size=len(losses))):
-            tree = Forest(programs.tree(index), programs.bounds[index : index + 2] - programs.bounds[index])
-            losses[index], convergence = evolve_constants(tree, self.problem, self._de, own_seed, halt)
-            convergences.append(convergence)
-        return Judged(programs, losses, losses, convergences)
 
     def absorb(self, generation: int, results: Sequence[Any]) -> Report:
         report = super().absorb(generation, results)

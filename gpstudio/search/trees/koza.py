@@ -1,5 +1,7 @@
 """Koza's method, from "A Genetic Approach to Econometric Modeling" (1990). Section numbers are the paper's."""
 
+from functools import partial
+
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
@@ -19,6 +21,14 @@ def normalised_fitness(raw: FloatArray) -> FloatArray:
     return adjusted / adjusted.sum() if adjusted.any() else np.full(len(raw), 1 / len(raw))
 
 
+def _judge(problem: Problem, raw_fitness: str, programs: Forest, seed: int, halt: BoolArray) -> Judged:
+    losses = losses_as_they_stand(programs, problem)
+    with np.errstate(over="ignore"):
+        if raw_fitness == "absolute error":
+            return Judged(programs, losses, absolute_errors(programs, problem).sum(axis=1))
+        return Judged(programs, losses, losses * problem.spread * problem.spread * problem.row_count)
+
+
 class KozaMethod(GenerationalMethod):
     def __init__(self, problem: Problem, settings: SearchSettings) -> None:
         self._koza = koza = settings.koza
@@ -29,6 +39,7 @@ class KozaMethod(GenerationalMethod):
         alphabet = alphabet_of(settings.functions, len(problem.names), numbers)
         shape = Shape(koza.max_depth, MAX_NODES, koza.function_points)
         super().__init__(problem, settings.seed, alphabet, shape, guards)
+        self.judge = partial(_judge, self.problem, koza.raw_fitness)
 
     def first_orders(self, rng: np.random.Generator) -> Orders:
         """A function at the root, and below it any function or terminal (3.3)."""
@@ -44,14 +55,6 @@ class KozaMethod(GenerationalMethod):
             parents[1:crossed:2] = rng.integers(len(self.fitness), size=crossed // 2)
         operations = np.where(np.arange(count) < crossed, Operation.CROSS, Operation.COPY)
         return Orders(operations, parents, np.zeros(count, np.int64))
-
-    def judge(self, programs: Forest, seed: int, halt: BoolArray) -> Judged:
-        problem = self.problem
-        losses = losses_as_they_stand(programs, problem)
-        with np.errstate(over="ignore"):
-            if self._koza.raw_fitness == "absolute error":
-                return Judged(programs, losses, absolute_errors(programs, problem).sum(axis=1))
-            return Judged(programs, losses, losses * problem.spread * problem.spread * problem.row_count)
 
     def hits(self) -> int | None:
         """Rows that the best program so far comes close to (4.1). They are only watched, and steer nothing."""

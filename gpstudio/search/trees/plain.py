@@ -85,7 +85,8 @@ class PlainTreeMethod(Method):
         children = joined([forest_of(self._suggestions), children])
         evolution = evolution_of(self._settings.de, halt)
         shares = np.array_split(np.arange(children.tree_count), math.ceil(children.tree_count / _BATCH_SIZE))
-        return [partial(self._fit, children.chosen(share), evolution, int(rng.integers(2**63))) for share in shares]
+        fit = partial(_fit, self._screening, evolution)
+        return [partial(fit, children.chosen(share), int(rng.integers(2**63))) for share in shares]
 
     def _orders(self, rng: np.random.Generator) -> Orders:
         count = self._settings.gp.population
@@ -100,11 +101,6 @@ class PlainTreeMethod(Method):
         if (is_exact := self._losses <= self._screening.exact_loss).any():
             weights[np.argmax(is_exact)] += weights.sum()  # half the effort goes into shortening it
         return Orders(operations, rng.choice(len(costs), count, p=weights / weights.sum()), depths)
-
-    def _fit(self, forest: Forest, evolution: Evolution, seed: int) -> tuple[Forest, FloatArray]:
-        effort = Effort(8, 1e-3, self._screening.exact_loss)
-        losses = fit_forest(forest, self._screening, effort, evolution if evolution.generations else NO_EVOLUTION, seed)
-        return forest, losses
 
     def absorb(self, generation: int, results: Sequence[tuple[Forest, FloatArray]]) -> Report:
         children = joined([forest for forest, _ in results])
@@ -165,6 +161,11 @@ class PlainTreeMethod(Method):
         self._pool = restored_forest(state.arrays, "pool", len(self._problem.names), self._settings.gp.max_size)
         self._losses = restored_losses(state.arrays["pool_losses"], self._pool.tree_count)
         self._champions.restore(state.arrays)
+
+
+def _fit(problem: Problem, evolution: Evolution, forest: Forest, seed: int) -> tuple[Forest, FloatArray]:
+    effort = Effort(8, 1e-3, problem.exact_loss)
+    return forest, fit_forest(forest, problem, effort, evolution if evolution.generations else NO_EVOLUTION, seed)
 
 
 def _costs(forest: Forest) -> IntArray:
