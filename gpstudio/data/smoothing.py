@@ -1,79 +1,150 @@
 """Smoothed values and derivatives of noisy, unevenly spaced data, from local polynomial fits."""
 
 import math
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import legendre
 
 from gpstudio.arrays import FloatArray, IntArray
 
-DEGREE = 4
-SMALLEST_WINDOW = DEGREE + 3
+_DEGREES = (4, 6, 8, 10)  # the higher ones follow clean data far more closely
+SMALLEST_WINDOW = _DEGREES[0] + 3
 _LARGEST_AUTOMATIC_WINDOW = 5_001
 _TRIAL_POINTS = 300
 _FITS_PER_WINDOW = 8
-_CELLS_PER_BATCH = 200_000
+_CELLS_PER_BATCH = 100_000
+_ROUNDING = 1e-14  # of the largest value; no fit is better than another below this
+_NEGLIGIBLE = 1e-10  # of the largest derivative
+_SHORTEST_STRETCH = 20
+_WIDE_GAP = 10  # times the spacings around it
+_MOST_OF_AN_END = 0.05  # the share of a stretch that may be left without a derivative, at each end
+
+
+class _Shape(NamedTuple):
+    degree: int
+    window: int  # in points
+
+
+class Estimate(NamedTuple):
+    values: FloatArray
+    errors: FloatArray  # each is a rough guess, but their root mean square is close to the true one
 
 
 def local_fit(x: FloatArray, y: FloatArray, derivative: int = 0, window: int | None = None) -> FloatArray:
     """The smoothed `y`, or a derivative of it, at each `x`. `window` counts points; None lets the data choose."""
-    # Repeated measurements at one x count as their mean.
-    places, place_of_row, repeats = np.unique(x, return_inverse=True, return_counts=True)
-    if len(places) <= derivative:
-        return np.full(len(x), np.nan)
-    if len(places) == 1:
-        return np.full(len(x), y.mean())
-    means = np.bincount(place_of_row, y) / repeats
-    window = min(window or _best_window(places, means), len(places))
-
-    # Neighbouring wide windows are nearly the same, so fit only a few and blend them: the cost stays linear.
-    anchors = np.unique(np.append(np.arange(0, len(places), max(1, window // _FITS_PER_WINDOW)), len(places) - 1))
-    coefficients, reach, _ = _fit(places, means, anchors, window)
-    slopes = np.polynomial.polynomial.polyder(coefficients.T, derivative)
-
-    def from_anchor(anchor: IntArray) -> FloatArray:
-        offset = (places - places[anchors[anchor]]) / reach[anchor]
-        return np.polynomial.polynomial.polyval(offset, slopes[:, anchor], tensor=False) / reach[anchor] ** derivative
-
-    position = np.interp(places, places[anchors], np.arange(len(anchors)))
-    before = np.minimum(position.astype(np.int64), len(anchors) - 2)
-    share = position - before
-    return ((1 - share) * from_anchor(before) + share * from_anchor(before + 1))[place_of_row]
+    parts = (_Curve(x[rows], y[rows], window) for rows in stretches(x))
+    return np.concatenate([curve.on_rows(derivative, curve.shape) for curve in parts])
 
 
-def _best_window(x: FloatArray, y: FloatArray) -> int:
-    """The widest window that predicts left-out points about as well as the best one does."""
-    largest = min(len(x), _LARGEST_AUTOMATIC_WINDOW)
-    if largest <= SMALLEST_WINDOW:
-        return largest
-    count = math.ceil(math.log(largest / SMALLEST_WINDOW, 1.35)) + 1
-    windows = np.unique(np.geomspace(SMALLEST_WINDOW, largest, count).astype(np.int64) | 1).clip(max=len(x))
-    # The very ends are extrapolations, whose errors would drown the rest.
-    trials = np.unique(np.linspace(2, len(x) - 3, _TRIAL_POINTS).astype(np.int64))
-    scale = np.abs(y).max() or 1.0
-    errors = np.empty(len(windows))
-    for position, window in enumerate(windows):
-        coefficients, _, leverage = _fit(x, y, trials, int(window))
-        errors[position] = np.mean(((y[trials] - coefficients[:, 0]) / scale / np.maximum(1 - leverage, 1e-9)) ** 2)
-    return int(windows[errors <= 1.05 * errors.min()].max())
+def reliable_derivative(x: FloatArray, y: FloatArray, order: int, window: int | None = None) -> Estimate:
+    """As `local_fit`, with its error, and with NaN near the ends, where a fit sees only one side."""
+    parts = [_Curve(x[rows], y[rows], window).derivative(order) for rows in stretches(x)]
+    return Estimate(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _fit(x: FloatArray, y: FloatArray, centres: IntArray, window: int) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """For each centre: the polynomial in (x - centre) / reach, the reach, and the centre's weight in its own fit."""
-    terms = min(DEGREE + 1, window)
-    results = []
-    for batch in np.array_split(centres, min(len(centres), math.ceil(len(centres) * window / _CELLS_PER_BATCH))):
-        rows = np.clip(batch - window // 2, 0, len(x) - window)[:, None] + np.arange(window)
-        offsets = x[rows] - x[batch, None]
-        reach = np.abs(offsets).max(axis=1)
-        offsets /= reach[:, None]
-        powers = np.polynomial.polynomial.polyvander(offsets, terms - 1)
-        weighted = (powers * (1 - (offsets / 1.1) ** 2)[..., None]).transpose(0, 2, 1)
+def stretches(x: FloatArray) -> list[slice]:
+    """The rows of each trajectory. A new one begins where `x` starts again, or after a wide gap."""
+    steps = np.diff(x)
+    padded = np.pad(np.abs(steps), 3)
+    around = np.max([padded[shift : shift + len(steps)] for shift in (0, 1, 2, 4, 5, 6)], axis=0)
+    for is_break in ((steps < 0) | ((steps > _WIDE_GAP * around) & (around > 0)), steps < 0):
+        bounds = [0, *(np.flatnonzero(is_break) + 1).tolist(), len(x)]
+        if np.diff(bounds).min() >= _SHORTEST_STRETCH:
+            return [slice(start, stop) for start, stop in pairwise(bounds)]
+    return [slice(0, len(x))]
+
+
+class _Curve:
+    def __init__(self, x: FloatArray, y: FloatArray, window: int | None) -> None:
+        # Repeated measurements at one x count as their mean.
+        self._x, self._place_of_row, repeats = np.unique(x, return_inverse=True, return_counts=True)
+        self._y = np.bincount(self._place_of_row, y) / repeats
+        self.shape = _Shape(_DEGREES[0], window) if window else self._best_shape()
+
+    def derivative(self, order: int) -> Estimate:
+        count, (degree, window) = len(self._x), self.shape
+        values = self.on_rows(order, self.shape)
+        # What two more degrees would change is about as large as the error, be that from noise or from curvature.
+        errors = np.abs(values - self.on_rows(order, _Shape(degree + 2, max(window, degree + 3))))
+        is_exact = errors.max(initial=0) <= _NEGLIGIBLE * np.abs(values).max(initial=0)
+        end = 0 if is_exact else min(window // 2, int(_MOST_OF_AN_END * count))
+        is_inside = (end <= self._place_of_row) & (self._place_of_row < count - end)
+        return Estimate(np.where(is_inside, values, np.nan), errors)
+
+    def on_rows(self, derivative: int, shape: _Shape) -> FloatArray:
+        x = self._x
+        if len(x) <= max(derivative, 1):
+            return np.full(len(self._place_of_row), np.nan if len(x) <= derivative else self._y[0])
+        # Neighbouring wide windows are nearly the same, so fit only a few and blend them: the cost stays linear.
+        stride = max(1, min(shape.window, len(x)) // _FITS_PER_WINDOW)
+        anchors = np.unique(np.append(np.arange(0, len(x), stride), len(x) - 1))
+        coefficients, middle, reach, _ = self._fit(anchors, shape)
+        slopes = legendre.legder(coefficients.T, derivative)
+
+        def from_anchor(anchor: IntArray) -> FloatArray:
+            offset = (x - middle[anchor]) / reach[anchor]
+            return legendre.legval(offset, slopes[:, anchor], tensor=False) / reach[anchor] ** derivative
+
+        position = np.interp(x, x[anchors], np.arange(len(anchors)))
+        before = np.minimum(position.astype(np.int64), len(anchors) - 2)
+        share = position - before
+        return ((1 - share) * from_anchor(before) + share * from_anchor(before + 1))[self._place_of_row]
+
+    def _best_shape(self) -> _Shape:
+        """A higher degree has to predict left-out points clearly better."""
+        best, least = _Shape(_DEGREES[0], SMALLEST_WINDOW), math.inf
+        for degree in _DEGREES:
+            if len(self._x) <= (SMALLEST_WINDOW if degree == _DEGREES[0] else 4 * degree):
+                break
+            window, error = self._best_window(degree)
+            if error > 0.97 * least:
+                break
+            best, least = _Shape(degree, window), error
+        return best
+
+    def _best_window(self, degree: int) -> tuple[int, float]:
+        """The widest window that predicts left-out points about as well as the best one does, and that one's error."""
+        x, y, smallest = self._x, self._y, degree + 3
+        largest = min(len(x), _LARGEST_AUTOMATIC_WINDOW)
+        count = math.ceil(math.log(largest / smallest, 1.25)) + 1
+        # The ends are extrapolations, whose errors would drown the rest.
+        end = max(2, min(7, len(x) // 6))
+        trials = np.unique(np.linspace(end, len(x) - 1 - end, _TRIAL_POINTS).astype(np.int64))
+        scale = np.abs(y).max() or 1.0
+        errors: dict[int, float] = {}
+        for window in np.unique(np.geomspace(smallest, largest, count).astype(np.int64) | 1).tolist():
+            coefficients, middle, reach, leverage = self._fit(trials, _Shape(degree, window))
+            fitted = legendre.legval((x[trials] - middle) / reach, coefficients.T, tensor=False)
+            missed = (y[trials] - fitted) / scale / np.maximum(1 - leverage, 1e-9)
+            errors[window] = max(float(np.mean(missed**2)), _ROUNDING**2)
+            if errors[window] > 2 * min(errors.values()):
+                break
+        least = min(errors.values())
+        return max(window for window, error in errors.items() if error <= 1.02 * least), least
+
+    def _fit(self, centres: IntArray, shape: _Shape) -> tuple[FloatArray, ...]:
+        """For each centre: a Legendre series in (x - middle) / reach, those two, and the centre's weight in the fit."""
+        x, y = self._x, self._y
+        window = min(shape.window, len(x))
+        terms = min(shape.degree + 1, window)
         # The tiny ridge keeps the fit defined where a gap squeezes the other points together.
-        normal = weighted @ powers + 1e-13 * np.diag(np.arange(terms) > 0)
-        first_term = np.broadcast_to(np.eye(terms, 1), (len(batch), terms, 1))
-        sides = np.concatenate([weighted @ (y[rows] - y[batch, None])[..., None], first_term], axis=2)
-        solved = np.linalg.solve(normal, sides)
-        solved[:, 0, 0] += y[batch]
-        results.append((solved[..., 0], reach, solved[:, 0, 1]))
-    coefficients, reaches, leverages = map(np.concatenate, zip(*results, strict=True))
-    return coefficients, reaches, leverages
+        ridge = 1e-9 * np.eye(terms, terms + 1)
+        results = []
+        for batch in np.array_split(centres, min(len(centres), math.ceil(len(centres) * window / _CELLS_PER_BATCH))):
+            rows = np.clip(batch - window // 2, 0, len(x) - window)[:, None] + np.arange(window)
+            first, last = x[rows[:, 0]], x[rows[:, -1]]
+            middle, reach = first / 2 + last / 2, last / 2 - first / 2
+            basis = legendre.legvander((x[rows] - middle[:, None]) / reach[:, None], terms - 1)
+            distances = (x[rows] - x[batch, None]) / np.maximum(x[batch] - first, last - x[batch])[:, None]
+            system = np.concatenate([basis, (y[rows] - y[batch, None])[..., None]], axis=2)
+            system *= np.sqrt(1 - (distances / 1.1) ** 2)[..., None]
+            ridges = np.broadcast_to(ridge, (len(batch), *ridge.shape))
+            triangle = np.asarray(np.linalg.qr(np.concatenate([system, ridges], axis=1), mode="r"))
+            inverse = np.linalg.inv(triangle[:, :terms, :terms])
+            coefficients = (inverse @ triangle[:, :terms, terms:])[..., 0]
+            coefficients[:, 0] += y[batch]
+            at_centre = basis[np.arange(len(batch)), batch - rows[:, 0], None]
+            results.append((coefficients, middle, reach, np.square(at_centre @ inverse).sum(axis=(1, 2))))
+        return tuple(map(np.concatenate, zip(*results, strict=True)))

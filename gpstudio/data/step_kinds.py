@@ -1,7 +1,8 @@
 """What the preparation steps have in common."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -23,6 +24,7 @@ class Stage:
     table: Table
     kept: BoolArray
     held_out: BoolArray
+    errors: Mapping[str, FloatArray] = field(default_factory=dict)  # on each row, of the columns that are estimates
 
     def column(self, identifier: str, *kinds: Kind) -> Column:
         column = self.table[identifier]
@@ -74,7 +76,9 @@ class NewColumn(BaseStep):
         if self.name in stage.table.identifiers:
             raise InputError(f"There is already a column named {self.name}.")
         with np.errstate(all="ignore"):
-            values = self.values(stage)
+            return self.added(stage, self.values(stage))
+
+    def added(self, stage: Stage, values: FloatArray) -> Stage:
         column = Column(self.label(stage), self.name, np.where(np.isfinite(values), values, np.nan))
         return replace(stage, table=stage.table.with_column(column))
 
@@ -100,7 +104,7 @@ class AcrossRows(OnColumn):
         order = slice(None, None, -1 if runs_backwards(stage.table) else 1)
 
         def seeing(rows: BoolArray) -> FloatArray:
-            return self.across(np.where(rows, self.source(stage).values, np.nan)[order], stage, order)[order]
+            return self.across(np.where(rows, self.source(stage).values, np.nan)[order], stage, order)[..., order]
 
         training = seeing(stage.kept & ~stage.held_out)
         return np.where(stage.held_out, seeing(stage.kept), training) if stage.held_out.any() else training

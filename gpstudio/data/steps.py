@@ -4,14 +4,17 @@ To add a step, write its class here and name it in `AnyStep`.
 """
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field
 
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.smoothing import SMALLEST_WINDOW, local_fit
+from gpstudio.data.smoothing import SMALLEST_WINDOW, local_fit, reliable_derivative
 from gpstudio.data.step_kinds import AcrossRows, NewColumn, OnColumn, Stage
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
@@ -112,14 +115,19 @@ class _LocalFit(AcrossRows, NewColumn):
     def reads(self) -> tuple[str, ...]:
         return (self.column, self.against) if self.against else (self.column,)
 
-    def fitted(self, values: FloatArray, stage: Stage, order: slice, derivative: int) -> FloatArray:
-        x = np.arange(len(values), dtype=np.float64)
-        if self.against:
-            along = stage.column(self.against, Kind.NUMBER, Kind.DATE)
-            x = along.values[order] / (SECONDS_IN["days"] if along.kind is Kind.DATE else 1)
+    def along(self, stage: Stage) -> FloatArray:
+        if not self.against:
+            return np.arange(stage.table.row_count, dtype=np.float64)
+        column = stage.column(self.against, Kind.NUMBER, Kind.DATE)
+        return column.values / (SECONDS_IN["days"] if column.kind is Kind.DATE else 1)
+
+    def fitted(self, values: FloatArray, stage: Stage, order: slice, fit: Callable[..., ArrayLike]) -> FloatArray:
+        """What `fit` makes of the rows that have both values, with NaN on the others."""
+        x = self.along(stage)[order if self.against else slice(None)]
         known = ~np.isnan(values + x)
-        result = np.full(len(values), np.nan)
-        result[known] = local_fit(x[known], values[known], derivative, self.window)
+        found = np.asarray(fit(x[known], values[known], window=self.window))
+        result = np.full((*found.shape[:-1], len(values)), np.nan)
+        result[..., known] = found
         return result
 
 
@@ -131,14 +139,14 @@ class Smooth(_LocalFit):
     step: Literal["smooth"] = "smooth"
 
     def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
-        return self.fitted(values, stage, order, 0)
+        return self.fitted(values, stage, order, local_fit)
 
     def describe(self, table: Table) -> str:
         return f"{self.name} = {self.column}, smoothed against {self.against or 'the row number'}"
 
 
 class Derivative(_LocalFit):
-    """A column's rate of change, from curves fitted to nearby points. It allows for noise and uneven spacing."""
+    """A column's rate of change, from curves fitted to nearby points. The rows at both ends get none."""
 
     title = "Derivative"
     name_pattern = "d{column}"
@@ -146,7 +154,11 @@ class Derivative(_LocalFit):
     order: int = Field(1, ge=1, le=2, title="Order")
 
     def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
-        return self.fitted(values, stage, order, self.order)
+        """Two rows: the derivative, and its error."""
+        return self.fitted(values, stage, order, partial(reliable_derivative, order=self.order))
+
+    def added(self, stage: Stage, values: FloatArray) -> Stage:
+        return replace(super().added(stage, values[0]), errors={**stage.errors, self.name: values[1]})
 
     def describe(self, table: Table) -> str:
         which = "derivative" if self.order == 1 else "second derivative"

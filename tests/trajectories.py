@@ -1,0 +1,46 @@
+"""Known systems of differential equations, and sampled trajectories of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.integrate import solve_ivp
+
+from gpstudio.data.lines import read_line
+from gpstudio.data.recipe import default_recipe
+from gpstudio.data.table import Table
+from gpstudio.project.project import Project
+
+
+@dataclass(frozen=True)
+class System:
+    rates: dict[str, str]  # by state, as Python text
+    start: tuple[float, ...]
+    duration: float
+
+    @property
+    def line(self):
+        return "; ".join(f"D({name}, t) = f({', '.join(self.rates)})" for name in self.rates)
+
+    def true_rates(self, states):
+        return [eval(rate, vars(np) | dict(zip(self.rates, states, strict=True))) for rate in self.rates.values()]
+
+    def columns(self, rows, noise=0.0, seed=0):
+        """`noise` is a share of each column's standard deviation."""
+        t = np.linspace(0, self.duration, rows)
+        solved = solve_ivp(lambda _, y: self.true_rates(y), t[[0, -1]], self.start, "DOP853", t, rtol=1e-13, atol=1e-13)
+        jitter = np.random.default_rng(seed).normal(0, noise, solved.y.shape) * solved.y.std(axis=1, keepdims=True)
+        return {"t": t} | dict(zip(self.rates, solved.y + jitter, strict=True))
+
+
+SYSTEMS = {
+    "lotka-volterra": System({"x": "1.1*x - 0.4*x*y", "y": "0.1*x*y - 0.4*y"}, (10, 5), 50),
+    "van-der-pol": System({"x": "y", "y": "1.5*(1 - x**2)*y - x"}, (0.5, 0), 25),
+    "lorenz": System({"x": "10*(y - x)", "y": "x*(28 - z) - y", "z": "x*y - 8/3*z"}, (-8, 7, 27), 20),
+    "rossler": System({"x": "-y - z", "y": "x + 0.2*y", "z": "0.2 + z*(x - 5.7)"}, (1, 5, 0), 50),
+    "pendulum": System({"x": "y", "y": "-4.3*sin(x) - 0.25*y"}, (2.8, 0), 20),
+}
+
+
+def project_asking(line, columns):
+    table = Table.from_arrays(columns.values(), list(columns), name="table.csv")
+    return Project(table, read_line(table, default_recipe(table), line).recipe)
