@@ -44,9 +44,13 @@ class ProgressLine:
     def __init__(self) -> None:
         self._drawn = 0
         self._next_log_line = 0.0
+        self._errors: dict[str, float] = {}
 
-    def show(self, snapshot: "Snapshot") -> None:
-        text = _describe(snapshot)
+    def show(self, snapshot: "Snapshot", target: str = "") -> None:
+        """The equations of a system name their targets, and share the line."""
+        if target and snapshot.recommended:
+            self._errors[target] = snapshot.recommended.training.rmse
+        text = _describe(snapshot, self._errors)
         if sys.stderr.isatty():
             text = text[: shutil.get_terminal_size().columns - 1]
             print("\r" + text.ljust(self._drawn), end="", file=sys.stderr, flush=True)
@@ -61,10 +65,12 @@ class ProgressLine:
             self._drawn = 0
 
 
-def _describe(snapshot: "Snapshot") -> str:
+def _describe(snapshot: "Snapshot", errors: dict[str, float]) -> str:
     share = "" if snapshot.progress is None else f"{snapshot.progress:4.0%}  "
     if snapshot.compiling:
         return f"{share}Compiling the engine for this machine. This happens only once."
+    if errors:
+        return f"{share}{snapshot.elapsed:.1f} s, RMSE " + ", ".join(f"{name} {errors[name]:.4g}" for name in errors)
     text = f"{share}{snapshot.elapsed:.1f} s, generation {snapshot.generation:,}"
     if model := snapshot.recommended:
         text += (

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from gpstudio.cli import summary
+from gpstudio.cli import whole_summary
 from gpstudio.cli.console import ProgressLine, tell
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
@@ -17,6 +17,7 @@ from gpstudio.project.project import Project, RunRecord
 from gpstudio.project.storage import is_project_file, load_project, save_project
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
+from gpstudio.search.turns import advance_in_turn
 
 _SECONDS_BETWEEN_SAVES = 30.0
 _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
@@ -43,48 +44,51 @@ def fit(project: Project, asked: Project, destination: Path | None, as_json: boo
             tell("Starting a new run, since the question or the settings differ. The earlier ones are kept.")
         project.runs.append(asked.new_run())
     run = project.run()
-    for note in run.dataset.notes:
+    for note in dict.fromkeys(note for equation in run.equations for note in equation.dataset.notes):
         tell(str(note))
     control = Control()
     with _stopping_on_interrupt(control):
         _search(project, run, control, destination)
-        is_answered = bool(run.models or run.snapshot.reason)  # that there is no root is an answer too
-        if control.is_stopped and run.models:
+        # That there is no root is an answer too.
+        is_answered = all(equation.models or equation.snapshot.reason for equation in run.equations)
+        has_models = any(equation.models for equation in run.equations)
+        if control.is_stopped and has_models:
             destination = destination or _unused_name(project.table.name)
         # Saved first, since whatever reads the output may be gone. A failure to save still lets it be printed.
         try:
-            if destination and is_answered:
+            if destination and (is_answered or has_models):
                 save_project(project, destination)
                 tell(f"Saved {destination}.")
         finally:
             if is_answered:
-                print(summary.as_json(run) if as_json else summary.as_text(run), flush=True)
-    if run.snapshot.ending is Ending.FAILED:
+                print(whole_summary.as_json(run) if as_json else whole_summary.as_text(run), flush=True)
+    if run.last_word.ending is Ending.FAILED:
         never_began = run.recipe.goal and not run.snapshot.generation  # the equation itself was refused
-        raise InputError(("" if never_began else "The search failed: ") + f"{run.snapshot.failure}")
+        raise InputError(("" if never_began else "The search failed: ") + f"{run.last_word.failure}")
     if not is_answered:
         tell("The search ended before it found a model.")
     return _INTERRUPTED if control.is_stopped else 0 if is_answered else 1
 
 
 def _search(project: Project, run: RunRecord, control: Control, destination: Path | None) -> None:
-    engine, progress = run.engine(), ProgressLine()
-    next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
-    for snapshot in engine.advance(project.limits, control):
+    engines, progress = [equation.engine() for equation in run.equations], ProgressLine()
+    next_saves = [time.monotonic() + _SECONDS_BETWEEN_SAVES] * len(engines)
+    for place, snapshot in advance_in_turn(engines, project.limits, control):
+        equation = run.equations[place]
         if snapshot.ending is None:
-            progress.show(snapshot)
-        is_due = destination is not None and time.monotonic() >= next_save
+            progress.show(snapshot, equation.recipe.target if run.others else "")
+        is_due = destination is not None and time.monotonic() >= next_saves[place]
         # A continued search that is stopped while it starts up has no front yet, and keeps its saved one.
         if (snapshot.front or snapshot.reason) and (snapshot.ending or is_due):
-            run.snapshot, run.state = snapshot, engine.state()
+            equation.snapshot, equation.state = snapshot, engines[place].state()
         elif snapshot.ending:
-            run.snapshot = replace(run.snapshot, ending=snapshot.ending, failure=snapshot.failure)
+            equation.snapshot = replace(equation.snapshot, ending=snapshot.ending, failure=snapshot.failure)
         if destination and is_due and snapshot.front and not snapshot.ending:
             try:
                 save_project(project, destination)
             except InputError as error:
                 tell(str(error))
-            next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+            next_saves[place] = time.monotonic() + _SECONDS_BETWEEN_SAVES
     progress.clear()
 
 

@@ -13,6 +13,7 @@ from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves,
 from gpstudio.search.results import Model
 
 _LONGEST_NAME = 56  # MATLAB and C tell names apart by their first 63 characters
+_LONGEST_TARGET = 40  # within a function's name
 
 
 @dataclass(frozen=True)
@@ -95,36 +96,41 @@ def describe(model: Model, selection: Selection) -> list[str]:
 
 
 def routines(selection: Selection, naming: Naming) -> list[Routine]:
-    """The chosen model as `predict`, then any others as `predict_size_N`."""
-    dataset = selection.dataset
-    inputs = tuple(dict.fromkeys([*dataset.inputs, *(name for m in selection.exported for name in variables(m.tree))]))
-    names = naming.assign(inputs)
+    """The chosen model as `predict`, then any others as `predict_size_N`. A further equation is `predict_TARGET`."""
+    equations = selection.equations
+    names = naming.assign(dict.fromkeys(name for equation in equations for name in _inputs(equation)))
     result: list[Routine] = []
-    for model in selection.exported:
-        used = [identifier for identifier in inputs if identifier in variables(model.tree)]
-        # repr() keeps a label on one line and closes it with a quote, so it cannot end or extend a comment.
-        notes = [f"Predicts {dataset.labels[dataset.target]!r}.", *describe(model, selection)]
-        for identifier in used:
-            if (label := dataset.labels.get(identifier, identifier)) != names[identifier]:
-                notes.append(f"{names[identifier]} is the column {label!r}.")
-        result.append(
-            Routine(
-                name=_routine_name(model, [routine.name for routine in result]),
-                parameters=tuple(names[identifier] for identifier in used),
-                inputs=tuple(names[identifier] for identifier in inputs),
-                tree=_renamed(model.tree, names),
-                notes=tuple(notes),
+    for equation in equations:
+        dataset, inputs = equation.dataset, _inputs(equation)
+        stem = "predict" if equation is selection else f"predict_{ascii_name(dataset.target)[:_LONGEST_TARGET]}"
+        for model in equation.exported:
+            used = [identifier for identifier in inputs if identifier in variables(model.tree)]
+            # repr() keeps a label on one line and closes it with a quote, so it cannot end or extend a comment.
+            notes = [f"Predicts {dataset.labels[dataset.target]!r}.", *describe(model, equation)]
+            for identifier in used:
+                if (label := dataset.labels.get(identifier, identifier)) != names[identifier]:
+                    notes.append(f"{names[identifier]} is the column {label!r}.")
+            wanted = stem if model == equation.chosen else f"{stem}_size_{model.complexity}"
+            result.append(
+                Routine(
+                    name=_unused(wanted, {naming.fold(routine.name) for routine in result}, naming),
+                    parameters=tuple(names[identifier] for identifier in used),
+                    inputs=tuple(names[identifier] for identifier in inputs),
+                    tree=_renamed(model.tree, names),
+                    notes=tuple(notes),
+                )
             )
-        )
     return result
 
 
-def _routine_name(model: Model, earlier: list[str]) -> str:
-    if not earlier:
-        return "predict"
-    name = stem = f"predict_size_{model.complexity}"
-    number = 1
-    while name in earlier:
+def _inputs(selection: Selection) -> tuple[str, ...]:
+    used = (name for model in selection.exported for name in variables(model.tree))
+    return tuple(dict.fromkeys([*selection.dataset.inputs, *used]))
+
+
+def _unused(stem: str, taken: Collection[str], naming: Naming) -> str:
+    name, number = stem, 1
+    while naming.fold(name) in taken:
         number += 1
         name = f"{stem}_{number}"
     return name

@@ -19,6 +19,11 @@ class Selection:
     snapshot: Snapshot = field(default_factory=Snapshot)
     settings: SearchSettings = field(default_factory=SearchSettings.checked)
     source: str = ""  # the table's name
+    others: tuple["Selection", ...] = ()  # for the further equations of a system
+
+    @property
+    def equations(self) -> tuple["Selection", ...]:
+        return (self, *self.others)
 
     @property
     def lists_roots(self) -> bool:

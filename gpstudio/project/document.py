@@ -123,4 +123,4 @@ class Document(_Stored):
     settings: SearchSettings
     # Opening someone's project and pressing Run must send nothing anywhere.
     limits: Annotated[Limits, AfterValidator(lambda limits: limits.changed(cluster=None))]
-    runs: tuple[StoredRun, ...]
+    runs: tuple[StoredRun, ...]  # a system has one for each equation

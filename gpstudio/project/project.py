@@ -1,8 +1,10 @@
 """A project in memory. It holds only immutable values, so a shallow copy can be saved from another thread."""
 
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Self
 
 from gpstudio.data.dataset import Dataset
@@ -11,9 +13,10 @@ from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
-from gpstudio.search.results import Model, Snapshot
+from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
+from gpstudio.wording import counted
 
 if TYPE_CHECKING:
     from gpstudio.search.run import Run
@@ -21,7 +24,10 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class RunRecord:
-    """One search, with the question that it answered. Its table, recipe and settings never change."""
+    """One search, with the question that it answered. Its table, recipe and settings never change.
+
+    For a system it is the search for the first equation, and it holds a record for each further one.
+    """
 
     table: Table
     recipe: Recipe
@@ -29,6 +35,17 @@ class RunRecord:
     snapshot: Snapshot = field(default_factory=Snapshot)
     own_models: tuple[Model, ...] = ()  # typed, edited or refitted by the user
     state: RunState | None = None  # from which the search continues
+    others: tuple["RunRecord", ...] = ()
+
+    @property
+    def equations(self) -> tuple["RunRecord", ...]:
+        return (self, *self.others)
+
+    @property
+    def last_word(self) -> Snapshot:
+        """The snapshot that tells how the whole run stands: of an equation that goes on, else of the worst ending."""
+        rank = [*Ending, None].index
+        return max((one.snapshot for one in self.equations), key=lambda one: (rank(one.ending), one.elapsed))
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -52,6 +69,14 @@ class RunRecord:
         sizes = ", ".join(dict.fromkeys(str(model.complexity) for model in self.models))
         raise InputError(f"There is no model of size {size}. The sizes are {sizes}.")
 
+    def chosen(self, sizes: Sequence[int] | None = None) -> tuple[Model, ...]:
+        """A model for each equation: those of these sizes, or else the recommended ones."""
+        count = len(self.equations)
+        if sizes and len(sizes) != count:
+            raise InputError(f"The run has {counted(count, 'equation')}. Give one size for each.")
+        wanted: Sequence[int | None] = sizes or count * (None,)
+        return tuple(map(RunRecord.model, self.equations, wanted))
+
     def engine(self) -> "Run":
         """The search, ready to start or to continue where it was left."""
         from gpstudio.search.run import Run
@@ -63,6 +88,27 @@ class RunRecord:
         chosen = chosen or self.model()
         models = self.models if chosen in self.models else (*self.models, chosen)
         return Selection(self.dataset, chosen, models, everything, self.snapshot, self.settings, self.table.name)
+
+    def whole_selection(self, models: Sequence[Model], everything: bool = False) -> Selection:
+        """The same, with a model for each equation."""
+        first, *others = (one.selection(model, everything) for one, model in zip(self.equations, models, strict=True))
+        return replace(first, others=tuple(others))
+
+    def copy(self) -> Self:
+        duplicate = copy(self)
+        duplicate.others = tuple(map(copy, self.others))
+        return duplicate
+
+
+def regrouped(equations: Iterable[RunRecord]) -> list[RunRecord]:
+    """The runs, from the records of all their equations in order. Raises ValueError if those do not fit together."""
+    remaining, runs = iter(equations), []
+    for run in remaining:
+        run.others = tuple(islice(remaining, len(run.recipe.others)))
+        if [(one.table, one.recipe) for one in run.others] != [(run.table, one) for one in run.recipe.equations[1:]]:
+            raise ValueError("a system lacks one of its equations")
+        runs.append(run)
+    return runs
 
 
 @dataclass(eq=False)
@@ -80,7 +126,8 @@ class Project:
 
     def new_run(self) -> RunRecord:
         """A record for a search with the present recipe and settings. Append it to `runs` once it has started."""
-        return RunRecord(self.table, self.recipe, self.settings)
+        others = tuple(RunRecord(self.table, recipe, self.settings) for recipe in self.recipe.equations[1:])
+        return RunRecord(self.table, self.recipe, self.settings, others=others)
 
     def has_data_of(self, run: RunRecord) -> bool:
         return run.table is self.table and run.recipe == self.recipe
@@ -99,4 +146,4 @@ class Project:
 
     def copy(self) -> Self:
         """The project as it is now, which later changes leave alone."""
-        return replace(self, runs=[copy(run) for run in self.runs])
+        return replace(self, runs=[run.copy() for run in self.runs])

@@ -13,6 +13,7 @@ from gpstudio.search.control import Control
 from gpstudio.search.results import Snapshot
 from gpstudio.search.settings import Limits
 from gpstudio.search.state import RunState
+from gpstudio.search.turns import advance_in_turn
 from gpstudio.ui.background import ViewWork
 
 _MILLISECONDS_BETWEEN_REDRAWS = 200
@@ -29,15 +30,15 @@ class Progress:
 class SearchDriver(QObject):
     """One stretch of one run."""
 
-    advanced = Signal(Progress)
+    advanced = Signal(object)  # with the progress of each equation
     ended = Signal(object)  # with the error if the search could not begin, else None
     _thread_done = Signal()
 
     def __init__(self, parent: QObject, record: RunRecord, limits: Limits) -> None:
         super().__init__(parent)
         self.control = Control()
-        self._newest: deque[Progress] = deque(maxlen=1)
-        self._suggestions: deque[Node] = deque()
+        self._newest: deque[list[Progress]] = deque(maxlen=1)
+        self._suggestions: deque[tuple[int, Node]] = deque()
         self._error: Exception | None = None
         self._redraws_put_off = 0
         self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_REDRAWS)
@@ -49,8 +50,9 @@ class SearchDriver(QObject):
         self._timer.start()
         self._thread.start()
 
-    def suggest(self, tree: Node) -> None:
-        self._suggestions.append(tree)
+    def suggest(self, place: int, tree: Node) -> None:
+        """For the equation at that place."""
+        self._suggestions.append((place, tree))
 
     def wait(self) -> None:
         """Block until the search has ended, and report that."""
@@ -62,20 +64,23 @@ class SearchDriver(QObject):
 
     def _search(self, record: RunRecord, limits: Limits) -> None:
         try:
-            run, state = record.engine(), record.state
+            runs = [equation.engine() for equation in record.equations]
+            newest = [Progress(equation.snapshot, equation.state) for equation in record.equations]
 
             def pass_on_suggestions() -> None:
                 while self._suggestions:
-                    run.suggest(self._suggestions.popleft())
+                    place, tree = self._suggestions.popleft()
+                    runs[place].suggest(tree)
 
             pass_on_suggestions()
-            checkpoint = time.monotonic()
-            for snapshot in run.advance(limits, self.control):
+            checkpoints = [time.monotonic()] * len(runs)
+            for place, snapshot in advance_in_turn(runs, limits, self.control):
                 pass_on_suggestions()
-                resting = snapshot.ending or self.control.is_paused
-                if resting or time.monotonic() - checkpoint > _SECONDS_BETWEEN_CHECKPOINTS:
-                    state, checkpoint = run.state(), time.monotonic()
-                self._newest.append(Progress(snapshot, state))
+                state, resting = newest[place].state, snapshot.ending or self.control.is_paused
+                if resting or time.monotonic() - checkpoints[place] > _SECONDS_BETWEEN_CHECKPOINTS:
+                    state, checkpoints[place] = runs[place].state(), time.monotonic()
+                newest[place] = Progress(snapshot, state)
+                self._newest.append(newest.copy())
         except Exception as error:
             self._error = error
         self._thread_done.emit()

@@ -32,12 +32,12 @@ class ExportMenu(QMenu):
                 saving.addAction(action(self, f"{entry.title}…", partial(self._ask_and_save, entry, everything)))
                 if entry.copyable:
                     copying.addAction(action(self, entry.title, partial(self._copy, entry, everything)))
-        workspace.selection_changed.connect(self._enable)
+        workspace.all_selected_changed.connect(self._enable)
         self._enable()
 
     def _enable(self) -> None:
         for entry in self.actions():
-            entry.setEnabled(self._workspace.selected is not None)
+            entry.setEnabled(bool(self._workspace.all_selected))
 
     def _copy_formula(self) -> None:
         if self._workspace.selected:
@@ -54,6 +54,6 @@ class ExportMenu(QMenu):
     def _ask_and_save(self, entry: Format, everything: bool) -> None:
         # Taken first, since a search may move on to another model while the dialog is open.
         selection = self._workspace.selection(everything)
-        name = selection.dataset.target + ("_models" if everything else "_model")
+        name = ("system" if selection.others else selection.dataset.target) + ("_models" if everything else "_model")
         if path := ask_where_to_save(self._window, f"Export: {entry.title}", name, {entry.suffix: entry.title}):
             self._workspace.write(path, partial(entry.save, selection))

@@ -12,10 +12,11 @@ from gpstudio.ui.panels.inputs import InputsPanel, ResponsePanel
 from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
-from gpstudio.ui.panels.runs import RunChoice
+from gpstudio.ui.panels.runs import EquationChoice, RunChoice
 from gpstudio.ui.panels.tree import TreePanel
 from gpstudio.ui.solving.panels import CheckPanel, RootsPanel, SolutionPanel
 from gpstudio.ui.solving.views import either, has_goal, hide_pages, lists_roots
+from gpstudio.ui.widgets import column, holding
 from gpstudio.ui.workspace import Workspace
 
 
@@ -28,7 +29,8 @@ def results_area(workspace: Workspace) -> QSplitter:
     for title, page in {"Search": _search, "Errors": _errors, "Inputs": _inputs, "Predict": _predict}.items():
         pages.addTab(page(workspace), title)
     hide_pages(workspace, pages)
-    return above("results", (EquationPanel(workspace), 10), (pages, 38))
+    equation = holding(column(EquationChoice(workspace), EquationPanel(workspace), spacing=0))
+    return above("results", (equation, 10), (pages, 38))
 
 
 def _search(workspace: Workspace) -> QWidget:

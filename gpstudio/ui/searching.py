@@ -32,6 +32,7 @@ class Search(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.activity = Activity.IDLE
+        self.shown = 0  # the place of the equation that the window shows, which suggestions are for
 
     def start(self, run: RunRecord, limits: Limits, seeds: Iterable[Node]) -> None:
         assert self.activity is Activity.IDLE
@@ -44,7 +45,7 @@ class Search(QObject):
         self._set_activity(Activity.RUNNING)
 
     def suggest(self, tree: Node) -> None:
-        self._driver.suggest(tree)
+        self._driver.suggest(self.shown, tree)
 
     def toggle_pause(self) -> None:
         if self.activity is Activity.RUNNING:
@@ -61,22 +62,22 @@ class Search(QObject):
             if wait:
                 self._driver.wait()
 
-    def _take_progress(self, progress: Progress) -> None:
-        snapshot = progress.snapshot
-        if not (snapshot.front or snapshot.reason):  # a continued run has neither until the engine is ready
-            earlier = self._run.snapshot
-            snapshot = replace(
-                snapshot,
-                front=earlier.front,
-                recommended=earlier.recommended,
-                reason=earlier.reason,
-                is_exact=earlier.is_exact,
-            )
-        self._run.snapshot, self._run.state = snapshot, progress.state
+    def _take_progress(self, progresses: list[Progress]) -> None:
+        for equation, progress in zip(self._run.equations, progresses, strict=True):
+            snapshot, earlier = progress.snapshot, equation.snapshot
+            if not (snapshot.front or snapshot.reason):  # a continued run has neither until the engine is ready
+                snapshot = replace(
+                    snapshot,
+                    front=earlier.front,
+                    recommended=earlier.recommended,
+                    reason=earlier.reason,
+                    is_exact=earlier.is_exact,
+                )
+            equation.snapshot, equation.state = snapshot, progress.state
         self.advanced.emit()
 
     def _end(self, error: Exception | None) -> None:
-        snapshot, has_goal = self._run.snapshot, bool(self._run.recipe.goal)
+        snapshot, has_goal = self._run.last_word, bool(self._run.recipe.goal)
         self._driver.deleteLater()
         del self._run, self._driver
         self._set_activity(Activity.IDLE)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from gpstudio.search import warm_up
+from gpstudio.search.results import Snapshot
 from gpstudio.ui import numbers
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.solving.views import lists_roots
@@ -38,6 +39,10 @@ class StatusBar(QStatusBar):
         workspace.news.connect(self._mention)
         self._refresh()
 
+    @property
+    def _snapshot(self) -> Snapshot:
+        return self._workspace.whole_run.last_word if self._workspace.whole_run else Snapshot()
+
     def _mention(self, news: str) -> None:
         self.showMessage(news, _MILLISECONDS_FOR_NEWS)
 
@@ -50,7 +55,7 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def _refresh(self) -> None:
-        snapshot, busy = self._workspace.snapshot, self._workspace.activity is not Activity.IDLE
+        snapshot, busy = self._snapshot, self._workspace.activity is not Activity.IDLE
         self.state.setText(self._state())
         rate = snapshot.candidates / snapshot.elapsed if snapshot.elapsed else 0
         counts = [
@@ -66,7 +71,7 @@ class StatusBar(QStatusBar):
 
     def _state(self) -> str:
         workspace = self._workspace
-        snapshot = workspace.snapshot
+        snapshot = self._snapshot
         if self._compiled is not None:
             return "Compiling the engine for this computer. This happens only once…"
         if workspace.activity is not Activity.IDLE:

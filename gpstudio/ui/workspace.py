@@ -33,6 +33,7 @@ class Workspace(QObject):
     advanced = Signal()  # a new snapshot
     models_changed = Signal()
     selection_changed = Signal()
+    all_selected_changed = Signal()  # the model of any equation, shown or not
     activity_changed = Signal()
     modified = Signal()  # something that a save would keep
     part_pointed = Signal(object)  # a subtree of the selected model, or None
@@ -44,18 +45,19 @@ class Workspace(QObject):
         super().__init__(parent)
         self.history = history
         self.project: Project | None = None
-        self.run: RunRecord | None = None  # the one shown
+        self.whole_run: RunRecord | None = None  # the one shown
         self.models: tuple[Model, ...] = ()
         self.selected: Model | None = None
+        self.all_selected: tuple[Model, ...] = ()  # one for each equation; none until every equation has one
         self.comparing = True
-        self._chosen: Model | None = None  # by the user; else the selection follows the recommendation
-        self._dataset: Dataset | Exception | None = None
+        self._choices: dict[RunRecord, Model | None] = {}  # by the user; else the selection follows the recommendation
+        self._datasets: list[Dataset] | Exception | None = None  # one for each equation
         self.search = Search(self)
         self.search.advanced.connect(self._show_progress)
         self.search.activity_changed.connect(self.activity_changed)
         self.search.failed.connect(self.failed)
         self._preparing, self.fitting, self.writing = Background(self), Background(self), Background(self)
-        self._preparing.failed.connect(self._take_dataset)
+        self._preparing.failed.connect(self._take_datasets)
         self.fitting.failed.connect(self.failed)
         self.writing.failed.connect(self.failed)
 
@@ -64,6 +66,15 @@ class Workspace(QObject):
     @property
     def activity(self) -> Activity:
         return self.search.activity
+
+    @property
+    def run(self) -> RunRecord | None:
+        """The equation that is shown, of the run that is shown."""
+        return self.whole_run.equations[self.search.shown] if self.whole_run else None
+
+    @property
+    def _chosen(self) -> Model | None:
+        return self._choices.get(self.run) if self.run else None
 
     @property
     def snapshot(self) -> Snapshot:
@@ -79,7 +90,7 @@ class Workspace(QObject):
         if self.project and self.run and self.models:
             recipe = self.project.recipe if self.run.table is self.project.table else self.run.recipe
             return Subject(self.run.dataset, self.selected, recipe.excluded_rows)
-        return Subject(self._dataset) if isinstance(self._dataset, Dataset) else None
+        return Subject(self._datasets[self._place_for(self._datasets)]) if isinstance(self._datasets, list) else None
 
     @property
     def goal(self) -> Goal:
@@ -94,29 +105,34 @@ class Workspace(QObject):
     @property
     def is_outdated(self) -> bool:
         """Whether the data has changed since the run that is shown."""
-        return bool(self.project and self.run and not self.project.has_data_of(self.run))
+        return bool(self.project and self.whole_run and not self.project.has_data_of(self.whole_run))
 
     @property
     def can_continue(self) -> bool:
-        at_rest = self.activity is Activity.IDLE and self.snapshot.ending is not Ending.EXACT
-        return bool(at_rest and self.project and self.run and self.project.can_continue(self.run))
+        if not (self.activity is Activity.IDLE and self.project and self.whole_run):
+            return False
+        return self.whole_run.last_word.ending is not Ending.EXACT and self.project.can_continue(self.whole_run)
 
     def name_of(self, run: RunRecord) -> str:
         assert self.project
-        return f"Run {self.project.runs.index(run) + 1}"
+        return f"Run {[run in whole.equations for whole in self.project.runs].index(True) + 1}"
 
     def comparable_runs(self) -> list[RunRecord]:
         """The latest other runs whose errors are in the same units."""
         if not (self.project and self.run):
             return []
-        others = [run for run in self.project.runs if run is not self.run and run.snapshot.front]
+        others = [run for whole in self.project.runs for run in whole.equations]
+        others = [run for run in others if run is not self.run and run.snapshot.front]
         others = [run for run in others if run.recipe.goal == self.run.recipe.goal]
         return [run for run in others if run.recipe.target == self.run.recipe.target][-_MOST_COMPARED:]
 
     def selection(self, everything: bool) -> Selection:
-        """The selected model, or all of them, for an exporter."""
-        assert self.run
-        return self.run.selection(self.selected, everything)
+        """The selected model of each equation, or all of them, for an exporter."""
+        assert self.whole_run
+        return self.whole_run.whole_selection(self.all_selected, everything)
+
+    def selected_in(self, equation: RunRecord) -> Model | None:
+        return self._choices.get(equation) or equation.snapshot.recommended or next(iter(equation.own_models), None)
 
     def is_own(self, model: Model) -> bool:
         return model not in self.snapshot.front and self.run is not None and model in self.run.own_models
@@ -125,7 +141,7 @@ class Workspace(QObject):
 
     def open(self, project: Project) -> None:
         assert self.activity is Activity.IDLE
-        self.project, self.run = project, None
+        self.project, self.whole_run = project, None
         self.fitting.cancel()
         self._prepare()
         self._show_latest_run()
@@ -170,25 +186,40 @@ class Workspace(QObject):
 
     def _prepare(self) -> None:
         assert self.project
-        self._dataset = None
-        self._preparing.request(partial(build_dataset, self.project.table, self.project.recipe), self._take_dataset)
+        table, recipe, self._datasets = self.project.table, self.project.recipe, None
+        self._preparing.request(lambda: [build_dataset(table, one) for one in recipe.equations], self._take_datasets)
 
-    def _take_dataset(self, dataset: Dataset | Exception) -> None:
-        self._dataset = dataset
+    def _take_datasets(self, datasets: list[Dataset] | Exception) -> None:
+        self._datasets = datasets
         self.data_changed.emit()
+
+    def _current_datasets(self) -> list[Dataset]:
+        self._preparing.wait()
+        if isinstance(self._datasets, Exception):
+            raise self._datasets
+        assert self._datasets
+        return self._datasets
 
     def current_dataset(self) -> Dataset:
         """The data as it is now prepared. Raises what is wrong with it, if anything is."""
-        self._preparing.wait()
-        if isinstance(self._dataset, Exception):
-            raise self._dataset
-        assert self._dataset
-        return self._dataset
+        datasets = self._current_datasets()
+        return datasets[self._place_for(datasets)]
+
+    def _place_for(self, equations: Iterable[Dataset | Recipe]) -> int:
+        """Of the equation whose target is shown, or else of the first."""
+        shown = self.run and self.run.recipe.target
+        return next((place for place, equation in enumerate(equations) if equation.target == shown), 0)
 
     # Runs and models
 
     def show_run(self, run: RunRecord | None) -> None:
-        self.run, self._chosen = run, None
+        place = self._place_for(run.recipe.equations if run else ())
+        self.whole_run, self._choices = run, {}
+        self.show_equation(place)
+        self.all_selected_changed.emit()
+
+    def show_equation(self, place: int) -> None:
+        self.search.shown = place
         self._list_models()
         for signal in (self.runs_changed, self.advanced, self.models_changed, self.selection_changed):
             signal.emit()
@@ -197,8 +228,8 @@ class Workspace(QObject):
         self.show_run(self.project.runs[-1] if self.project and self.project.runs else None)
 
     def delete_run(self) -> None:
-        assert self.project and self.run and self.activity is Activity.IDLE
-        self.project.runs.remove(self.run)
+        assert self.project and self.whole_run and self.activity is Activity.IDLE
+        self.project.runs.remove(self.whole_run)
         self._show_latest_run()
         self.modified.emit()
 
@@ -208,24 +239,23 @@ class Workspace(QObject):
 
     def new_run(self) -> RunRecord:
         """Show a run on the data and settings as they are now. One that holds only the user's formulas will do."""
-        project, dataset = self.project, self.current_dataset()
+        project, datasets, run = self.project, self._current_datasets(), self.whole_run
         assert project
-        if not dataset.inputs:
+        if not all(dataset.inputs for dataset in datasets):
             raise InputError("No input is chosen. Tick at least one under Data.")
-        if self.run and not self.snapshot.front and not self.is_outdated:
-            run = self.run
-            run.settings, run.snapshot, run.state = project.settings, Snapshot(), None
-        else:
-            run = project.new_run()
-            run.dataset = dataset
-            project.runs.append(run)
+        if run is None or self.is_outdated or any(equation.snapshot.front for equation in run.equations):
+            project.runs.append(run := project.new_run())
+        for equation, dataset in zip(run.equations, datasets, strict=True):
+            equation.settings, equation.snapshot, equation.state = project.settings, Snapshot(), None
+            equation.dataset = dataset
         self.show_run(run)
         self.modified.emit()
         return run
 
     def select(self, model: Model | None) -> None:
         """With None, follow the recommended model."""
-        self._chosen = model
+        if self.run:
+            self._choices[self.run] = model
         self._list_models()
         self.models_changed.emit()
 
@@ -235,8 +265,11 @@ class Workspace(QObject):
 
     def set_own_models(self, run: RunRecord, models: Iterable[Model], selected: Model | None) -> None:
         run.own_models = tuple(models)
-        if run is not self.run and self.activity is Activity.IDLE and self.project and run in self.project.runs:
-            self.show_run(run)
+        whole = next((one for one in self.project.runs if run in one.equations), None) if self.project else None
+        if whole and whole is not self.whole_run and self.activity is Activity.IDLE:
+            self.show_run(whole)
+        if whole and whole is self.whole_run and run is not self.run:
+            self.show_equation(whole.equations.index(run))
         if run is self.run:
             self.select(selected)
         self.modified.emit()
@@ -246,9 +279,12 @@ class Workspace(QObject):
         # A model that the user is looking at stays, even after the search has bettered it.
         shown = dict.fromkeys(filter(None, (*self.snapshot.front, *own, self._chosen)))
         models = tuple(sorted(shown, key=lambda model: (model.complexity, -model.training.rmse)))
-        selected = self._chosen or self.snapshot.recommended or next(iter(own), None)
+        selected = self.selected_in(self.run) if self.run else None
+        each = [self.selected_in(equation) for equation in self.whole_run.equations] if self.whole_run else []
+        all_selected = tuple(filter(None, each)) if all(each) else ()
         changes = [(self.models_changed, models != self.models), (self.selection_changed, selected != self.selected)]
-        self.models, self.selected = models, selected
+        changes.append((self.all_selected_changed, all_selected != self.all_selected))
+        self.models, self.selected, self.all_selected = models, selected, all_selected
         for signal, changed in changes:
             if changed:
                 signal.emit()
@@ -260,8 +296,8 @@ class Workspace(QObject):
         self.carry_on(seeds)
 
     def carry_on(self, seeds: Iterable[Node] = ()) -> None:
-        assert self.project and self.run
-        self.search.start(self.run, self.project.limits, seeds)
+        assert self.project and self.whole_run
+        self.search.start(self.whole_run, self.project.limits, seeds)
 
     def _show_progress(self) -> None:
         self._list_models()

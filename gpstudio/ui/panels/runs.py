@@ -1,15 +1,50 @@
-"""Choosing which of the project's runs to show, and whether to draw the others beside it."""
+"""Choosing which of the project's runs and equations to show, and whether to draw the other runs beside it."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar, QWidget
 
+from gpstudio.data.lines import spelled
 from gpstudio.project.project import RunRecord
 from gpstudio.ui import numbers
 from gpstudio.ui.dialogs import ask
 from gpstudio.ui.searching import Activity
-from gpstudio.ui.widgets import action, row, tool_button, tooltip
+from gpstudio.ui.widgets import action, menu_text, row, tool_button, tooltip
 from gpstudio.ui.workspace import Workspace
 
 DELETE = "Delete"
+_LONGEST_TAB = 60  # characters
+
+
+class EquationChoice(QTabBar):
+    """A tab for each equation of a system, with its selected model. The panels below show one equation at a time."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.setAccessibleName("The equation that is shown")
+        self.setExpanding(False)
+        self.setDrawBase(False)
+        self.setElideMode(Qt.TextElideMode.ElideRight)
+        self.currentChanged.connect(workspace.show_equation)
+        for signal in (workspace.runs_changed, workspace.all_selected_changed):
+            signal.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        workspace, run = self._workspace, self._workspace.whole_run
+        equations = run.equations if run and run.others else ()
+        self.setVisible(bool(equations))
+        with QSignalBlocker(self):
+            while self.count() > len(equations):
+                self.removeTab(0)
+            for place, equation in enumerate(equations):
+                if place == self.count():
+                    self.addTab("")
+                model = workspace.selected_in(equation)
+                text = f"{spelled(equation.recipe, equation.recipe.target)} = {model.short_formula if model else '…'}"
+                self.setTabText(place, menu_text(text if len(text) <= _LONGEST_TAB else text[:_LONGEST_TAB] + "…"))
+                self.setTabToolTip(place, tooltip(text))
+            self.setCurrentIndex(workspace.search.shown)
 
 
 class RunChoice(QWidget):
@@ -38,14 +73,16 @@ class RunChoice(QWidget):
         self.setVisible(len(runs) > 1)
         self.runs.clear()
         self.runs.addItems([self._title(run) for run in runs])
-        self.runs.setCurrentIndex(runs.index(workspace.run) if workspace.run else -1)
+        self.runs.setCurrentIndex(runs.index(workspace.whole_run) if workspace.whole_run else -1)
         self.runs.setEnabled(workspace.activity is Activity.IDLE)
         self.delete.setEnabled(workspace.activity is Activity.IDLE)
 
     def _title(self, run: RunRecord) -> str:
-        details = [str(run.recipe.goal or run.recipe.target)[:30], run.settings.method, f"seed {run.settings.seed}"]
-        if run.snapshot.ending and not (run is self._workspace.run and self._workspace.activity is not Activity.IDLE):
-            details.append(numbers.clock(run.snapshot.elapsed))
+        asked = run.recipe.goal or "; ".join(equation.recipe.target for equation in run.equations)
+        details = [str(asked)[:30], run.settings.method, f"seed {run.settings.seed}"]
+        is_going_on = run is self._workspace.whole_run and self._workspace.activity is not Activity.IDLE
+        if run.last_word.ending and not is_going_on:
+            details.append(numbers.clock(run.last_word.elapsed))
         return f"{self._workspace.name_of(run)}: {', '.join(details)}"
 
     def _show_run(self, index: int) -> None:
