@@ -159,7 +159,7 @@ def export(
     if output and is_project_file(output):
         raise InputError(f"{output.name} is a project's name. Give the export one that ends in {chosen.suffix}.")
     run = load_project(file).run(run_number)
-    selection = run.selection(run.model(size), everything)
+    selection = run.whole_selection(run.chosen(size), everything)
     if output:
         chosen.save(selection, output)
     elif sys.stdout.isatty() and not chosen.copyable:
@@ -183,7 +183,8 @@ def predict(
     from gpstudio.project.storage import load_project
 
     run = load_project(project_file).run(run_number)
-    result = prediction.predict(run, run.model(size), options.read_with_notes(file, import_options))
+    model, *others = run.chosen(size)
+    result = prediction.predict(run, model, options.read_with_notes(file, import_options), others)
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)

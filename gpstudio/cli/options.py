@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 TableFile = Annotated[Path, Argument(metavar="FILE", help="A table: CSV, text, Excel, ODS or Parquet.")]
 ProjectFile = Annotated[Path, Argument(metavar="NAME.gpstudio", help="A saved project.")]
-Size = Annotated[int | None, Option(metavar="N", help="Take the model of this size, not the recommended one.")]
+Size = Annotated[
+    list[int] | None,
+    Option(metavar="N", help="Take the model of this size, not the recommended one; repeat it for each equation."),
+]
 RunNumber = Annotated[int | None, Option("--run", metavar="N", help="Take this run, counted from 1, not the latest.")]
 
 

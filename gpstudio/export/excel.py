@@ -85,7 +85,7 @@ class _Layout:
             if node.name == "pi" or (node.fixed and node.value.is_integer() and abs(node.value) < 1e6):
                 return node
             self.note(node.name or "constant", node.value)
-            return Variable(f"Model!$B${self.next_note_row}")
+            return Variable(f"{self.notes.name}!$B${self.next_note_row}")
         arguments = [self._over_cells(argument) for argument in node.arguments]
         spelled = with_plain_powers(Call(node.function, tuple(arguments)))
         assert isinstance(spelled, Call)
@@ -101,34 +101,40 @@ def _formula(tree: Node) -> str:
 
 
 def render(selection: Selection) -> bytes:
+    """Each further equation of a system has its own pair of sheets."""
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as workbook:
+        for number, equation in enumerate(selection.equations, 1):
+            _add_sheets(workbook, equation, f"_{number}" if number > 1 else "")
+    return content.getvalue()
+
+
+def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
     dataset, models = selection.dataset, selection.exported
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
     names = [*dataset.inputs] if dataset.goal else [*dataset.inputs, dataset.target]
-    content = io.BytesIO()
-    with Workbook(content, {"in_memory": True}) as workbook:
-        data, notes = workbook.add_worksheet("Data"), workbook.add_worksheet("Model")
-        layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
-        for line in heading("an error value"):
-            layout.note(line)
-        layout.note(f"The Data sheet holds {rows:,} of {dataset.row_count:,} rows. Fill its formulas down for more.")
-        predictions = [_describe_and_place(model, selection, layout) for model in models]
-        notes.set_column(0, 1, 24)
+    data, notes = workbook.add_worksheet(f"Data{suffix}"), workbook.add_worksheet(f"Model{suffix}")
+    layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
+    for line in heading("an error value"):
+        layout.note(line)
+    layout.note(f"The {data.name} sheet holds {rows:,} of {dataset.row_count:,} rows. Fill its formulas down for more.")
+    predictions = [_describe_and_place(model, selection, layout) for model in models]
+    notes.set_column(0, 1, 24)
 
-        titles = [dataset.labels[name] for name in names] + [column.title for column in predictions + layout.steps]
-        bold = workbook.add_format({"bold": True})
-        for column, title in enumerate(titles):
-            data.write_string(0, column, title, bold)
-            data.set_column(column, column, min(max(len(title) + 2, 13), 40))
-        data.freeze_panes(1, 0)
-        inputs = {name: dataset.columns[name][:rows] for name in names}
-        for column, name in enumerate(names):
-            data.write_column(1, column, list(map(_Exact, inputs[name])))
-        for column, computed in enumerate(predictions + layout.steps, len(names)):
-            for row, value in enumerate(evaluate(computed.tree, inputs, rows).tolist(), 1):
-                shown = "#NUM!" if math.isnan(value) else value
-                data.write_formula(row, column, computed.formula.replace(_ROW, str(row + 1)), None, shown)
-    return content.getvalue()
+    titles = [dataset.labels[name] for name in names] + [column.title for column in predictions + layout.steps]
+    bold = workbook.add_format({"bold": True})
+    for column, title in enumerate(titles):
+        data.write_string(0, column, title, bold)
+        data.set_column(column, column, min(max(len(title) + 2, 13), 40))
+    data.freeze_panes(1, 0)
+    inputs = {name: dataset.columns[name][:rows] for name in names}
+    for column, name in enumerate(names):
+        data.write_column(1, column, list(map(_Exact, inputs[name])))
+    for column, computed in enumerate(predictions + layout.steps, len(names)):
+        for row, value in enumerate(evaluate(computed.tree, inputs, rows).tolist(), 1):
+            shown = "#NUM!" if math.isnan(value) else value
+            data.write_formula(row, column, computed.formula.replace(_ROW, str(row + 1)), None, shown)
 
 
 def _describe_and_place(model: Model, selection: Selection, layout: _Layout) -> _FormulaColumn:

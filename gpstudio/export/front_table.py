@@ -15,15 +15,17 @@ def render(selection: Selection) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     held_out_names = [f"held_out_{name}" for name in _METRICS]
-    writer.writerow(["complexity", "formula", "recommended", "loss", *_METRICS, *held_out_names, "fitted_on", "flaw"])
-    for model in selection.models:
+    names = ["complexity", "formula", "recommended", "loss", *_METRICS, *held_out_names, "fitted_on", "flaw"]
+    writer.writerow(["target"] * bool(selection.others) + names)
+    for equation, model in ((one, model) for one in selection.equations for model in one.models):
         # A spreadsheet would run a cell that starts with a minus sign. The brackets change nothing in Python.
         looks_live = model.formula.startswith("-") and not isinstance(model.tree, Constant)
         writer.writerow(
             [
+                *[equation.dataset.target] * bool(selection.others),
                 model.complexity,
                 f"({model.formula})" if looks_live else model.formula,
-                int(model == selection.snapshot.recommended),
+                int(model == equation.snapshot.recommended),
                 model.loss,
                 *astuple(model.training),
                 *(astuple(model.held_out) if model.held_out else [None] * len(_METRICS)),

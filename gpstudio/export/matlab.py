@@ -86,7 +86,7 @@ def render(selection: Selection) -> str:
     trees = [strict(routine.tree) for routine in models]
     functions = list(map(_function, models, trees))
     usage = "Save this file as predict.m."
-    if selection.everything:
+    if len(models) > 1:
         # Only the first function of a file can be called from outside it.
         usage = "Save this file as models.m. Then m = models() holds every model, as in m.predict(...)."
         functions.insert(0, _define("m = models()", *(f"m.{routine.name} = @{routine.name};" for routine in models)))

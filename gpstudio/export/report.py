@@ -20,6 +20,12 @@ from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
 
 
 def render(selection: Selection) -> str:
+    """The equations of a system follow each other on the page."""
+    equations = selection.equations
+    return "".join(_part(one, is_first=one is equations[0], is_last=one is equations[-1]) for one in equations)
+
+
+def _part(selection: Selection, is_first: bool, is_last: bool) -> str:
     model, dataset = selection.chosen, selection.dataset
     uncertainty = estimate_uncertainty(model, dataset)
     importance = {} if dataset.goal else input_importance(model, dataset)
@@ -28,6 +34,8 @@ def render(selection: Selection) -> str:
     environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula}
     template = environment.from_string(resource_path("report", "report.html").read_text(encoding="utf-8"))
     return template.render(
+        is_first=is_first,
+        is_last=is_last,
         version=__version__,
         source=selection.source,
         model=model,

@@ -1,6 +1,6 @@
 """The bare S-expression: the tree itself, node for node, in prefix form."""
 
-from gpstudio.export.program import Naming, commented, describe, routines
+from gpstudio.export.program import Naming, commented, routines
 from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Variable
@@ -15,11 +15,10 @@ _WIDTH = 100
 
 
 def render(selection: Selection) -> str:
-    texts = [layout(_form(routine.tree)) for routine in routines(selection, LISP_NAMING)]
-    if not selection.everything:
-        return texts[0] + "\n"
-    notes = (commented(";", describe(model, selection)) for model in selection.exported)
-    return "\n".join(f"{note}\n{text}\n" for note, text in zip(notes, texts, strict=True))
+    models = routines(selection, LISP_NAMING)
+    if not (selection.everything or selection.others):
+        return layout(_form(models[0].tree)) + "\n"
+    return "\n".join(f"{commented(';', routine.notes)}\n{layout(_form(routine.tree))}\n" for routine in models)
 
 
 def double(value: float) -> str:

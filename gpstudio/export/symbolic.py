@@ -35,7 +35,7 @@ _HELPERS = {
 def render(selection: Selection) -> str:
     models = routines(selection, Naming({"sp"}, spell=str))
     symbols = dict.fromkeys(name for routine in models for name in routine.parameters)
-    names = Naming(symbols, spell=str).assign(routine.name.replace("predict", "model") for routine in models)
+    names = Naming(symbols, spell=str).assign(routine.name.replace("predict", "model", 1) for routine in models)
     top = [
         heading("")[0],
         "SymPy cancels terms and allows complex values, so it may be defined where the model is not.",
@@ -45,7 +45,7 @@ def render(selection: Selection) -> str:
         blocks.append("\n".join(f'{name} = sp.Symbol("{name}", real=True)' for name in symbols))
     for routine in models:
         formula = _DIALECT.write(without_literal_arithmetic(with_plain_powers(routine.tree)))
-        name = names[routine.name.replace("predict", "model")]
+        name = names[routine.name.replace("predict", "model", 1)]
         blocks.append(
             f"{commented('#', routine.notes)}\n{name} = {formula if routine.parameters else f'sp.S({formula})'}"
         )

@@ -11,4 +11,4 @@ def render(selection: Selection) -> str:
         # A paper wants the digits that matter. The comment keeps them all.
         notes = commented("%", [*describe(model, selection), f"With every digit: {model.formula}"])
         blocks.append(f"{notes}\n\\[\n  {format_equation(selection.dataset.target, model.tree, model.digits)}\n\\]\n")
-    return "\n".join(blocks)
+    return "\n".join([*blocks, *map(render, selection.others)])

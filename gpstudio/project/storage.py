@@ -17,7 +17,7 @@ from gpstudio.expression.tree import variables
 from gpstudio.files import replacing
 from gpstudio.project import SUFFIX
 from gpstudio.project.document import FORMAT_NAME, FORMAT_VERSION, Document, StoredModel, StoredRun, StoredSnapshot
-from gpstudio.project.project import Project, RunRecord
+from gpstudio.project.project import Project, RunRecord, regrouped
 from gpstudio.search.state import RunState
 
 MAX_JSON_BYTES = 128 * 2**20
@@ -46,6 +46,7 @@ def is_project_file(path: Path) -> bool:
 
 def save_project(project: Project, path: Path) -> None:
     """If this fails at any point, the file that was there stays as it was."""
+    runs = [equation for run in project.runs for equation in run.equations]
     tables = list(dict.fromkeys([project.table, *(run.table for run in project.runs)]))
     descriptions, matrices = zip(*(table.to_stored() for table in tables), strict=True)
     document = Document(
@@ -57,14 +58,14 @@ def save_project(project: Project, path: Path) -> None:
         recipe=project.recipe,
         settings=project.settings,
         limits=project.limits,
-        runs=tuple(_stored_run(run, tables.index(run.table)) for run in project.runs),
+        runs=tuple(_stored_run(run, tables.index(run.table)) for run in runs),
     )
     with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_DOCUMENT, document.model_dump_json())
         # Measurements hardly compress, and trying would take most of the time.
         for number, matrix in enumerate(matrices):
             _write_array(archive, ZipInfo(_table_member(number)), matrix)
-        for number, run in enumerate(project.runs, 1):
+        for number, run in enumerate(runs, 1):
             if run.state:
                 archive.writestr(f"runs/{number}/state.json", json.dumps(run.state.values))
                 for name, array in run.state.arrays.items():
@@ -163,4 +164,4 @@ def _restored(archive: ZipFile, document: Document) -> Project:
             arrays = {name: _read_array(archive, f"runs/{number}/{name}.npy") for name in stored.state_arrays}
             run.state = RunState(json.loads(archive.read(f"runs/{number}/state.json")), arrays)
         runs.append(run)
-    return Project(tables[0], document.recipe, document.settings, document.limits, runs)
+    return Project(tables[0], document.recipe, document.settings, document.limits, regrouped(runs))

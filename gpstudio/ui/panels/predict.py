@@ -138,18 +138,18 @@ class PredictFilePanel(Panel):
         grid = Grid("Predictions", self._cells)
         grid.setFrameShape(Grid.Shape.NoFrame)
         self.arrange(self.summary, grid, controls=[tool_button(command, with_text=True) for command in commands])
-        self.observe(workspace.selection_changed)
+        self.observe(workspace.all_selected_changed)
         workspace.opened.connect(self._take_table)
 
     def refresh(self) -> None:
-        run, model = self.workspace.run, self.workspace.selected
+        run, models = self.workspace.whole_run, self.workspace.all_selected
         self.save.setEnabled(False)
-        if run and model and self._table:
-            self.analyse(partial(_predict_table, run, model, self._table), self._show_prediction)
+        if run and models and self._table:
+            self.analyse(partial(_predict_table, run, models, self._table), self._show_prediction)
         else:
             self.background.cancel()
             hint = "Open a table of new values. Its columns are matched by name, and prepared as the data was."
-            self._show_nothing(hint if model else NO_MODEL)
+            self._show_nothing(hint if models else NO_MODEL)
 
     def show_failure(self, error: Exception) -> None:
         self._show_nothing(describe(error))
@@ -167,11 +167,12 @@ class PredictFilePanel(Panel):
         self.prediction, table = prediction, prediction.table
         self.save.setEnabled(True)
         # On screen the new columns come first, where they need no scrolling.
-        self._cells.show_table(Table((*table.columns[:-3:-1], *table.columns[:-2])))
+        flags, *predicted = table.columns[-prediction.added :]
+        self._cells.show_table(Table((*predicted, flags, *table.columns[: -prediction.added])))
         facts = [f"{table.name or 'The table'}: {counted(table.row_count, 'row')}"]
         if outside := int(prediction.outside_range.sum()):
             facts.append(f"{outside:,} outside the training range (marked 1)")
-        if unknown := int(np.isnan(prediction.values).sum()):
+        if unknown := int(prediction.unknown.sum()):
             facts.append(f"{unknown:,} with no prediction, where an input is missing or the model is undefined")
         self.summary.setText(" ".join([", ".join(facts) + ".", *(note.text for note in table.notes if note.warning)]))
 
@@ -182,10 +183,10 @@ class PredictFilePanel(Panel):
             self.workspace.write(path, partial(_write_table, prediction.table))
 
 
-def _predict_table(run: RunRecord, model: Model, table: Table) -> "Prediction":
+def _predict_table(run: RunRecord, models: tuple[Model, ...], table: Table) -> "Prediction":
     from gpstudio.project.prediction import predict
 
-    return predict(run, model, table)
+    return predict(run, models[0], table, models[1:])
 
 
 def _write_table(table: Table, path: Path) -> None:
