@@ -42,15 +42,15 @@ def debian_package() -> Path:
         (tree / link).parent.mkdir(parents=True)
         (tree / link).symlink_to(target)
 
-    files = [file for file in APP.rglob("*") if file.is_file() and not file.is_symlink()]
+    (tree / "DEBIAN").mkdir()
+    files = [file for file in tree.rglob("*") if file.is_file() and not file.is_symlink()]
     architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
     control = Template((_LINUX / "control").read_text(encoding="utf-8")).substitute(
         version=__version__,
         architecture=architecture,
         kilobytes=sum(file.stat().st_size for file in files) // 1024,
-        libraries=_linked_packages(files),
+        libraries=_linked_packages(tree, files),
     )
-    (tree / "DEBIAN").mkdir()
     (tree / "DEBIAN/control").write_text(control, encoding="utf-8")
     subprocess.run(["chmod", "-R", "u=rwX,go=rX", tree], check=True)  # whatever the builder's umask
     path = DIST / f"gpstudio_{__version__}_{architecture}.deb"
@@ -72,14 +72,14 @@ def disk_image() -> Path:
     return path
 
 
-def _linked_packages(files: list[Path]) -> str:
+def _linked_packages(tree: Path, files: list[Path]) -> str:
     """The Debian packages, with versions, of the libraries that the bundle is linked to and does not carry."""
     work = BUILD / "shlibdeps"  # the tool wants to stand in a source package, and to be told which libraries are ours
     (work / "debian").mkdir(parents=True, exist_ok=True)
     (work / "debian/control").write_text("Source: gpstudio\n", encoding="utf-8")
     programs = [file for file in files if _is_elf(file)]
-    folders = [f"-l{folder}" for folder in sorted({file.parent for file in programs if file.name.startswith("lib")})]
-    command = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0", *folders, *map(str, programs)]
+    ours = [f"-S{tree}", "-l/opt/gpstudio/_internal"]
+    command = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0", *ours, *map(str, programs)]
     result = subprocess.run(command, cwd=work, capture_output=True, text=True)
     if result.returncode:
         sys.exit(result.stderr)

@@ -9,6 +9,8 @@ from gpstudio.cli import main
 
 if __name__ == "__main__":
     freeze_support()  # or a process that a library spawns would open another window
+    if not sys.argv[1:] and Path.cwd() in (Path(sys.executable).parent, Path("/")) and Path.home().is_dir():
+        os.chdir(Path.home())  # a double-click starts it in a folder where nobody wants to save
     if sys.stderr is None:  # "GP Studio.exe" has no console, so only the window can say what is wrong with a file
         from gpstudio.ui.app import main as show_window
 

@@ -64,4 +64,4 @@ def without_broken_links(entries: list[Entry], binaries: list[Entry]) -> list[En
 
 
 def is_from_the_system(entry: Entry) -> bool:
-    return re.match(r"(/usr)?/lib(64)?/(?!python)", entry[1]) is not None
+    return sys.platform == "linux" and re.match(r"(/usr)?/lib(64)?/(?!python)", entry[1]) is not None

@@ -33,7 +33,7 @@ _RUSSIAN_TABLE = "давление в сосуде;температура воз
 
 
 def check_everything() -> None:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         _passed(check_imports())
         _passed(check_reading(folder))
@@ -53,16 +53,14 @@ def check_imports() -> str:
     """Includes what is imported only inside a function, which no short test would otherwise reach."""
     names = set()
     for module, source in _own_modules():
-        names.add(module)
-        for node in ast.walk(ast.parse(source.read_bytes())):
-            if isinstance(node, ast.Import):
-                names.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module:
-                names.add(node.module)
-    needed = sorted(name for name in names if not name.startswith(NOT_BUNDLED))
-    for name in needed:
-        import_module(name)
-    return f"Imported {len(needed)} modules"
+        if _import_if_bundled(module):
+            names.add(module)
+            for node in ast.walk(ast.parse(source.read_bytes())):
+                if isinstance(node, ast.Import):
+                    names.update(alias.name for alias in node.names)
+                elif isinstance(node, ast.ImportFrom) and node.module:
+                    names.add(node.module)
+    return f"Imported {sum(map(_import_if_bundled, sorted(names)))} modules"
 
 
 def check_reading(folder: Path) -> str:
@@ -110,6 +108,15 @@ def _own_modules() -> Iterator[tuple[str, Path]]:
     package = Path(gpstudio.__file__).parent
     for source in package.rglob("[!_]*.py"):
         yield ".".join(source.relative_to(package.parent).with_suffix("").parts), source
+
+
+def _import_if_bundled(name: str) -> bool:
+    try:
+        return not name.startswith(NOT_BUNDLED) and bool(import_module(name))
+    except ModuleNotFoundError as error:
+        if str(error.name).startswith(NOT_BUNDLED):
+            return False
+        raise
 
 
 def _searched(project: Project) -> Project:
