@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import sympy
 from scipy.integrate import solve_ivp
 
 from gpstudio.data.lines import read_line
@@ -44,3 +45,16 @@ SYSTEMS = {
 def project_asking(line, columns):
     table = Table.from_arrays(columns.values(), list(columns), name="table.csv")
     return Project(table, read_line(table, default_recipe(table), line).recipe)
+
+
+def terms_of(formula):
+    """The coefficient of each term, with the products multiplied out."""
+    parsed = sympy.sympify(formula, {"square": lambda value: value**2})
+    expanded = sympy.expand(parsed.xreplace({one: int(one) for one in parsed.atoms(sympy.Float) if abs(one) == 1.0}))
+    return {term: float(coefficient) for term, coefficient in expanded.as_coefficients_dict().items()}
+
+
+def coefficient_error(formula, law):
+    """The largest relative error of a coefficient, or None unless the formula has exactly the law's terms."""
+    found, true = terms_of(formula), terms_of(law)
+    return max(abs(found[term] / true[term] - 1) for term in true) if found.keys() == true.keys() else None

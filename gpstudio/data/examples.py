@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gpstudio.data.goals import Equation
 from gpstudio.data.holdout import Holdout
+from gpstudio.data.lines import is_line, read_line
 from gpstudio.data.reading import read_table
 from gpstudio.data.recipe import Recipe, default_recipe
 from gpstudio.data.solving import Derived, derived_task, equation_task
@@ -18,7 +19,7 @@ class Example:
     description: str
     credit: str
     file: str
-    target: str
+    target: str  # a column, or a target line
     holdout: Holdout | None = None  # in place of the usual one
     wanted: Derived | None = None  # in place of a formula for the target
 
@@ -28,6 +29,8 @@ class Example:
 
     def load(self) -> tuple[Table, Recipe]:
         table = read_table(self.path)
+        if is_line(self.target, table):
+            return table, read_line(table, default_recipe(table), self.target).recipe
         recipe = default_recipe(table, self.target)
         recipe = recipe.changed(holdout=self.holdout or recipe.holdout)
         return table, derived_task(table, recipe, self.wanted) if self.wanted else recipe
@@ -66,6 +69,24 @@ EXAMPLES = (
         "Simulated: 2.5 exp(−0.3 t) cos(3 t), plus normal noise with a standard deviation of 0.01.",
         "damped_oscillation.csv",
         "x",
+    ),
+)
+
+DYNAMICS_EXAMPLES = (
+    Example(
+        "Predator and prey",
+        "The two differential equations behind a cycle of populations. Simulated, with noise.",
+        "Simulated: prey' = 1.1 prey − 0.4 prey predators and predators' = 0.1 prey predators − 0.4 predators, plus "
+        "normal noise of 0.1% of each column's standard deviation.",
+        "predator_and_prey.csv",
+        "D(prey, t) = f(prey, predators); D(predators, t) = g(prey, predators)",
+    ),
+    replace(
+        EXAMPLES[0],
+        title="Forecast of prices",
+        description="US prices from their own last two quarters, 1959 to 1988.",
+        credit="US Bureau of Economic Analysis, through FRED and gretl.",
+        target="GD = f(lag(GD, 1), lag(GD, 2))",
     ),
 )
 

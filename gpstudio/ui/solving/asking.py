@@ -8,12 +8,14 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from gpstudio.data.dynamics import can_forecast, can_simulate, without_dynamics
 from gpstudio.data.goals import Calculus, Equation
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.solving import Derived, derived_task, equation_task
 from gpstudio.data.table import Table
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
+from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog, LineDialog
 from gpstudio.ui.solving.dialog import EquationDialog, describe_task
 from gpstudio.ui.widgets import action, column, label, show_text
 from gpstudio.ui.workspace import Workspace
@@ -83,6 +85,7 @@ class FindMenu(QMenu):
             goal: action(parent, f"Its &{goal}", partial(self._choose, goal)) for goal in get_args(Calculus)
         }
         group = QActionGroup(self)
+        group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
         for choice in self._goals.values():
             choice.setCheckable(True)
             self.addAction(group.addAction(choice))
@@ -90,6 +93,9 @@ class FindMenu(QMenu):
         self.addAction(
             action(parent, "Its in&verse (swaps the target and the input)", partial(self._choose, "inverse"))
         )
+        self.addSeparator()
+        for title, dialog in (("&Differential equations…", DifferentialDialog), ("A fore&cast…", ForecastDialog)):
+            self.addAction(action(parent, title, partial(self._write_line, parent, dialog)))
         self.button = QPushButton()
         self.button.setAccessibleName("What to find")
         self.button.setMenu(self)
@@ -99,14 +105,26 @@ class FindMenu(QMenu):
     def _choose(self, wanted: Derived | None) -> None:
         editor = self._editor
         try:
-            recipe = derived_task(editor.table, editor.recipe, wanted) if wanted else editor.recipe.changed(goal=None)
+            recipe = without_dynamics(editor.table, editor.recipe)
+            recipe = derived_task(editor.table, recipe, wanted) if wanted else recipe.changed(goal=None)
             editor.change("change of what to find", recipe)
         finally:
             self._show()
 
+    def _write_line(self, parent: QWidget, kind: Callable[[QWidget, Editor], LineDialog]) -> None:
+        dialog = kind(parent, self._editor)
+        if dialog.exec() and dialog.recipe:
+            self._editor.change("change of what to find", dialog.recipe)
+        dialog.deleteLater()
+
     def _show(self) -> None:
-        goal = self._editor.recipe.goal
+        recipe = self._editor.recipe
+        goal = recipe.goal
         self.menuAction().setEnabled(not isinstance(goal, Equation))
         if not isinstance(goal, Equation):
-            self._goals[goal].setChecked(True)
-            self.button.setText(f"Find the target's {goal}" if goal else "Find a formula for the target")
+            dynamic = "differential equations" if can_simulate(recipe) else "a forecast" if can_forecast(recipe) else ""
+            for wanted, choice in self._goals.items():
+                choice.setChecked(wanted == goal and not dynamic)
+            self.button.setText(
+                f"Find the target's {goal}" if goal else f"Find {dynamic or 'a formula for the target'}"
+            )

@@ -1,0 +1,40 @@
+"""The commands that run a saved model forwards in time."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from gpstudio.cli import options
+from gpstudio.cli.console import tell
+
+
+def simulate(file: options.ProjectFile, size: options.Size = None, run_number: options.RunNumber = None) -> None:
+    """Run saved differential equations from the first row, and print the data and the simulation as CSV."""
+    from gpstudio.analysis import simulation
+    from gpstudio.cli.whole_summary import simulation_text
+    from gpstudio.data.writing import write_csv
+    from gpstudio.project.storage import load_project
+
+    run = load_project(file).run(run_number)
+    result = simulation.simulate(run.table, run.recipe, run.chosen(size))
+    write_csv(result.table, sys.stdout)
+    tell(simulation_text(result))
+
+
+def forecast(
+    file: options.ProjectFile,
+    rows: Annotated[int, Option(metavar="N", help="How many rows past the end of the data.")] = 10,
+    size: options.Size = None,
+    run_number: options.RunNumber = None,
+) -> None:
+    """Run a saved model of a column's own past beyond the end of the data, and print the forecast as CSV."""
+    from gpstudio.analysis import forecasting
+    from gpstudio.cli.whole_summary import backtest_text
+    from gpstudio.data.writing import write_csv
+    from gpstudio.project.storage import load_project
+
+    run = load_project(file).run(run_number)
+    models = run.chosen(size)
+    write_csv(forecasting.forecast(run.table, run.recipe, models, rows), sys.stdout)
+    tell(backtest_text(forecasting.backtest(run.table, run.recipe, models)))

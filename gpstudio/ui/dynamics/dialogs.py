@@ -1,0 +1,135 @@
+"""Two small dialogs that write a target line from ticked columns."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
+
+from gpstudio.data.dynamics import differential_line, forecast_line, rate_of
+from gpstudio.data.lines import read_line
+from gpstudio.data.recipe import Recipe
+from gpstudio.data.steps import Derivative, Lag
+from gpstudio.data.table import Kind
+from gpstudio.data.time_order import time_column
+from gpstudio.errors import InputError
+from gpstudio.ui.data.editor import Editor
+from gpstudio.ui.widgets import column, label, show_text
+
+_MOST_TICKED_AT_FIRST = 4
+_MOST_LAGS = 24
+_LONGEST_PREVIEW = 300
+
+
+class TickList(QListWidget):
+    def __init__(self, name: str, labels: dict[str, str], ticked: list[str]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.items_by_name = {name: QListWidgetItem(text, self) for name, text in labels.items()}
+        for identifier, item in self.items_by_name.items():
+            item.setCheckState(Qt.CheckState.Checked if identifier in ticked else Qt.CheckState.Unchecked)
+        self.setFixedHeight(int(min(max(len(labels), 2), 5.5) * max(self.sizeHintForRow(0), 18)) + 6)
+
+    def ticked(self, leave_out: list[str]) -> list[str]:
+        """Those left out are hidden as well."""
+        with QSignalBlocker(self):
+            for name, item in self.items_by_name.items():
+                item.setHidden(name in leave_out)
+        items = self.items_by_name.items()
+        return [name for name, item in items if item.checkState() is Qt.CheckState.Checked and name not in leave_out]
+
+
+class LineDialog(QDialog):
+    """It shows the line that its choices make, and accepts only one that can be read."""
+
+    def __init__(self, parent: QWidget, editor: Editor, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(30 * self.fontMetrics().height())
+        self._editor = editor
+        self.recipe: Recipe | None = None
+        hidden = {step.name for step in editor.recipe.steps if isinstance(step, Lag | Derivative)}
+        self._numbers = {name: text for name, text in editor.columns(Kind.NUMBER).items() if name not in hidden}
+        self._form = QFormLayout()
+        self.preview, self.problem = label(role="heading", wrap=True), label(role="error", wrap=True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.ok = buttons.addButton("Use this line", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.ok.setProperty("role", "primary")
+        self.ok.setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        layout = column(self._form, self.preview, self.problem, buttons, spacing=12)
+        layout.setContentsMargins(16, 16, 16, 14)
+        self.setLayout(layout)
+
+    def line(self) -> str:
+        raise NotImplementedError
+
+    def _add_list(self, name: str, ticked: list[str]) -> TickList:
+        choice = TickList(name, self._numbers, ticked)
+        choice.itemChanged.connect(self._check)
+        self._form.addRow(name, choice)
+        return choice
+
+    def _check(self) -> None:
+        self.recipe, line, problem = None, "", ""
+        try:
+            line = self.line()
+            self.recipe = read_line(self._editor.table, self._editor.recipe.changed(goal=None), line).recipe
+        except InputError as error:
+            problem = str(error)
+        show_text(self.preview, line[:_LONGEST_PREVIEW].replace("; ", ";\n") + "…" * (len(line) > _LONGEST_PREVIEW))
+        show_text(self.problem, problem)
+        self.ok.setEnabled(self.recipe is not None)
+
+
+class DifferentialDialog(LineDialog):
+    def __init__(self, parent: QWidget, editor: Editor) -> None:
+        super().__init__(parent, editor, "Find differential equations")
+        self.time, self.order = QComboBox(), QComboBox()
+        for name, text in (editor.columns(Kind.DATE) | self._numbers).items():
+            self.time.addItem(text, name)
+        clock = time_column(editor.table)
+        self.time.setCurrentIndex(max(self.time.findData(clock.identifier if clock else ""), 0))
+        self.order.addItems(["First: rates of change", "Second: accelerations"])
+        for name, choice in (("Time", self.time), ("Order", self.order)):
+            choice.setAccessibleName(name)
+            choice.currentIndexChanged.connect(self._check)
+            self._form.addRow(name, choice)
+        usual = [name for name in self._numbers if name != self.time.currentData() and name in editor.table.identifiers]
+        target = rate_of(editor.recipe, editor.recipe.target).column
+        self.states = self._add_list("States", usual if len(usual) <= _MOST_TICKED_AT_FIRST else [target])
+        self.drivers = self._add_list("Driven by", [])
+        self._check()
+
+    def line(self) -> str:
+        time = self.time.currentData()
+        drivers = self.drivers.ticked(states := self.states.ticked([time]))
+        if not states:
+            raise InputError("Tick the columns whose changes are to be explained.")
+        return differential_line(states, time, self.order.currentIndex() + 1, drivers)
+
+
+class ForecastDialog(LineDialog):
+    def __init__(self, parent: QWidget, editor: Editor) -> None:
+        super().__init__(parent, editor, "Find a forecast")
+        self.targets = self._add_list("Forecast", [rate_of(editor.recipe, editor.recipe.target).column])
+        self.lags = QSpinBox(minimum=1, maximum=_MOST_LAGS, value=2)
+        self.lags.setAccessibleName("Rows back")
+        self.lags.valueChanged.connect(self._check)
+        self._form.addRow("Rows back", self.lags)
+        self.drivers = self._add_list("Known in advance", [])
+        self._check()
+
+    def line(self) -> str:
+        drivers = self.drivers.ticked(targets := self.targets.ticked([]))
+        if not targets:
+            raise InputError("Tick the columns to forecast.")
+        return forecast_line(targets, self.lags.value(), drivers)
