@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from gpstudio import __version__
-from gpstudio.cli import options
+from gpstudio.cli import dynamics, options
 from gpstudio.cli.console import tell
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
@@ -188,6 +188,10 @@ def predict(
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)
+
+
+app.command("simulate", short_help="Run saved differential equations over their data.")(dynamics.simulate)
+app.command("forecast", short_help="Forecast past the end of a project's data.")(dynamics.forecast)
 
 
 @app.command("read")

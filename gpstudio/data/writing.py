@@ -1,11 +1,14 @@
 """A table as plain CSV: commas, decimal points, ISO dates, every digit, and nothing for a missing value."""
 
 import csv
+import io
+from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
 from gpstudio.data.table import Column, Kind, Table
+from gpstudio.files import replacing
 
 _ROWS_PER_BATCH = 100_000
 
@@ -32,6 +35,13 @@ def write_csv(table: Table, stream: TextIO) -> None:
         rows = slice(start, start + _ROWS_PER_BATCH)
         batch = pl.DataFrame({column.identifier: cells(column, rows) for column in table.columns})
         stream.write(batch.write_csv(include_header=False))
+
+
+def save_csv(table: Table, path: Path) -> None:
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        write_csv(table, text)
+        text.detach()
 
 
 def _inert(text: str) -> str:

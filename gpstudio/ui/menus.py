@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QTabWidget, QToolBar, QToolButton
 
 from gpstudio import __version__
-from gpstudio.data.examples import EXAMPLES, KOZA_EXAMPLES, KOZA_SOLVING
+from gpstudio.data.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_EXAMPLES, KOZA_SOLVING
 from gpstudio.ui import theme
 from gpstudio.ui.controls import SearchControls
 from gpstudio.ui.dialogs import tell
@@ -70,7 +70,7 @@ def fill_menu_bar(window: "MainWindow") -> None:
     recent = menu.addMenu("Open &recent")
     menu.aboutToShow.connect(partial(_list_recent, recent, window))
     examples = menu.addMenu("Open an &example")
-    for group in (EXAMPLES, KOZA_EXAMPLES, KOZA_SOLVING):
+    for group in (EXAMPLES, DYNAMICS_EXAMPLES, KOZA_EXAMPLES, KOZA_SOLVING):
         examples.addSeparator()
         examples.addActions([action(window, example.title, partial(files.open_example, example)) for example in group])
     menu.addSeparator()

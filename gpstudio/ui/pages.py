@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
+from gpstudio.ui.dynamics import panels as dynamics
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
@@ -26,7 +27,8 @@ def results_area(workspace: Workspace) -> QSplitter:
     pages.setObjectName("pages")
     pages.setAccessibleName("Pages")
     pages.setCornerWidget(RunChoice(workspace))
-    for title, page in {"Search": _search, "Errors": _errors, "Inputs": _inputs, "Predict": _predict}.items():
+    usual = {"Search": _search, "Errors": _errors, "Inputs": _inputs, "Predict": _predict}
+    for title, page in (usual | {"Simulation": _simulation, "Forecast": _forecast}).items():
         pages.addTab(page(workspace), title)
     hide_pages(workspace, pages)
     equation = holding(column(EquationChoice(workspace), EquationPanel(workspace), spacing=0))
@@ -57,6 +59,18 @@ def _inputs(workspace: Workspace) -> QWidget:
 
 def _predict(workspace: Workspace) -> QWidget:
     return beside("predict", (TypedValuesPanel(workspace), 1), (PredictFilePanel(workspace), 2))
+
+
+def _simulation(workspace: Workspace) -> QWidget:
+    series = dynamics.SimulationPanel(workspace)
+    phase, errors = dynamics.PhasePanel(workspace, series), dynamics.SimulationErrorsPanel(workspace, series)
+    return beside("simulation", (series, 3), (above("phases", (phase, 3), (errors, 2)), 2))
+
+
+def _forecast(workspace: Workspace) -> QWidget:
+    plot = dynamics.ForecastPanel(workspace)
+    errors, ahead = dynamics.ForecastErrorsPanel(workspace, plot), dynamics.AheadPanel(workspace, plot)
+    return beside("forecast", (plot, 3), (above("outlook", (errors, 1), (ahead, 1)), 2))
 
 
 def beside(name: str, *parts: tuple[QWidget, int]) -> QSplitter:

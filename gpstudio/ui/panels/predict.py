@@ -1,10 +1,8 @@
 """The selected model applied to new values: typed ones, or a file of them."""
 
-import io
 from dataclasses import replace
 from functools import partial
 from itertools import starmap
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,10 +12,9 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit
 from gpstudio.analysis.ranges import training_ranges
 from gpstudio.data.preparing import row_inputs, row_sources
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.data.writing import write_csv
+from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import variables
-from gpstudio.files import replacing
 from gpstudio.project.project import RunRecord
 from gpstudio.search.results import Model
 from gpstudio.ui import numbers
@@ -180,17 +177,10 @@ class PredictFilePanel(Panel):
         if (prediction := self.prediction) and (
             path := ask_where_to_save(self, "Save the predictions", "predictions", {".csv": "CSV"})
         ):
-            self.workspace.write(path, partial(_write_table, prediction.table))
+            self.workspace.write(path, partial(save_csv, prediction.table))
 
 
 def _predict_table(run: RunRecord, models: tuple[Model, ...], table: Table) -> "Prediction":
     from gpstudio.project.prediction import predict
 
     return predict(run, models[0], table, models[1:])
-
-
-def _write_table(table: Table, path: Path) -> None:
-    with replacing(path) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-        write_csv(table, text)
-        text.detach()

@@ -7,10 +7,9 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.steps import SECONDS_IN, fitting_unit
-from gpstudio.data.table import Kind
 from gpstudio.expression.tree import Node, variables
 from gpstudio.ui.plots.chart import Chart, Mark, Series
+from gpstudio.ui.plots.time_axis import time_axis
 from gpstudio.ui.subject import Subject
 
 _CURVE_POINTS = 600
@@ -98,14 +97,7 @@ def _along(subject: Subject, axis: str, predicted: FloatArray | None = None) -> 
         return dataset.columns[axis], subject.label(axis)
     if axis != TIME or dataset.time is None:
         return subject.table_rows.astype(float) + 1, "Row"
-    time = dataset.time
-    if time.kind is not Kind.DATE:
-        return time.values, time.label
-    start, end = float(np.nanmin(time.values)), float(np.nanmax(time.values))
-    unit = fitting_unit(end - start)
-    if unit == "years":
-        return 1970 + time.values / SECONDS_IN[unit], "Year"
-    return (time.values - start) / SECONDS_IN[unit], f"{unit.capitalize()} since {time.spell(start)}"
+    return time_axis(dataset.time)
 
 
 def _rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predicted: FloatArray | None = None) -> Chart:

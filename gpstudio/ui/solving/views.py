@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from gpstudio.data.dynamics import can_forecast, can_simulate
 from gpstudio.data.goals import Equation, Goal, seeks_roots, terms_for
 from gpstudio.data.recipe import Recipe
 from gpstudio.search.results import Model
@@ -30,6 +31,11 @@ def lists_roots(workspace: Workspace) -> bool:
     return bool(source and seeks_roots(workspace.goal) and source.settings.method == "auto")
 
 
+def _asks(workspace: Workspace, test: Callable[[Recipe], bool]) -> bool:
+    source = workspace.whole_run or workspace.project
+    return bool(source and test(source.recipe))
+
+
 def follow(workspace: Workspace, test: Test, apply: Callable[[bool], None]) -> None:
     for signal in (workspace.data_changed, workspace.runs_changed, workspace.models_changed):
         signal.connect(lambda: apply(test(workspace)))
@@ -51,6 +57,7 @@ def either(workspace: Workspace, usual: QWidget, test: Test, other: QWidget) -> 
 def hide_pages(workspace: Workspace, pages: QTabWidget) -> None:
     """Those that mean nothing for the goal: a number has no curve to check or to predict from."""
     tests: dict[str, Test] = {"Inputs": has_goal} | dict.fromkeys(("Errors", "Predict"), lambda w: seeks_roots(w.goal))
+    tests |= {"Simulation": lambda w: not _asks(w, can_simulate), "Forecast": lambda w: not _asks(w, can_forecast)}
     for index in range(pages.count()):
         if test := tests.get(pages.tabText(index)):
 
