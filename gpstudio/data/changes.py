@@ -8,7 +8,7 @@ from gpstudio.data.holdout import Holdout
 from gpstudio.data.losses import Loss, Weighting
 from gpstudio.data.recipe import CellEdit, Recipe, default_holdout, with_class_target
 from gpstudio.data.step_kinds import NewColumn
-from gpstudio.data.steps import AnyStep, Derivative, Lag
+from gpstudio.data.steps import AnyStep, Derivative, Formula, Indicator, Lag
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 
@@ -57,6 +57,10 @@ def with_loss(table: Table, recipe: Recipe, loss: Loss | None) -> Recipe:
     """`table` is the prepared one. Log loss needs a logistic, which is put around the function to evolve."""
     if loss == "log-loss" and recipe.form is None:
         return with_classes(table, recipe, recipe.target)
+    if loss == "log-loss" != usual_loss(table, recipe):
+        raise InputError(
+            f"Log loss needs a target of two classes, and a line such as {recipe.target} = logistic(f(x))."
+        )
     return recipe.changed(loss=None if loss == usual_loss(table, recipe) else loss)
 
 
@@ -109,6 +113,14 @@ def with_edit(recipe: Recipe, edit: CellEdit) -> Recipe:
 def with_rows_excluded(recipe: Recipe, rows: Iterable[int], excluded: bool = True) -> Recipe:
     now = set(recipe.excluded_rows)
     return recipe.changed(excluded_rows=tuple(sorted(now.union(rows) if excluded else now.difference(rows))))
+
+
+def giving_away(recipe: Recipe) -> set[str]:
+    """The target, and for two classes whatever else tells the class: the column that it is made from, and its like."""
+    if not (recipe.form and recipe.form.is_logistic):
+        return {recipe.target}
+    made = (step for step in recipe.steps if isinstance(step, Indicator | Formula) and step.name == recipe.target)
+    return _restating(recipe, next((step.reads()[0] for step in made if len(step.reads()) == 1), recipe.target))
 
 
 def _restating(recipe: Recipe, name: str) -> set[str]:

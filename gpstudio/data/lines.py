@@ -1,7 +1,7 @@
 """Between a recipe and its target line. A name is a column if there is one, and otherwise a constant to fit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,15 @@ from gpstudio.expression.equations import EquationError
 from gpstudio.expression.inversion import solved_for
 from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.printer import format_as_typed, format_formula, format_number
-from gpstudio.expression.target_line import BUILT_INS, TypedEquation, in_table_functions, read_equations, unknown_calls
+from gpstudio.expression.target_line import (
+    ACROSS_ROWS,
+    BUILT_INS,
+    TypedEquation,
+    in_table_functions,
+    read_equations,
+    typed_names,
+    unknown_calls,
+)
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, replaced, variables, walk
 
 MOST_CONSTANTS = 32
@@ -34,6 +42,11 @@ class Reading:
     constants: tuple[str, ...]  # to fit
     functions: tuple[str, ...]  # to evolve
     doubts: tuple[Doubt, ...]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is only a target and a list of inputs, with nothing to question."""
+        return not (self.recipe.form or self.recipe.others or self.doubts)
 
 
 def is_line(text: str, table: Table) -> bool:
@@ -49,7 +62,7 @@ def read_line(table: Table, recipe: Recipe, line: str) -> Reading:
     equations = read_equations(line)
     if len(equations) > MOST_EQUATIONS:
         raise FormulaError(f"A system can have up to {MOST_EQUATIONS} equations.")
-    reader = _Reader(table, recipe)
+    reader = _Reader(table, recipe, line)
     first, *others = everything = [reader.asked(equation) for equation in equations]
     for number, (asked, equation) in enumerate(zip(everything, equations, strict=True)):
         if any(asked.target == earlier.target for earlier in everything[:number]):
@@ -112,8 +125,8 @@ def _condition(constant: NamedConstant) -> str:
 
 
 class _Reader:
-    def __init__(self, table: Table, recipe: Recipe) -> None:
-        self._original, self.recipe = table, recipe
+    def __init__(self, table: Table, recipe: Recipe, line: str) -> None:
+        self._original, self.recipe, self._line = table, recipe, line
         self._named = {getattr(one, key): one for key in ("label", "identifier") for one in table.columns}
         self.constants: dict[str, None] = {}
         self.functions: dict[str, None] = {}
@@ -150,13 +163,15 @@ class _Reader:
         )
         unknowns = self._checked_unknowns(right)
         if target in variables(right):
-            where = self._positions.get(equation.right, max(self._positions.values()))
+            where = self._place_on_the_right(target)
             raise FormulaError(
                 f"The target {target} cannot explain itself. For its past, write lag({target}, 1).", where
             )
         constants = self._named_constants(equation)
         inputs = tuple(name for name in (*variables(right), *variables(left)[1:]) if name not in self._own_constants)
         if not inputs:
+            for doubt in self.doubts.values():
+                raise Slip(replace(doubt, message=f"The right side needs a column. Did you mean {doubt.suggestion}?"))
             raise FormulaError("The right side needs at least one column.", max(self._positions.values()))
         if len(unknowns) == 1 and all(isinstance(argument, Variable) for argument in unknowns[0].arguments):
             if right == unknowns[0] and isinstance(left, Variable):
@@ -164,6 +179,12 @@ class _Reader:
             inputs, right = variables(unknowns[0]), replaced(right, {unknowns[0]: call(unknowns[0].function)})
         form = Form(left=format_as_typed(left), right=format_as_typed(right), constants=constants)
         return Asked(target=target, inputs=tuple(dict.fromkeys(inputs)), form=form)
+
+    def _place_on_the_right(self, name: str) -> int:
+        """Where the name stands by itself, and not within D or lag."""
+        equals = self._line.find("=", min(self._positions.values()))
+        places = (one.place.start for one in typed_names(self._line) if one.name == name and one.place.start > equals)
+        return next((at for at in places if not self._line[:at].rstrip("( ").endswith(ACROSS_ROWS)), equals)
 
     def _checked_unknowns(self, right: Node) -> list[Call]:
         unknowns = unknown_calls(right)

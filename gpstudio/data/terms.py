@@ -3,6 +3,16 @@
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.goals import Equation
 from gpstudio.data.losses import LOSSES
+from gpstudio.data.recipe import Recipe
+
+
+def counts_errors_alike(one: Recipe, other: Recipe) -> bool:
+    """Whether their errors can share an axis."""
+
+    def way(recipe: Recipe) -> object:
+        return recipe.loss, recipe.weighting, bool(recipe.form and recipe.form.is_logistic)
+
+    return way(one) == way(other)
 
 
 def error_name(dataset: Dataset) -> str:

@@ -62,6 +62,14 @@ def read_side(text: str) -> Node:
     return _LineReader(text, {}).read()
 
 
+def read_number(text: str) -> float:
+    """As a bound may be written, such as 2*pi. Anything else gives NaN."""
+    try:
+        return _number(read_side(text))
+    except FormulaError:
+        return math.nan
+
+
 def unknown_calls(tree: Node) -> list[Call]:
     """The distinct calls of functions that are to be evolved."""
     calls = (node for node in walk(tree) if isinstance(node, Call))

@@ -13,9 +13,10 @@ from gpstudio.ui import theme
 from gpstudio.ui.controls import SearchControls
 from gpstudio.ui.dialogs import tell
 from gpstudio.ui.files import Files
+from gpstudio.ui.line.field import TargetLine
+from gpstudio.ui.line.starts import StartsMenu
 from gpstudio.ui.manual import manual_action
-from gpstudio.ui.solving.views import question_line
-from gpstudio.ui.widgets import ElidedLabel, action, menu_text, tool_button
+from gpstudio.ui.widgets import action, menu_text, tool_button
 from gpstudio.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -26,9 +27,16 @@ _ABOUT = f"GP Studio {__version__} finds the equation behind a table of data."
 
 
 class ToolBar(QToolBar):
-    def __init__(self, workspace: Workspace, files: Files, controls: SearchControls, export: QMenu) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        files: Files,
+        controls: SearchControls,
+        line: TargetLine,
+        starts: StartsMenu,
+        export: QMenu,
+    ) -> None:
         super().__init__("Tools", movable=False)
-        self._workspace = workspace
         self.setIconSize(QSize(18, 18))
         self._add(files.open_action)
         self._add(files.save_action)
@@ -38,13 +46,18 @@ class ToolBar(QToolBar):
         controls.run.setIcon(theme.icon("play", "on_accent"))
         controls.run.setIconVisibleInMenu(False)
         self.addSeparator()
-        self.question = ElidedLabel("heading")
-        self.question.setAccessibleName("What is searched for")
-        self.addWidget(self.question)
+        self._forms = self._add(
+            action(self, "Form", lambda: None, "function-variant", tip="Start from a common target line")
+        )
+        self._forms.setMenu(starts)
+        self._forms.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        starts.menuAction().enabledChanged.connect(self._forms.setEnabled)
+        self._forms.setEnabled(False)
+        self.question = line
+        self.addWidget(line)
         self._export = self._add(action(self, "Export", lambda: None, "export-variant", tip="Copy or save the model"))
         self._export.setMenu(export)
         self._export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        workspace.data_changed.connect(self._show_question)
         workspace.activity_changed.connect(self._keep_focus)
 
     def _add(self, command: QAction) -> QToolButton:
@@ -54,13 +67,9 @@ class ToolBar(QToolBar):
         return button
 
     def _keep_focus(self) -> None:
-        """A button that is disabled passes the focus on to Export. Run or Stop is the natural place for it."""
-        if self._export.hasFocus():
+        """A button that is disabled passes the focus on. Run or Stop is the natural place for it."""
+        if (self._forms if self._forms.isEnabled() else self.question).hasFocus():
             (self._stop_button if self._stop_button.isEnabled() else self.run_button).setFocus()
-
-    def _show_question(self) -> None:
-        if project := self._workspace.project:
-            self.question.setText(question_line(project.recipe))
 
 
 def fill_menu_bar(window: "MainWindow") -> None:
@@ -83,7 +92,9 @@ def fill_menu_bar(window: "MainWindow") -> None:
     undo.setShortcuts(QKeySequence.StandardKey.Undo)
     redo.setShortcuts(QKeySequence.StandardKey.Redo)
     bar.addMenu("&Edit").addActions([undo, redo])
-    bar.addMenu("&Search").addActions([*window.controls.all, window.sidebar.find_menu.menuAction()])
+    bar.addMenu("&Search").addActions(
+        [*window.controls.all, window.starts.menuAction(), window.sidebar.find_menu.menuAction()]
+    )
     bar.addMenu(window.export)
     _fill_view_menu(bar.addMenu("&View"), window)
     about = partial(tell, window, _ABOUT, QMessageBox.Icon.Information)

@@ -21,6 +21,11 @@ def r_squared(value: float | None) -> str:
     return f"{value:.{min(max(3, 1 - math.floor(math.log10(1 - value))), 8)}f}" if value < 1 - 1e-8 else "1"
 
 
+def share(value: float) -> str:
+    """Only all of it is 100%."""
+    return f"{value if value == 1 else min(value, 0.999):.1%}"
+
+
 def snapped(constant: Constant) -> tuple[str, str]:
     """A snapped value and its free estimate, with enough digits to tell them apart."""
     assert constant.estimate is not None

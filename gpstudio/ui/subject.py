@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node
@@ -35,6 +36,10 @@ class Subject:
         with _one_estimate_at_a_time:
             return _estimate(self.model, self.dataset)
 
+    def classes(self) -> tuple[ClassScores, ClassScores | None]:
+        assert self.model
+        return _judge_classes(self.model, self.dataset)
+
     def label(self, identifier: str) -> str:
         return self.dataset.labels[identifier]
 
@@ -45,6 +50,9 @@ class Subject:
     @property
     def observed(self) -> FloatArray:
         return self.dataset.columns[self.dataset.target]
+
+
+_judge_classes = lru_cache(maxsize=1)(judge_classes)
 
 
 @lru_cache(maxsize=1)

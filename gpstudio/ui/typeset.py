@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gpstudio.export.latex import format_name, format_terms
 from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
+from gpstudio.expression.target_line import with_constant_names
 from gpstudio.expression.tree import Constant
 from gpstudio.search.results import Model
 from gpstudio.ui import theme
@@ -29,8 +30,11 @@ def typeset(target: str, model: Model, colours: Colours) -> list[str] | str:
     def mark_if_snapped(constant: Constant, text: str) -> str:
         return text if constant.estimate is None else rf"\textcolor{{{colours.warning}}}{{{text}}}"
 
-    first, *rest = format_terms(model.tree, model.digits, mark_if_snapped)
-    terms = [f"{format_name(target)} = {first}", *("{}" + term for term in rest)]
+    terms: list[str] = []
+    # A line's constants are shown by name first, and then the model itself with their values.
+    for tree in dict.fromkeys((with_constant_names(model.tree), model.tree)):
+        first, *rest = format_terms(tree, model.digits, mark_if_snapped)
+        terms += [f"{'{}' if terms else format_name(target)} = {first}", *("{}" + term for term in rest)]
     drawn = list(takewhile(bool, (typeset_svg(term, colours.text) or "" for term in terms)))
     return drawn if len(drawn) == len(terms) else f"{target} = {model.short_formula}"
 

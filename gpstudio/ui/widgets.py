@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
+    QComboBox,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -110,6 +111,22 @@ def tool_button(default: QAction, with_text: bool = False) -> QToolButton:
     if with_text:
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return button
+
+
+def link_button(default: QAction) -> QToolButton:
+    """It goes by its action's text, which may change."""
+    button = tool_button(default)
+    button.setAccessibleName("")
+    button.setProperty("role", "link")
+    return button
+
+
+def narrow_choice(name: str) -> QComboBox:
+    """A drop-down list that a long entry does not widen."""
+    choice = QComboBox()
+    choice.setAccessibleName(name)
+    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return choice
 
 
 def row(*parts: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:

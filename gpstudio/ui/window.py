@@ -12,6 +12,9 @@ from gpstudio.ui.data.panel import DataPanel
 from gpstudio.ui.dialogs import describe, tell
 from gpstudio.ui.exporting import ExportMenu
 from gpstudio.ui.files import Files
+from gpstudio.ui.line.field import TargetLine
+from gpstudio.ui.line.note import LineNote
+from gpstudio.ui.line.starts import StartsMenu
 from gpstudio.ui.menus import ToolBar, fill_menu_bar
 from gpstudio.ui.preferences import Preferences
 from gpstudio.ui.sidebar.sidebar import Sidebar
@@ -33,17 +36,20 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self, data.undo_stack)  # one history for changes to the data and to models
         self.sidebar = Sidebar(self.workspace, data)
         self.files = Files(self, self.workspace, preferences)
-        self.controls = SearchControls(self, self.workspace, self.sidebar.check)
+        self.line = TargetLine(data.editor)
+        self.line_note = LineNote(self.line)
+        self.starts = StartsMenu(self, self.line, self.line_note.bounds)
+        self.controls = SearchControls(self, self.workspace, self._check_question)
         self.export = ExportMenu(self, self.workspace)
         self.status = StatusBar(self.workspace)
         self.new_equation = NewEquation(self, self.files.open_table, self.controls.run.trigger)
         self.start = StartPage(self.files.open_action, self.files.paste_action, self.new_equation.action)
-        self.toolbar = ToolBar(self.workspace, self.files, self.controls, self.export)
+        self.toolbar = ToolBar(self.workspace, self.files, self.controls, self.line, self.starts, self.export)
 
         work = pages.beside("sidebar", (self.sidebar, 1), (pages.results_area(self.workspace), 4))
         work.setStretchFactor(1, 1)
         work.setSizes([_SIDEBAR_WIDTH, _FIRST_SIZE[0]])
-        inset = column(work)
+        inset = column(self.line_note, work, spacing=2)
         inset.setContentsMargins(6, 6, 6, 6)
         self._work = holding(inset)
         self._stack = QStackedWidget()
@@ -71,6 +77,10 @@ class MainWindow(QMainWindow):
     def reset_layout(self) -> None:
         for splitter, state in self._first_layout.items():
             splitter.restoreState(state)
+
+    def _check_question(self) -> None:
+        self.line.check()
+        self.sidebar.check()
 
     def _show_work(self) -> None:
         self.toolbar.show()

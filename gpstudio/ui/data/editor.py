@@ -5,11 +5,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from gpstudio.data.changes import with_rows_excluded
-from gpstudio.data.preparing import Prepared, prepare
+from gpstudio.data.changes import with_rows_excluded, with_suitable_holdout
+from gpstudio.data.preparing import Prepared, build_dataset, prepare
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.table import Kind, Table
+from gpstudio.errors import InputError
 from gpstudio.ui.background import Background
 from gpstudio.ui.dialogs import describe
 
@@ -18,6 +19,7 @@ class Editor(QObject):
     """A change takes effect at once. The prepared table follows from a background thread."""
 
     edited = Signal(object, object)  # the user changed the table or the recipe, or undid a change
+    opened = Signal()  # other data; `replaced` follows
     replaced = Signal()  # for any reason
     settled = Signal()  # `prepared` or `problem` has caught up
 
@@ -35,9 +37,12 @@ class Editor(QObject):
     def open(self, table: Table, recipe: Recipe) -> None:
         self.undo_stack.clear()
         self.prepared = None
+        self.opened.emit()
         self._replace(table, recipe)
 
     def change(self, what: str, recipe: Recipe, table: Table | None = None) -> None:
+        if table is None:
+            recipe = with_suitable_holdout(self.table, self.recipe, recipe)
         if table is not None or recipe != self.recipe:
             self.undo_stack.push(_Change(self, what, (self.table, self.recipe), (table or self.table, recipe)))
 
@@ -52,6 +57,11 @@ class Editor(QObject):
         self._replace(table, recipe)
         self.edited.emit(table, recipe)
 
+    def current_table(self) -> Table:
+        """With the columns that the steps make, once they have been worked out."""
+        self.background.wait()
+        return self.prepared.table if self.prepared else self.table
+
     def columns(self, *kinds: Kind, steps: int | None = None) -> dict[str, str]:
         """The label of each column of these kinds, by identifier, after that many steps or else all."""
         labels = {column.identifier: column.label for column in self.table.columns if column.kind in kinds}
@@ -60,16 +70,27 @@ class Editor(QObject):
 
     def _replace(self, table: Table, recipe: Recipe) -> None:
         self.table, self.recipe = table, recipe
-        self.background.request(partial(prepare, table, recipe), self._settle)
+        self.background.request(partial(_checked, table, recipe), self._settle)
         self.replaced.emit()
 
-    def _settle(self, prepared: Prepared) -> None:
-        self.prepared, self.problem = prepared, ""
+    def _settle(self, checked: tuple[Prepared, str]) -> None:
+        self.prepared, self.problem = checked
         self.settled.emit()
 
     def _fail(self, error: Exception) -> None:
         self.problem = describe(error)
         self.settled.emit()
+
+
+def _checked(table: Table, recipe: Recipe) -> tuple[Prepared, str]:
+    """The prepared table, and why the chosen loss does not suit it, if it does not."""
+    prepared = prepare(table, recipe)
+    try:
+        if recipe.loss:
+            build_dataset(table, recipe)
+    except InputError as error:
+        return prepared, str(error)
+    return prepared, ""
 
 
 class _Change(QUndoCommand):

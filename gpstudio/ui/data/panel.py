@@ -1,7 +1,7 @@
 """The Data section of the sidebar."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Note, Table
@@ -9,10 +9,11 @@ from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import Grid, TableModel
 from gpstudio.ui.data.importer import Importer
+from gpstudio.ui.data.loss import LossChoice, WeightingChoice
 from gpstudio.ui.data.notes import Notes
 from gpstudio.ui.data.prepare_window import PrepareWindow
 from gpstudio.ui.data.roles import HoldoutChoice, InputList, TargetChoice
-from gpstudio.ui.widgets import STRETCH, ElidedLabel, action, column, label, row, tool_button, tooltip
+from gpstudio.ui.widgets import STRETCH, ElidedLabel, action, column, label, link_button, row, tool_button, tooltip
 from gpstudio.wording import counted
 
 _PREVIEW_ROWS = 3
@@ -35,6 +36,7 @@ class DataPanel(QWidget):
         self.target = TargetChoice(self.editor)
         self.inputs = InputList(self.editor)
         self.holdout = HoldoutChoice(self.editor)
+        self.loss, self.weighting = LossChoice(self.editor), WeightingChoice(self.editor)
         self._model = TableModel(compact=True)
         self.preview = Grid("Preview of the table", self._model)
         self.preview.verticalHeader().hide()
@@ -46,17 +48,20 @@ class DataPanel(QWidget):
         self.prepare_button.setAccessibleName("View and prepare the table")
         self.prepare_button.setToolTip(tooltip("Edit cells, add columns, filter rows, and see each column's summary."))
 
-        links = [tool_button(choice) for choice in (self.inputs.tick_all, self.inputs.tick_none)]
-        for link in links:
-            link.setProperty("role", "link")
+        self._links = [link_button(choice) for choice in (self.inputs.tick_all, self.inputs.tick_none)]
+        self.set_by_line = label("as the target line names them", "muted")
         self.setLayout(
             column(
                 row(column(self.name, self.size_label, spacing=0), tool_button(self.options_action)),
                 self._titled("Target", self.target),
-                column(row(label("Inputs"), STRETCH, *links, spacing=0), self.inputs, spacing=0),
+                column(
+                    row(label("Inputs"), STRETCH, self.set_by_line, *self._links, spacing=0), self.inputs, spacing=0
+                ),
                 self._titled("Hold out", self.holdout),
-                self.preview,
+                self._titled("Loss", self.loss),
+                self._titled("Weights", self.weighting),
                 self.notes,
+                self.preview,
                 self.prepare_button,
             )
         )
@@ -84,14 +89,13 @@ class DataPanel(QWidget):
         self.prepare_window.raise_()
         self.prepare_window.activateWindow()
 
-    def _titled(self, text: str, control: QWidget) -> QFormLayout:
+    def _titled(self, text: str, control: QWidget) -> QBoxLayout:
         title = label(text)
         title.setBuddy(control)
-        title.setMinimumWidth(self.fontMetrics().horizontalAdvance("Hold out") + 4)
-        form = QFormLayout()
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.addRow(title, control)
-        return form
+        title.setFixedSize(self.fontMetrics().horizontalAdvance("Hold out") + 4, self.target.sizeHint().height())
+        line = row(title, control)
+        line.setAlignment(title, Qt.AlignmentFlag.AlignTop)
+        return line
 
     def _review(self) -> None:
         if self.editor.table.origin:
@@ -110,6 +114,10 @@ class DataPanel(QWidget):
         table = self.editor.table
         self.name.setText(table.name or "Table")
         self.options_action.setEnabled(table.origin is not None)
+        is_free = self.inputs.tick_all.isEnabled()
+        self.set_by_line.setVisible(not is_free)
+        for link in self._links:
+            link.setVisible(is_free)
         if self.editor.prepared is None:
             self._show_prepared()
 

@@ -5,9 +5,10 @@ from typing import get_args
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
 
-from gpstudio.data.changes import with_target, without_inputs
+from gpstudio.data.changes import giving_away, with_classes, with_target, without_inputs
 from gpstudio.data.holdout import Rule
-from gpstudio.data.recipe import numeric_forms, with_input
+from gpstudio.data.recipe import Recipe, numeric_forms, with_input
+from gpstudio.data.steps import Indicator
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.ui.data.editor import Editor
@@ -24,6 +25,7 @@ _RULE_TITLES = {
     "range": "A range of rows",
     "none": "No rows",
 }
+_SET_BY_LINE = "The target line names the columns that are used."
 _HINTS = {
     Kind.DATE: "Tick it to use the time elapsed since its first date.",
     Kind.TEXT: "Tick it to use each of its categories as a column of 1 and 0.",
@@ -42,21 +44,38 @@ class TargetChoice(QComboBox):
         self.currentIndexChanged.connect(self._choose)
 
     def _show(self) -> None:
-        columns = self._editor.columns(Kind.NUMBER)
+        editor = self._editor
+        pairs = {one.identifier for one in editor.table.columns if len(one.categories) == 2}
+        numbers = editor.columns(Kind.NUMBER)
+        columns = {name: title for name, title in editor.columns(*Kind).items() if name in pairs or name in numbers}
         with QSignalBlocker(self):
             if list(columns.items()) != list(self._shown.items()):
                 self._shown = columns
                 self.clear()
                 for identifier, title in columns.items():
                     self.addItem(title, identifier)
-            self.setCurrentIndex(self.findData(self._editor.recipe.target))
+            self.setCurrentIndex(self.findData(_text_behind_target(editor.recipe) or editor.recipe.target))
 
     def _choose(self) -> None:
-        self._editor.change("change of target", with_target(self._editor.recipe, self.currentData()))
+        editor, name = self._editor, self.currentData()
+        try:
+            if name in editor.columns(Kind.NUMBER):
+                editor.change("change of target", with_target(editor.recipe, name))
+            else:
+                editor.change("change of target", with_classes(editor.current_table(), editor.recipe, name))
+        except InputError as error:
+            tell(self, str(error))
+        self._show()
+
+
+def _text_behind_target(recipe: Recipe) -> str | None:
+    """The text column, if the target is the chance of one of its categories."""
+    steps = recipe.steps if recipe.form and recipe.form.is_logistic else ()
+    return next((step.column for step in steps if isinstance(step, Indicator) and step.name == recipe.target), None)
 
 
 class InputList(QTreeWidget):
-    """A tick box for every column but the target."""
+    """A tick box for every column but the target. A tick that the target line settles cannot be changed."""
 
     def __init__(self, editor: Editor) -> None:
         super().__init__()
@@ -84,9 +103,15 @@ class InputList(QTreeWidget):
     def _show(self) -> None:
         table, recipe = self._editor.table, self._editor.recipe
         labels = self._editor.columns(*Kind)
-        labels.pop(recipe.target, None)
+        behind = _text_behind_target(recipe)
+        for name in (recipe.target, *([behind, *numeric_forms(recipe, behind)] if behind else ())):
+            labels.pop(name, None)
+        is_free = recipe.form is None or recipe.form.follows_inputs
+        written = set(recipe.form.columns if recipe.form else ())
+        for choice in (self.tick_all, self.tick_none):
+            choice.setEnabled(is_free)
         sources = {source.identifier: source for source in table.columns}
-        inputs = set(recipe.inputs)
+        inputs = set(recipe.inputs if is_free else recipe.used_inputs)
         with QSignalBlocker(self):
             if list(labels) != list(self.items_by_name):
                 self.clear()
@@ -98,10 +123,15 @@ class InputList(QTreeWidget):
                 item.setData(0, _IDENTIFIER, name)
                 item.setText(0, labels[name])
                 item.setText(1, "derived" if source is None else source.unit if is_plain else kind_and_unit(source))
+                if recipe.weighting and recipe.weighting.column == name:
+                    item.setText(1, recipe.weighting.kind)
+                elif is_free and name in written:
+                    item.setText(1, "in the line")
+                item.setDisabled(not is_free)
                 item.setForeground(1, self.palette().placeholderText())
                 item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 hint = _HINTS.get(source.kind if source else Kind.NUMBER, f"In formulas: {name}")
-                item.setToolTip(0, tooltip(f"{labels[name]}\n{hint}"))
+                item.setToolTip(0, tooltip(f"{labels[name]}\n{hint if is_free else _SET_BY_LINE}"))
                 item.setCheckState(0, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
         line = self.sizeHintForRow(0) if labels else self.fontMetrics().height()
         # Half a line shows that the list goes on.
@@ -120,7 +150,7 @@ class InputList(QTreeWidget):
             elif name in editor.columns(Kind.NUMBER):
                 recipe = recipe.changed(inputs=tuple(dict.fromkeys((*recipe.inputs, name))))
             else:
-                recipe = with_input(editor.prepared.table if editor.prepared else editor.table, recipe, name)
+                recipe = with_input(editor.current_table(), recipe, name)
         except InputError as error:
             self._show()
             tell(self, str(error))
@@ -128,7 +158,9 @@ class InputList(QTreeWidget):
 
     def _tick_all(self) -> None:
         recipe = self._editor.recipe
-        inputs = tuple(name for name in self._editor.columns(Kind.NUMBER) if name != recipe.target)
+        numbers, weights = self._editor.columns(Kind.NUMBER), recipe.weighting and recipe.weighting.column
+        telling = giving_away(recipe) | {weights}
+        inputs = tuple(name for name in numbers if name not in telling)
         self._editor.change("change of inputs", recipe.changed(inputs=inputs))
 
     def _tick_none(self) -> None:

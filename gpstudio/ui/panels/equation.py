@@ -6,21 +6,35 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
 
+from gpstudio.analysis.classes import ClassScores
+from gpstudio.expression.target_line import constant_names
 from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
+from gpstudio.ui.panels.kinds import has_classes, has_only_its_fit, is_curve_fit
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.solving import views
 from gpstudio.ui.typeset import EquationView, TypesetAhead, typeset
-from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button, tooltip
+from gpstudio.ui.widgets import (
+    ElidedLabel,
+    action,
+    column,
+    holding,
+    label,
+    link_button,
+    row,
+    show_text,
+    tool_button,
+    tooltip,
+)
 from gpstudio.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from gpstudio.analysis.uncertainty import Uncertainty
 
-_OUTDATED = "The data has changed since this search. Press Run to search again."
+_OUTDATED = "The question or the data has changed since this search. Press Run to search again."
 _EDITED = "This answers an earlier equation. Press Run to solve the present one."
 _MOST_ROWS_FOR_LIVE_ERROR_BARS = 50_000  # on more, they would slow the search
 _MOST_SNAPS_SHOWN = 2  # the tree offers the rest
@@ -51,11 +65,13 @@ class EquationPanel(Panel):
         super().__init__(workspace, "Selected model")
         self._typeset: object = None
         self._estimated: Model | None = None
-        self._estimating = ViewWork(self)
-        self._estimating.failed.connect(self.show_failure)
+        self._estimating, self._judging = ViewWork(self), ViewWork(self)
+        for work in (self._estimating, self._judging):
+            work.failed.connect(self.show_failure)
         TypesetAhead(workspace)
         self.equation = EquationView()
         self.figures = Figures("Size", "R²", "Held-out R²", "Largest residual")
+        self.class_figures = Figures("Accuracy", "AUC", "Held-out accuracy", "Held-out AUC")
         self.badge = label(role="badge")
         self.reason = label(role="muted", wrap=True)
         self.warning = label(role="warning", wrap=True)
@@ -72,15 +88,12 @@ class EquationPanel(Panel):
         )
         self.smaller = action(self, "Smaller model", lambda: workspace.step(-1), "chevron-left", "Alt+Left")
         self.larger = action(self, "Larger model", lambda: workspace.step(1), "chevron-right", "Alt+Right")
-        self._refit_button = tool_button(self.refit)
-        self._refit_button.setProperty("role", "link")
+        self._refit_button = link_button(self.refit)
         self.seed = action(self, "Search from this model", self._seed, tip="Let the search breed from this model")
-        self._seed_button = tool_button(self.seed)
-        self._seed_button.setProperty("role", "link")
-        self._controls = holding(
-            row(self._seed_button, self._refit_button, tool_button(self.smaller), tool_button(self.larger), spacing=2)
-        )
-        side = column(self.figures, spacing=0)
+        self._seed_button = link_button(self.seed)
+        self._steps = [tool_button(self.smaller), tool_button(self.larger)]
+        self._controls = holding(row(self._seed_button, self._refit_button, *self._steps, spacing=2))
+        side = row(self.figures, self.class_figures, spacing=18)
         side.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         explanation = row(self.badge, self.reason, spacing=8)
         explanation.setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
@@ -95,6 +108,7 @@ class EquationPanel(Panel):
         layout.setStretch(0, 1)
         layout.setContentsMargins(14, 6, 12, 4)
         self.setLayout(layout)
+        self._show_class_scores((None, None))
         self.observe(workspace.selection_changed, workspace.models_changed, workspace.activity_changed)
         self.observe(workspace.data_changed, theme.current().changed)
 
@@ -109,22 +123,32 @@ class EquationPanel(Panel):
         show_text(self.warning, "  ".join(warnings))
         self._show_snaps()
         self._ask_for_error_bars()
+        self._ask_for_class_scores()
         if model is None or workspace.subject is None:
             self._typeset = None
             self.background.cancel()
             self.figures.show_values("", "", "", "")
             searching = workspace.activity is not Activity.IDLE
             verdict = "" if workspace.is_outdated else workspace.snapshot.reason  # such as that there is no root
-            idle = verdict or "Press Run to search for the equation."
+            idle = (
+                verdict
+                or f"Press Run to {'fit the constants' if is_curve_fit(workspace) else 'search for the equation'}."
+            )
             self.equation.show_equation("Searching…" if searching else idle, "muted")
             return
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
-        shares = ("", "") if workspace.goal else (numbers.r_squared(model.training.r2), held_out)
+        shares = (
+            ("", "") if workspace.goal or has_classes(workspace) else (numbers.r_squared(model.training.r2), held_out)
+        )
         self.figures.show_values(str(model.complexity), *shares, views.residual_figure(workspace.goal, model))
-        self._seed_button.setVisible(workspace.is_own(model) and not model.fitted_on_all_rows)
+        self._seed_button.setVisible(
+            workspace.is_own(model) and not (model.fitted_on_all_rows or is_curve_fit(workspace))
+        )
         self._refit_button.setVisible(model.held_out is not None and not workspace.goal)
         self.smaller.setEnabled(model != workspace.models[0])
         self.larger.setEnabled(model != workspace.models[-1])
+        for step in self._steps:
+            step.setVisible(not has_only_its_fit(workspace))
         self.equation.setAccessibleDescription(model.short_formula)
         self.equation.setToolTip(tooltip(model.formula))
         wanted = (workspace.subject.dataset.target, model, theme.colours())
@@ -145,9 +169,25 @@ class EquationPanel(Panel):
             self._estimating.request(with_engine(subject.uncertainty), self._show_error_bars)
 
     def _show_error_bars(self, uncertainty: "Uncertainty") -> None:
-        bars = ",   ".join(numbers.with_error(constant.value, constant.stderr) for constant in uncertainty.constants)
-        self.constants.setText(f"Constants ± standard error:  {bars}" if bars and uncertainty.method else "")
+        names = constant_names(uncertainty.tree)
+        bars = ",   ".join(
+            f"{one.name} = " * (one.name in names) + numbers.with_error(one.value, one.stderr)
+            for one in uncertainty.constants
+        )
+        self.constants.setText(f"Constants ± standard error:  {bars}" if bars and (uncertainty.method or names) else "")
         self.constants.setToolTip(tooltip(f"{bars}\n\n{uncertainty.explanation}" if bars else ""))
+
+    def _ask_for_class_scores(self) -> None:
+        subject = self.workspace.subject
+        if subject and subject.model and has_classes(self.workspace):
+            self._judging.request(with_engine(subject.classes), self._show_class_scores)
+        else:
+            self._judging.cancel()
+            self._show_class_scores((None, None))
+
+    def _show_class_scores(self, judged: tuple[ClassScores | None, ClassScores | None]) -> None:
+        pairs = ((numbers.share(one.accuracy), numbers.r_squared(one.auc)) if one else ("", "") for one in judged)
+        self.class_figures.show_values(*(text for pair in pairs for text in pair))
 
     def _standing(self, model: Model) -> tuple[str, str]:
         snapshot = self.workspace.snapshot

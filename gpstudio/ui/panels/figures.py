@@ -2,17 +2,18 @@
 
 from typing import TYPE_CHECKING
 
+from gpstudio.analysis.classes import ClassScores
 from gpstudio.analysis.metrics import Metrics
+from gpstudio.expression.target_line import constant_names
 from gpstudio.ui import numbers
 from gpstudio.ui.dialogs import describe
+from gpstudio.ui.panels.kinds import has_classes, shown_error
 from gpstudio.ui.panels.panel import NO_MODEL, Panel
 from gpstudio.ui.widgets import TextTable, label, show_text
 from gpstudio.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from gpstudio.analysis.uncertainty import ConstantEstimate, Uncertainty
-
-_SCORES = ("R²", "RMSE", "MAE", "Largest error")
 
 
 class ScoresPanel(Panel):
@@ -26,22 +27,38 @@ class ScoresPanel(Panel):
         model = self.workspace.selected
         self.table.headerItem().setText(1, "Training" if model and model.held_out else "All rows")
         self.table.setColumnHidden(2, not (model and model.held_out))
-        self.table.fill(
-            list(zip(_SCORES, _scores(model.training), _scores(model.held_out), strict=True)) if model else []
-        )
+        self.background.cancel()
+        self._show_scores()
+        if (subject := self.workspace.subject) and model and has_classes(self.workspace):
+            self.analyse(subject.classes, self._show_scores)
+
+    def _show_scores(self, classes: tuple[ClassScores | None, ...] = (None, None)) -> None:
+        if not (model := self.workspace.selected):
+            self.table.fill([])
+            return
+        error = shown_error(self.workspace)
+        training = _scores(error, model.training, classes[0])
+        held_out = _scores(error, model.held_out, classes[1]) if model.held_out else {}
+        self.table.fill([(name, text, held_out.get(name, numbers.NOT_APPLICABLE)) for name, text in training.items()])
 
 
-def _scores(metrics: Metrics | None) -> list[str]:
-    if metrics is None:
-        return [numbers.NOT_APPLICABLE] * len(_SCORES)
-    errors = (metrics.rmse, metrics.mae, metrics.max_error)
-    return [numbers.r_squared(metrics.r2), *(numbers.short(error, 4) for error in errors)]
+def _scores(error_name: str, metrics: Metrics, classes: ClassScores | None) -> dict[str, str]:
+    chosen = {error_name: numbers.short(metrics.error, 4)}
+    if classes:
+        return {
+            "Accuracy": numbers.share(classes.accuracy),
+            "Always the commoner class": numbers.share(classes.baseline),
+            "Area under the ROC curve": numbers.r_squared(classes.auc),
+        } | chosen
+    errors = {"RMSE": metrics.rmse, "MAE": metrics.mae, "Largest error": metrics.max_error}
+    usual = {"R²": numbers.r_squared(metrics.r2)} | {name: numbers.short(error, 4) for name, error in errors.items()}
+    return usual if error_name in usual else chosen | usual
 
 
 class ConstantsPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Constants")
-        self.table = TextTable("Constants", ["From the left", "Value", "Standard error", "95% interval"])
+        self.table = TextTable("Constants", ["Name", "Value", "Standard error", "95% interval"])
         self.explanation = label(role="muted", wrap=True)
         self.arrange(self.table, self.explanation)
         self.observe(workspace.selection_changed)
@@ -59,6 +76,7 @@ class ConstantsPanel(Panel):
         show_text(self.explanation, describe(error))
 
     def _show_constants(self, uncertainty: "Uncertainty") -> None:
+        self.table.headerItem().setText(0, "Name" if constant_names(uncertainty.tree) else "From the left")
         self.table.fill([_texts(constant) for constant in uncertainty.constants])
         show_text(
             self.explanation, uncertainty.explanation if uncertainty.constants else "This model has no fitted constant."

@@ -9,6 +9,7 @@ from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
 from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
+from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.widgets import TextTable, label, show_text, tooltip
 from gpstudio.ui.workspace import Workspace
@@ -24,7 +25,7 @@ class ModelsPanel(Panel):
         self._selected: Model | None = None
         self.table = TextTable("Models", ["Size", "Error", "Held out", "Formula"])
         for position, meaning in enumerate(
-            ("Nodes in the tree", "Root mean square error on the training rows", "The same on the held-out rows")
+            ("Nodes in the tree", "The error on the training rows", "The same on the held-out rows")
         ):
             self.table.headerItem().setToolTip(position, meaning)
         self.table.currentItemChanged.connect(self._select)
@@ -49,13 +50,13 @@ class ModelsPanel(Panel):
             "Flawed": theme.icon("alert-outline", "warning"),
             "Yours": theme.icon("rhombus-medium"),
         }
-        self.observe(workspace.models_changed, workspace.selection_changed)
+        self.observe(workspace.models_changed, workspace.selection_changed, workspace.data_changed)
 
     def refresh(self) -> None:
         workspace = self.workspace
         self.follow.setChecked(workspace.following)
         terms = terms_for(workspace.goal)
-        self.table.setHeaderLabels(["Size", terms.error, terms.held_out, "Formula"])
+        self.table.setHeaderLabels(["Size", shown_error(workspace), terms.held_out, "Formula"])
         with QSignalBlocker(self.table):
             if (workspace.models, workspace.snapshot.recommended) != (self._listed, self._recommended):
                 self._listed, self._recommended = workspace.models, workspace.snapshot.recommended
@@ -85,9 +86,9 @@ class ModelsPanel(Panel):
         return "Flawed" if model.flaw else "Yours" if self.workspace.is_own(model) else ""
 
     def _texts(self, model: Model) -> list[str]:
-        held_out = numbers.short(model.held_out.rmse) if model.held_out else numbers.NOT_APPLICABLE
+        held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
         formula = ("(all rows)  " if model.fitted_on_all_rows else "") + model.short_formula
-        return [str(model.complexity), numbers.short(model.training.rmse), held_out, formula]
+        return [str(model.complexity), numbers.short(model.training.error), held_out, formula]
 
     def _select(self, item: QTreeWidgetItem | None) -> None:
         if item is not None:

@@ -1,14 +1,23 @@
 """How the search is doing: its fitness curves, and its error against size."""
 
+from dataclasses import replace
+
 from gpstudio.search.results import Model
+from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import PlotPanel
+from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.search_charts import convergence_chart, fitness_curves, front_chart
 from gpstudio.ui.solving.views import reworded
 from gpstudio.ui.widgets import action, tool_button
 from gpstudio.ui.workspace import Workspace
 
 
-class CurvesPanel(PlotPanel):
+class _ErrorPanel(PlotPanel):
+    def _show(self, chart: Chart) -> None:
+        self.plot.show_chart(reworded(replace(chart, y_label=shown_error(self.workspace)), self.workspace.goal))
+
+
+class CurvesPanel(_ErrorPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Fitness")
         self.convergence = action(self, "DE", self.outdate, tip="Show how DE fitted the selected model's constants")
@@ -21,16 +30,14 @@ class CurvesPanel(PlotPanel):
         model = self.workspace.selected
         self._convergence_button.setVisible(bool(model and model.convergence))
         if model and model.convergence and self.convergence.isChecked():
-            self.plot.show_chart(convergence_chart(model))
+            self._show(convergence_chart(model))
         elif self.workspace.snapshot.curves:
-            self.plot.show_chart(
-                reworded(fitness_curves(self.workspace.snapshot, self.workspace.compared), self.workspace.goal)
-            )
+            self._show(fitness_curves(self.workspace.snapshot, self.workspace.compared))
         else:
             self.show_message("The best and the median error of each generation will appear here.")
 
 
-class FrontPanel(PlotPanel):
+class FrontPanel(_ErrorPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Error against size")
         self._drawn: tuple[Model, ...] = ()
@@ -42,8 +49,7 @@ class FrontPanel(PlotPanel):
         workspace = self.workspace
         self._drawn = workspace.models
         if self._drawn:
-            chart = front_chart(workspace.snapshot, self._drawn, workspace.selected, workspace.compared)
-            self.plot.show_chart(reworded(chart, workspace.goal))
+            self._show(front_chart(workspace.snapshot, self._drawn, workspace.selected, workspace.compared))
         else:
             self.show_message("The best model of each size will appear here.")
 

@@ -36,8 +36,8 @@ def node_text(node: Node, digits: int) -> str:
             return name if len(name) <= 18 else name[:17] + "…"
         case Constant(name="pi"):
             return "π"
-        case Constant(value):
-            return format_number(value, digits).replace("-", "−")
+        case Constant(value, name=name):
+            return (f"{name} = " if name else "") + format_number(value, digits).replace("-", "−")
     return FUNCTIONS[node.function].symbol
 
 

@@ -1,0 +1,94 @@
+"""The controls that say how errors count."""
+
+import re
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from gpstudio.data.changes import usual_loss, with_loss, with_weighting
+from gpstudio.data.losses import LOSSES, Weighting
+from gpstudio.data.table import Kind
+from gpstudio.errors import InputError
+from gpstudio.ui.data.editor import Editor
+from gpstudio.ui.dialogs import tell
+from gpstudio.ui.widgets import column, label, narrow_choice, row, show_text
+
+_KINDS = {
+    "weights": ("as weights", "A row of weight 2 counts as two rows."),
+    "errors": ("as errors", "Each residual is divided by its measurement error."),
+}
+_SOUNDS_LIKE_ERRORS = re.compile(r"(?i)err|sigma|σ|uncert|std|(?<![a-z])(sd|se|sem)(?![a-z])|±")
+
+
+class LossChoice(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.choice = narrow_choice("Loss")
+        for loss, words in LOSSES.items():
+            self.choice.addItem(words.title, loss)
+        self.explanation = label(role="muted", wrap=True)
+        self.setLayout(column(self.choice, self.explanation, spacing=1))
+        self.setFocusProxy(self.choice)
+        self.choice.currentIndexChanged.connect(self._choose)
+        for signal in (editor.replaced, editor.settled):
+            signal.connect(self._show)
+
+    def _show(self) -> None:
+        editor = self._editor
+        loss = editor.recipe.loss or usual_loss(
+            editor.prepared.table if editor.prepared else editor.table, editor.recipe
+        )
+        with QSignalBlocker(self.choice):
+            self.choice.setCurrentIndex(self.choice.findData(loss))
+        self.explanation.setText(LOSSES[loss].explanation)
+
+    def _choose(self) -> None:
+        editor, loss = self._editor, self.choice.currentData()
+        try:
+            editor.change("change of loss", with_loss(editor.current_table(), editor.recipe, loss))
+        except InputError as error:
+            self._show()
+            tell(self, str(error))
+
+
+class WeightingChoice(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self._offered: dict[str, str] = {}
+        self.source, self.kind = narrow_choice("Column of weights or errors"), QComboBox()
+        self.kind.setAccessibleName("What that column holds")
+        for kind, (title, _) in _KINDS.items():
+            self.kind.addItem(title, kind)
+        self.explanation = label(role="muted", wrap=True)
+        choices = row(self.source, self.kind)
+        choices.setStretch(0, 1)
+        self.setLayout(column(choices, self.explanation, spacing=1))
+        self.setFocusProxy(self.source)
+        self.source.currentIndexChanged.connect(self._choose_column)
+        self.kind.currentIndexChanged.connect(lambda: self._choose(self.kind.currentData()))
+        editor.replaced.connect(self._show)
+
+    def _show(self) -> None:
+        recipe = self._editor.recipe
+        offered = {"": "All rows alike"} | self._editor.columns(Kind.NUMBER)
+        offered.pop(recipe.target, None)
+        with QSignalBlocker(self.source), QSignalBlocker(self.kind):
+            if offered != self._offered:
+                self._offered = offered
+                self.source.clear()
+                for identifier, title in offered.items():
+                    self.source.addItem(title, identifier)
+            self.source.setCurrentIndex(self.source.findData(recipe.weighting.column if recipe.weighting else ""))
+            self.kind.setCurrentIndex(self.kind.findData(recipe.weighting.kind if recipe.weighting else "weights"))
+        self.kind.setVisible(recipe.weighting is not None)
+        show_text(self.explanation, _KINDS[recipe.weighting.kind][1] if recipe.weighting else "")
+
+    def _choose_column(self) -> None:
+        self._choose("errors" if _SOUNDS_LIKE_ERRORS.search(self.source.currentText()) else "weights")
+
+    def _choose(self, kind: str) -> None:
+        source = self.source.currentData()
+        weighting = Weighting.checked(column=source, kind=kind) if source else None
+        self._editor.change("change of weights", with_weighting(self._editor.recipe, weighting))

@@ -1,0 +1,189 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QDialogButtonBox
+
+from gpstudio.data.shapes import CURVES
+from gpstudio.ui.line.bounds import BoundsDialog
+
+PLAIN = "rate = f(S, flow_rate, sigma)"
+
+
+@pytest.fixture
+def line(user):
+    random = np.random.default_rng(1)
+    substrate, flow, sigma = random.uniform(0.05, 1, (3, 60))
+    rate = 200 * substrate / (0.1 + substrate) + random.normal(0, sigma)
+    result = np.where(flow + random.normal(0, 0.15, 60) > 0.5, "pass", "fail")
+    rows = (",".join(map(str, row)) for row in zip(substrate, flow, result, sigma, rate, strict=True))
+    (path := user.folder / "enzyme.csv").write_text("\n".join(["S,flow rate,result,sigma,rate", *rows]))
+    user.open(path)
+    return user.window.line
+
+
+def recipe(user):
+    return user.workspace.project.recipe
+
+
+def retype(user, text):
+    user.window.line.selectAll()
+    user.qtbot.keyClicks(user.window.line, text)
+
+
+def marked(line):
+    return [(line.text()[mark.place], mark.colour) for mark in line.marks]
+
+
+def test_the_line_and_the_ticks_follow_each_other_and_share_one_history(user, line):
+    ticks = user.window.sidebar.data.inputs.items_by_name
+    assert line.text() == PLAIN and user.window.line_note.isHidden()
+    ticks["sigma"].setCheckState(0, Qt.Unchecked)
+    user.wait_until(lambda: line.text() == "rate = f(S, flow_rate)")
+    user.type(line, "log(rate)=g(S)")
+    assert line.text() == "log(rate) = g(S)"
+    assert [name for name, item in ticks.items() if item.checkState(0) == Qt.Checked] == ["S"]
+    user.workspace.history.undo()
+    assert line.text() == "rate = f(S, flow_rate)"
+    user.workspace.history.undo()
+    assert line.text() == PLAIN
+
+
+def test_a_fixed_form_settles_the_ticks_and_holds_no_rows_out_until_it_is_left(user, line):
+    data, usual = user.window.sidebar.data, recipe(user).holdout
+    user.type(line, "rate = Vmax*S/(Km + S)")
+    assert user.window.line_note.names.text() == "Constants to fit: Vmax, Km."
+    assert [name for name, _ in marked(line)] == ["Vmax", "Km"]
+    assert all(item.isDisabled() for item in data.inputs.items_by_name.values()) and data.set_by_line.isVisible()
+    assert recipe(user).holdout.rule == "none"
+    data.target.setCurrentText("S")
+    assert (line.text(), recipe(user).holdout) == ("S = f(rate)", usual)
+
+
+def test_an_error_is_marked_while_typing_and_run_refuses_it(user, line):
+    retype(user, "rate = f(S, depth)")
+    assert marked(line) == [("depth", "error")]
+    assert "no column named depth" in user.window.line_note.error.text()
+    user.window.sidebar.data.holdout.percent.setValue(30)
+    user.click("Run")
+    assert "no column named depth" in user.message()
+    assert (line.selectedText(), user.workspace.run) == ("depth", None)
+    user.qtbot.keyClick(line, Qt.Key_Escape)
+    assert (line.text(), line.marks, line.error) == (PLAIN, [], None)
+
+
+def test_run_takes_in_what_is_being_typed_and_continue_does_not_ignore_it(user, line):
+    user.set("Genetic programming: Population", "64")
+    retype(user, "rate = f(S)")
+    user.search(1)
+    assert user.workspace.run.dataset.inputs == ("S",)
+    retype(user, "rate = f(sigma)")
+    user.click("Continue")
+    assert "Press Run instead" in user.message()
+
+
+@pytest.mark.parametrize(
+    ("typed", "button", "result"),
+    [
+        ("rate = a*flowrate + b/flowrate", "Use flow_rate", "rate = a*flow_rate + b/flow_rate"),
+        ("rate = a*sni(S)", "Use sin", "rate = a*sin(S)"),
+        ("rate = a*S(S + 1)", "Use S*", "rate = a*S*(S + 1)"),
+        ('rate = f("flow rte")', "Use flow_rate", "rate = f(flow_rate)"),
+        ("rate = s*sigma", "Keep it", "rate = s*sigma"),
+    ],
+)
+def test_a_doubted_name_is_settled_with_one_click(user, line, typed, button, result):
+    retype(user, typed)
+    assert any(mark.is_wavy for mark in line.marks)
+    user.click(button)
+    assert line.text() == result and not any(mark.is_wavy for mark in line.marks)
+
+
+def test_names_are_completed(user, line, qtbot):
+    retype(user, "rate = f(la")
+    assert line.completions.offered == ["lag("]
+    qtbot.keyClick(line, Qt.Key_Tab)
+    qtbot.keyClicks(line, "flo")
+    for key in (Qt.Key_Down, Qt.Key_Return):
+        qtbot.keyClick(line, key)
+    qtbot.keyClicks(line, ", 1))*si")
+    assert line.completions.offered == ["sigma", "sinh(", "sin(", *line.completions.offered[3:]]
+    qtbot.keyClick(line, Qt.Key_Return)  # with no name picked, it takes the line as it stands
+    assert recipe(user).form and line.text() == "rate = f(lag(flow_rate, 1))*si" and line.completions.isHidden()
+
+
+def test_every_curve_of_the_menu_is_written_with_constants_of_its_own(user, line):
+    curves = next(entry.menu() for entry in user.window.starts.actions() if entry.menu())
+    curves.aboutToShow.emit()
+    for shape in CURVES:
+        user.choose(curves, shape, "x is flow rate")
+        assert recipe(user).is_curve_fit and recipe(user).used_inputs == ("flow_rate",) and not line.doubts
+    assert user.workspace.history.count() == len(CURVES)
+
+
+@pytest.mark.parametrize(
+    ("title", "written"),
+    [
+        ("Any formula for the target's log", "log(rate) = f(S, flow_rate, sigma)"),
+        ("A forecast", "rate = f(lag(rate, 1), S, flow_rate, sigma)"),
+        ("Linear", "rate = b0 + b1*S + b2*flow_rate + b3*sigma"),
+        ("Product", "rate = k*S**p1*flow_rate**p2*sigma**p3"),
+    ],
+)
+def test_other_starting_points_and_the_way_back(user, line, title, written):
+    user.choose(user.window.starts, title)
+    assert line.text() == written
+    user.choose(user.window.starts, "Any formula of")
+    assert recipe(user).form is None
+
+
+def test_bounds_are_set_without_typing_the_line(user, line):
+    user.type(line, "rate = Vmax*S/(Km + S), Km > 0")
+    dialog = BoundsDialog(user.window, recipe(user))
+    (least, most), (km_least, km_most) = dialog.fields.values()
+    assert [field.text() for field in (least, most, km_least, km_most)] == ["", "", "0", ""]
+    for typed, words in (("0,5", "write a number"), ("-1", "No value of Km")):
+        km_most.setText(typed)
+        dialog.accept()
+        assert words in dialog.problem.text()
+
+    def fill_in(shown):
+        for field in shown.fields["rate", "Vmax"]:
+            field.setText("2e2")
+        shown.findChild(QDialogButtonBox).button(QDialogButtonBox.Ok).click()
+
+    QTimer.singleShot(0, lambda: fill_in(QApplication.activeModalWidget()))
+    user.click("Bounds")
+    assert line.text() == "rate = Vmax*S/(Km + S), Vmax = 200, Km > 0"
+
+
+def test_a_text_column_of_two_categories_can_be_the_target(user, line):
+    data = user.window.sidebar.data
+    data.target.setCurrentText("result")
+    user.settle()
+    assert line.text() == "result_pass = logistic(f(S, flow_rate, sigma, rate))"
+    assert (data.target.currentText(), data.loss.choice.currentText()) == ("result", "Log loss")
+    user.click("All")
+    assert list(data.inputs.items_by_name) == list(recipe(user).inputs) == ["S", "flow_rate", "sigma", "rate"]
+
+
+def test_a_loss_and_a_column_of_errors_are_chosen_under_data(user, line):
+    data = user.window.sidebar.data
+    data.loss.choice.setCurrentText("Huber")
+    data.weighting.source.setCurrentText("sigma")
+    dataset = user.workspace.current_dataset()
+    assert dataset.loss == "huber" and dataset.errors is not None and line.text() == "rate = f(S, flow_rate)"
+    data.loss.choice.setCurrentText("Log loss")
+    assert "not a pair of classes" in user.message() and data.loss.choice.currentText() == "Huber"
+    user.type(line, "D(flow_rate, S) = f(S)")
+    data.loss.choice.setCurrentText("Logarithmic error")
+    user.settle()
+    assert "needs a positive target" in data.notes.toPlainText()
+
+
+def test_two_hundred_inputs_are_written_as_dots(user):
+    columns = np.random.default_rng(1).random((201, 5))
+    user.open(user.write_table(**{f"sensor_{number}": values for number, values in enumerate(columns)}))
+    assert user.window.line.text() == "sensor_200 = f(...)"
+    assert "200 ticked inputs" in user.window.line_note.names.text()
+    user.type(user.window.line, "log(sensor_0) = f(...)")
+    assert set(recipe(user).inputs) == {f"sensor_{number}" for number in range(1, 201)}
