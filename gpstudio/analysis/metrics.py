@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.arrays import FloatArray, IntArray, root_mean_square
+from gpstudio.data.dataset import Dataset
+from gpstudio.problem.losses import listed_error
 
 
 @dataclass(frozen=True)
@@ -17,16 +19,31 @@ class Metrics:
     max_error: float
     r2: float | None  # None if the observations do not vary, or the model is undefined on some row
     error: float  # by the chosen loss and weights; by default it is the RMSE
+    loss: float  # the same, but squared if it is a root mean square
 
 
-def measure(predicted: FloatArray, observed: FloatArray) -> Metrics:
-    with np.errstate(over="ignore"):
-        errors = np.abs(predicted - observed)
-    if not np.isfinite(errors).all():
-        return Metrics(math.inf, math.inf, math.inf, None, math.inf)
-    rmse = root_mean_square(errors)
-    r2 = None
-    if observed.min() < observed.max():
-        unexplained = rmse / root_mean_square(observed - observed.mean())
-        r2 = 1 - unexplained * unexplained
-    return Metrics(rmse, float(errors.mean()), float(errors.max()), r2, rmse)
+class Observations:
+    """The target on some of a dataset's rows, ready for measuring many models against."""
+
+    def __init__(self, dataset: Dataset, rows: IntArray | slice) -> None:
+        self._rows, self._loss, self._observed = rows, dataset.loss, dataset.columns[dataset.target][rows]
+        self._counts, self._errors = (
+            None if part is None else part[rows] for part in (dataset.weights, dataset.errors)
+        )
+        varies = self._observed.min() < self._observed.max()
+        self._spread = root_mean_square(self._observed - self._observed.mean()) if varies else None
+
+    def measure(self, predicted: FloatArray) -> Metrics:
+        """`predicted` has a value for every row of the dataset."""
+        predicted = predicted[self._rows]
+        with np.errstate(over="ignore"):
+            sizes = predicted - self._observed
+        largest = float(np.abs(sizes, out=sizes).max())
+        if not math.isfinite(largest):
+            return Metrics(math.inf, math.inf, math.inf, None, math.inf, math.inf)
+        error = rmse = root_mean_square(sizes)
+        if self._loss != "squared" or self._counts is not None or self._errors is not None:
+            error = listed_error(self._loss, predicted, self._observed, self._counts, self._errors)
+        r2 = self._spread and 1 - (rmse / self._spread) * (rmse / self._spread)
+        loss = error * error if self._loss in ("squared", "relative", "logarithmic") else error
+        return Metrics(rmse, float(sizes.mean()), largest, r2, error, loss)

@@ -28,6 +28,7 @@ class Dataset:
     loss: Loss = "squared"
     weights: FloatArray | None = None  # how many rows each one counts as
     errors: FloatArray | None = None  # of each measurement of the target
+    resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
 
     @property
     def row_count(self) -> int:

@@ -7,13 +7,14 @@ import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.losses import Loss
+from gpstudio.data.losses import LOSSES, Loss
 from gpstudio.data.names import new_identifier
 from gpstudio.data.recipe import CellEdit, Recipe, check_target
 from gpstudio.data.step_kinds import AcrossRows, BaseStep, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError
+from gpstudio.expression.tree import Variable
 from gpstudio.wording import counted, listed
 
 
@@ -99,6 +100,11 @@ def _checked_loss(recipe: Recipe, target: FloatArray, label: str) -> Loss:
         raise InputError(
             f"Log loss needs a target of two classes, and a line such as {recipe.target} = logistic(f(x))."
         )
+    is_transformed = recipe.form and recipe.form.sides[0] != Variable(recipe.target)
+    has_errors = recipe.weighting and recipe.weighting.kind == "errors"
+    if loss in ("relative", "logarithmic", "log-loss") and (has_errors or is_transformed):
+        other = "a column of measurement errors" if has_errors else "a formula on the left of the target line"
+        raise InputError(f"{LOSSES[loss].title} cannot be combined with {other}: each sets the scale of the errors.")
     if loss == "logarithmic" and (count := int(np.sum(target <= 0))):
         raise InputError(f"Logarithmic error needs a positive target, and {label} is not on {counted(count, 'row')}.")
     if loss == "relative" and (count := int(np.sum(target == 0))):

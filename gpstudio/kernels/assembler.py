@@ -30,18 +30,24 @@ Tokens = NDArray[np.void]
 MAX_NODES = MAX_INSTRUCTIONS // 6
 
 _FUNCTION_TOKENS = {name: (Op[name.upper()].value, entry.arity, False, 0, 0.0) for name, entry in FUNCTIONS.items()}
-_NUMBER, _COLUMN = Op.NUMBER.value, Op.COLUMN.value
+_NUMBER, _COLUMN, _SHARED = Op.NUMBER.value, Op.COLUMN.value, Op.SHARED.value
 
 
 def tokenise(tree: Node, column_names: Sequence[str]) -> Tokens:
+    nodes = list(walk(tree))
     tokens = [
         _FUNCTION_TOKENS[node.function]
         if isinstance(node, Call)
         else (_NUMBER, 0, not node.fixed, 0, node.value)
         if isinstance(node, Constant)
         else (_COLUMN, 0, False, column_names.index(node.name), 0.0)
-        for node in walk(tree)
+        for node in nodes
     ]
+    firsts: dict[str, int] = {}
+    for position, node in enumerate(nodes):
+        name = node.name if isinstance(node, Constant) and not node.fixed else None
+        if name and (first := firsts.setdefault(name, position)) != position:
+            tokens[first], tokens[position] = (_SHARED, *tokens[first][1:]), (_SHARED, 0, False, first, 0.0)
     if len(tokens) > MAX_NODES:
         raise InputError(f"The formula has {len(tokens):,} nodes, and the limit is {MAX_NODES}.")
     return np.array(tokens, TOKEN)
@@ -84,6 +90,9 @@ def write_tree(machine: Record, tokens: Tokens) -> int:
     """Append a tree and return its register. A free token's `column` is set to its place among the free numbers."""
     # The stack holds registers. A number waits there as ~position, since its user may be able to carry it.
     stack, top = machine.stack, 0
+    for position in range(len(tokens)):
+        if tokens[position].op == Op.SHARED and tokens[position].is_free:
+            _register_of(machine, tokens, ~position)
     for position in range(len(tokens) - 1, -1, -1):
         token = tokens[position]
         op = token.op
@@ -96,6 +105,8 @@ def write_tree(machine: Record, tokens: Tokens) -> int:
             result = _column_register(machine, token.column)
         elif op == Op.SLOT:
             result = machine.slots[token.column]
+        elif op == Op.SHARED:
+            result = machine.free[token.column if token.is_free else tokens[token.column].column]
         elif op == Op.ADD and (left < 0) != (right < 0):
             result = _write_with_token(machine, Op.SHIFT, max(left, right), tokens[~min(left, right)], Prior.OFFSET)
         elif op == Op.MUL and (left < 0) != (right < 0):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gpstudio.arrays import BoolArray
 from gpstudio.kernels.blocks import ROWS
 from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.frames import GUESSES
 from gpstudio.kernels.interpreter import run, run_all
 from gpstudio.kernels.least_squares import solve_terms, squared_error
 from gpstudio.kernels.machine import MAX_HISTORY, Op, Prior, Rows
@@ -82,7 +83,9 @@ def _draw_numbers(machine: Record, rows: Rows) -> None:
     done = 0
     for index in range(machine.length):
         instruction = machine.code[index]
-        if instruction.prior != Prior.SETTLED:
+        if instruction.prior == Prior.LISTED:
+            instruction.number = rows.frame.guesses[instruction.column, below(machine.random, GUESSES)]
+        elif instruction.prior != Prior.SETTLED:
             run(machine, rows.columns, 0, done, index, rows.blocks == 1)
             done = index
             instruction.number = _draw(machine, instruction)

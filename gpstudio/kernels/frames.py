@@ -2,9 +2,11 @@
 
 A frame lists the sites at which the residual needs the model and its derivatives, and a tree that combines those
 values. The model's program is copied to each site, with all copies sharing its numbers, and differentiated there.
+A frame that needs the model only on each row as it stands does without copies; see `forms`.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from gpstudio.kernels.assembler import TOKEN, Tokens, tokenise, write_function, 
 from gpstudio.kernels.compilation import Record, kernel, struct
 from gpstudio.kernels.machine import (
     MAX_INSTRUCTIONS,
+    MAX_PARTS,
     MAX_SLOTS,
     NO_REGISTER,
     Op,
@@ -26,18 +29,29 @@ from gpstudio.kernels.machine import (
 )
 
 _MAX_TOKENS = 2048
-_FIRST_SLOT = len(SLOPE_NAMES)  # the slots before it hold the operands of a slope
+MAX_CONSTANTS = 32
+MAX_SOLVED_BESIDE_PARTS = 16  # which leaves room among the machine's terms for those of any bred model
+GUESSES = 128
+FIRST_SLOT = len(SLOPE_NAMES)  # the slots before it hold the operands of a slope
 _MOST_ARGUMENTS = 3
 # The frame's trees are the slopes of every instruction by every operand, the residual, and each site's argument.
-_RESIDUAL = len(Op) * _MOST_ARGUMENTS
+RESIDUAL = len(Op) * _MOST_ARGUMENTS
 
 FRAME = struct(
-    site_count=np.int64,  # with none, the model is compared with the target as it stands
+    site_count=np.int64,  # with none, and no form, the model is compared with the target as it stands
     is_linear=np.bool_,  # then each of the model's terms is framed alone, and least squares still solves them
     input_scale=np.float64,  # the model sees a site's argument times this
     orders=(np.int64, (MAX_SLOTS,)),  # the highest derivative needed at each site
-    bounds=(np.int64, (_RESIDUAL + MAX_SLOTS + 2,)),
+    bounds=(np.int64, (RESIDUAL + MAX_SLOTS + 2,)),
     tokens=(TOKEN, (_MAX_TOKENS,)),
+    # For a frame without sites; see `forms`:
+    is_form=np.bool_,
+    part_count=np.int64,
+    searched_count=np.int64,
+    solved_count=np.int64,
+    held_parts=np.int64,  # a bit for each part that keeps one coefficient as it is
+    part_sizes=(np.float64, (MAX_PARTS,)),  # a part is its bred sum times this
+    guesses=(np.float64, (MAX_CONSTANTS, GUESSES)),  # for each searched constant
 )
 
 NO_FRAME = np.zeros(1, FRAME)[0]
@@ -51,29 +65,39 @@ def slot_name(site: int, order: int) -> str:
 def build_frame(residual: Node, sites: Sequence[tuple[Node, int]], columns: Sequence[str], is_linear: bool) -> Record:
     """`sites` pairs each argument, which may use the slots of earlier sites, with the highest order needed there."""
     slots = [slot_name(site, order) for site, (_, highest) in enumerate(sites) for order in range(highest + 1)]
-    if _FIRST_SLOT + len(slots) > MAX_SLOTS:
+    if FIRST_SLOT + len(slots) > MAX_SLOTS:
         raise InputError("The equation needs its unknown at too many points. Use fewer integrals.")
 
-    def tokens_of(tree: Node, slot_names: Sequence[str], column_names: Sequence[str]) -> Tokens:
-        tokens = tokenise(tree, [*column_names, *slot_names])
-        is_slot = (tokens["op"] == Op.COLUMN) & (tokens["column"] >= len(column_names))
-        tokens["op"][is_slot], tokens["is_free"] = Op.SLOT, False
-        tokens["column"][is_slot] -= len(column_names)
-        return tokens
-
-    trees = [np.empty(0, TOKEN)] * _RESIDUAL
+    slopes = [np.empty(0, TOKEN)] * RESIDUAL
     for name in FUNCTIONS:
         for operand, slope in enumerate(slopes_of(name)):
-            trees[Op[name.upper()] * _MOST_ARGUMENTS + operand] = tokens_of(slope, SLOPE_NAMES, ())
-    trees += [tokens_of(tree, [""] * _FIRST_SLOT + slots, columns) for tree in (residual, *(site[0] for site in sites))]
-    tokens = np.concatenate(trees)
+            slopes[Op[name.upper()] * _MOST_ARGUMENTS + operand] = slotted_tokens(slope, SLOPE_NAMES, ())
+    names = [""] * FIRST_SLOT + slots
+    trees = [slotted_tokens(tree, names, columns) for tree in (residual, *(site[0] for site in sites))]
+    return frame_of(slopes, trees, site_count=len(sites), is_linear=is_linear, orders=[order for _, order in sites])
+
+
+def slotted_tokens(tree: Node, slot_names: Sequence[str], column_names: Sequence[str]) -> Tokens:
+    tokens = tokenise(tree, [*column_names, *slot_names])
+    is_slot = (tokens["op"] == Op.COLUMN) & (tokens["column"] >= len(column_names))
+    tokens["op"][is_slot], tokens["is_free"] = Op.SLOT, False
+    tokens["column"][is_slot] -= len(column_names)
+    return tokens
+
+
+def frame_of(slopes: Sequence[Tokens], trees: Sequence[Tokens], **fields: Any) -> Record:
+    """`trees` begin with the residual. A field that is an array is filled from its start."""
+    tokens = np.concatenate([*slopes, *trees])
     if len(tokens) > _MAX_TOKENS:
         raise InputError("The equation is too long.")
+    lengths = [len(tree) for tree in slopes] or [0] * RESIDUAL
+    fields |= {"tokens": tokens, "bounds": np.cumsum([0, *lengths, *map(len, trees)]), "input_scale": 1.0}
     frame = np.zeros(1, FRAME)[0]
-    frame["site_count"], frame["is_linear"], frame["input_scale"] = len(sites), is_linear, 1.0
-    frame["orders"][: len(sites)] = [order for _, order in sites]
-    frame["bounds"][1 : len(trees) + 1] = np.cumsum([len(tree) for tree in trees])
-    frame["tokens"][: len(tokens)] = tokens
+    for name, value in fields.items():
+        if not FRAME[name].shape:
+            frame[name] = value
+        elif len(value):
+            frame[name][: len(value)] = value
     return frame
 
 
@@ -85,7 +109,7 @@ def with_input_scale(frame: Record, scale: float) -> Record:
 
 
 @kernel
-def _write_frame_tree(machine: Record, frame: Record, tree: int) -> int:
+def write_frame_tree(machine: Record, frame: Record, tree: int) -> int:
     return write_tree(machine, frame.tokens[frame.bounds[tree] : frame.bounds[tree + 1]])
 
 
@@ -125,7 +149,7 @@ def _write_derivative(machine: Record, frame: Record, index: int, variable: int)
         if op != Op.ADD:
             slots = machine.slots
             slots[0], slots[1], slots[2], slots[3] = instruction.first, instruction.second, instruction.third, index
-            part = write(machine, Op.MUL, _write_frame_tree(machine, frame, rule), part)
+            part = write(machine, Op.MUL, write_frame_tree(machine, frame, rule), part)
         total = part if total == NO_REGISTER else write(machine, Op.ADD, total, part)
     return total
 
@@ -134,7 +158,7 @@ def _write_derivative(machine: Record, frame: Record, index: int, variable: int)
 def _write_site(machine: Record, frame: Record, site: int, slot: int, model_length: int) -> None:
     """Fill `machine.site_values`, from a slot on, with the registers of every output's derivatives at a site."""
     zero, rate = write_number(machine, 0.0), write_number(machine, frame.input_scale)
-    variable = write(machine, Op.MUL, _write_frame_tree(machine, frame, _RESIDUAL + 1 + site), rate)
+    variable = write(machine, Op.MUL, write_frame_tree(machine, frame, RESIDUAL + 1 + site), rate)
     machine.derivative_of[variable] = rate
     _copy_model(machine, model_length, variable)
     values, outputs = machine.site_values, max(machine.term_count, 1)
@@ -159,14 +183,14 @@ def apply_frame(machine: Record, frame: Record) -> None:
     """Make the program compute the residual. It must have either terms, if the frame is linear, or an output."""
     if frame.site_count == 0:
         return
-    model_length, slot = machine.length, _FIRST_SLOT
+    model_length, slot = machine.length, FIRST_SLOT
     for site in range(frame.site_count):
         _write_site(machine, frame, site, slot, model_length)
         slot += frame.orders[site] + 1
     for output in range(max(machine.term_count, 1)):
-        for filled in range(_FIRST_SLOT, slot):
+        for filled in range(FIRST_SLOT, slot):
             machine.slots[filled] = machine.site_values[filled, output]
-        residual = _write_frame_tree(machine, frame, _RESIDUAL)
+        residual = write_frame_tree(machine, frame, RESIDUAL)
         if machine.term_count:
             machine.terms[output] = residual
         else:
@@ -182,7 +206,10 @@ def apply_frame(machine: Record, frame: Record) -> None:
 
 @kernel
 def assemble(machine: Record, tokens: Tokens, frame: Record) -> None:
-    """Write the program of a plain tree in a frame."""
+    """Write the program of a plain tree in a frame, which may have one part at most and no constants."""
     clear_program(machine)
     machine.output = write_tree(machine, tokens)
     apply_frame(machine, frame)
+    if frame.is_form:
+        machine.slots[FIRST_SLOT] = machine.output
+        machine.output = write_frame_tree(machine, frame, RESIDUAL)

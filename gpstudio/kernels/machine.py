@@ -18,6 +18,7 @@ from gpstudio.kernels.randomness import RANDOM
 MAX_INSTRUCTIONS = 4096
 MAX_PARAMETERS = 64
 MAX_SLOTS = 256
+MAX_PARTS = 8
 MAX_VECTORS = 10 * MAX_PARAMETERS
 MAX_HISTORY = 1024
 NO_REGISTER = -1
@@ -60,6 +61,7 @@ class Op(IntEnum):
     PDIV = 30
     RLOG = 31
     SLOT = 32  # only in a frame's trees: the register that `machine.slots` names
+    SHARED = 33  # only in a plain tree: a number that stands in several places, and is free in the first
 
 
 class Prior(IntEnum):
@@ -72,6 +74,7 @@ class Prior(IntEnum):
     PHASE = 4
     EXPONENT = 5
     NEARBY = 6  # a settled threshold, which the polish cannot move
+    LISTED = 7  # a frame's own constant, for which the frame lists guesses
 
 
 INSTRUCTION = struct(
@@ -110,6 +113,7 @@ MACHINE = struct(
     derivative_of=(np.int64, (MAX_INSTRUCTIONS,)),
     site_values=(np.int64, (MAX_SLOTS, MAX_PARAMETERS)),
     slots=(np.int64, (MAX_SLOTS,)),
+    part_registers=(np.int64, (MAX_PARTS,)),  # each part's sum, or its multiplier if the frame is linear
     terms=(np.uint16, (MAX_PARAMETERS,)),
     free=(np.uint16, (MAX_INSTRUCTIONS,)),
     length=np.int64,

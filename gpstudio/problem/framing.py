@@ -1,7 +1,7 @@
 """From a residual tree that calls the unknown function to a frame for the kernels, with its columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -13,6 +13,7 @@ from gpstudio.expression.tree import Call, Constant, Node, Variable, call, varia
 from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.kernels.frames import NO_FRAME, build_frame, slot_name
+from gpstudio.problem.templates import Template
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +21,9 @@ class Framing:
     """The model is to make the frame equal the target. The frame's columns follow the model's own in `Rows`."""
 
     frame: Record = None
-    columns: tuple[FloatArray, ...] = ()
+    columns: Mapping[str, FloatArray] = field(default_factory=dict)
     scale: float = 0.0  # of the residual, where the target's spread says nothing about it
+    template: Template | None = None  # of a target line, if the frame was built from one
 
     def __bool__(self) -> bool:
         return self.frame is not None
@@ -30,8 +32,17 @@ class Framing:
     def record(self) -> Record:
         return self.frame if self else NO_FRAME
 
+    @property
+    def has_sites(self) -> bool:
+        return bool(self) and self.template is None
+
+    @property
+    def whole_template(self) -> Template | None:
+        """The template, if the search deals in whole right sides and not in the one part."""
+        return None if self.template is None or self.template.is_simple else self.template
+
     def on_rows(self, chosen: IntArray) -> "Framing":
-        return replace(self, columns=tuple(column[chosen] for column in self.columns))
+        return replace(self, columns={name: column[chosen] for name, column in self.columns.items()})
 
 
 UNFRAMED = Framing()
@@ -63,7 +74,7 @@ class _Framer:
             dict.fromkeys(name for part in (tree, *self.sites) for name in variables(part) if name in self.known)
         )
         frame = build_frame(tree, list(self.sites.items()), [*["own"] * own_columns, *used], is_linear)
-        return Framing(frame, tuple(self.known[name] for name in used)), target
+        return Framing(frame, {name: self.known[name] for name in used}), target
 
     def with_slots(self, tree: Node) -> Node:
         """The tree with a slot for each call of the unknown, and a column for each largest part without one."""

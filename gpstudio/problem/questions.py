@@ -1,4 +1,4 @@
-"""What a dataset's goal means: which problem to search, and what to compare a finished formula with."""
+"""The questions that a dataset's goal can ask, and which question a dataset is."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -18,47 +18,37 @@ from gpstudio.expression.tree import Constant, Node, Variable, call, map_leaves
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.problem.equations import EquationOnPoints, pose
 from gpstudio.problem.framing import frame_residual
-from gpstudio.problem.regression import Problem
+from gpstudio.problem.objective import MOST_FITTED_ROWS, Objective
+from gpstudio.problem.question import Question
+from gpstudio.problem.regression import SAMPLE_ROWS, Problem
+from gpstudio.problem.stated import RepeatedCallQuestion, StatedQuestion
 
 _POINTS_PER_GAP = 10
 _REWRITINGS = 30
 
 
-class Question:
-    """The plain one: a formula for the target."""
+class _GoalQuestion(Question):
+    """Its objective is the problem that is searched, which is not one for the answer itself."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+    def objective_on(self, with_held_out: bool) -> Objective:
+        return Objective(self._problem(self._rows(with_held_out)).thinned(MOST_FITTED_ROWS))
 
-    def problem(self, with_held_out: bool = False) -> Problem:
-        chosen = self._rows(with_held_out)
-        columns = {name: self.dataset.columns[name][chosen] for name in self.dataset.inputs}
-        return Problem(columns, self.observed[chosen])
-
-    def answer(self, found: Node) -> Node | None:
-        """The formula to show for a tree that the search found."""
-        return found
-
-    def predicted(self, tree: Node) -> FloatArray:
-        """For each row, what the formula says the target is."""
-        return evaluate(tree, self.dataset.columns, self.dataset.row_count)
+    def fitted_answer(self, found: Node) -> Node | None:
+        return self.answer(self.objective.fit(found, 4) if self.objective.problem.row_count > SAMPLE_ROWS else found)
 
     def training_residuals(self, tree: Node, most: int) -> FloatArray:
-        """Of the first training rows, in their order."""
-        rows = np.flatnonzero(~self.dataset.held_out)[:most]
-        count = rows[-1] + 1
-        predicted = self.predicted(tree) if self.dataset.goal else evaluate(tree, self.dataset.columns, count)
-        return predicted[rows] - self.observed[rows]
+        return (self.predicted(tree) - self.observed)[self._rows(with_held_out=False)][:most]
 
-    @property
-    def observed(self) -> FloatArray:
-        return self.dataset.columns[self.dataset.target]
+    def _problem(self, chosen: BoolArray | slice) -> Problem:
+        return Problem(
+            {name: self.dataset.columns[name][chosen] for name in self.dataset.inputs}, self.observed[chosen]
+        )
 
     def _rows(self, with_held_out: bool) -> BoolArray | slice:
         return slice(None) if with_held_out or not self.dataset.held_out.any() else ~self.dataset.held_out
 
 
-class EquationQuestion(Question):
+class EquationQuestion(_GoalQuestion):
     """The target is zero, and a formula's prediction is the residual that it leaves."""
 
     def __init__(self, dataset: Dataset, equation: Equation) -> None:
@@ -67,8 +57,8 @@ class EquationQuestion(Question):
         self.equation = pose(equation, dataset.inputs[0])
         self.everywhere: EquationOnPoints = self.equation.on(self._points)
 
-    def problem(self, with_held_out: bool = False) -> Problem:
-        return self.equation.on(self._points[self._rows(with_held_out)]).problem
+    def _problem(self, chosen: BoolArray | slice) -> Problem:
+        return self.equation.on(self._points[chosen]).problem
 
     def answer(self, found: Node) -> Node | None:
         return _unmarked(found)
@@ -77,16 +67,15 @@ class EquationQuestion(Question):
         return self.everywhere.residuals(tree).combined
 
 
-class IntegralQuestion(Question):
+class IntegralQuestion(_GoalQuestion):
     """The formula's derivative is the target, and the formula is zero at the input's lowest value."""
 
     def __init__(self, dataset: Dataset) -> None:
         super().__init__(dataset)
         self._name = dataset.inputs[0]
-        self._everywhere = self.problem(with_held_out=True)
+        self._everywhere = self._problem(slice(None))
 
-    def problem(self, with_held_out: bool = False) -> Problem:
-        chosen = self._rows(with_held_out)
+    def _problem(self, chosen: BoolArray | slice) -> Problem:
         columns = {self._name: self.dataset.columns[self._name][chosen]}
         framing, _ = frame_residual(unknown(Variable(self._name), order=1), columns, own_columns=1)
         return Problem(columns, self.observed[chosen], framing)
@@ -103,7 +92,7 @@ class IntegralQuestion(Question):
         return self._everywhere.predicted(tree)
 
 
-class DerivativeQuestion(Question):
+class DerivativeQuestion(_GoalQuestion):
     """The search fits the target itself, which noise disturbs least, and its formulas are differentiated exactly."""
 
     def answer(self, found: Node) -> Node | None:
@@ -138,6 +127,9 @@ def _framed_question(dataset: Dataset) -> Question:
 
 
 def question_of(dataset: Dataset) -> Question:
+    if statement := dataset.statement:
+        is_repeated = len({unknown.function for unknown in statement.unknowns}) < len(statement.unknowns)
+        return (RepeatedCallQuestion if is_repeated else StatedQuestion)(dataset, statement)
     if dataset.goal is None:
         return Question(dataset)
     return DerivativeQuestion(dataset) if dataset.goal == "derivative" else _framed_question(dataset)

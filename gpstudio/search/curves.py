@@ -5,10 +5,12 @@ from dataclasses import astuple, fields
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node, size
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.questions import Question
+from gpstudio.problem.losses import listed_error
+from gpstudio.problem.question import Question
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 from gpstudio.search.method import Report
 from gpstudio.search.results import CurvePoint
@@ -16,36 +18,56 @@ from gpstudio.search.results import CurvePoint
 _MOST_POINTS = 600
 
 
+class _Sample:
+    def __init__(self, dataset: Dataset, rows: IntArray) -> None:
+        self.rows, self._dataset = rows, dataset
+        self._columns = {name: column[rows] for name, column in dataset.columns.items()}
+
+    def predicted(self, tree: Node) -> FloatArray:
+        return evaluate(tree, self._columns, len(self.rows))
+
+    def error(self, predicted: FloatArray) -> float:
+        dataset = self._dataset
+        counts, errors = (None if part is None else part[self.rows] for part in (dataset.weights, dataset.errors))
+        return listed_error(dataset.loss, predicted, self._columns[dataset.target], counts, errors)
+
+
 class Curves:
     def __init__(self, question: Question, problem: Problem) -> None:
-        dataset = question.dataset
-        self._spread = problem.spread
-        held_out = np.flatnonzero(dataset.held_out)
-        held_out = held_out[:: math.ceil(len(held_out) / SAMPLE_ROWS) or 1]
-        self._held_out_columns = {name: column[held_out] for name, column in dataset.columns.items()}
-        self._held_out_target = self._held_out_columns[dataset.target]
-        self._framed = question if problem.framing else None
-        self._held_out = held_out
+        self._question, dataset = question, question.dataset
+        # Only under plain squared error is the search's loss the error that models are listed with.
+        self._spread = problem.spread if question.objective.is_plain else None
+        parts = [np.flatnonzero(flags) for flags in (~dataset.held_out, dataset.held_out)]
+        parts = [rows[:: math.ceil(len(rows) / SAMPLE_ROWS) or 1] for rows in parts]
+        self._samples = [_Sample(dataset, rows) if len(rows) else None for rows in parts]
+        self._is_framed = bool(dataset.goal and problem.framing)
+        self._best_error = math.inf
         self._held_out_error: float | None = None
         self._best_size = 1
         self._points: list[CurvePoint] = []
 
-    def set_best(self, tree: Node | None) -> None:
+    def set_best(self, found: Node | None) -> None:
+        tree = found if found is None or self._question.dataset.goal else self._question.answer(found)
         if tree is None:
             return
+        training, held_out = self._samples
+        if self._spread is None and training:
+            if not (error := training.error(training.predicted(tree))) < self._best_error:
+                return
+            self._best_error = error
         self._best_size = size(tree)
-        if count := len(self._held_out_target):
-            if self._framed:
-                predicted = self._framed.predicted(tree)[self._held_out]
-            else:
-                predicted = evaluate(tree, self._held_out_columns, count)
-            error = root_mean_square(predicted - self._held_out_target)
+        if held_out:
+            error = held_out.error(
+                self._question.predicted(tree)[held_out.rows] if self._is_framed else held_out.predicted(tree)
+            )
             self._held_out_error = error if math.isfinite(error) else None
 
     def record(self, generation: int, elapsed: float, report: Report) -> None:
-        if not math.isfinite(report.best_loss):
+        best, median = self._best_error, None
+        if self._spread is not None:
+            best, median = (self._spread * math.sqrt(loss) for loss in (report.best_loss, report.median_loss))
+        if not math.isfinite(best):
             return
-        best, median = (self._spread * math.sqrt(loss) for loss in (report.best_loss, report.median_loss))
         # The newest point always shows, but it stays only if it is far enough from the one before.
         if len(self._points) > 1:
             gap = self._points[-1].generation - self._points[-2].generation
@@ -67,6 +89,7 @@ class Curves:
         for generation, elapsed, best, median, held_out, best_size, hits in array.tolist():
             hits = None if math.isnan(hits) else int(hits)
             self._held_out_error, self._best_size = None if math.isnan(held_out) else held_out, int(best_size)
+            self._best_error, median = best, None if math.isnan(median) else median
             self._points.append(
                 CurvePoint(int(generation), elapsed, best, median, self._held_out_error, self._best_size, hits)
             )

@@ -3,17 +3,14 @@
 import math
 
 from gpstudio.expression.tree import Constant, Node, size
-from gpstudio.problem.questions import Question
-from gpstudio.problem.regression import SAMPLE_ROWS, Problem
+from gpstudio.problem.question import Question
+from gpstudio.problem.regression import Problem
 from gpstudio.search.method import Method
 from gpstudio.search.recommending import Assessor
 from gpstudio.search.results import Model
-from gpstudio.search.scoring import score
+from gpstudio.search.scoring import Scorer
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.verdicts import Verdict, judge
-
-# Forms are found on a sample, and their constants are then fitted on up to this many rows.
-_MOST_ROWS_TO_FIT = 2**17
 
 
 class Front:
@@ -21,11 +18,10 @@ class Front:
         self._question, self._method = question, method
         # The papers' methods show their programs as they evolved.
         self._is_auto = settings.method == "auto"
-        self._max_size = settings.gp.max_size if self._is_auto else math.inf
-        needs_refit = self._is_auto and problem.row_count > SAMPLE_ROWS
-        self._final_rows = problem.thinned(_MOST_ROWS_TO_FIT) if needs_refit else None
+        statement = question.dataset.statement
+        self._max_size = settings.gp.max_size if self._is_auto and not (statement and statement.is_fixed) else math.inf
         self._baseline = [Constant(problem.mean)] if settings.constants and not problem.framing else []
-        self._assessor = Assessor(question, problem)
+        self._scorer, self._assessor = Scorer(question), Assessor(question)
         self._models: dict[Node, Model | None] = {}
         self._verdict: Verdict | None = None
 
@@ -39,7 +35,5 @@ class Front:
         return self._verdict
 
     def _model_of(self, found: Node) -> Model | None:
-        if self._final_rows and found not in self._baseline:
-            found = self._final_rows.fit(found, steps=4).tree
-        answer = self._question.answer(found)
-        return self._method.annotated(score(answer, self._question.dataset)) if answer else None
+        answer = self._question.fitted_answer(found) if self._is_auto else self._question.answer(found)
+        return self._method.annotated(self._scorer.score(answer)) if answer else None

@@ -42,6 +42,10 @@ class Method(Protocol):
     def best_tree(self) -> Node | None:
         """The best fit so far, for the curves. It is asked for often, so it need not be tidy."""
 
+    def rough_trees(self) -> Sequence[Node]:
+        """The finalists, or something close to them that is quicker to give."""
+        return self.finalists()
+
     def finalists(self) -> Sequence[Node]:
         """Finished trees for the front, from the state alone."""
 

@@ -1,11 +1,20 @@
-"""Which method a search's settings call for."""
+"""Which method a search's question and settings call for."""
 
-from gpstudio.problem.questions import EquationQuestion, Question
+from functools import partial
+
+from gpstudio.data.dataset import Dataset
+from gpstudio.data.losses import LOSSES
+from gpstudio.errors import InputError
+from gpstudio.expression.tree import free_constants
+from gpstudio.problem.question import Question
+from gpstudio.problem.questions import EquationQuestion
 from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.method import AutoMethod
+from gpstudio.search.curve_fit import CurveFitMethod
 from gpstudio.search.method import Method
 from gpstudio.search.roots import RootMethod
 from gpstudio.search.settings import SearchSettings
+from gpstudio.search.sifting import SiftingMethod
 from gpstudio.search.trees.gp_de import GPDEMethod
 from gpstudio.search.trees.koza import KozaMethod
 from gpstudio.search.trees.plain import PlainTreeMethod
@@ -16,11 +25,37 @@ def breeds_plain_trees(settings: SearchSettings) -> bool:
     return not (settings.method == "auto" and settings.constants and {"add", "mul"} <= set(settings.functions))
 
 
+def check_method(dataset: Dataset, settings: SearchSettings) -> None:
+    """Refuse what the method could only ignore."""
+    statement, method = dataset.statement, settings.method
+    if method != "auto" and (dataset.loss != "squared" or dataset.weights is not None or dataset.errors is not None):
+        choice = "weights or errors" if dataset.loss == "squared" else LOSSES[dataset.loss].title.lower()
+        raise InputError(f"The method {method} counts errors as its paper does. For {choice}, choose the method auto.")
+    if statement and statement.is_fixed and method != "auto":
+        raise InputError(f"The method {method} evolves a formula. To fit a fixed one, choose the method auto.")
+    if statement and not statement.is_fixed and breeds_plain_trees(settings):
+        if len({unknown.function for unknown in statement.unknowns}) > 1 or free_constants(statement.right):
+            raise InputError(
+                "A target line with constants or several functions to evolve needs the method auto, "
+                "with addition, multiplication and constants among the building blocks."
+            )
+
+
 def create_method(question: Question, problem: Problem, settings: SearchSettings) -> Method:
+    check_method(question.dataset, settings)
     if settings.method == "koza":
         return KozaMethod(problem, settings)
     if settings.method == "gp-de":
         return GPDEMethod(problem, settings)
     if isinstance(question, EquationQuestion) and question.equation.read.seeks_roots:
         return RootMethod(question.equation.stated)
-    return PlainTreeMethod(problem, settings) if breeds_plain_trees(settings) else AutoMethod(problem, settings)
+    statement = question.dataset.statement
+    kind = (
+        CurveFitMethod
+        if statement and statement.is_fixed
+        else PlainTreeMethod
+        if breeds_plain_trees(settings)
+        else AutoMethod
+    )
+    create = partial(kind, settings=settings)
+    return SiftingMethod(problem, create) if question.objective.allows_outliers else create(problem)

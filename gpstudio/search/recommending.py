@@ -17,9 +17,12 @@ from gpstudio.analysis.description_length import description_length
 from gpstudio.arrays import root_mean_square
 from gpstudio.expression.tree import free_constants, variables
 from gpstudio.kernels.evaluation import jacobian
-from gpstudio.problem.questions import EquationQuestion, Question
+from gpstudio.problem.outliers import Sifted, sift
+from gpstudio.problem.question import Question
+from gpstudio.problem.questions import EquationQuestion
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 from gpstudio.search.results import Model
+from gpstudio.wording import counted
 
 # Beyond this many rows, gains too small to matter would count as proven.
 _MOST_ROWS = 1000
@@ -38,15 +41,21 @@ class _Evidence:
 
 
 class Assessor:
-    def __init__(self, question: Question, problem: Problem) -> None:
-        self._question, self._problem = question, problem
+    def __init__(self, question: Question) -> None:
+        self._question, self._objective = question, question.objective
+        self._problem = problem = self._objective.problem
+        self._floor = max(problem.tidy_exact_loss, problem.resolved_loss)
+        self._loss = lru_cache(maxsize=512)(self._relative_loss)
+        self._sifted = lru_cache(maxsize=512)(self._sift)
         self._swept = {name for name, column in problem.sample.columns.items() if _is_swept(column)}
         self._order_matters = _order_matters(problem)
         self._evidence = lru_cache(maxsize=512)(self._weigh)
 
     def front(self, models: Iterable[Model]) -> tuple[Model, ...]:
         """By rising size, each model fitting better than the one before. Within a size, the best supported wins."""
-        defined = [model for model in models if math.isfinite(model.training.rmse)]
+        defined = [
+            model for model in models if math.isfinite(model.training.error) and math.isfinite(self._loss(model))
+        ]
         defined.sort(key=lambda model: (model.complexity, self._evidence(model).length))
         front: list[Model] = []
         for _, group in groupby(defined, key=lambda model: model.complexity):
@@ -63,12 +72,17 @@ class Assessor:
         choice = reduce(self._better_supported, sound)
         return choice, self._reason(choice, front[front.index(choice) + 1 :])
 
-    def _loss(self, model: Model) -> float:
-        relative_error = model.training.rmse / self._problem.spread
-        return max(relative_error * relative_error, self._problem.tidy_exact_loss)
+    def _relative_loss(self, model: Model) -> float:
+        objective = self._objective
+        error = model.training.rmse / self._problem.spread if objective.is_plain else objective.error(model.tree)
+        return max(min(error * error, 1e300), self._floor) if math.isfinite(error) else math.inf
+
+    def _sift(self, model: Model) -> Sifted:
+        return sift(self._objective.residuals(model.tree) / self._problem.spread, self._floor)
 
     def _is_exact(self, model: Model) -> bool:
-        return self._loss(model) <= self._problem.tidy_exact_loss
+        """Or as close as the target itself is known."""
+        return (self._sifted(model).kept_loss if self._objective.allows_outliers else self._loss(model)) <= self._floor
 
     def _better_supported(self, holder: Model, challenger: Model) -> Model:
         old, new = self._evidence(holder), self._evidence(challenger)
@@ -95,34 +109,46 @@ class Assessor:
         count = problem.row_count
         length = description_length(model.tree, problem.sample.columns, min(count, _MOST_ROWS))
         spare_share = max(count - constants - model.complexity / 3, 0.0) / count
+        loss = self._sifted(model).loss if self._objective.allows_outliers else self._loss(model)
         if self._is_exact(model) or isinstance(self._question, EquationQuestion):
-            return _Evidence(self._loss(model), length, 0.0, 1.0, spare_share)
+            return _Evidence(loss, length, 0.0, 1.0, spare_share)
         correlation, step_share = 0.0, 1.0
         if self._order_matters:
-            residuals = self._question.training_residuals(model.tree, 5 * SAMPLE_ROWS) / model.training.rmse
+            residuals = self._question.training_residuals(model.tree, 5 * SAMPLE_ROWS)
+            if self._objective.allows_outliers:
+                residuals = residuals[self._sifted(model).kept]
+            residuals = residuals / (root_mean_square(residuals) or 1.0)
             correlation, step_share = _serial_dependence(residuals - residuals.mean(), constants)
-        return _Evidence(self._loss(model) * self._optimism(model), length, correlation, step_share, spare_share)
+        return _Evidence(loss * self._optimism(model), length, correlation, step_share, spare_share)
 
     def _optimism(self, model: Model) -> float:
         """How much larger the loss is when each row is predicted without itself, beyond what any fit would show.
 
         It is large where a constant serves only to pass through a few odd rows.
         """
-        sample = self._problem.sample
-        if self._question.dataset.goal or not free_constants(model.tree):
+        sample, tree = self._problem.sample, self._objective.compared(model.tree)
+        if self._question.dataset.goal or self._objective.loss == "log-loss" or not free_constants(tree):
             return 1.0
-        slopes = jacobian(model.tree, sample.columns, sample.row_count)
+        if self._objective.allows_outliers:
+            sample = self._problem.on_rows(self._sifted(model).kept).sample
+        slopes = sample.weighted(jacobian(tree, sample.columns, sample.row_count).T).T
         largest = np.abs(slopes).max(axis=0)
         leverages = np.square(np.linalg.qr(slopes / np.where(largest > 0, largest, 1.0))[0]).sum(axis=1)
-        squares = np.square(sample.residuals(model.tree) / model.training.rmse)
+        residuals = sample.residuals(tree)
+        squares = np.square(residuals / (root_mean_square(residuals) or 1.0))
         inflation = np.square((1 - min(leverages.mean(), 0.99)) / np.maximum(1 - leverages, 1e-6))
         return max(float(squares @ inflation / squares.sum()), 1.0) if squares.any() else 1.0
 
     def _reason(self, choice: Model, larger: tuple[Model, ...]) -> str:
+        wild = self._problem.row_count - len(self._sifted(choice).kept) if self._objective.allows_outliers else 0
         if self._is_exact(choice):
-            return "It is the simplest model found that fits the training rows exactly."
+            how = "exactly" if self._floor == self._problem.tidy_exact_loss else "as closely as the target is known"
+            exceptions = f", but for {counted(wild, 'outlier')}" if wild else ""
+            return f"It is the simplest model found that fits the training rows {how}{exceptions}."
         count, rows = self._problem.row_count, self._independent_rows(self._evidence(choice).correlation)
         caveat = f" Errors run on from row to row, so {count:,} rows count as about {rows:,.0f}." * (rows < count / 2)
+        if not variables(choice.tree) and larger and all(model.flaw for model in larger):
+            return "Every model that beats a constant has a pole or an undefined row, so none can be trusted."
         if not variables(choice.tree) and self._question.dataset.goal is None:
             return "No reliable relation was found: no model beats a constant by more than chance would." + caveat
         if not larger:

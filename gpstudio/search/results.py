@@ -36,8 +36,8 @@ class Model:
 
     @property
     def loss(self) -> float:
-        """The mean squared error on the training rows."""
-        return self.training.rmse * self.training.rmse
+        """On the training rows. By default it is the mean squared error."""
+        return self.training.loss
 
     @property
     def largest_residual(self) -> float:
@@ -47,12 +47,12 @@ class Model:
 
 @dataclass(frozen=True)
 class CurvePoint:
-    """One generation on the fitness curves. Errors are root mean squares, in the target's units."""
+    """One generation on the fitness curves. Errors are those that models are listed with."""
 
     generation: int
     elapsed: float
     best_error: float
-    median_error: float
+    median_error: float | None  # known only under plain squared error
     held_out_error: float | None  # of the best model
     best_size: int
     hits: int | None = None  # under koza, the rows that the best program comes close to

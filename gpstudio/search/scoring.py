@@ -7,14 +7,22 @@ import numpy as np
 
 from gpstudio.analysis.digits import digits_to_show
 from gpstudio.analysis.flaws import has_pole_among
-from gpstudio.analysis.metrics import measure
+from gpstudio.analysis.metrics import Observations
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
-from gpstudio.expression.tree import Constant, Node, Path, subtree, variables, with_subtree
+from gpstudio.expression.tree import (
+    Constant,
+    Node,
+    Path,
+    free_constants,
+    subtree,
+    variables,
+    with_free_constants,
+    with_subtree,
+)
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.kernels.fitting import fit_tree
-from gpstudio.kernels.polish import Effort
+from gpstudio.problem.question import Question
 from gpstudio.problem.questions import question_of
 from gpstudio.problem.regression import SAMPLE_ROWS
 from gpstudio.search.results import Model
@@ -24,28 +32,45 @@ _NEARLY_EXACT_R2 = 1 - 1e-10
 _GLOBAL_SEARCH_ROWS = 256
 
 
-def score(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
-    """Measure the tree as it stands. With `on_all_rows`, the held-out rows count as training rows."""
-    _check_columns(tree, dataset)
-    question = question_of(dataset)
-    predicted, observed = question.predicted(tree), question.observed
-    holds_out = not on_all_rows and bool(dataset.held_out.any())
-    is_training = ~dataset.held_out if holds_out else slice(None)
-    training = measure(predicted[is_training], observed[is_training])
-    held_out = measure(predicted[dataset.held_out], observed[dataset.held_out]) if holds_out else None
+class Scorer:
+    """With `on_all_rows`, the held-out rows count as training rows."""
 
-    values = evaluate(tree, dataset.columns, dataset.row_count) if dataset.goal else predicted
-    defined = np.flatnonzero(np.isfinite(values))
-    probed = defined[:: math.ceil(len(defined) / SAMPLE_ROWS) or 1]
-    columns = {name: dataset.columns[name][probed] for name in variables(tree)}
-    flaw = None
-    if undefined := dataset.row_count - len(defined):
-        flaw = f"It is undefined on {undefined:,} of the {dataset.row_count:,} rows."
-    elif training.r2 is not None and training.r2 < _NEARLY_EXACT_R2 and has_pole_among(tree, columns, values[probed]):
-        flaw = "It has a pole among the data: between rows, it shoots far outside their range."
-    error = training.rmse if math.isfinite(training.rmse) else 0.0
-    digits = digits_to_show(tree, columns, values[probed], error) if len(probed) else 17
-    return Model(tree, training, held_out, digits, flaw, on_all_rows and bool(dataset.held_out.any()))
+    def __init__(self, question: Question, on_all_rows: bool = False) -> None:
+        self._question, dataset = question, question.dataset
+        holds_out = bool(dataset.held_out.any())
+        self._includes_held_out = holds_out and on_all_rows
+        is_split = holds_out and not on_all_rows
+        self._training = Observations(dataset, np.flatnonzero(~dataset.held_out) if is_split else slice(None))
+        self._held_out = Observations(dataset, np.flatnonzero(dataset.held_out)) if is_split else None
+
+    def score(self, tree: Node) -> Model:
+        """Measure the tree as it stands."""
+        dataset, predicted = self._question.dataset, self._question.predicted(tree)
+        training = self._training.measure(predicted)
+        held_out = self._held_out.measure(predicted) if self._held_out else None
+
+        values = evaluate(tree, dataset.columns, dataset.row_count) if dataset.goal else predicted
+        undefined = int(np.count_nonzero(np.isnan(values)))
+        probed = np.arange(0, dataset.row_count, math.ceil(dataset.row_count / SAMPLE_ROWS))
+        probed = probed[np.isfinite(values[probed])]
+        columns = {name: dataset.columns[name][probed] for name in variables(tree)}
+        flaw = None
+        if undefined:
+            flaw = f"It is undefined on {undefined:,} of the {dataset.row_count:,} rows."
+        elif (
+            training.r2 is not None and training.r2 < _NEARLY_EXACT_R2 and has_pole_among(tree, columns, values[probed])
+        ):
+            flaw = "It has a pole among the data: between rows, it shoots far outside their range."
+        error = training.rmse if math.isfinite(training.rmse) else 0.0
+        if dataset.loss != "squared" and error:  # wild or large rows say nothing of how closely the others are met
+            error = float(np.median(np.abs(predicted[probed] - self._question.observed[probed])))
+        digits = digits_to_show(tree, columns, values[probed], error) if len(probed) else 17
+        return Model(tree, training, held_out, digits, flaw, self._includes_held_out)
+
+
+def score(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
+    _check_columns(tree, dataset)
+    return Scorer(question_of(dataset), on_all_rows).score(tree)
 
 
 def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
@@ -53,16 +78,24 @@ def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     _check_columns(tree, dataset)
     if dataset.goal == "derivative":
         raise InputError("A derivative's constants come from the fit of the data itself, and cannot be refitted alone.")
-    used = dataset if dataset.goal else replace(dataset, inputs=variables(tree))
-    problem = question_of(used).problem(with_held_out=on_all_rows)
+    question = question_of(dataset if dataset.goal or dataset.statement else replace(dataset, inputs=variables(tree)))
+    objective = question.objective_on(with_held_out=on_all_rows)
+    problem, compared = objective.problem, objective.compared(tree)
     few = problem.thinned(_GLOBAL_SEARCH_ROWS)
-    evolution = Evolution(40, 60, 0.9, 0.5, 0.9, 15, few.exact_loss, np.zeros(1, np.bool_))
-    afresh = fit_tree(tree, few.names, few.rows, Effort(40, 1e-4, few.exact_loss), evolution).tree
-    nearby, distant = problem.sample.fit(tree, steps=200), problem.sample.fit(afresh, steps=200)
+    afresh = few.fit(
+        compared, evolution=Evolution(40, 60, 0.9, 0.5, 0.9, 15, few.exact_loss, np.zeros(1, np.bool_))
+    ).tree
+    fits = [problem.sample.fit(start, steps=200).tree for start in (compared, afresh)]
+    starts = [with_free_constants(tree, [constant.value for constant in free_constants(fit)]) for fit in fits]
+    fitted = [objective.fit(start, steps=10) for start in (*[tree] * (not objective.is_least_squares), *starts)]
     # The constants that the user sees keep their meaning unless others are clearly better.
-    best = distant if distant.error < 0.98 * nearby.error - problem.exact_loss else nearby
-    fitted = problem.fit(best.tree, steps=10).tree
-    return score(question_of(used).answer(fitted) or fitted, dataset, on_all_rows)
+    errors = [objective.error(one) for one in fitted]
+    best = next(
+        one
+        for one, error in zip(fitted, errors, strict=True)
+        if 0.99 * error <= min(errors) + math.sqrt(problem.exact_loss)
+    )
+    return score((question.answer(best) if dataset.goal else None) or best, dataset, on_all_rows)
 
 
 def undo_snap(model: Model, path: Path, dataset: Dataset) -> Model:

@@ -21,6 +21,7 @@ _REACH_TO_ROUND = 2.0
 _LUCK = 0.03
 _LUCK_OF_EXPONENTS = 0.25
 _EXACT_DIGITS = 8
+_RESOLVED_ROWS = 30  # an error in the target itself is smooth, so more rows than these do not average it out
 _ROUNDING = 2e-15  # no constant is known better than this share of itself
 
 
@@ -36,7 +37,9 @@ class Fitted(NamedTuple):
 
 def allowance(problem: Problem, loss: float, number_count: int) -> float:
     """The rise in loss that moving a number by one standard error causes."""
-    return max(loss / max(problem.row_count - number_count, 1), 10 * problem.exact_loss)
+    return max(
+        loss / max(problem.row_count - number_count, 1), 10 * problem.exact_loss, problem.resolved_loss / _RESOLVED_ROWS
+    )
 
 
 def snap(form: Sum, problem: Problem, round_coefficients: bool) -> Fitted:

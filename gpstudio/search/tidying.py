@@ -1,9 +1,10 @@
 """From a fitted form to the formula that a person would write for it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from gpstudio.expression.algebra import Sum
+from gpstudio.expression.algebra import ONE, Sum, Term, scaled, to_sum
+from gpstudio.expression.calculus import ZERO
 from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.plain_numbers import shortest_decimal
 from gpstudio.expression.rewriting import shortest_form
@@ -50,6 +51,39 @@ def tidy(form: Sum, loss: float, problem: Problem, functions: Collection[str]) -
             if fit.error <= worst or (attempt is form and math.isfinite(fit.error)):
                 return map_leaves(tree, _freed_if_measured) if is_exact else _with_estimates(tree, problem, functions)
     return None
+
+
+def tidy_parts(
+    forms: Sequence[Sum], values: Sequence[float], problem: Problem, functions: Collection[str]
+) -> Node | None:
+    """The whole right side of a target line. Each part is tidied in turn while the others are held still."""
+    template = problem.framing.template
+    assert template
+    fit = problem.fit(template.filled([spell(form, functions) for form in forms], values))
+    for number in template.held_parts:
+        # Its size only repeats another part's, so its leading coefficient can go.
+        leading = max(forms[number].terms, key=lambda term: len(term.factors))
+        others = scaled(
+            Sum(tuple(term for term in forms[number].terms if term is not leading)), 1 / leading.coefficient
+        )
+        trial = [*forms[:number], Sum((Term(ONE, leading.factors), *others.terms)), *forms[number + 1 :]]
+        refit = problem.fit(template.filled([spell(form, functions) for form in trial], values), steps=200)
+        if refit.error <= fit.error + allowance(problem, fit.error, 0) and (split := template.split(refit.tree)):
+            fit, forms, values = refit, [to_sum(part) for part in split[0]], split[1]
+    for number in range(len(forms)):
+        if not (math.isfinite(fit.error) and (split := template.split(fit.tree))):
+            return None
+        parts, values = split
+        if forms[number].terms:
+            alone = problem.in_template(template.alone(number, parts, values))
+            if (tidied := tidy(to_sum(parts[number]), fit.error, alone, functions)) is None:
+                return None
+            parts[number] = tidied
+        else:
+            parts[number] = ZERO
+        # Refitting would blur the plain decimals of an exact fit.
+        fit = problem.fit(template.filled(parts, values), steps=0 if fit.error < problem.tidy_exact_loss else 40)
+    return fit.tree
 
 
 def _freed_if_measured(leaf: Constant | Variable) -> Node:

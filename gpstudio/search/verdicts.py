@@ -3,14 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from gpstudio.data.forms import Statement
 from gpstudio.expression.printer import format_number
+from gpstudio.expression.tree import free_constants
 from gpstudio.problem.equations import PosedEquation
-from gpstudio.problem.questions import EquationQuestion, Question
+from gpstudio.problem.question import Question
+from gpstudio.problem.questions import EquationQuestion
 from gpstudio.problem.roots import MOST_ROOTS
 from gpstudio.search.recommending import Assessor
 from gpstudio.search.results import Model
 from gpstudio.search.trees.generational import best_of_run
-from gpstudio.wording import counted
+from gpstudio.wording import counted, listed
 
 _DECEPTIVE_RESIDUAL = 1e-12  # so small that calling the formula inexact needs explaining
 
@@ -29,8 +32,19 @@ def judge(models: Collection[Model], question: Question, assessor: Assessor, is_
         if is_auto and question.equation.read.seeks_roots:
             return _on_roots(tuple(models), question.equation)
         return _on_solutions(assessor.front(models), question.equation)
-    front = assessor.front(models)
+    front, statement = assessor.front(models), question.dataset.statement
+    if statement and statement.is_fixed:
+        return _on_curve_fit(front, statement)
     return Verdict(front, *(assessor.recommend(front) if is_auto else best_of_run(front)))
+
+
+def _on_curve_fit(front: tuple[Model, ...], statement: Statement) -> Verdict:
+    if not front:
+        return Verdict(reason="No constants were found with which the formula is defined on every row.")
+    constants = free_constants(front[0].tree)
+    held = [str(one.name) for one in constants if one.value in statement.bounds.get(str(one.name), ())]
+    caveat = f" The bounds hold back {listed(held)}." if held else ""
+    return Verdict(front, front[0], "It is the form that you gave, with the constants that fit it best." + caveat)
 
 
 def _on_roots(roots: tuple[Model, ...], equation: PosedEquation) -> Verdict:

@@ -139,5 +139,5 @@ def test_weights_are_checked():
     recipe = with_weighting(USUAL, Weighting(column="x", kind="errors"))
     assert "x" not in recipe.inputs
     assert np.array_equal(build_dataset(TABLE, recipe).errors, TABLE["x"].values)
-    with pytest.raises(InputError, match="Row 3 has -0.416"):
+    with pytest.raises(InputError, match="Row 3 has -0"):
         build_dataset(TABLE, with_weighting(USUAL, Weighting(column="flow_rate")))

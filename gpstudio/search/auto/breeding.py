@@ -31,6 +31,7 @@ from gpstudio.search.auto.variation import cross, grow, mutate, start_randomly
 _ATTEMPTS = 12  # at breeding something new, for each candidate
 _FRESH_SHARE = 0.05  # of candidates, which have no parent
 _FURTHER_MUTATION = 0.3
+_FRESH_CONSTANTS = 0.15  # the share of children for which a frame's own constants are guessed again
 _STEEPEST = 500.0  # in scaled units
 _FIRST_SLACK = (0.05, 1.0)  # pruning a new form may add a share of its error drawn from this range
 # The most steps of the polish, and the gain below which it stops.
@@ -70,12 +71,14 @@ class Harvest(NamedTuple):
 
 
 @kernel
-def _is_worth_fitting(workshop: Record, visits: VisitCounts) -> bool:
+def _is_worth_fitting(workshop: Record, brief: Brief) -> bool:
     """A form that was tried before is seldom tried again, and never if it has only coefficients to solve."""
     genome = workshop.child
-    tries = visits[visit_slot(genome.shape)]
+    tries = brief.visits[visit_slot(genome.shape)]
+    frame = brief.screening.rows.frame
+    is_solved_at_once = not frame.is_form or (frame.is_linear and frame.searched_count == 0)
     for index in range(1, genome.length):
-        if genome.genes[index].kind == Kind.GROUP or genome.genes[index].is_free:
+        if genome.genes[index].kind == Kind.GROUP or genome.genes[index].is_free or not is_solved_at_once:
             return chance(workshop.machine.random, 1 / (1 + tries) ** 1.5)
     return tries == 0
 
@@ -105,13 +108,15 @@ def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
                 move = random_move(grammar, random)
                 if move > Move.GROW_INSIDE_FACTOR:
                     mutate(workshop, grammar, move)
+            if brief.screening.rows.frame.searched_count and chance(random, _FRESH_CONSTANTS):
+                genome.constant_count = 0
         if not normalise(workshop, genome, grammar):
             continue
         # Pruning will take back part of what free exponents cost.
         allowance = 0
         for index in range(genome.length):
             allowance += 5 * genome.genes[index].is_free
-        if genome.cost <= brief.max_cost + allowance + 6 and _is_worth_fitting(workshop, brief.visits):
+        if genome.cost <= brief.max_cost + allowance + 6 and _is_worth_fitting(workshop, brief):
             return True
     return False
 
@@ -159,7 +164,7 @@ def _fit_and_prune(
         loss = polish(machine, stage.rows, Effort(*effort, 1e-3 * stage.exact_loss))
         if not loss < 2:
             return math.inf
-        read_values(workshop, genome)
+        read_values(workshop, genome, stage.rows.frame)
         if stage.rows.frame.site_count and _is_steep(genome):
             return math.inf
         if not (pruning_rounds_left and prune(workshop, genome, grammar, slack * loss + 10 * stage.exact_loss)):

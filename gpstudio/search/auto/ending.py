@@ -34,9 +34,11 @@ class Plateau:
     def update(self, champions: Genomes, problem: Problem, candidates: int) -> None:
         losses, costs = champions["loss"], champions["cost"]
         floor, exact_loss = float(losses.min()), problem.exact_loss
-        if floor > max(0.0 if problem.framing else _ROUNDING_LOSS, exact_loss):
+        if floor > max(0.0 if problem.framing.has_sites else _ROUNDING_LOSS, exact_loss, problem.resolved_loss):
             return
-        cost = int(costs[losses <= (floor if floor <= exact_loss else _SAME_FLOOR * floor)].min())
+        reached = floor if floor <= exact_loss else max(_SAME_FLOOR * floor, problem.resolved_loss)
+        floor = max(floor, problem.resolved_loss / _SAME_FLOOR)
+        cost = int(costs[losses <= reached].min())
         if cost != self.cost or floor < self.loss / _SAME_FLOOR:
             self.cost, self.loss, self.age = cost, floor, 0
         else:

@@ -13,6 +13,7 @@ from enum import IntEnum
 import numpy as np
 
 from gpstudio.kernels.compilation import Record, kernel, struct
+from gpstudio.kernels.frames import MAX_CONSTANTS
 from gpstudio.kernels.machine import Op
 from gpstudio.kernels.randomness import below
 
@@ -33,7 +34,7 @@ GENE = struct(
     kind=np.uint8,
     depth=np.uint8,
     function=np.uint8,  # of a group
-    argument=np.uint8,  # which of its group's arguments a term adds to
+    argument=np.uint8,  # which of its group's arguments a term adds to; see also `parts`
     variable=np.uint16,
     is_free=np.bool_,  # a factor's exponent is fitted
     is_plain=np.bool_,  # a term's coefficient is not: in the user's units it is a plain number, as in sin(x)
@@ -50,6 +51,8 @@ GENOME = struct(
     screening_loss=np.float64,
     loss=np.float64,
     genes=(GENE, (MAX_GENES,)),
+    constant_count=np.int64,  # of the frame's own constants; none until they have been fitted
+    constants=(np.float64, (MAX_CONSTANTS,)),
 )
 
 
@@ -109,6 +112,9 @@ def copy_genome(source: Record, target: Record) -> None:
     target.family, target.screening_loss, target.loss = source.family, source.screening_loss, source.loss
     for index in range(source.length):
         target.genes[index] = source.genes[index]
+    target.constant_count = source.constant_count
+    for index in range(source.constant_count):
+        target.constants[index] = source.constants[index]
 
 
 @kernel
@@ -136,7 +142,7 @@ def _insert(genome: Record, position: int, depth: int, kind: Kind, value: float)
 
 @kernel
 def start_genome(genome: Record) -> None:
-    genome.length, genome.is_spoilt = 0, False
+    genome.length, genome.is_spoilt, genome.constant_count = 0, False, 0
     _insert(genome, 0, 0, Kind.GROUP, 1.0)
 
 

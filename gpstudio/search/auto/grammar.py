@@ -30,6 +30,8 @@ def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
     grammar["variable_count"] = len(data.scales)
     grammar["scales"][: len(data.scales)] = data.scales
     grammar["is_positive"][: len(data.scales)] = [column.min() >= 0 for column in data.problem.columns.values()]
+    grammar["part_count"], grammar["part_starts"][: len(data.part_starts)] = len(data.part_starts) - 1, data.part_starts
+    grammar["needs_every_part"] = grammar["part_count"] > 1 and not data.problem.framing.record["is_linear"]
 
     choices = [BRACKETS] * _BRACKETS_WEIGHT
     grammar["arities"][BRACKETS] = 1

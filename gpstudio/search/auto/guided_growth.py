@@ -38,6 +38,7 @@ from gpstudio.search.auto.genome import (
     remove,
 )
 from gpstudio.search.auto.normal_form import exponent_is_allowed
+from gpstudio.search.auto.parts import part_of, variable_of_part
 from gpstudio.search.auto.programs import write_program
 from gpstudio.search.auto.random_parts import random_variable
 from gpstudio.search.auto.workshop import MAX_ATOMS
@@ -73,20 +74,22 @@ def _add_atom(workshop: Record, register: int, group: int, variable: int, functi
 
 
 @kernel
-def _write_atoms(workshop: Record, genome: Record, grammar: Record, site: int) -> None:
+def _write_atoms(workshop: Record, genome: Record, grammar: Record, site: int, part: int) -> None:
     """Choose the factors on offer, and append them to the genome's program."""
     machine, random = workshop.machine, workshop.machine.random
     workshop.atom_count = 0
     for index in range(1, genome.length):
         gene = genome.genes[index]
-        if gene.kind == Kind.GROUP and not index <= site < end_of(genome, index):
+        is_offered = gene.kind == Kind.GROUP and not index <= site < end_of(genome, index)
+        if is_offered and part_of(genome, index, grammar) == part:
             exponent = 1.0 if gene.value == np.rint(gene.value) else abs(gene.value)
             _add_atom(workshop, workshop.register_of[index], index, NOWHERE, BRACKETS, exponent)
     with_roots = chance(random, 0.25) and exponent_is_allowed(grammar, 0.5)
     with_functions = chance(random, 0.4)
-    count = min(grammar.variable_count, _MOST_VARIABLES)
-    for turn in range(count):
-        variable = turn if count == grammar.variable_count else random_variable(genome, grammar, random)
+    own_count = grammar.part_starts[part + 1] - grammar.part_starts[part]
+    for turn in range(min(own_count, _MOST_VARIABLES)):
+        drawn = turn if own_count <= _MOST_VARIABLES else random_variable(genome, grammar, random)
+        variable = variable_of_part(grammar, part, drawn)
         column = write_column(machine, variable)
         _add_atom(workshop, column, NOWHERE, variable, BRACKETS, 1.0)
         if with_roots and grammar.is_positive[variable]:
@@ -100,7 +103,7 @@ def _write_atoms(workshop: Record, genome: Record, grammar: Record, site: int) -
 
 
 @kernel
-def _survey(workshop: Record, genome: Record, rows: Rows, site: int, seed: int, replaced: int) -> None:
+def _survey(workshop: Record, genome: Record, rows: Rows, site: int, part: int, seed: int, replaced: int) -> None:
     """Measure the atoms, the seed term's effect at the site, and the residual that the parameters cannot reach."""
     machine = workshop.machine
     parameters = machine.term_count + machine.free_count
@@ -109,10 +112,13 @@ def _survey(workshop: Record, genome: Record, rows: Rows, site: int, seed: int, 
         run_all(machine, rows.columns, block)
         weigh_block(machine, rows, block, parameters)
         effect = load(rows.weights, block)
-        if site:
+        if site or (rows.frame.is_form and not rows.frame.is_linear):
             if machine.free_count == 0:
                 propagate(machine)
-            effect *= zero_if_undefined(load(machine.adjoints, workshop.sum_register_of[site]))
+            grown = workshop.sum_register_of[site] if site else machine.code[machine.part_registers[part]].first
+            effect *= zero_if_undefined(load(machine.adjoints, grown))
+        elif rows.frame.is_form:
+            effect *= load(machine.registers, machine.part_registers[part])
         residual = load(machine.residual, 0)
         if replaced != NOWHERE:
             lost = workshop.register_of[replaced]
@@ -215,14 +221,19 @@ def grow_term(workshop: Record, grammar: Record, rows: Rows, site: int, seed: in
     write_program(workshop, genome, grammar, rows.frame)
     if machine.term_count + machine.free_count > MAX_PARAMETERS:
         return 0.0
-    _write_atoms(workshop, genome, grammar, site)
-    _survey(workshop, genome, rows, site, seed, replaced)
+    part = 0
+    if grammar.part_count > 1:
+        inside = site or max(replaced, seed)
+        part = below(machine.random, grammar.part_count) if inside == NOWHERE else part_of(genome, inside, grammar)
+        seed = seed if seed == NOWHERE or part_of(genome, seed, grammar) == part else NOWHERE
+    _write_atoms(workshop, genome, grammar, site, part)
+    _survey(workshop, genome, rows, site, part, seed, replaced)
     promise = _climb(workshop, grammar, rows.blocks)
     copy_genome(genome, source)
     if replaced != NOWHERE:
         remove(genome, replaced)
     term = add_child(genome, site, Kind.TERM, 1.0) if seed == NOWHERE else graft(genome, site, source, seed)
-    genome.genes[term].value, genome.genes[term].argument = workshop.coefficient, 0
+    genome.genes[term].value, genome.genes[term].argument = workshop.coefficient, 0 if site else part
     for index in range(workshop.atom_count):
         if workshop.atoms[index].uses:
             _add_atom_as_factor(genome, term, workshop.atoms[index], source, grammar)

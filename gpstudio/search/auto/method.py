@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from pydantic import TypeAdapter
 
-from gpstudio.arrays import BoolArray
+from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.algebra import Sum, to_sum
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node
@@ -28,7 +28,7 @@ from gpstudio.search.auto.workshop import WORKSHOP
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.tidying import tidy
+from gpstudio.search.tidying import tidy, tidy_parts
 
 _BATCH_SIZE = 64
 _CHAMPIONS_PER_COST = 2
@@ -41,25 +41,29 @@ _DEAR = 30
 _WORTH_IMITATING, _ALL_IMITATE = 1e-7, 1e-11
 
 
-def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int, given: Sequence[np.ndarray]) -> Harvest:
-    """`given` are the genes of forms to fit before any is bred."""
+def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int, given: Genomes) -> Harvest:
+    """`given` are forms to fit before any is bred."""
     harvest = Harvest(np.empty(count, np.uint64), np.zeros(count, GENOME), np.empty(count, GENOME))
-    for place, genes in enumerate(given[:count]):
-        harvest.members["length"][place], harvest.members["genes"][place, : len(genes)] = len(genes), genes
+    harvest.members[: len(given)] = given[:count]
     breed_batch(scratch(WORKSHOP), grammar, brief, seed, harvest)
     return harvest
+
+
+def _constants(genome: Record) -> FloatArray:
+    return genome["constants"][: genome["constant_count"]]
 
 
 class AutoMethod(Method):
     def __init__(self, problem: Problem, settings: SearchSettings) -> None:
         self._settings = settings
         self._data = ScaledData(problem.sample, can_subtract="sub" in settings.functions)
+        self._template = problem.framing.whole_template
         self._max_cost = max(settings.gp.max_size * 3 // 2, 12)
         self._champions = empty_genomes(self._max_cost + 1, _CHAMPIONS_PER_COST)
         self._judging = self._data.stage(np.arange(self._data.problem.row_count), is_relative=False)
         self._islands = [self._island(index, Life()) for index in range(ISLAND_COUNT)]
         self._plateau = Plateau()
-        self._suggestions: list[np.ndarray] = []
+        self._suggestions = np.zeros(0, GENOME)
         self._tidied: dict[bytes, Node | None] = {}
 
     def _island(self, index: int, life: Life) -> Island:
@@ -78,7 +82,7 @@ class AutoMethod(Method):
         batches = []
         for number, seed in enumerate(seeds):
             island = self._island_of(generation, number, count)
-            given = self._suggestions if number < ISLAND_COUNT else []
+            given = self._suggestions[: None if number < ISLAND_COUNT else 0]
             limit = int(exact_costs.min()) if len(exact_costs) else island.max_cost(generation * gp.population)
             brief = Brief(
                 island.screening,
@@ -88,17 +92,17 @@ class AutoMethod(Method):
                 gp.crossover_rate,
                 island.plan.least_promise,
                 island.plan.cheap_bias,
-                self._max_cost if given else min(limit, self._max_cost),
+                self._max_cost if len(given) else min(limit, self._max_cost),
                 island.archive,
                 island.visits,
                 self._champions,
             )
             size = min(_BATCH_SIZE, gp.population - number * _BATCH_SIZE)
-            batches.append(partial(_breed, island.grammar, brief, seed, size, tuple(given)))
+            batches.append(partial(_breed, island.grammar, brief, seed, size, given))
         return batches
 
     def absorb(self, generation: int, results: Sequence[Harvest]) -> Report:
-        self._suggestions.clear()
+        self._suggestions = np.zeros(0, GENOME)
         for number, harvest in enumerate(results):
             island = self._island_of(generation, number, len(results))
             record_visits(island.visits, harvest.shapes)
@@ -107,10 +111,10 @@ class AutoMethod(Method):
         population, problem = self._settings.gp.population, self._data.problem
         best_loss, now = float(self._champions["loss"].min()), (generation + 1) * population
         self._plateau.update(self._champions, problem, population)
-        is_noisy = best_loss > _NOISY_LOSS and problem.row_count > 128 and not problem.framing
+        is_noisy = best_loss > _NOISY_LOSS and problem.row_count > 128 and not problem.framing.has_sites
         turns_to_noise = is_noisy and now - population < _NOISE_REVIEW <= now
         for index, island in enumerate(self._islands):
-            imitates = bool(problem.framing) and best_loss < (_WORTH_IMITATING if index else _ALL_IMITATE)
+            imitates = problem.framing.has_sites and best_loss < (_WORTH_IMITATING if index else _ALL_IMITATE)
             if island.has_stalled(now) or turns_to_noise or (imitates and not island.life.imitated):
                 life = Life(now, is_noisy, now, imitated=self._best_values() if imitates else [])
                 self._islands[index] = self._island(index, life)
@@ -128,13 +132,15 @@ class AutoMethod(Method):
         return self._plateau.is_final
 
     def best_tree(self) -> Node | None:
-        form = self._decoded(self._champions[self._champions["loss"][:, 0].argmin(), 0])
-        return form and self._data.in_users_columns(spell(form, self._settings.functions))
+        return self._spelled(self._champions[self._champions["loss"][:, 0].argmin(), 0])
+
+    def rough_trees(self) -> Sequence[Node]:
+        return list(filter(None, map(self._spelled, self._contenders())))
 
     def finalists(self) -> Sequence[Node]:
         tidied = {}
         for genome in self._contenders():
-            key = genome["genes"][: genome["length"]].tobytes()
+            key = genome["genes"][: genome["length"]].tobytes() + _constants(genome).tobytes()
             tidied[key] = self._tidied[key] if key in self._tidied else self._tidy(genome)
         self._tidied = tidied
         return [tree for tree in tidied.values() if tree]
@@ -153,25 +159,37 @@ class AutoMethod(Method):
         )
         return champions[unbeaten | (at_floor & (costs <= reach))]
 
-    def _decoded(self, genome: Record) -> Sum | None:
+    def _decoded(self, genome: Record) -> list[Sum]:
         try:
-            return decode(genome, self._data) if genome["length"] else None
+            return decode(genome, self._data) if genome["length"] else []
         except (ArithmeticError, ValueError):
-            return None
+            return []
+
+    def _spelled(self, genome: Record) -> Node | None:
+        parts = [spell(form, self._settings.functions) for form in self._decoded(genome)]
+        if parts and self._template:
+            return self._template.filled(parts, _constants(genome).tolist())
+        return self._data.in_users_columns(parts[0]) if parts else None
 
     def _tidy(self, genome: Record) -> Node | None:
-        form = self._decoded(genome)
-        tree = form and tidy(form, float(genome["loss"]), self._data.problem, self._settings.functions)
+        forms, problem, functions = self._decoded(genome), self._data.problem, self._settings.functions
+        if forms and self._template:
+            return tidy_parts(forms, _constants(genome).tolist(), problem, functions)
+        tree = tidy(forms[0], float(genome["loss"]), problem, functions) if forms else None
         return tree and self._data.in_users_columns(tree)
 
     def suggest(self, tree: Node) -> None:
+        parts, values = (self._template.split(tree) or ([], [])) if self._template else ([tree], [])
         try:
-            genes = encode(to_sum(tree), self._data)
+            genes = encode([to_sum(part) for part in parts], self._data)
         except (ArithmeticError, ValueError):
-            return  # it is undefined everywhere, or uses a column that never varies
+            return  # it is undefined everywhere, does not fit the frame, or uses a column that never varies
         ticked = [BRACKETS, *(Op[name.upper()] for name in self._settings.functions)]
         if len(genes) <= MAX_GENES - SPARE_GENES and np.isin(genes["function"], ticked).all():
-            self._suggestions.append(genes)
+            genome = np.zeros(1, GENOME)
+            genome["length"], genome["genes"][0, : len(genes)] = len(genes), genes
+            genome["constant_count"], genome["constants"][0, : len(values)] = len(values), values
+            self._suggestions = np.concatenate([self._suggestions, genome], dtype=GENOME)
 
     def state(self) -> RunState:
         values = {"plateau": asdict(self._plateau), "islands": [asdict(island.life) for island in self._islands]}
@@ -181,7 +199,7 @@ class AutoMethod(Method):
     def restore(self, state: RunState) -> None:
         self._plateau = TypeAdapter(Plateau).validate_python(state.values["plateau"])
         archives = np.stack([island.archive for island in self._islands])
-        limits = len(self._data.scales), self._settings.functions
+        limits = len(self._data.scales), len(self._data.output_scales), self._settings.functions
         unpack_into(self._champions, state.arrays, "champions", 1, *limits)
         unpack_into(archives, state.arrays, "archives", COST_PER_LEVEL, *limits)
         for index in range(ISLAND_COUNT):

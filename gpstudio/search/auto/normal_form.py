@@ -19,6 +19,7 @@ from gpstudio.search.auto.genome import (
     parent_of,
     remove,
 )
+from gpstudio.search.auto.parts import assign_parts, fill_empty_parts
 
 LARGEST_EXPONENT = 24.0
 
@@ -158,7 +159,7 @@ def has_spare_scale(genome: Record, group: int) -> bool:
     outer = parent_of(genome, term)
     sibling = outer + 1
     while sibling < end_of(genome, outer):
-        if end_of(genome, sibling) == sibling + 1:
+        if end_of(genome, sibling) == sibling + 1 and genome.genes[sibling].argument == genome.genes[term].argument:
             return True
         sibling = end_of(genome, sibling)
     return False
@@ -198,14 +199,18 @@ def _cost_of(genome: Record, index: int) -> int:
 @kernel
 def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
     """Bring the genome to normal form, and set its shape, family and cost. Returns whether the grammar allows it."""
+    if grammar.part_count > 1 and not genome.is_spoilt:
+        assign_parts(genome, grammar)
     while not genome.is_spoilt and _rewrite_once(workshop, genome, grammar):
         pass
+    if grammar.needs_every_part and not genome.is_spoilt:
+        fill_empty_parts(genome, grammar)
     if genome.is_spoilt or genome.length == 1:
         return False
     genome.cost = genome.family = 0
     for index in range(1, genome.length):
         gene = genome.genes[index]
-        if gene.depth == 1:
+        if gene.depth == 1 and grammar.part_count == 1:
             gene.argument = 0
         if gene.kind != Kind.TERM:
             if not exponent_is_allowed(grammar, gene.value):

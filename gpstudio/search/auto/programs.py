@@ -2,6 +2,7 @@
 
 from gpstudio.kernels.assembler import write_function
 from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.forms import begin_form, end_form, read_form
 from gpstudio.kernels.frames import apply_frame
 from gpstudio.kernels.machine import (
     NO_REGISTER,
@@ -53,23 +54,23 @@ def _write_product(workshop: Record, genome: Record, term: int) -> int:
 
 
 @kernel
-def _anchor_term(genome: Record, group: int) -> int:
+def _anchor_term(genome: Record, group: int, argument: int) -> int:
     """The term whose coefficient stays put in a group that has a scale to spare."""
     anchor, best = NOWHERE, -1.0
     term, end = group + 1, end_of(genome, group)
     while term < end:
         gene = genome.genes[term]
         steadiness = (1e-9 if end_of(genome, term) > term + 1 else 0.0) if gene.is_fresh else abs(gene.value)
-        if steadiness > best:
+        if steadiness > best and gene.argument == argument:
             anchor, best = term, steadiness
         term = end_of(genome, term)
     return anchor
 
 
 @kernel
-def _write_sum(workshop: Record, genome: Record, group: int, argument: int) -> int:
+def _write_sum(workshop: Record, genome: Record, group: int, argument: int, is_anchored: bool) -> int:
     machine, function = workshop.machine, genome.genes[group].function
-    anchor = _anchor_term(genome, group) if group and has_spare_scale(genome, group) else NOWHERE
+    anchor = _anchor_term(genome, group, argument) if is_anchored else NOWHERE
     is_periodic = Op.SIN <= function <= Op.TAN
     result, end = NO_REGISTER, end_of(genome, group)
     for constants_turn in (False, True):  # an offset is drawn to suit the rest of the sum, so it comes last
@@ -98,7 +99,7 @@ def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) 
     function = genome.genes[group].function
     first = second = third = NO_REGISTER
     for argument in range(grammar.arities[function]):
-        third = _write_sum(workshop, genome, group, argument)
+        third = _write_sum(workshop, genome, group, argument, has_spare_scale(genome, group))
         first = third if argument == 0 else first
         second = third if argument <= 1 else second
     workshop.sum_register_of[group] = first
@@ -111,8 +112,13 @@ def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) 
 def write_program(workshop: Record, genome: Record, grammar: Record, frame: Record) -> None:
     machine = workshop.machine
     clear_program(machine)
-    solves_terms = frame.site_count == 0 or frame.is_linear
-    machine.term_count = unwritten_terms = child_count(genome, 0) if solves_terms else 0
+    solves_terms = frame.is_linear or not (frame.site_count or frame.is_form)
+    unwritten_terms = child_count(genome, 0) if solves_terms else 0
+    machine.term_count = unwritten_terms + frame.solved_count
+    if frame.is_form:
+        for index in range(genome.constant_count, frame.searched_count + frame.solved_count):
+            genome.constants[index] = frame.guesses[index, 0]
+        begin_form(machine, frame, genome.constants, genome.constant_count == 0)
     for index in range(genome.length - 1, 0, -1):
         gene = genome.genes[index]
         workshop.parameter_of[index] = NOWHERE
@@ -124,18 +130,27 @@ def write_program(workshop: Record, genome: Record, grammar: Record, frame: Reco
             register = _write_product(workshop, genome, index)
         workshop.register_of[index] = register
         if gene.depth == 1 and solves_terms:
+            register = write_number(machine, 1.0) if register == NO_REGISTER else register
+            if frame.is_form:
+                register = write(machine, Op.MUL, register, machine.part_registers[gene.argument % frame.part_count])
             unwritten_terms -= 1
-            machine.terms[unwritten_terms] = write_number(machine, 1.0) if register == NO_REGISTER else register
-            machine.coefficients[unwritten_terms] = gene.value
+            machine.terms[unwritten_terms], machine.coefficients[unwritten_terms] = register, gene.value
             workshop.parameter_of[index] = unwritten_terms
-    if not solves_terms:
-        machine.output = _write_sum(workshop, genome, 0, 0)
+    if frame.is_form:
+        for part in range(0 if solves_terms else frame.part_count):
+            bred = _write_sum(workshop, genome, 0, part, frame.held_parts & (1 << part) != 0)
+            machine.part_registers[part] = write_with_number(machine, Op.SCALE, bred, frame.part_sizes[part])
+        end_form(machine, frame, genome.constants)
+    elif not solves_terms:
+        machine.output = _write_sum(workshop, genome, 0, 0, False)
     apply_frame(machine, frame)
 
 
 @kernel
-def read_values(workshop: Record, genome: Record) -> None:
+def read_values(workshop: Record, genome: Record, frame: Record) -> None:
     for index in range(1, genome.length):
         genome.genes[index].is_fresh = False
         if workshop.parameter_of[index] != NOWHERE:
             genome.genes[index].value = get_parameter(workshop.machine, workshop.parameter_of[index])
+    genome.constant_count = frame.searched_count + frame.solved_count
+    read_form(workshop.machine, frame, genome.constants)

@@ -30,26 +30,32 @@ class ScaledData:
                 origin = shortest_decimal(low - (high - low) / 2, (high - low) * 0.6)[0]
                 self.origins[f"{name} shifted"] = name, origin
                 columns[f"{name} shifted"] = column - origin
-        self.problem = Problem(columns or problem.columns, problem.target, problem.framing)  # in the user's units
+        self.problem = problem.with_columns(columns or problem.columns)  # in the user's units
         self.scales = [_typical_size(column) for column in self.problem.columns.values()]
         self._columns = [
             column / scale for column, scale in zip(self.problem.columns.values(), self.scales, strict=True)
         ]
         # Only without a frame does scaling the target just scale the model.
-        self.output_scale = 1.0 if problem.framing else problem.spread
-        self._target = problem.target / self.output_scale
+        self._target_scale = 1.0 if problem.framing else problem.spread
+        self._target = problem.target / self._target_scale
+        parts = problem.framing.template.parts if problem.framing.template else [self.problem.columns]
+        self.part_starts = np.cumsum([0, *map(len, parts)]).tolist()
+        sizes = problem.framing.record["part_sizes"][: len(parts)].tolist()
+        self.output_scales = sizes if problem.framing.template else [self._target_scale]  # one for each part
         self._frame = with_input_scale(problem.framing.record, 1 / self.scales[0])
 
     def stage(self, chosen: IntArray, is_relative: bool) -> Stage:
         """Some of the rows. Relative weights let small values of the target count as much as large ones."""
         target = self._target[chosen]
-        weights = np.full(len(chosen), self.output_scale / self.problem.spread)
-        if is_relative and not self.problem.framing:
+        weights = np.full(len(chosen), self._target_scale / self.problem.spread)
+        if self.problem.weights is not None:
+            weights *= self.problem.weights[chosen]
+        elif is_relative and not self.problem.framing.has_sites and not self.problem.has_classes:
             weights /= np.abs(target) + max(float(np.quantile(np.abs(self._target), 0.2)) or 1.0, 1e-30)
             mean = np.average(target, weights=weights**2)
             weights /= root_mean_square(weights * (target - mean)) or 1.0
         weights /= math.sqrt(len(chosen))
-        columns = (*self._columns, *self.problem.framing.columns)
+        columns = (*self._columns, *self.problem.framing.columns.values())
         rows = rows_to_fit([column[chosen] for column in columns], target, weights, self._frame)
         return Stage(rows, len(chosen), self.problem.exact_loss)
 

@@ -5,17 +5,19 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from gpstudio.kernels.frames import MAX_CONSTANTS
 from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.archive import Genomes
 from gpstudio.search.auto.genome import BRACKETS, MAX_GENES, SPARE_GENES, Kind
 
-_GENOME_FIELDS = ("length", "cost", "shape", "family", "screening_loss", "loss")
+_GENOME_FIELDS = ("length", "cost", "shape", "family", "screening_loss", "loss", "constant_count")
 _GENE_FIELDS = ("kind", "depth", "function", "argument", "variable", "is_free", "is_plain", "value")
 
 
 def packed(genomes: Genomes, name: str) -> dict[str, np.ndarray]:
     genes = genomes["genes"][_in_use(genomes)]
     arrays = {f"{name}_{field}": genomes[field].copy() for field in _GENOME_FIELDS}
+    arrays[f"{name}_constants"] = genomes["constants"][_constants_in_use(genomes)]
     return arrays | {f"{name}_gene_{field}": genes[field].copy() for field in _GENE_FIELDS}
 
 
@@ -25,11 +27,13 @@ def unpack_into(
     name: str,
     cost_per_level: int,
     variable_count: int,
+    part_count: int,
     functions: Collection[str],
 ) -> None:
     """Fill an empty archive. Raises ValueError or LookupError unless the arrays hold well-formed genomes for it."""
     for field in _GENOME_FIELDS:
         genomes[field] = arrays[f"{name}_{field}"]
+    genomes["constants"][_constants_in_use(genomes)] = arrays[f"{name}_constants"]
     in_use, genes = _in_use(genomes), genomes["genes"]
     for field in _GENE_FIELDS:
         genes[field][in_use] = arrays[f"{name}_gene_{field}"]
@@ -47,11 +51,16 @@ def unpack_into(
         has_parent[in_use[..., 1:]],
         np.where(depths % 2, kinds == Kind.TERM, np.isin(kinds, (Kind.VARIABLE, Kind.GROUP)))[in_use],
         genes["variable"] < variable_count,
-        genes["argument"] < 3,
+        (genes["argument"] < np.where(depths == 1, part_count, 3))[in_use],
+        (genomes["constant_count"] >= 0) & (genomes["constant_count"] <= MAX_CONSTANTS),
         np.isin(genes["function"], [BRACKETS, *(Op[function.upper()] for function in functions)]),
     )
     if not all(check.all() for check in checks):
         raise ValueError(f"its {name} are not well formed")
+
+
+def _constants_in_use(genomes: Genomes) -> np.ndarray:
+    return np.arange(MAX_CONSTANTS) < genomes["constant_count"][..., None]
 
 
 def _in_use(genomes: Genomes) -> np.ndarray:

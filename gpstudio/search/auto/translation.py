@@ -1,6 +1,7 @@
 """Between genomes, in scaled units, and sums of products in the user's."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from gpstudio.search.auto.genome import BRACKETS, GENE, Kind
 from gpstudio.search.auto.scaling import ScaledData
 
 
-def decode(genome: Record, data: ScaledData) -> Sum:
-    """Raises ArithmeticError or ValueError if a number leaves the range of doubles in the user's units."""
+def decode(genome: Record, data: ScaledData) -> list[Sum]:
+    """One sum for each part. Raises ArithmeticError or ValueError if a number overflows in the user's units."""
     # What each depth has gathered for the next gene above it: terms with their arguments, or factors.
     terms: dict[int, list[tuple[int, Term]]] = {}
     factors: dict[int, list[Factor]] = {}
@@ -33,11 +34,14 @@ def decode(genome: Record, data: ScaledData) -> Sum:
             places = range(FUNCTIONS[name].arity)
             base = apply(name, *(add(term for its_place, term in inside if its_place == place) for place in places))
         factors.setdefault(depth, []).append(Factor(base, value if is_free else Exact(value)))
-    return scaled(add(term for _, term in terms[1]), data.output_scale)
+    return [
+        scaled(add(term for its_part, term in terms[1] if its_part == part), scale)
+        for part, scale in enumerate(data.output_scales)
+    ]
 
 
-def encode(form: Sum, data: ScaledData) -> np.ndarray:
-    """The genes of a form. Raises ValueError if it uses a column that the breeder does not."""
+def encode(parts: Sequence[Sum], data: ScaledData) -> np.ndarray:
+    """The genes of one sum for each part. Raises ValueError if one uses a column that the breeder does not."""
     genes = [(Kind.GROUP, 0, BRACKETS, 0, 0, False, False, False, 1.0)]
 
     def add_sum(inner: Sum, depth: int, argument: int) -> None:
@@ -53,5 +57,6 @@ def encode(form: Sum, data: ScaledData) -> np.ndarray:
                 for place, argument_sum in enumerate(inner_sums(factor)):
                     add_sum(argument_sum, depth + 2, place)
 
-    add_sum(scaled(form, 1 / data.output_scale), 1, 0)
+    for part, (form, scale) in enumerate(zip(parts, data.output_scales, strict=True)):
+        add_sum(scaled(form, 1 / scale), 1, part)
     return np.array(genes, GENE)

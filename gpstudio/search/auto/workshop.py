@@ -4,7 +4,7 @@ import numpy as np
 
 from gpstudio.kernels.blocks import ROWS
 from gpstudio.kernels.compilation import struct
-from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, Op
+from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, MAX_PARTS, Op
 from gpstudio.search.auto.genome import GENOME, MAX_GENES
 
 MAX_VARIABLES = 2048
@@ -17,6 +17,9 @@ GRAMMAR = struct(
     variable_count=np.int64,
     scales=(np.float64, (MAX_VARIABLES,)),  # a column as the user has it is the scaled column times this
     is_positive=(np.uint8, (MAX_VARIABLES,)),
+    part_count=np.int64,
+    part_starts=(np.int64, (MAX_PARTS + 1,)),  # each part takes the variables from its start to the next
+    needs_every_part=np.bool_,
     function_count=np.int64,
     functions=(np.int64, (MAX_CHOICES,)),
     bend_count=np.int64,
