@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 from scipy.special import stdtrit
 
+from gpstudio.analysis.linearising import as_least_squares, target_per_residual
 from gpstudio.analysis.noise import Method, Noise, study_noise
-from gpstudio.analysis.ranges import Fitted, training_rows
+from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import format_number
-from gpstudio.expression.tree import Constant, Node, Path, walk_with_paths
+from gpstudio.expression.tree import Constant, Node, Path, variables, walk_with_paths
 from gpstudio.kernels.evaluation import evaluate, jacobian
+from gpstudio.problem.objective import Objective
 from gpstudio.wording import listed
 
 LEVEL = 0.95
 ASSUMPTION = "They assume that the form of the equation is right."
-_NOT_FITTED = "There are no error bars, since the constants are not at their least-squares values. A refit gives them."
 
 _REDUNDANT = 1e-10  # a direction whose singular value is below this share of the largest changes nothing
 _ENTANGLED = 0.9999  # the correlation past which two constants trade off almost freely
@@ -49,6 +51,7 @@ class Uncertainty:
     noise: Noise | None = None  # None if nothing can be said; the warning then gives the cause
     warning: str | None = None  # a sentence, such as on constants that cannot be told apart
     root: FloatArray | None = None  # the covariance of the constants is root @ root.T
+    objective: Objective | None = None
 
     @property
     def method(self) -> Method | None:
@@ -63,14 +66,14 @@ class Uncertainty:
     def bands(self, columns: Mapping[str, FloatArray], row_count: int) -> Bands:
         """At any points, such as the data's rows or a grid."""
         fit = evaluate(self.tree, columns, row_count)
-        if self.noise is None or self.root is None:
+        if self.noise is None or self.root is None or self.objective is None:
             return Bands(fit, np.full(row_count, np.nan), np.full(row_count, np.nan))
         with np.errstate(all="ignore"):
             of_curve = np.hypot.reduce(jacobian(self.tree, columns, row_count) @ self.root, axis=1, initial=0.0)
             of_curve[np.isnan(fit)] = np.nan
             confidence = _quantile(self.noise.freedom) * of_curve
-            scatter = _quantile(self.noise.scatter_freedom) * self.noise.scatter(fit)
-            return Bands(fit, confidence, np.hypot(confidence, scatter))
+            scatter = self.noise.scatter(fit) * target_per_residual(self.objective, columns, fit)
+            return Bands(fit, confidence, np.hypot(confidence, _quantile(self.noise.scatter_freedom) * scatter))
 
 
 def estimate_uncertainty(model: Fitted, dataset: Dataset) -> Uncertainty:
@@ -78,44 +81,69 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset) -> Uncertainty:
     tree = model.tree
     if dataset.goal:
         return Uncertainty(tree, warning="Error bars are only for a formula that is fitted to the target itself.")
-    free = [(path, node) for path, node in walk_with_paths(tree) if isinstance(node, Constant) and not node.fixed]
-    names = [node.name or f"c{number}" for number, (_, node) in enumerate(free, 1)]
+    free = _named_constants(tree)
 
-    def estimates(stderrs: list[float], reach: float = 0.0) -> tuple[ConstantEstimate, ...]:
+    def estimates(stderrs: FloatArray, reaches: FloatArray) -> tuple[ConstantEstimate, ...]:
         return tuple(
-            ConstantEstimate(path, name, node.value, error, (node.value - reach * error, node.value + reach * error))
+            ConstantEstimate(path, name, value, error, (value - reach, value + reach))
             if math.isfinite(error)
-            else ConstantEstimate(path, name, node.value, None, None)
-            for (path, node), name, error in zip(free, names, stderrs, strict=True)
+            else ConstantEstimate(path, name, value, None, None)
+            for (path, name, value), error, reach in zip(free, stderrs.tolist(), reaches.tolist(), strict=True)
         )
 
-    columns, observed = training_rows(model, dataset)
-    fit = evaluate(tree, columns, len(observed))
-    with np.errstate(over="ignore"):
-        residuals = observed - fit
-    unknown = estimates([math.nan] * len(free))
+    def without_error_bars(cause: str) -> Uncertainty:
+        return Uncertainty(
+            tree, estimates(*np.full((2, len(free)), np.nan)), warning=f"There are no error bars, since {cause}"
+        )
+
+    if dataset.loss == "worst-case":
+        return without_error_bars("only a few rows decide a worst-case fit.")
+    used = dataset if dataset.statement else replace(dataset, inputs=variables(tree))
+    objective = Objective.of(used, model.fitted_on_all_rows)
+    slopes, residuals, compared = as_least_squares(objective, tree)
     if not np.isfinite(residuals).all():
-        return Uncertainty(tree, unknown, warning="There are no error bars, since the model is undefined on some rows.")
+        return without_error_bars("the model is undefined on some rows.")
+    # A constant that a bound holds back is as good as fixed.
+    is_held = np.array([value in objective.problem.bounds.get(name, ()) for _, name, value in free], bool)
+    slopes[:, is_held] = 0.0
     # Each column is scaled to length 1, so that the size and unit of a constant play no part.
-    slopes = np.nan_to_num(jacobian(tree, columns, len(observed)), posinf=0.0, neginf=0.0)
-    lengths = np.array([root_mean_square(slope) * math.sqrt(len(observed)) or 1.0 for slope in slopes.T])
+    lengths = np.array([root_mean_square(slope) * math.sqrt(len(residuals)) or 1.0 for slope in slopes.T])
     basis, singular, directions = np.linalg.svd(slopes / lengths, full_matrices=False)
     rank = int(np.count_nonzero(singular > _REDUNDANT * singular.max(initial=0.0)))
-    if len(observed) <= rank:
-        return Uncertainty(
-            tree, unknown, warning="There are no error bars, since there are no more rows than constants."
-        )
-    if _is_off_its_best_fit(basis[:, :rank], residuals, fit):
-        return Uncertainty(tree, unknown, warning=_NOT_FITTED)
+    if len(residuals) <= rank:
+        return without_error_bars("there are no more rows than constants.")
+    if dataset.loss == "log-loss" and objective.error(tree) < 1 + 1e-3:
+        return without_error_bars("the formula parts the two classes completely, and any steeper one would too.")
+    if _is_off_its_best_fit(basis[:, :rank], residuals, compared):
+        return without_error_bars("the constants are not at their best values. A refit gives them.")
 
-    noise = study_noise(basis[:, :rank], residuals, fit)
+    noise = study_noise(basis[:, :rank], residuals, objective.problem.predicted(tree))
     shape = directions[:rank].T / singular[:rank]
     root = shape @ noise.root / lengths[:, None]
     undetermined = np.square(directions[:rank]).sum(axis=0) < 1 - 1e-8
     stderrs = np.where(undetermined, np.nan, np.hypot.reduce(root, axis=1, initial=0.0))
-    shown = [f"{name} = {format_number(node.value, 4)}" for name, (_, node) in zip(names, free, strict=True)]
-    warning = _warning(shown, undetermined, shape, stderrs / [abs(node.value) or 1.0 for _, node in free])
-    return Uncertainty(tree, estimates(stderrs.tolist(), _quantile(noise.freedom)), noise, warning, root)
+    reaches = _quantile(noise.freedom) * stderrs
+    shown = [f"{name} = {format_number(value, 4)}" for _, name, value in free]
+    undetermined &= ~is_held
+    warning = _warning(shown, undetermined, shape, stderrs / [abs(value) or 1.0 for _, _, value in free])
+    if dataset.statement and dataset.statement.is_fixed and noise.method is not Method.ORDINARY:
+        # A curve fit's standard errors are the ones that its users know from every other program.
+        deviation = root_mean_square(residuals) * math.sqrt(len(residuals) / (len(residuals) - rank))
+        stderrs = np.where(np.isnan(stderrs), np.nan, deviation * np.hypot.reduce(shape, axis=1, initial=0.0) / lengths)
+        warning = " ".join(filter(None, ("The standard errors are the ordinary ones.", warning)))
+    return Uncertainty(tree, estimates(stderrs, reaches), noise, warning, root, objective)
+
+
+def _named_constants(tree: Node) -> list[tuple[Path, str, float]]:
+    """The first place, name and value of each of `free_constants(tree)`."""
+    free = [(path, node) for path, node in walk_with_paths(tree) if isinstance(node, Constant) and not node.fixed]
+    taken = {node.name for _, node in free}
+    unused = (name for number in count(1) if (name := f"c{number}") not in taken)
+    named: dict[str, tuple[Path, str, float]] = {}
+    for path, node in free:
+        name = node.name or next(unused)
+        named.setdefault(name, (path, name, node.value))
+    return list(named.values())
 
 
 def _is_off_its_best_fit(basis: FloatArray, residuals: FloatArray, fit: FloatArray) -> bool:
@@ -136,7 +164,7 @@ def _warning(shown: list[str], undetermined: BoolArray, shape: FloatArray, relat
         return f"The constant {those(undetermined)} has no effect on these rows, so the data do not determine it."
     if undetermined.any():
         return f"The constants {those(undetermined)} cannot be told apart: other values fit the data just as well."
-    unit = shape / np.linalg.norm(shape, axis=1, keepdims=True)
+    unit = shape / np.maximum(np.linalg.norm(shape, axis=1, keepdims=True), 1e-300)
     correlation = np.abs(unit @ unit.T - np.eye(len(unit)))
     entangled = (correlation > _ENTANGLED).any(axis=1) & (relative_errors > 0.25)
     if entangled.sum() > 1:

@@ -129,7 +129,9 @@ class _Painter:
         curves = self.selection.snapshot.curves
         generations, best = [point.generation for point in curves], [point.best_error for point in curves]
         plot.add(Mark.LINE if len(curves) > 1 else Mark.CIRCLES, generations, best, _TRAINING, 2.5, "best")
-        plot.add(Mark.DOTS, generations, [point.median_error for point in curves], "grey", 1.6, "median")
+        plot.add(
+            Mark.DOTS, generations, np.array([point.median_error for point in curves], float), "grey", 1.6, "median"
+        )
         if any(point.held_out_error is not None for point in curves):
             errors = np.array([point.held_out_error for point in curves], dtype=float)
             plot.add(Mark.DASHES, generations, errors, _HELD_OUT, 1.6, self.terms.held_out.lower())

@@ -68,8 +68,8 @@ def _number(tree: Node) -> float | None:
     match tree:
         case Constant(value):
             return value
-        case Call("neg", (operand,)) if (value := _number(operand)) is not None:
-            return -value
+        case Call("neg", (operand,)) if (inner := _number(operand)) is not None:
+            return -inner
         case Call("add" | "sub" | "mul" | "div" as function, operands):
             left, right = map(_number, operands)
             if left is not None and right:

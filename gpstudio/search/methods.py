@@ -33,12 +33,12 @@ def check_method(dataset: Dataset, settings: SearchSettings) -> None:
         raise InputError(f"The method {method} counts errors as its paper does. For {choice}, choose the method auto.")
     if statement and statement.is_fixed and method != "auto":
         raise InputError(f"The method {method} evolves a formula. To fit a fixed one, choose the method auto.")
-    if statement and not statement.is_fixed and breeds_plain_trees(settings):
-        if len({unknown.function for unknown in statement.unknowns}) > 1 or free_constants(statement.right):
-            raise InputError(
-                "A target line with constants or several functions to evolve needs the method auto, "
-                "with addition, multiplication and constants among the building blocks."
-            )
+    names = {unknown.function for unknown in statement.unknowns} if statement else ()
+    if statement and names and breeds_plain_trees(settings) and (len(names) > 1 or free_constants(statement.right)):
+        raise InputError(
+            "A target line with constants or several functions to evolve needs the method auto, "
+            "with addition, multiplication and constants among the building blocks."
+        )
 
 
 def create_method(question: Question, problem: Problem, settings: SearchSettings) -> Method:

@@ -3,6 +3,11 @@
 import numpy as np
 
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.holdout import Holdout
+from gpstudio.data.lines import read_line
+from gpstudio.data.preparing import build_dataset
+from gpstudio.data.recipe import default_recipe
+from gpstudio.data.table import Table
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
 
@@ -19,9 +24,16 @@ def limits(generations, jobs=None):
 
 def search(dataset, generations=25, **settings):
     snapshot = Run(dataset, SearchSettings.checked(**settings)).finish(limits(generations))
-    assert snapshot.failure is None
+    assert snapshot.failure is None, snapshot.failure
     return snapshot
 
 
 def formulas(snapshot):
     return [model.formula for model in snapshot.front]
+
+
+def asked(line, loss=None, weighting=None, **columns):
+    """The dataset of a target line, with no rows held out."""
+    table = Table.from_arrays(columns.values(), list(columns))
+    recipe = read_line(table, default_recipe(table, holdout_fraction=0), line).recipe
+    return build_dataset(table, recipe.changed(loss=loss, weighting=weighting, holdout=Holdout()))
