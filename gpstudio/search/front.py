@@ -1,6 +1,7 @@
 """Keeping a run's front up to date: each finalist is scored once, however many snapshots it lasts."""
 
 import math
+from dataclasses import replace
 
 from gpstudio.expression.tree import Constant, Node, size
 from gpstudio.problem.question import Question
@@ -36,4 +37,8 @@ class Front:
 
     def _model_of(self, found: Node) -> Model | None:
         answer = self._question.fitted_answer(found) if self._is_auto else self._question.answer(found)
-        return self._method.annotated(self._scorer.score(answer)) if answer else None
+        if answer is None:
+            return None
+        # The method knows the tree only as it found it.
+        noted = self._method.annotated(replace(self._scorer.score(answer), tree=found))
+        return replace(noted, tree=answer, simplified=noted.simplified and self._question.answer(noted.simplified))

@@ -42,7 +42,6 @@ def check_method(dataset: Dataset, settings: SearchSettings) -> None:
 
 
 def create_method(question: Question, problem: Problem, settings: SearchSettings) -> Method:
-    check_method(question.dataset, settings)
     if settings.method == "koza":
         return KozaMethod(problem, settings)
     if settings.method == "gp-de":

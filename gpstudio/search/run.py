@@ -20,7 +20,7 @@ from gpstudio.search.control import Control
 from gpstudio.search.curves import Curves
 from gpstudio.search.front import Front
 from gpstudio.search.method import Method
-from gpstudio.search.methods import breeds_plain_trees, create_method
+from gpstudio.search.methods import breeds_plain_trees, check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
@@ -83,14 +83,15 @@ class Run:
         self._suggestions: deque[Node] = deque()
         self._saved = state
         self._is_set_up = False
-        # An equation is set up with the kernels, so it has to wait for them.
-        if dataset.goal is None:
+        check_method(dataset, settings)
+        # Anything but the plain question is set up with the kernels, so it has to wait for them.
+        if not (dataset.goal or dataset.statement or dataset.loss == "logarithmic"):
             self._set_up()
 
     def _set_up(self) -> None:
         if self._is_set_up:
             return
-        question = question_of(self.dataset)
+        self._question = question = question_of(self.dataset)
         self._problem = question.problem()
         self._method: Method = create_method(question, self._problem, self.settings)
         self._front = Front(question, self._problem, self._method, self.settings)
@@ -169,7 +170,8 @@ class Run:
                     stretch.sit_out_pause()
                     continue
                 while self._suggestions:
-                    self._method.suggest(self._suggestions.popleft())
+                    if found := self._question.as_found(self._suggestions.popleft()):
+                        self._method.suggest(found)
                 workers.start(self._method.batches(self._generation, workers.halt))
                 # The workers only read the state, so the last generation is tidied while they breed the next.
                 if is_live and self._generation and stretch.seconds >= next_snapshot:
@@ -190,6 +192,8 @@ class Run:
 
     def _ending(self, stretch: _Stretch) -> Ending | None:
         if (self._problem.is_constant and self.settings.constants) or self._method.is_finished(self._generation):
+            if self.dataset.statement and self.dataset.statement.is_fixed:
+                return Ending.CONVERGED
             is_near_miss = self.settings.method == "gp-de" and self._problem.exact_loss < self._best_loss < math.inf
             return Ending.ERROR_LIMIT if is_near_miss else Ending.EXACT
         if self._generation - stretch.first_generation >= (stretch.limits.generations or math.inf):

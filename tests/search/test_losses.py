@@ -6,7 +6,6 @@ from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.data.losses import Weighting
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
-from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import free_constants, with_free_constants
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.problem.losses import listed_error
