@@ -41,7 +41,8 @@ def without_library_noise() -> Iterator[None]:
 class ProgressLine:
     """One line that is redrawn on a terminal, and a line every few seconds in a log."""
 
-    def __init__(self) -> None:
+    def __init__(self, error_name: str) -> None:
+        self._error_name = error_name
         self._drawn = 0
         self._next_log_line = 0.0
         self._errors: dict[str, float] = {}
@@ -49,8 +50,8 @@ class ProgressLine:
     def show(self, snapshot: "Snapshot", target: str = "") -> None:
         """The equations of a system name their targets, and share the line."""
         if target and snapshot.recommended:
-            self._errors[target] = snapshot.recommended.training.rmse
-        text = _describe(snapshot, self._errors)
+            self._errors[target] = snapshot.recommended.training.error
+        text = _describe(snapshot, self._error_name, self._errors)
         if sys.stderr.isatty():
             text = text[: shutil.get_terminal_size().columns - 1]
             print("\r" + text.ljust(self._drawn), end="", file=sys.stderr, flush=True)
@@ -65,15 +66,13 @@ class ProgressLine:
             self._drawn = 0
 
 
-def _describe(snapshot: "Snapshot", errors: dict[str, float]) -> str:
+def _describe(snapshot: "Snapshot", error_name: str, errors: dict[str, float]) -> str:
     share = "" if snapshot.progress is None else f"{snapshot.progress:4.0%}  "
     if snapshot.compiling:
         return f"{share}Compiling the engine for this machine. This happens only once."
-    if errors:
-        return f"{share}{snapshot.elapsed:.1f} s, RMSE " + ", ".join(f"{name} {errors[name]:.4g}" for name in errors)
+    if each := ", ".join(f"{name} {error:.4g}" for name, error in errors.items()):
+        return f"{share}{snapshot.elapsed:.1f} s, {error_name} {each}"
     text = f"{share}{snapshot.elapsed:.1f} s, generation {snapshot.generation:,}"
     if model := snapshot.recommended:
-        text += (
-            f", {'RMSE' if snapshot.is_exact is None else 'residual'} {model.training.rmse:.4g}: {model.short_formula}"
-        )
+        text += f", {error_name} {model.training.error:.4g}: {model.short_formula}"
     return text

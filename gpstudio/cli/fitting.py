@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gpstudio.cli import whole_summary
 from gpstudio.cli.console import ProgressLine, tell
+from gpstudio.data.terms import error_name
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
 from gpstudio.project.project import Project, RunRecord
@@ -71,7 +72,7 @@ def fit(project: Project, asked: Project, destination: Path | None, as_json: boo
 
 
 def _search(project: Project, run: RunRecord, control: Control, destination: Path | None) -> None:
-    engines, progress = [equation.engine() for equation in run.equations], ProgressLine()
+    engines, progress = [equation.engine() for equation in run.equations], ProgressLine(error_name(run.dataset))
     next_saves = [time.monotonic() + _SECONDS_BETWEEN_SAVES] * len(engines)
     for place, snapshot in advance_in_turn(engines, project.limits, control):
         equation = run.equations[place]

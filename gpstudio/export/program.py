@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from gpstudio import __version__
 from gpstudio.data.goals import Equation
+from gpstudio.data.terms import error_name
 from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves, variables
@@ -80,8 +81,10 @@ def heading(undefined: str) -> list[str]:
 def describe(model: Model, selection: Selection) -> list[str]:
     """A model's size, errors and cautions, a sentence each."""
     scope = "all rows" if model.fitted_on_all_rows else "the training rows"
-    held_out = f", {model.held_out.rmse:.6g} on the held-out rows" if model.held_out else ""
-    lines = [f"Size {model.complexity}. RMSE {model.training.rmse:.6g} on {scope}{held_out}."]
+    held_out = f", {model.held_out.error:.6g} on the held-out rows" if model.held_out else ""
+    lines = [
+        f"Size {model.complexity}. {error_name(selection.dataset)} {model.training.error:.6g} on {scope}{held_out}."
+    ]
     if isinstance(goal := selection.dataset.goal, Equation):
         # repr() keeps the user's text on one line and closes it with a quote.
         residual = f"Size {model.complexity}. Largest residual {model.largest_residual:.2g}."

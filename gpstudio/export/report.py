@@ -5,15 +5,18 @@ import base64
 from jinja2 import Environment, StrictUndefined
 
 from gpstudio import __version__
+from gpstudio.analysis.classes import has_classes, judge_classes
 from gpstudio.analysis.influence import input_importance
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import root_mean_square
 from gpstudio.data.goals import Equation, terms_for
+from gpstudio.data.terms import error_name
 from gpstudio.export.latex import format_equation
 from gpstudio.export.report_plots import plots
 from gpstudio.export.selection import Selection
 from gpstudio.export.typesetting import typeset_svg
 from gpstudio.expression.printer import format_formula, format_number
+from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.expression.tree import Constant, walk
 from gpstudio.resources import resource_path
 from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
@@ -46,6 +49,10 @@ def _part(selection: Selection, is_first: bool, is_last: bool) -> str:
         verdict=selection.verdict(model),
         lists_roots=selection.lists_roots,
         terms=terms_for(dataset.goal),
+        error_name=error_name(dataset),
+        classes=judge_classes(model, dataset) if has_classes(dataset) else None,
+        names=constant_names(model.tree),
+        by_name=format_formula(with_constant_names(model.tree)),
         equation=equation,
         uncertainty=uncertainty,
         snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],

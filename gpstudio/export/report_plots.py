@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from gpstudio.analysis.classes import has_classes, judge_classes
 from gpstudio.analysis.influence import response_curve
 from gpstudio.analysis.solutions import Drawing, answer_drawing, check_drawing
 from gpstudio.analysis.uncertainty import Uncertainty
 from gpstudio.arrays import FloatArray
 from gpstudio.data.goals import terms_for
+from gpstudio.data.terms import error_name
 from gpstudio.export.selection import Selection
 from gpstudio.export.svg_plot import Mark, Plot
 from gpstudio.kernels.evaluation import evaluate
@@ -27,12 +29,15 @@ def plots(selection: Selection, uncertainty: Uncertainty, inputs: list[str]) -> 
     ]
     if selection.dataset.goal:
         drawn += [(drawing.title, painter.drawing(drawing)) for drawing in _goal_drawings(selection)]
+    elif has_classes(selection.dataset):
+        drawn.append(("ROC curve", painter.roc()))
     else:
         drawn.append(("Predicted against observed", painter.predicted_against_observed()))
         drawn.append(("Residuals in row order", painter.residuals()))
-    if not selection.lists_roots:
+    is_curve_fit = selection.dataset.statement and selection.dataset.statement.is_fixed
+    if not (selection.lists_roots or is_curve_fit):
         drawn.append((f"{painter.terms.error} against size", painter.front()))
-    if selection.snapshot.curves:
+    if selection.snapshot.curves and not is_curve_fit:
         drawn.append(("The search's progress", painter.progress()))
     return [(title, plot.svg()) for title, plot in drawn]
 
@@ -106,6 +111,15 @@ class _Painter:
         plot.add(Mark.LINE, ends, ends, _MODEL, 1)
         return plot
 
+    def roc(self) -> Plot:
+        plot = Plot("false positive rate", "true positive rate")
+        plot.add(Mark.DOTS, [0, 1], [0, 1], "grey", 1.6)
+        looks = ((Mark.LINE, _TRAINING, "training"), (Mark.DASHES, _HELD_OUT, "held out"))
+        for scores, (mark, colour, name) in zip(judge_classes(self.selection.chosen, self.dataset), looks, strict=True):
+            if scores and scores.roc:
+                plot.add(mark, *scores.roc, colour, 2, name)
+        return plot
+
     def residuals(self) -> Plot:
         plot = Plot("row", "observed − predicted", whole_x=True)
         self.points(plot, self.rows + 1.0, self.observed - self.predicted)
@@ -113,19 +127,19 @@ class _Painter:
         return plot
 
     def front(self) -> Plot:
-        plot = Plot("size", "RMSE", whole_x=True, log_y=True)
+        plot = Plot("size", error_name(self.dataset), whole_x=True, log_y=True)
         models, chosen = self.selection.models, self.selection.chosen
-        sizes, errors = [model.complexity for model in models], [model.training.rmse for model in models]
+        sizes, errors = [model.complexity for model in models], [model.training.error for model in models]
         plot.add(Mark.LINE, sizes, errors, _TRAINING, 1.6)
         plot.add(Mark.CIRCLES, sizes, errors, _TRAINING, 6, self.terms.training.lower())
         if any(model.held_out for model in models):
-            errors = [model.held_out.rmse if model.held_out else np.nan for model in models]
+            errors = [model.held_out.error if model.held_out else np.nan for model in models]
             plot.add(Mark.TRIANGLES, sizes, errors, _HELD_OUT, 7, self.terms.held_out.lower())
-        plot.add(Mark.RINGS, chosen.complexity, chosen.training.rmse, _MODEL, 13, "this model")
+        plot.add(Mark.RINGS, chosen.complexity, chosen.training.error, _MODEL, 13, "this model")
         return plot
 
     def progress(self) -> Plot:
-        plot = Plot("generation", "RMSE", whole_x=True, log_y=True)
+        plot = Plot("generation", error_name(self.dataset), whole_x=True, log_y=True)
         curves = self.selection.snapshot.curves
         generations, best = [point.generation for point in curves], [point.best_error for point in curves]
         plot.add(Mark.LINE if len(curves) > 1 else Mark.CIRCLES, generations, best, _TRAINING, 2.5, "best")

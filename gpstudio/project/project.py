@@ -55,7 +55,7 @@ class RunRecord:
     def models(self) -> tuple[Model, ...]:
         """The front and the user's own models, by rising size."""
         distinct = dict.fromkeys((*self.snapshot.front, *self.own_models))
-        return tuple(sorted(distinct, key=lambda model: (model.complexity, model.training.rmse)))
+        return tuple(sorted(distinct, key=lambda model: (model.complexity, model.training.error)))
 
     def model(self, size: int | None = None) -> Model:
         """The best model of a size, or else the recommended one."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from gpstudio.errors import InputError
 from gpstudio.ui import theme
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import action
@@ -46,6 +47,8 @@ class SearchControls(QObject):
 
     def _carry_on(self) -> None:
         self._check_settings()
+        if not self._workspace.can_continue:
+            raise InputError("What you have just typed asks another question than this run did. Press Run instead.")
         self._workspace.carry_on()
 
     def _enable(self) -> None:

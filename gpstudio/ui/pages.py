@@ -10,13 +10,15 @@ from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
 from gpstudio.ui.panels.inputs import InputsPanel, ResponsePanel
+from gpstudio.ui.panels.kinds import has_classes, has_only_its_fit, is_curve_fit
 from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
+from gpstudio.ui.panels.roc import RocPanel
 from gpstudio.ui.panels.runs import EquationChoice, RunChoice
 from gpstudio.ui.panels.tree import TreePanel
 from gpstudio.ui.solving.panels import CheckPanel, RootsPanel, SolutionPanel
-from gpstudio.ui.solving.views import either, has_goal, hide_pages, lists_roots
+from gpstudio.ui.solving.views import either, follow, has_goal, hide_pages, lists_roots
 from gpstudio.ui.widgets import column, holding
 from gpstudio.ui.workspace import Workspace
 
@@ -36,9 +38,16 @@ def results_area(workspace: Workspace) -> QSplitter:
 
 
 def _search(workspace: Workspace) -> QWidget:
-    models = beside("models", (ModelsPanel(workspace), 1), (TreePanel(workspace), 1))
+    choice = either(workspace, ModelsPanel(workspace), has_only_its_fit, ConstantsPanel(workspace))
+    models = beside("models", (choice, 1), (TreePanel(workspace), 1))
     fit = either(workspace, FitPanel(workspace), has_goal, SolutionPanel(workspace))
-    plots = beside("plots", (CurvesPanel(workspace), 10), (FrontPanel(workspace), 9), (fit, 12))
+    curves, front = CurvesPanel(workspace), FrontPanel(workspace)
+    check = either(workspace, ResidualsPanel(workspace), has_classes, RocPanel(workspace))
+    plots = beside("plots", (curves, 10), (front, 9), (fit, 12), (check, 10))
+    # A fixed form has one size and no generations to speak of, so its fit gets their room.
+    for panel in (curves, front):
+        follow(workspace, is_curve_fit, panel.setHidden)
+    follow(workspace, lambda shown: is_curve_fit(shown) or has_classes(shown), check.setVisible)
     roots = beside("roots", (RootsPanel(workspace), 2), (SolutionPanel(workspace), 3))
     return either(workspace, above("search", (models, 1), (plots, 1)), lists_roots, roots)
 

@@ -12,6 +12,7 @@ from gpstudio.data.goals import Goal
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
+from gpstudio.data.terms import counts_errors_alike
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
 from gpstudio.expression.tree import Node
@@ -124,6 +125,7 @@ class Workspace(QObject):
         others = [run for whole in self.project.runs for run in whole.equations]
         others = [run for run in others if run is not self.run and run.snapshot.front]
         others = [run for run in others if run.recipe.goal == self.run.recipe.goal]
+        others = [run for run in others if counts_errors_alike(run.recipe, self.run.recipe)]
         return [run for run in others if run.recipe.target == self.run.recipe.target][-_MOST_COMPARED:]
 
     def selection(self, everything: bool) -> Selection:
@@ -278,7 +280,7 @@ class Workspace(QObject):
         own = self.run.own_models if self.run else ()
         # A model that the user is looking at stays, even after the search has bettered it.
         shown = dict.fromkeys(filter(None, (*self.snapshot.front, *own, self._chosen)))
-        models = tuple(sorted(shown, key=lambda model: (model.complexity, -model.training.rmse)))
+        models = tuple(sorted(shown, key=lambda model: (model.complexity, -model.training.error)))
         selected = self.selected_in(self.run) if self.run else None
         each = [self.selected_in(equation) for equation in self.whole_run.equations] if self.whole_run else []
         all_selected = tuple(filter(None, each)) if all(each) else ()

@@ -52,10 +52,13 @@ class User:
 
     def panel(self, kind):
         """The panel of this kind, with its page turned to."""
-        panel, pages = self.window.findChild(kind), self.window.findChild(QTabWidget, "pages")
-        for index in range(pages.count()):
-            if pages.widget(index).isAncestorOf(panel):
-                pages.setCurrentIndex(index)
+        pages = self.window.findChild(QTabWidget, "pages")
+        panels = [(one, page) for page in map(pages.widget, range(pages.count())) for one in page.findChildren(kind)]
+        panel, page = max(panels, key=lambda pair: pair[0].isVisibleTo(pair[1]), default=(None, None))
+        if page is None:
+            panel = self.window.findChild(kind)
+        else:
+            pages.setCurrentWidget(page)
         self.settle()
         return panel
 

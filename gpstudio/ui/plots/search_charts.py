@@ -43,10 +43,10 @@ def front_chart(
         keys = np.array([index for index, model in enumerate(models) if any(model is one for one in chosen)], np.int64)
         sizes = _floats(models[key].complexity for key in keys)
         return Series(
-            name, mark, colour, sizes, _floats(models[key].training.rmse for key in keys), keys=keys, size=size
+            name, mark, colour, sizes, _floats(models[key].training.error for key in keys), keys=keys, size=size
         )
 
-    tested = np.reshape([(one.complexity, one.held_out.rmse) for one in snapshot.front if one.held_out], (-1, 2))
+    tested = np.reshape([(one.complexity, one.held_out.error) for one in snapshot.front if one.held_out], (-1, 2))
     own = [model for model in models if not any(model is found for found in snapshot.front)]
     series = [
         *(_steps(name, index, run.front) for index, (name, run) in enumerate(others.items())),
@@ -72,7 +72,7 @@ def _curve(name: str, mark: Mark, colour: str | int, points: Sequence[CurvePoint
 
 def _steps(name: str, colour: str | int, front: Sequence[Model]) -> Series:
     """The least error that each size allows."""
-    sizes, errors = _floats(model.complexity for model in front), _floats(model.training.rmse for model in front)
+    sizes, errors = _floats(model.complexity for model in front), _floats(model.training.error for model in front)
     return Series(name, Mark.LINE, colour, np.repeat(sizes, 2)[1:], np.repeat(errors, 2)[:-1], size=1.2)
 
 
@@ -86,4 +86,4 @@ def _error_chart(x_label: str, series: list[Series]) -> Chart:
     series = [replace(one, y=np.where(one.y == 0, floor, one.y)) for one in series]
     drawn, training = errors(series), errors(one for one in series if one.colour != "held_out")
     y_range = (drawn.min(), min(drawn.max(), _HEADROOM * training.max())) if len(training) else None
-    return Chart(x_label, "Error (RMSE)", tuple(series), y_range=y_range, log_y=True, whole_x=True)
+    return Chart(x_label, "Error", tuple(series), y_range=y_range, log_y=True, whole_x=True)

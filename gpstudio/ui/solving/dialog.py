@@ -1,13 +1,11 @@
 """Where an equation is typed. It is read after every key, and a fault is underlined where it stands."""
 
-from PySide6.QtGui import QColor, QInputMethodEvent, QTextCharFormat
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QWidget
 
 from gpstudio.data.goals import Equation
 from gpstudio.expression.equations import EquationError, ReadEquation
-from gpstudio.expression.parser import MAX_CHARACTERS
 from gpstudio.expression.printer import format_number
-from gpstudio.ui import theme
+from gpstudio.ui.line.marks import Mark, MarkedLineEdit
 from gpstudio.ui.widgets import STRETCH, column, label
 
 _HELP = {
@@ -25,25 +23,16 @@ def describe_task(read: ReadEquation) -> str:
     return f"Looks for every root {spans}." if read.seeks_roots else f"Solves for {read.unknown}, with {spans}."
 
 
-class Field(QLineEdit):
+class Field(MarkedLineEdit):
     def __init__(self, name: str, text: str, hint: str) -> None:
-        super().__init__(text, placeholderText=hint, maxLength=MAX_CHARACTERS + 1)
-        self.setAccessibleName(name)
+        super().__init__(name)
+        self.setText(text)
+        self.setPlaceholderText(hint)
         self.fault: int | None = None
 
     def mark(self, position: int | None) -> None:
-        """A line edit takes a format for part of its text only from an input method, so this poses as one."""
-        self.fault = None if position is None else max(min(position, len(self.text().rstrip()) - 1), 0)
-        marks = []
-        if self.fault is not None:
-            style, tint = QTextCharFormat(), QColor(theme.colours().error)
-            style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
-            style.setUnderlineColor(tint)
-            tint.setAlpha(80)
-            style.setBackground(tint)
-            kind = QInputMethodEvent.AttributeType.TextFormat
-            marks.append(QInputMethodEvent.Attribute(kind, self.fault - self.cursorPosition(), 1, style))
-        QApplication.sendEvent(self, QInputMethodEvent("", marks))
+        self.fault = at = None if position is None else max(min(position, len(self.text().rstrip()) - 1), 0)
+        self.show_marks([] if at is None else [Mark(slice(at, at + 1), "error", is_wavy=True)])
 
 
 class EquationDialog(QDialog):

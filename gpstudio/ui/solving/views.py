@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gpstudio.data.dynamics import can_forecast, can_simulate
 from gpstudio.data.goals import Equation, Goal, seeks_roots, terms_for
-from gpstudio.data.recipe import Recipe
 from gpstudio.search.results import Model
 from gpstudio.ui import numbers
 from gpstudio.ui.plots.chart import Chart
@@ -68,13 +67,6 @@ def hide_pages(workspace: Workspace, pages: QTabWidget) -> None:
                     pages.setTabVisible(index, not hidden)
 
             follow(workspace, test, hide)
-
-
-def question_line(recipe: Recipe) -> str:
-    if isinstance(recipe.goal, Equation):
-        return str(recipe.goal)
-    plain = f"{recipe.target} = f({', '.join(recipe.inputs)})"
-    return f"The {recipe.goal} of {plain}" if recipe.goal else plain
 
 
 def standing(workspace: Workspace, model: Model) -> tuple[str, str] | None:
