@@ -161,7 +161,8 @@ def _range(values: FloatArray, lowest: float = -math.inf, highest: float = math.
 def _pixels(values: ArrayLike, shown: tuple[float, float], first: float, last: float) -> FloatArray:
     with np.errstate(over="ignore"):
         pixels = first + (np.asarray(values, float) - shown[0]) / (shown[1] - shown[0]) * (last - first)
-    return pixels.clip(-_FAR_OUTSIDE, _FAR_OUTSIDE)
+    edges = np.where(np.less(values, 0), first, last)
+    return np.where(np.isinf(values), edges, pixels.clip(-_FAR_OUTSIDE, _FAR_OUTSIDE))
 
 
 def _tick_text(tick: float, is_log: bool = False) -> str:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpstudio.data.reading import ReadOptions, delimited, limits, read_table, read_text
+from gpstudio.data.reading import ReadOptions, limits, read_table, read_text, text_body
 from gpstudio.data.table import Kind
 from gpstudio.data.writing import write_csv
 from gpstudio.errors import InputError
@@ -349,7 +349,7 @@ def test_a_thousand_columns():
 
 
 def test_chunks_report_progress_join_up_and_can_be_cancelled(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_CHUNK_CHARACTERS", 100)
+    monkeypatch.setattr(text_body, "CHUNK_CHARACTERS", 100)
     path = tmp_path / "long.csv"
     path.write_text("n,note\n" + "".join(f'{row},"two\nlines"\n' for row in range(200)))
     shares = []

@@ -55,13 +55,17 @@ def read_column(label: str, cells: pl.Series, conventions: Conventions, notes: l
                 share = f"only {readable:,} of its {readable + len(lost):,} cells are numbers or dates"
                 found.append(Note(f"kept as text, since {share} ({quoted(lost[0])} is not).", warning=True))
         else:
-            if missing := len(cells) - readable - len(lost):
-                found.append(Note(f"{counted(missing, 'missing value')}."))
+            found += _on_missing(len(cells) - readable - len(lost))
             if len(lost):
                 what = f"{counted(len(lost), 'cell')} could not be read as a {column.kind}"
                 found.append(Note(f"{what}, such as {quoted(lost[0])}, and became missing.", warning=True))
-    notes.extend(replace(note, text=f"{label}: {note.text}") for note in found)
+    notes += _labelled(label, found)
     return column
+
+
+def notes_on_plain_numbers(column: Column) -> list[Note]:
+    """What `read_column` says of a column whose every cell is a plain number or missing."""
+    return _labelled(column.label, _on_stand_ins(column.values) + _on_missing(int(np.isnan(column.values).sum())))
 
 
 def read_cell(text: str, kind: Kind) -> float | str | None:
@@ -116,10 +120,23 @@ def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes
     if infinite := int(np.isinf(values).sum()):
         notes.append(Note(f"{counted(infinite, 'infinite value')} taken as missing.", warning=True))
         values = np.where(np.isinf(values), np.nan, values)
+    notes += _on_stand_ins(values)
+    return Column(label, "", values, unit=numbers.unit)
+
+
+def _on_stand_ins(values: FloatArray) -> list[Note]:
     lowest = np.fmin.reduce(values)
     if lowest in _STAND_INS_FOR_MISSING and lowest / 3 < np.fmin.reduce(values, where=values != lowest, initial=0):
-        notes.append(Note(f"{lowest:g} was kept as a number. If it means “missing”, filter it out.", warning=True))
-    return Column(label, "", values, unit=numbers.unit)
+        return [Note(f"{lowest:g} was kept as a number. If it means “missing”, filter it out.", warning=True)]
+    return []
+
+
+def _on_missing(count: int) -> list[Note]:
+    return [Note(f"{counted(count, 'missing value')}.")] if count else []
+
+
+def _labelled(label: str, notes: list[Note]) -> list[Note]:
+    return [replace(note, text=f"{label}: {note.text}") for note in notes]
 
 
 def _evidence(cells: pl.Series, in_workbook: bool) -> tuple[DecimalMark, str] | None:

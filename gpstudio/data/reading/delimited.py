@@ -1,26 +1,24 @@
 """Text files: cells set apart by a separator, or lined up with spaces."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
-import polars as pl
 
-from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, Grid, as_body
-from gpstudio.data.reading.layout import Layout, find_layout
+from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, Grid
+from gpstudio.data.reading.layout import find_layout
 from gpstudio.data.reading.limits import check_shape
-from gpstudio.data.reading.options import SEPARATORS, Progress, ReadOptions
+from gpstudio.data.reading.options import SEPARATORS, ReadOptions
 from gpstudio.data.reading.profile import Profile, Row
 from gpstudio.data.reading.spelling import Look, look
+from gpstudio.data.reading.text_body import PlainLines, cut_at, read_body
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.wording import counted
 
-_CHUNK_CHARACTERS = 16_000_000
+LONG_TEXT_LINES = 50_000
 _LONGEST_LINE = 1_000_000
 _WORD = re.compile(r'"[^"]*"|\S+')
 _STARTS_WITH_NUMBER = re.compile(r"\W{0,40}[0-9]")
@@ -52,8 +50,10 @@ def open_text(text: str, options: ReadOptions) -> Grid:
         head, cuts = _aligned(lines[: len(head)], head)
     profile = Profile.of(head)
     check_shape(line_count - 1, profile.width)
-    grid = Grid(head, partial(_read_body, text, ends, separator, cuts), separator, ends_mid_line=text[-1] != "\n")
+    grid = Grid(head, partial(read_body, text, ends, separator, cuts), separator, ends_mid_line=text[-1] != "\n")
     grid.splits_at_every_space = separator == " " and not cuts
+    if line_count > LONG_TEXT_LINES and not cuts:
+        grid.long_text = PlainLines(text, ends, separator, line_count + 1)
     if options.separator is None and options.header_row is None and _could_be_one_column(head, separator):
         doubt = "Nothing settles whether its commas are separators or decimal marks: check the separator."
         grid.notes.append(Note(f"Read as {counted(profile.width, 'column')}. {doubt}", True, "separator"))
@@ -155,7 +155,7 @@ def _aligned(lines: list[str], rows: list[Row]) -> tuple[list[Row], list[int] | 
     label_count = len(rows[first - 1]) if first else 0
     uneven = any(len(row) != profile.width for row in rows[first : last + 1])
     if len(cuts) > 1 and (uneven or label_count == len(cuts) != profile.width):
-        cut = [_cut(line, cuts) for line in lines[first:]]
+        cut = [cut_at(line, cuts) for line in lines[first:]]
         # Numbers only one space apart would have been taken for one cell.
         if not any(_TWO_NUMBERS.fullmatch(cell) for row in cut[: last + 1 - first] for cell in row):
             return labels_above(first, len(cuts)) + cut, cuts
@@ -172,13 +172,6 @@ def _column_starts(lines: list[str]) -> list[int]:
     return [0, *((edges[1:-1:2] + edges[2::2] + 1) // 2).tolist()]
 
 
-def _cut(line: str, cuts: list[int]) -> Row:
-    """A line that has a word across a cut is split at its spaces instead."""
-    if any(len(line[cut - 1 : cut + 1].strip()) == 2 for cut in cuts[1:]):
-        return line.split()
-    return [line[start:end].strip() for start, end in pairwise([*cuts, len(line) + cuts[-1]])]
-
-
 def _spaced_labels(line: str, words: Row, width: int) -> Row:
     if len(words) <= width:
         return words
@@ -187,51 +180,3 @@ def _spaced_labels(line: str, words: Row, width: int) -> Row:
         if len(labels := re.split(gap, line[:10_000])) == width:
             return [f"# {labels[0]}", *labels[1:]] if words[0].startswith(("#", "%")) else labels
     return words
-
-
-def _read_body(
-    text: str, starts: list[int], separator: str, cuts: list[int] | None, layout: Layout, progress: Progress
-) -> pl.DataFrame:
-    parts = [as_body(pl.DataFrame({"": []}, {"": pl.String}), layout)]
-    start = starts[layout.start]
-    has_quotes = text.find('"', start) >= 0
-    while start < len(text):
-        end = text.find("\n", start + _CHUNK_CHARACTERS) + 1 or len(text)
-        # A chunk must not end within a quoted cell.
-        if has_quotes and text.count('"', start, end) % 2 and (closing := text.find('"', end)) >= 0:
-            end = text.find("\n", closing) + 1 or len(text)
-        parts.append(as_body(_cells(text[start:end], separator, cuts, layout.width + 1), layout))
-        start = end
-        progress(end / len(text))
-    return pl.concat(parts, rechunk=False).with_row_index(LINE, layout.start + 1)
-
-
-def _cells(chunk: str, separator: str, cuts: list[int] | None, width: int) -> pl.DataFrame:
-    if cuts:
-        return _frame((_cut(line, cuts) for line in chunk.removesuffix("\n").split("\n")), width)
-    if separator == " ":
-        spaced = pl.Series(chunk.split("\n")).str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
-        chunk = spaced.str.join("\n").item()
-    quoted_cell = rf'(?m)(?:^|\x{ord(separator):02x})"(?:[^"]|"")*"'
-    if '"' not in chunk or not pl.Series([chunk]).str.replace_all(quoted_cell, "").str.contains('"').item():
-        # A made-up header fixes the width, whatever the first line holds.
-        content = f"{separator.join(f'c{at}' for at in range(width))}\n{chunk}".encode()
-        try:
-            return pl.read_csv(content, separator=separator, infer_schema=False, truncate_ragged_lines=True)
-        except pl.exceptions.ComputeError:
-            pass
-    # Polars needs quotes to follow the standard. Python's slower reader also takes 5" and a space before a quote.
-    try:
-        # The added line is a row of its own, unless an open quote swallows it.
-        whole = io.StringIO(chunk.removesuffix("\n") + "\nend")
-        *rows, end = csv.reader(whole, delimiter=separator, skipinitialspace=True)
-    except csv.Error:
-        end = []
-    if end != ["end"]:
-        raise InputError("A quotation mark opens a cell that is never closed. The file may be cut short.")
-    return _frame(rows, width)
-
-
-def _frame(rows: Iterable[Row], width: int) -> pl.DataFrame:
-    padded = [(row + [""] * width)[:width] for row in rows]
-    return pl.DataFrame(padded, schema={str(at): pl.String for at in range(width)}, orient="row")

@@ -1,5 +1,6 @@
 """A file's cells as text, whatever its format, before any of them is understood."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -23,6 +24,21 @@ class CellReader(Protocol):
         """The cells from the first row of data on, without outer spaces, and null where empty."""
 
 
+class LongText(Protocol):
+    """The lines of data in a text, with one separator between cells and no empty line after the last."""
+
+    @property
+    def most_rows(self) -> int: ...
+
+    def chunks(self, layout: Layout) -> Iterator[str]: ...
+
+    def ends(self, layout: Layout) -> str:
+        """The first lines and the last."""
+
+    def read_ends(self, layout: Layout, progress: Progress) -> pl.DataFrame:
+        """The same lines, as `CellReader` would give them."""
+
+
 @dataclass
 class Grid:
     head: list[Row]  # the first rows
@@ -32,6 +48,7 @@ class Grid:
     sheets: tuple[str, ...] = ()
     splits_at_every_space: bool = False
     ends_mid_line: bool = False
+    long_text: LongText | None = None
     notes: list[Note] = field(default_factory=list)
 
 

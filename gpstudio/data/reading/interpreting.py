@@ -11,6 +11,7 @@ from gpstudio.data.reading.grid import EXTRA, LINE, Grid
 from gpstudio.data.reading.layout import Layout, find_layout
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import Progress, ReadOptions
+from gpstudio.data.reading.plain_numbers import read_plain_numbers
 from gpstudio.data.reading.rows import data_rows
 from gpstudio.data.table import Note, Table
 from gpstudio.errors import InputError
@@ -20,6 +21,15 @@ from gpstudio.wording import counted, listed
 def interpret(grid: Grid, name: str, options: ReadOptions, progress: Progress) -> Table:
     layout = find_layout(grid.head, options.header_row)
     check_shape(1, layout.width)
+
+    def sample(ends: Grid) -> Table:
+        return _table_of_cells(ends, layout, name, options, lambda share: None)
+
+    table = read_plain_numbers(grid, layout, options, sample, progress)
+    return table or _table_of_cells(grid, layout, name, options, progress)
+
+
+def _table_of_cells(grid: Grid, layout: Layout, name: str, options: ReadOptions, progress: Progress) -> Table:
     notes = [*grid.notes, *layout.notes]
     body = data_rows(grid.read_body(layout, lambda share: progress(0.6 * share)), grid, layout, notes)
     cells = body.drop(LINE, EXTRA)

@@ -84,7 +84,7 @@ def _without_interruptions(body: pl.DataFrame, grid: Grid, layout: Layout, notes
     """Drop the rows that have words and no values where values belong, and stop at a second table."""
     profile = layout.profile
     columns = [pl.col(str(position)) for position in profile.value_columns]
-    suspects = body.with_columns(after_gap=pl.col(LINE).diff() > 1)
+    suspects = body
     for column in columns:
         for value in (r"^-?[0-9]", _NEARLY_A_VALUE):  # the first is quick, and settles most rows
             suspects = suspects.filter(~column.str.contains(value).fill_null(False))
@@ -92,10 +92,11 @@ def _without_interruptions(body: pl.DataFrame, grid: Grid, layout: Layout, notes
             return body
     suspects = suspects.filter(pl.any_horizontal(~column.str.contains(f"^{MISSING}$") for column in columns))
     header = [] if layout.header is None else grid.head[layout.header]
+    after_gaps = set(body[LINE].filter(body[LINE].diff() > 1).to_list())
     for at in range(min(len(suspects), _MOST_INTERRUPTIONS)):
-        row, line = _row(suspects.drop("after_gap"), at), suspects[LINE][at]
+        row, line = _row(suspects, at), suspects[LINE][at]
         new_labels = profile.could_be_labels(row) and tidy(joined(row)) != tidy(joined(header))
-        following = body.filter(pl.col(LINE) == line + 1) if suspects["after_gap"][at] and new_labels else None
+        following = body.filter(pl.col(LINE) == line + 1) if line in after_gaps and new_labels else None
         if following is not None and len(following) and Look.VALUE in map(look, _row(following, 0)):
             body = _without(body, pl.col(LINE) >= line, "line of a second table", notes, warning=True)
             break

@@ -22,6 +22,7 @@ from gpstudio.wording import listed, quoted
 # Telling numbers from texts cell by cell takes up to three parses, so a workbook this large is first tried with one.
 LARGE_WORKBOOK_BYTES = 2_000_000
 _FEWEST_ROWS_OF_A_TABLE = 3
+_UNNAMED = "__UNNAMED__"
 _DAY_ZERO = "1899-12-31 "
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
@@ -78,20 +79,52 @@ def _check_archive(content: bytes) -> None:
 
 
 def _plain_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
-    """The cells after one parse, if the first row has distinct labels and each column below is of one type."""
-    typed = book.load_sheet(name, header_row=0, schema_sample_rows=None).to_polars()
+    """The cells, if a row has distinct labels and each column below is of one type. A title takes a second parse."""
+
+    def below(header_row: int) -> pl.DataFrame:
+        return book.load_sheet(name, header_row=header_row, schema_sample_rows=None).to_polars()
+
+    typed = below(0)
     check_shape(*typed.shape)
+    if not (title := _title(typed)):
+        return _under_labels(typed)
+    table = below(len(title))
+    # Row 0 is the first that holds anything, but the others count from the top of the sheet.
+    if empty_rows := table.height + len(title) - typed.height:
+        title = [(None,) * typed.width] * empty_rows + title
+        table = below(len(title))
+    if table.width != typed.width or (cells := _under_labels(table)) is None:
+        return None
+    return pl.concat([pl.DataFrame(title, cells.schema, orient="row"), cells])
+
+
+def _title(typed: pl.DataFrame) -> list[tuple[str | None, ...]]:
+    """The rows above the labels, if they hold no number and no words stand among the numbers below."""
+    if set(typed.dtypes) != {pl.String}:
+        return []
+    is_number = typed.select(pl.all().cast(pl.Float64, strict=False).is_not_null())
+    start = is_number.select(pl.any_horizontal(pl.all()).arg_max()).item() or 0
+    is_mixed = (
+        flags.any() and flags.sum() < column[start:].count() for flags, column in zip(is_number, typed, strict=True)
+    )
+    first_row = tuple(None if label.startswith(_UNNAMED) else label for label in typed.columns)
+    is_changed = any(_may_be_changed(label, typed) for label in first_row if label)
+    return [] if not 0 < start < HEAD_ROWS or is_changed or any(is_mixed) else [first_row, *typed[: start - 1].rows()]
+
+
+def _may_be_changed(label: str, typed: pl.DataFrame) -> bool:
+    """The reader renames an empty or repeated label, and rounds one that is a number."""
+    is_number = pl.Series([label]).cast(pl.Float64, strict=False).item() is not None
+    return is_number or label.startswith(_UNNAMED) or label.rpartition("_")[0] in typed.columns
+
+
+def _under_labels(typed: pl.DataFrame) -> pl.DataFrame | None:
     as_texts = typed.select(_exact_text(pl.col(pl.Float64)))
     columns = []
     for position, column in enumerate(typed):
-        # The reader renames an empty or repeated label, and rounds a number among texts.
-        is_renamed = column.name.startswith("__UNNAMED__") or column.name.rpartition("_")[0] in typed.columns
-        texts = (
-            pl.Series([column.name]).append(column.rename(""))
-            if column.dtype == pl.String
-            else pl.Series([column.name])
-        )
-        if is_renamed or texts.cast(pl.Float64, strict=False).is_not_null().any():
+        # It also rounds a number among texts.
+        has_rounded = column.dtype == pl.String and column.cast(pl.Float64, strict=False).is_not_null().any()
+        if has_rounded or _may_be_changed(column.name, typed):
             return None
         if column.dtype == pl.Datetime:
             text = column.dt.to_string("%F %T%.f")
