@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gpstudio.data.dynamics import can_forecast, can_simulate
 from gpstudio.data.goals import Equation, Goal, seeks_roots, terms_for
+from gpstudio.data.recipe import Recipe
 from gpstudio.search.results import Model
 from gpstudio.ui import numbers
 from gpstudio.ui.plots.chart import Chart
