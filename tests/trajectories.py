@@ -1,6 +1,7 @@
 """Known systems of differential equations, and sampled trajectories of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import sympy
@@ -9,7 +10,10 @@ from scipy.integrate import solve_ivp
 from gpstudio.data.lines import read_line
 from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
+from gpstudio.expression.parser import parse_formula
 from gpstudio.project.project import Project
+from gpstudio.search.results import Snapshot
+from gpstudio.search.scoring import score
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,17 @@ class System:
     def line(self):
         return "; ".join(f"D({name}, t) = f({', '.join(self.rates)})" for name in self.rates)
 
-    def true_rates(self, states):
-        return [eval(rate, vars(np) | dict(zip(self.rates, states, strict=True))) for rate in self.rates.values()]
+    @cached_property
+    def true_rates(self):
+        """A function of the time and the states."""
+        return sympy.lambdify(
+            [sympy.Symbol("t"), sympy.symbols(list(self.rates))], sympy.sympify([*self.rates.values()])
+        )
 
     def columns(self, rows, noise=0.0, seed=0):
         """`noise` is a share of each column's standard deviation."""
         t = np.linspace(0, self.duration, rows)
-        solved = solve_ivp(lambda _, y: self.true_rates(y), t[[0, -1]], self.start, "DOP853", t, rtol=1e-13, atol=1e-13)
+        solved = solve_ivp(self.true_rates, t[[0, -1]], self.start, "DOP853", t, rtol=1e-13, atol=1e-13)
         jitter = np.random.default_rng(seed).normal(0, noise, solved.y.shape) * solved.y.std(axis=1, keepdims=True)
         return {"t": t} | dict(zip(self.rates, solved.y + jitter, strict=True))
 
@@ -43,8 +51,18 @@ SYSTEMS = {
 
 
 def project_asking(line, columns):
-    table = Table.from_arrays(columns.values(), list(columns), name="table.csv")
+    """`columns` are arrays by their labels, or a table."""
+    table = columns if isinstance(columns, Table) else Table.from_arrays(columns.values(), list(columns), "table.csv")
     return Project(table, read_line(table, default_recipe(table), line).recipe)
+
+
+def run_with(project, *formulas):
+    """A run of the project that has found these formulas, one for each equation."""
+    project.runs.append(run := project.new_run())
+    for equation, formula in zip(run.equations, formulas, strict=True):
+        model = score(parse_formula(formula), equation.dataset)
+        equation.snapshot = Snapshot(front=(model,), recommended=model)
+    return run
 
 
 def terms_of(formula):

@@ -26,6 +26,9 @@ class _Shape(NamedTuple):
     degree: int
     window: int  # in points
 
+    def finer(self, spare_points: int) -> "_Shape":
+        return _Shape(self.degree + 2, max(self.window, self.degree + 3 + spare_points))
+
 
 class Estimate(NamedTuple):
     values: FloatArray
@@ -61,15 +64,18 @@ class _Curve:
         # Repeated measurements at one x count as their mean.
         self._x, self._place_of_row, repeats = np.unique(x, return_inverse=True, return_counts=True)
         self._y = np.bincount(self._place_of_row, y) / repeats
+        self._is_automatic = window is None
         self.shape = _Shape(_DEGREES[0], window) if window else self._best_shape()
 
     def derivative(self, order: int) -> Estimate:
-        count, (degree, window) = len(self._x), self.shape
-        values = self.on_rows(order, self.shape)
+        # The fit that is best for values flattens their peaks. A search would find a formula for that bias, whereas
+        # it averages noise out, so some of the one is traded for the other.
+        shape = self.shape.finer(spare_points=2) if self._is_automatic else self.shape
+        values, count = self.on_rows(order, shape), len(self._x)
         # What two more degrees would change is about as large as the error, be that from noise or from curvature.
-        errors = np.abs(values - self.on_rows(order, _Shape(degree + 2, max(window, degree + 3))))
+        errors = np.abs(values - self.on_rows(order, shape.finer(spare_points=0)))
         is_exact = errors.max(initial=0) <= _NEGLIGIBLE * np.abs(values).max(initial=0)
-        end = 0 if is_exact else min(window // 2, int(_MOST_OF_AN_END * count))
+        end = 0 if is_exact else min(shape.window // 2, int(_MOST_OF_AN_END * count))
         is_inside = (end <= self._place_of_row) & (self._place_of_row < count - end)
         return Estimate(np.where(is_inside, values, np.nan), errors)
 

@@ -13,9 +13,11 @@ from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
+from gpstudio.search.control import Control
 from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
+from gpstudio.search.turns import advance_in_turn
 from gpstudio.wording import counted
 
 if TYPE_CHECKING:
@@ -82,6 +84,13 @@ class RunRecord:
         from gpstudio.search.run import Run
 
         return Run(self.dataset, self.settings, self.state)
+
+    def finish(self, limits: Limits) -> None:
+        """Search on every equation until a limit is met, and keep the results."""
+        engines = [equation.engine() for equation in self.equations]
+        for place, snapshot in advance_in_turn(engines, limits, Control()):
+            if snapshot.ending:
+                self.equations[place].snapshot, self.equations[place].state = snapshot, engines[place].state()
 
     def selection(self, chosen: Model | None = None, everything: bool = False) -> Selection:
         """What an exporter needs, for one model (by default the recommended one) or for all of them."""

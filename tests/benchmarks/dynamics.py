@@ -6,9 +6,7 @@ A system counts only if every recommended model has exactly the terms of its law
 import argparse
 import itertools
 
-from gpstudio.search.control import Control
 from gpstudio.search.settings import Limits
-from gpstudio.search.turns import advance_in_turn
 from tests.trajectories import SYSTEMS, coefficient_error, project_asking
 
 
@@ -31,8 +29,7 @@ def main():
         project = project_asking(system.line, system.columns(rows, noise, options.seed))
         project.settings = project.settings.changed(seed=options.seed)
         run = project.new_run()
-        for place, snapshot in advance_in_turn([one.engine() for one in run.equations], limits, Control()):
-            run.equations[place].snapshot = snapshot
+        run.finish(limits)
         models = run.chosen()
         errors = [coefficient_error(one.formula, law) for one, law in zip(models, system.rates.values(), strict=True)]
         recovered += None not in errors

@@ -30,6 +30,7 @@ def series_chart(simulation: "Simulation", tracks: Sequence["Track"]) -> Chart:
         lines = [
             _line("Simulated" * (one is tracks[0]), "model", x, one.simulated, simulation.starts) for one in tracks
         ]
+        lines = [replace(line, size=1) for line in lines]  # thin enough to leave the colours in sight
     y_label = tracks[0].label if len(tracks) == 1 else ""
     return Chart(x_label, y_label, (*points, *lines), _divider(x, simulation.held_out), _range(points, lines))
 
