@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray, root_mean_square
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.losses import Loss
 from gpstudio.problem.losses import listed_error
 
 
@@ -23,19 +25,24 @@ class Metrics:
 
 
 class Observations:
-    """The target on some of a dataset's rows, ready for measuring many models against."""
+    """Observed values, ready for measuring many models against."""
 
-    def __init__(self, dataset: Dataset, rows: IntArray | slice) -> None:
-        self._rows, self._loss, self._observed = rows, dataset.loss, dataset.columns[dataset.target][rows]
-        self._counts, self._errors = (
-            None if part is None else part[rows] for part in (dataset.weights, dataset.errors)
-        )
-        varies = self._observed.min() < self._observed.max()
-        self._spread = root_mean_square(self._observed - self._observed.mean()) if varies else None
+    def __init__(
+        self,
+        observed: FloatArray,
+        loss: Loss = "squared",
+        counts: FloatArray | None = None,
+        errors: FloatArray | None = None,
+    ) -> None:
+        self._observed, self._loss, self._counts, self._errors = observed, loss, counts, errors
+        self._spread = root_mean_square(observed - observed.mean()) if observed.min() < observed.max() else None
+
+    @classmethod
+    def of(cls, dataset: Dataset, rows: IntArray | slice) -> Self:
+        counts, errors = (None if part is None else part[rows] for part in (dataset.weights, dataset.errors))
+        return cls(dataset.columns[dataset.target][rows], dataset.loss, counts, errors)
 
     def measure(self, predicted: FloatArray) -> Metrics:
-        """`predicted` has a value for every row of the dataset."""
-        predicted = predicted[self._rows]
         with np.errstate(over="ignore"):
             sizes = predicted - self._observed
         largest = float(np.abs(sizes, out=sizes).max())
@@ -47,3 +54,8 @@ class Observations:
         r2 = self._spread and 1 - (rmse / self._spread) * (rmse / self._spread)
         loss = error * error if self._loss in ("squared", "relative", "logarithmic") else error
         return Metrics(rmse, float(sizes.mean()), largest, r2, error, loss)
+
+
+def measure(predicted: FloatArray, observed: FloatArray) -> Metrics:
+    """Under plain squared error."""
+    return Observations(observed).measure(predicted)

@@ -5,11 +5,11 @@ from dataclasses import astuple, fields
 
 import numpy as np
 
+from gpstudio.analysis.metrics import Observations
 from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node, size
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.losses import listed_error
 from gpstudio.problem.question import Question
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 from gpstudio.search.method import Report
@@ -20,16 +20,14 @@ _MOST_POINTS = 600
 
 class _Sample:
     def __init__(self, dataset: Dataset, rows: IntArray) -> None:
-        self.rows, self._dataset = rows, dataset
+        self.rows, self._observations = rows, Observations.of(dataset, rows)
         self._columns = {name: column[rows] for name, column in dataset.columns.items()}
 
     def predicted(self, tree: Node) -> FloatArray:
         return evaluate(tree, self._columns, len(self.rows))
 
     def error(self, predicted: FloatArray) -> float:
-        dataset = self._dataset
-        counts, errors = (None if part is None else part[self.rows] for part in (dataset.weights, dataset.errors))
-        return listed_error(dataset.loss, predicted, self._columns[dataset.target], counts, errors)
+        return self._observations.measure(predicted).error
 
 
 class Curves:

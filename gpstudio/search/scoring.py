@@ -8,6 +8,7 @@ import numpy as np
 from gpstudio.analysis.digits import digits_to_show
 from gpstudio.analysis.flaws import has_pole_among
 from gpstudio.analysis.metrics import Observations
+from gpstudio.arrays import IntArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import (
@@ -39,15 +40,15 @@ class Scorer:
         self._question, dataset = question, question.dataset
         holds_out = bool(dataset.held_out.any())
         self._includes_held_out = holds_out and on_all_rows
-        is_split = holds_out and not on_all_rows
-        self._training = Observations(dataset, np.flatnonzero(~dataset.held_out) if is_split else slice(None))
-        self._held_out = Observations(dataset, np.flatnonzero(dataset.held_out)) if is_split else None
+        parts: list[IntArray | slice] = [slice(None)]
+        if holds_out and not on_all_rows:
+            parts = [np.flatnonzero(~dataset.held_out), np.flatnonzero(dataset.held_out)]
+        self._parts = [(rows, Observations.of(dataset, rows)) for rows in parts]
 
     def score(self, tree: Node) -> Model:
         """Measure the tree as it stands."""
         dataset, predicted = self._question.dataset, self._question.predicted(tree)
-        training = self._training.measure(predicted)
-        held_out = self._held_out.measure(predicted) if self._held_out else None
+        training, *held_out = (observations.measure(predicted[rows]) for rows, observations in self._parts)
 
         values = evaluate(tree, dataset.columns, dataset.row_count) if dataset.goal else predicted
         undefined = int(np.count_nonzero(np.isnan(values)))
@@ -65,7 +66,7 @@ class Scorer:
         if dataset.loss != "squared" and error:  # wild or large rows say nothing of how closely the others are met
             error = float(np.median(np.abs(predicted[probed] - self._question.observed[probed])))
         digits = digits_to_show(tree, columns, values[probed], error) if len(probed) else 17
-        return Model(tree, training, held_out, digits, flaw, self._includes_held_out)
+        return Model(tree, training, next(iter(held_out), None), digits, flaw, self._includes_held_out)
 
 
 def score(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
