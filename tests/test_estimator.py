@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import curve_fit
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gpstudio import SymbolicClassifier, SymbolicRegressor
@@ -85,3 +87,42 @@ def test_a_forecast_needs_the_observed_target(name):
 def test_what_cannot_be_asked_is_refused(settings, given, words):
     with pytest.raises(InputError, match=words):
         SymbolicRegressor(**QUICK, **settings).fit([[1], [2], [3]], [1, 2, 3], **given)
+
+
+def saturation():
+    random = np.random.default_rng(1)
+    substrate, errors = random.uniform(0.02, 1, 50), random.uniform(1, 12, 50)
+    return pd.DataFrame({"S": substrate}), 200 * substrate / (0.1 + substrate) + random.normal(0, errors), errors
+
+
+@pytest.mark.parametrize("given", ["nothing", "errors", "sample_weight"])
+def test_a_curve_fit_agrees_with_scipy(given):
+    frame, rate, errors = saturation()
+    weighting = {"errors": {"errors": errors}, "sample_weight": {"sample_weight": errors**-2}}.get(given, {})
+    fit = SymbolicRegressor(target="y = Vmax*S/(Km + S)", n_jobs=1).fit(frame, rate, **weighting)
+    values, covariance = curve_fit(
+        lambda s, most, half: most * s / (half + s), frame["S"], rate, [200, 0.1], errors if weighting else None
+    )
+    assert list(fit.constants_) == ["Vmax", "Km"] and fit.front_ == [fit.model_]
+    assert [one.value for one in fit.constants_.values()] == pytest.approx(values, rel=1e-6)
+    assert [one.stderr for one in fit.constants_.values()] == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-3)
+
+
+def test_a_robust_loss_ignores_wild_values_and_a_slip_is_warned_of():
+    frame = pd.DataFrame({"depth": np.arange(1.0, 21.0)})
+    pressure = 3 * frame["depth"].to_numpy() + 500 * (np.arange(20) == 7)
+    with pytest.warns(UserWarning, match="Did you mean depth"):
+        fit = SymbolicRegressor(target="y = dpeth*depth", loss="absolute", n_jobs=1).fit(frame, pressure)
+    assert fit.constants_["dpeth"].value == pytest.approx(3, rel=1e-4)
+
+
+def test_a_logistic_line_is_logistic_regression():
+    random = np.random.default_rng(1)
+    inputs = random.normal(size=(200, 2))
+    labels = np.where(inputs @ [2, -1] + random.logistic(size=200) > 0.5, "well", "ill")
+    fit = SymbolicClassifier(target="y = logistic(a + b*x0 + c*x1)", n_jobs=1).fit(inputs, labels)
+    reference = LogisticRegression(C=np.inf, tol=1e-10).fit(inputs, labels)
+    assert fit.predict_proba(inputs) == pytest.approx(reference.predict_proba(inputs), abs=1e-4)
+    assert list(fit.predict(inputs)) == list(reference.predict(inputs))
+    with pytest.raises(InputError, match="gives a chance"):
+        SymbolicClassifier(target="y = f(x0)").fit(inputs, labels)

@@ -2,9 +2,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
+from sklearn.metrics import roc_auc_score
 
 from gpstudio.data.shapes import CURVES
 from gpstudio.ui.line.bounds import BoundsDialog
+from gpstudio.ui.panels.equation import EquationPanel
+from gpstudio.ui.panels.figures import ConstantsPanel
+from gpstudio.ui.panels.models import ModelsPanel
+from gpstudio.ui.panels.panel import Panel
+from gpstudio.ui.panels.progress import FrontPanel
+from gpstudio.ui.panels.roc import RocPanel
+from tests.ui.user import drawn
 
 PLAIN = "rate = f(S, flow_rate, sigma)"
 
@@ -174,10 +182,9 @@ def test_a_loss_and_a_column_of_errors_are_chosen_under_data(user, line):
     assert dataset.loss == "huber" and dataset.errors is not None and line.text() == "rate = f(S, flow_rate)"
     data.loss.choice.setCurrentText("Log loss")
     assert "not a pair of classes" in user.message() and data.loss.choice.currentText() == "Huber"
-    user.type(line, "D(flow_rate, S) = f(S)")
     data.loss.choice.setCurrentText("Logarithmic error")
     user.settle()
-    assert "needs a positive target" in data.notes.toPlainText()
+    assert "cannot be combined with a column of measurement errors" in data.notes.toPlainText()
 
 
 def test_two_hundred_inputs_are_written_as_dots(user):
@@ -187,3 +194,31 @@ def test_two_hundred_inputs_are_written_as_dots(user):
     assert "200 ticked inputs" in user.window.line_note.names.text()
     user.type(user.window.line, "log(sensor_0) = f(...)")
     assert set(recipe(user).inputs) == {f"sensor_{number}" for number in range(1, 201)}
+
+
+def test_a_curve_fit_shows_its_constants_by_name_and_no_panel_of_a_search(user, line):
+    user.type(line, "rate = Vmax*S/(Km + S)")
+    user.click("Run")
+    user.wait_until_idle()
+    shown = {panel.accessibleName() for panel in user.window.findChildren(Panel) if panel.isVisible()}
+    assert shown == {"Selected model", "Constants", "Tree", "Fit", "Residuals"}
+    table = user.panel(ConstantsPanel).table
+    assert [table.topLevelItem(row).text(0) for row in range(2)] == ["Vmax", "Km"]
+    assert float(table.topLevelItem(0).text(1)) == pytest.approx(200, abs=1)
+    equation = user.panel(EquationPanel)
+    assert f"Km = {table.topLevelItem(1).text(1)} ± " in equation.constants.text()
+    assert len(equation.equation.terms) == 2
+
+
+def test_two_classes_show_accuracy_and_both_roc_curves(user, line):
+    user.type(line, "result = logistic(f(flow_rate))")
+    user.set("Genetic programming: Population", "64")
+    user.search(2)
+    curves, dataset = drawn(user.panel(RocPanel)), user.workspace.run.dataset
+    chances, passed = user.workspace.subject.values(user.workspace.selected.tree), dataset.columns["result_pass"]
+    figures = user.panel(EquationPanel).class_figures.labels
+    for name, figure, rows in (("Training", "AUC", ~dataset.held_out), ("Held out", "Held-out AUC", dataset.held_out)):
+        area = roc_auc_score(passed[rows], chances[rows])
+        assert np.trapezoid(curves[name].y, curves[name].x) == pytest.approx(area)
+        assert float(figures[figure][1].text()) == pytest.approx(area, abs=1e-3)
+    assert user.panel(ModelsPanel).table.headerItem().text(1) == user.panel(FrontPanel).plot.chart.y_label == "Log loss"
