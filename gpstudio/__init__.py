@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gpstudio.estimator import SymbolicClassifier, SymbolicRegressor
+    from gpstudio.system_estimator import SymbolicSystem
 
-__all__ = ["SymbolicClassifier", "SymbolicRegressor", "__version__"]
+__all__ = ["SymbolicClassifier", "SymbolicRegressor", "SymbolicSystem", "__version__"]
 __version__ = "0.1.0"
 
 
@@ -15,4 +16,8 @@ def __getattr__(name: str) -> Any:
         from gpstudio import estimator
 
         return getattr(estimator, name)
+    if name == "SymbolicSystem":
+        from gpstudio.system_estimator import SymbolicSystem
+
+        return SymbolicSystem
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

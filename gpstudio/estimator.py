@@ -31,7 +31,7 @@ from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 Group = Mapping[str, Any] | None
 
 
-class _SymbolicEstimator(BaseEstimator):
+class SymbolicEstimator(BaseEstimator):
     """It fits on every row that it is given, and holds none out.
 
     Parameters
@@ -171,8 +171,8 @@ class _SymbolicEstimator(BaseEstimator):
         return Limits.asked_for(self.max_time, self.generations, self.stall_limit, jobs, self.cluster)
 
 
-class SymbolicRegressor(RegressorMixin, _SymbolicEstimator):
-    __doc__ = f"Finds a formula for `y`. {_SymbolicEstimator.__doc__}"
+class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
+    __doc__ = f"Finds a formula for `y`. {SymbolicEstimator.__doc__}"
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, errors: ArrayLike | None = None
@@ -202,8 +202,8 @@ class SymbolicRegressor(RegressorMixin, _SymbolicEstimator):
         )
 
 
-class SymbolicClassifier(ClassifierMixin, _SymbolicEstimator):
-    __doc__ = f"Finds a formula for the chance of the second of two `classes_`. {_SymbolicEstimator.__doc__}"
+class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
+    __doc__ = f"Finds a formula for the chance of the second of two `classes_`. {SymbolicEstimator.__doc__}"
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         inputs, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)

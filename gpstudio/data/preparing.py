@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.losses import LOSSES, Loss
 from gpstudio.data.names import new_identifier
@@ -17,6 +17,9 @@ from gpstudio.errors import InputError
 from gpstudio.expression.tree import Variable
 from gpstudio.wording import counted, listed
 
+# Of the target's spread. A larger error is mostly noise, which many rows average out, so a law can show beneath it.
+_COARSEST_RESOLUTION = 0.03
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -27,6 +30,7 @@ class Prepared:
     used: BoolArray  # kept, and with a value for the target and every input
     held_out: BoolArray
     notes: tuple[Note, ...]
+    target_errors: FloatArray | None = None  # on each row, if the target is an estimate
 
 
 def prepare(table: Table, recipe: Recipe) -> Prepared:
@@ -41,7 +45,7 @@ def prepare(table: Table, recipe: Recipe) -> Prepared:
     split = _follow(replace(start, held_out=held_out), recipe)
     notes = unsplit.notes + _left_out(unsplit.used & ~split.used, "that would need held-out values")
     used = unsplit.used & split.used
-    return Prepared(split.table, split.kept, used, held_out & used, notes)
+    return replace(split, used=used, held_out=held_out & used, notes=notes)
 
 
 def build_dataset(table: Table, recipe: Recipe) -> Dataset:
@@ -90,7 +94,17 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         loss=_checked_loss(recipe, values[target], labels[target]),
         weights=weighting.get("weights"),
         errors=weighting.get("errors"),
+        resolution=_resolution(prepared, recipe.target),
     )
+
+
+def _resolution(prepared: Prepared, target: str) -> float:
+    if prepared.target_errors is None:
+        return 0.0
+    training = prepared.used & ~prepared.held_out
+    values = prepared.table[target].values[training]
+    spread = root_mean_square(values - values.mean())
+    return min(_COARSEST_RESOLUTION * spread, root_mean_square(prepared.target_errors[training]))
 
 
 def _checked_loss(recipe: Recipe, target: FloatArray, label: str) -> Loss:
@@ -205,7 +219,8 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         notes += _left_out(before.kept & ~stage.kept, f"by the filter “{step.describe(stage.table)}”")
     check_target(stage.table[recipe.target])
     used = stage.kept.copy()
-    incomplete = []
+    incomplete, is_lost = [], False
+    sources = {step.writes(): step.column for step in recipe.steps if isinstance(step, AcrossRows)}
     weighting = recipe.weighting
     for name in dict.fromkeys((recipe.target, *recipe.used_inputs, *([weighting.column] if weighting else []))):
         column = stage.column(name, Kind.NUMBER)
@@ -213,7 +228,9 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         if missing.any():
             incomplete.append(column.label)
             used &= ~missing
-    notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=True)
+            # That a lag or a derivative has no value at the ends is no cause for a warning.
+            is_lost |= bool(np.isnan(stage.table[sources.get(name, name)].values[stage.kept]).any())
+    notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=is_lost)
     if weighting:
         column = stage.table[weighting.column]
         is_unusable = used & (column.values < 0 if weighting.kind == "weights" else column.values <= 0)
@@ -224,7 +241,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             )
         notes += _left_out(used & (column.values == 0), "with a weight of zero")
         used &= column.values != 0
-    return Prepared(stage.table, stage.kept, used, stage.held_out, notes)
+    return Prepared(stage.table, stage.kept, used, stage.held_out, notes, stage.errors.get(recipe.target))
 
 
 def _left_out(rows: BoolArray, reason: str, warning: bool = False) -> tuple[Note, ...]:

@@ -38,7 +38,7 @@ def sample_reading(table: Table, recipe: Recipe, line: str) -> Reading:
     reading = read_marked_line(table, recipe, line)
     *inputs, target = table.columns
     if reading.recipe.others:
-        raise InputError("An estimator has one target, so its line can hold only one equation.")
+        raise InputError("This estimator's line can hold only one equation. For several, use SymbolicSystem.")
     is_input = any(reading.recipe.target == column.identifier for column in inputs)
     if is_input or {target.identifier, target.label}.isdisjoint(_names_on_the_left(line)):
         raise InputError(f"The first column in the line must be the target, which is called {target.identifier}.")

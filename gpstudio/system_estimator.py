@@ -1,0 +1,88 @@
+"""The search for a system of equations, or for a forecast, as a scikit-learn estimator."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gpstudio.analysis import forecasting, simulation
+from gpstudio.arrays import FloatArray
+from gpstudio.data.holdout import Holdout
+from gpstudio.data.lines import read_marked_line, spelled
+from gpstudio.data.recipe import Recipe
+from gpstudio.data.table import Table
+from gpstudio.errors import InputError
+from gpstudio.estimator import SymbolicEstimator
+from gpstudio.project.prediction import predict
+from gpstudio.project.project import Project
+from gpstudio.search.results import Ending, Model
+
+
+class SymbolicSystem(SymbolicEstimator):
+    """Finds the equations of `target`, such as "D(x, t) = f(x, y); D(y, t) = g(x, y)", among the columns of one table.
+
+    It takes the parameters of SymbolicRegressor. Every method takes `models`, one for each equation, in place of
+    `models_`.
+
+    Attributes
+    ----------
+    targets_ : the left side of each equation.
+    models_, fronts_, reasons_, generations_ : for each equation, as SymbolicRegressor has them for one.
+    identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
+    """
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """`X` holds the time and the states alike, with a row for each moment."""
+        if self.target is None or y is not None:
+            raise InputError("Give every column in X, and name the targets in a line such as D(x1, x0) = f(x1, x2).")
+        values = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        table = Table.from_arrays(values.T, getattr(self, "feature_names_in_", None))
+        reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
+        for doubt in reading.doubts:
+            warnings.warn(doubt.message, UserWarning, stacklevel=2)
+        run = Project(table, reading.recipe.changed(holdout=Holdout(), loss=self.loss), self._settings()).new_run()
+        run.finish(self._limits())
+        if not all(equation.models for equation in run.equations):
+            raise RuntimeError(f"The search found no model. {run.last_word.failure or 'Give it more time.'}")
+        if run.last_word.ending is Ending.FAILED:
+            warnings.warn(f"The search ended early. {run.last_word.failure}", RuntimeWarning, stacklevel=2)
+        self._run, snapshots = run, [equation.snapshot for equation in run.equations]
+        self.identifiers_ = list(table.identifiers)
+        self.targets_ = [spelled(run.recipe, equation.recipe.target) for equation in run.equations]
+        self.models_, self.fronts_ = list(run.chosen()), [list(snapshot.front) for snapshot in snapshots]
+        self.reasons_, self.generations_ = [one.reason for one in snapshots], [one.generation for one in snapshots]
+        return self
+
+    def predict(self, X: ArrayLike, models: Sequence[Model] | None = None) -> FloatArray:
+        """A column for each equation. It is NaN where a formula is undefined, or a lag has no value."""
+        table, (first, *others) = self._rows(X), self._chosen(models)
+        columns = predict(self._run, first, table, others).table.columns
+        return np.column_stack([column.values for column in columns[-1 - len(others) :]])
+
+    def simulate(self, X: ArrayLike, models: Sequence[Model] | None = None) -> simulation.Simulation:
+        """From the first row of `X`, at its times. The states of later rows may be NaN."""
+        return simulation.simulate(self._rows(X), self._run.recipe, self._chosen(models))
+
+    def backtest(self, X: ArrayLike, models: Sequence[Model] | None = None) -> forecasting.Backtest:
+        """One-step and recursive forecasts through the rows of `X`, beside those of no change."""
+        return forecasting.backtest(self._rows(X), self._run.recipe, self._chosen(models))
+
+    def forecast(self, X: ArrayLike, rows: int, models: Sequence[Model] | None = None) -> FloatArray:
+        """A column for each equation, for so many rows after the last one of `X` that holds every target."""
+        table = forecasting.forecast(self._rows(X), self._run.recipe, self._chosen(models), rows)
+        return np.column_stack([column.values for column in table.columns[1:]])
+
+    def _rows(self, X: ArrayLike) -> Table:
+        check_is_fitted(self, "models_")
+        values = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite="allow-nan")
+        known = self._run.table.columns
+        return Table(tuple(replace(one, values=new.copy()) for one, new in zip(known, values.T, strict=True)))
+
+    def _chosen(self, models: Sequence[Model] | None) -> Sequence[Model]:
+        if models is not None and len(models) != len(self.models_):
+            raise InputError(f"Give one model for each equation, which makes {len(self.models_)}.")
+        return models or self.models_
