@@ -7,10 +7,8 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpstudio.analysis.metrics import Metrics, Observations
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.dataset import Dataset
 from gpstudio.data.holdout import Holdout
 from gpstudio.data.preparing import Prepared, prepare
 from gpstudio.data.recipe import Recipe
@@ -42,12 +40,6 @@ def history(table: Table, recipe: Recipe) -> tuple[Prepared, BoolArray]:
 
 def complete_rows(columns: Sequence[FloatArray]) -> BoolArray:
     return np.asarray(~np.isnan(columns).any(axis=0))
-
-
-def measure(predicted: FloatArray, observed: FloatArray) -> Metrics:
-    """Plain errors, whatever loss and weights the search had."""
-    rows = Dataset("", (), {"": observed}, {}, np.zeros(len(observed), dtype=bool))
-    return Observations(rows, slice(None)).measure(predicted)
 
 
 class Chain:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpstudio.analysis.feedback import Chain, complete_rows, definitions, history, measure
-from gpstudio.analysis.metrics import Metrics
+from gpstudio.analysis.feedback import Chain, complete_rows, definitions, history
+from gpstudio.analysis.metrics import Metrics, measure
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.dynamics import can_forecast, made_from_targets

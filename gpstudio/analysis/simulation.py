@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from gpstudio.analysis.feedback import Chain, complete_rows, definitions, history, measure
+from gpstudio.analysis.feedback import Chain, complete_rows, definitions, history
 from gpstudio.analysis.integration import Integrator
-from gpstudio.analysis.metrics import Metrics
+from gpstudio.analysis.metrics import Metrics, measure
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.dynamics import Rate, can_simulate, rate_of
