@@ -12,6 +12,8 @@ from gpstudio import __version__
 from gpstudio.cli.self_test import NOT_BUNDLED
 from gpstudio.project import SUFFIX
 
+WITH_DATA_FILES = ("chardet", "latex2mathml", "pint", "ziafont", "ziamath")
+
 analysis = Analysis(
     [str(ROOT / "packaging" / "launcher.py")],
     pathex=[str(ROOT), str(POLARS)],
@@ -25,17 +27,14 @@ analysis = Analysis(
         (str(ROOT / "README.md"), "gpstudio/_manual"),
         (str(ROOT / "docs"), "gpstudio/_manual/docs"),
         (str(KERNELS), "gpstudio/kernels/_shipped"),
-        *(file for name in ("chardet", "latex2mathml", "pint", "ziafont", "ziamath") for file in collect_data_files(name)),
+        *(file for name in WITH_DATA_FILES for file in collect_data_files(name)),
     ],
-    hooksconfig={"matplotlib": {"backends": ["svg"]}},
     excludes=pruning.UNUSED_MODULES,
     # Compiled kernels are filed under a hash of their sources, so those must be there to read.
     module_collection_mode={"gpstudio": "pyz+py"},
 )
 binaries = pruning.without_unneeded_libraries(pruning.pruned(analysis.binaries))
 datas = pruning.without_broken_links(pruning.pruned(analysis.datas), binaries)
-# This hook is for one-file apps. It would make Matplotlib list the system's fonts anew after every start.
-scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_mplconfig"]
 licences.gather([*analysis.pure, *binaries], BUILD / "licences")
 modules = PYZ(analysis.pure)
 
@@ -43,7 +42,7 @@ modules = PYZ(analysis.pure)
 def program(name, console):
     return EXE(
         modules,
-        scripts,
+        analysis.scripts,
         [("X utf8", None, "OPTION")],  # file names are UTF-8 to Qt, whatever the locale
         exclude_binaries=True,
         name=name,

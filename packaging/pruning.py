@@ -14,9 +14,8 @@ UNUSED_MODULES = [
     *("_polars_runtime_32", "_polars_runtime_64"),  # build.py supplies the portable one
     *("IPython", "babel", "charset_normalizer", "fsspec", "hypothesis", "mypy", "openpyxl", "pandas", "psutil"),
     *("pyarrow", "pygments", "pytest", "rich", "setuptools", "sympy", "tornado", "yaml"),
-    *("curses", "readline", "sqlite3", "tkinter"),
+    *("PIL", "matplotlib", "curses", "readline", "sqlite3", "tkinter"),
     *("numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "pyqtgraph.examples", "pyqtgraph.opengl"),
-    *("PIL._avif", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk", "PIL._webp"),
     *("PySide6.QtDBus", "PySide6.QtNetwork", "PySide6.QtUiTools"),
 ]
 
@@ -28,7 +27,7 @@ _UNUSED_FILES = re.compile(
     | /plugins/imageformats/(?!(lib)?q(svg|jpeg)\.)
     | /plugins/platforms/(?!(lib)?q(cocoa|offscreen|wayland[\w-]*|windows|xcb)\.)
     | /plugins/.*(gtk3|virtualkeyboard)
-    | matplotlib/mpl-data/(images|sample_data|fonts/afm|fonts/pdfcorefonts)/
+    | pint/testsuite/
     """,
     re.VERBOSE,
 )

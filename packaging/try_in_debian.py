@@ -104,6 +104,13 @@ def busy_threads(app: Path) -> int:
     return sum(share > 0.6 * max(seconds) for share in seconds)
 
 
+def check_refusal_of_clusters(root: Root) -> None:
+    command = root.command("solve", "y' = y", "--given", "y(0) = 1", "--cluster", "tcp://127.0.0.1:8786")
+    message = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "needs Dask" in message and "Traceback" not in message, message
+    print(f"With --cluster: {message.strip()}")
+
+
 def run_example(desktop: Desktop) -> None:
     desktop.click("Damped")
     wait_for("the example", lambda: desktop.has_window("damped"))
@@ -175,6 +182,7 @@ def main() -> None:
     with root.desktop.shown():
         root.as_new()
         subprocess.run(root.command("self-test", language="C"), check=True)
+        check_refusal_of_clusters(root)
         use_with_the_mouse(root)
         is_in_time = time_first_start(root)
     print(f"The screenshots are in {_SCREENSHOTS}.")

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pint
 import polars as pl
 
 import gpstudio
@@ -70,7 +71,8 @@ def check_reading(folder: Path) -> str:
     pl.DataFrame(_LAW).write_excel(workbook := folder / "law.xlsx")
     for path in (parquet, workbook):
         _require(np.allclose(read_table(path).columns[-1].values, _LAW["y"]), f"{path.name} was misread.")
-    return "Read text, Parquet and a workbook"
+    _require(pint.UnitRegistry()("1 km").m_as("m") == 1000, "The table of units was misread.")
+    return "Read text, Parquet, a workbook and a unit"
 
 
 def search_in_every_way() -> Project:
