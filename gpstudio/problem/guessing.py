@@ -6,14 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.expression.calculus import differentiate
 from gpstudio.expression.dimensions import infer_dimensions
-from gpstudio.expression.tree import Call, Constant, Node, Variable, free_constants, variables, walk
+from gpstudio.expression.inversion import solved_for
+from gpstudio.expression.tree import Call, Constant, Node, Variable, free_constants, replaced, variables, walk
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.problem.spectrum import strongest_waves
 
 # How far guesses stray from the likely size, as standard deviations in decades, and the share that strays so far.
 _DECADES, _SHARES = (0.5, 1.2, 2.5), (0.55, 0.35, 0.1)
 _POSITIVE_SHARE = 0.7
 _AMONG_THE_DATA = 0.6  # the share of a location's guesses
+_IN_TUNE, _PEAKS = 0.6, 8  # the share of a frequency's guesses that lie at the spectrum's peaks, and how many of those
 
 
 def likely_sizes(
@@ -50,6 +54,8 @@ def guesses(
         if len(locations := _locations(tree, constant, columns, len(target))):
             near = rng.choice(locations, count) + rng.normal(0, 0.05, count) * np.ptp(locations)
             values = np.where(rng.random(count) < _AMONG_THE_DATA, near, values)
+        if len(tunings := _tunings(tree, constant, columns, target, count, rng)):
+            values = np.where(rng.random(count) < _IN_TUNE, tunings, values)
         drawn[constant.name] = _within(values, *bounds.get(constant.name, (-math.inf, math.inf)), rng)
     return drawn
 
@@ -62,6 +68,30 @@ def _locations(tree: Node, constant: Constant, columns: Mapping[str, FloatArray]
             if variables(other) and not free_constants(other):
                 values = evaluate(other, columns, row_count)
                 return values[np.isfinite(values)] * (-1 if node.function == "add" else 1)
+    return np.empty(0)
+
+
+def _tunings(
+    tree: Node,
+    constant: Constant,
+    columns: Mapping[str, FloatArray],
+    target: FloatArray,
+    count: int,
+    rng: np.random.Generator,
+) -> FloatArray:
+    """If the constant sets a wave's frequency or period, values at which that is one of the target's strongest."""
+    angles = [node.arguments[0] for node in walk(tree) if isinstance(node, Call) and node.function in ("sin", "cos")]
+    for angle, name in [(one, name) for one in angles for name in variables(one)]:
+        rate = differentiate(angle, name)
+        if free_constants(rate) != [constant] or variables(rate):
+            continue
+        places = columns[name] - columns[name].mean()
+        places /= root_mean_square(places) or 1.0
+        waves = strongest_waves(columns[name], target - places * np.mean(places * target), _PEAKS, fewest_turns=1)
+        solved = solved_for("constant", replaced(rate, {constant: Variable("constant")}), Variable("rate"))
+        if waves and solved:
+            rates, turns, _ = np.transpose(waves)[:, np.minimum(rng.geometric(0.35, count), len(waves)) - 1]
+            return np.nan_to_num(evaluate(solved, {"rate": rates * (1 + rng.normal(0, 0.1, count) / turns)}, count))
     return np.empty(0)
 
 

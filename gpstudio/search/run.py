@@ -25,6 +25,7 @@ from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
 from gpstudio.search.verdicts import Verdict
+from gpstudio.search.wave_hints import are_hints_due, wave_hints
 from gpstudio.search.workers import Threads, Workers
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
@@ -81,6 +82,7 @@ class Run:
         self._best_loss = math.inf
         self._verdict = Verdict()
         self._suggestions: deque[Node] = deque()
+        self._hinted: int | None = None  # the last generation that was given hints
         self._saved = state
         self._is_set_up = False
         check_method(dataset, settings)
@@ -169,9 +171,7 @@ class Run:
                     yield self._snapshot(progress=stretch.progress(self._generation))
                     stretch.sit_out_pause()
                     continue
-                while self._suggestions:
-                    if found := self._question.as_found(self._suggestions.popleft()):
-                        self._method.suggest(found)
+                self._seed_generation()
                 workers.start(self._method.batches(self._generation, workers.halt))
                 # The workers only read the state, so the last generation is tidied while they breed the next.
                 if is_live and self._generation and stretch.seconds >= next_snapshot:
@@ -189,6 +189,16 @@ class Run:
             return ending
         finally:
             self._elapsed = earlier_seconds + stretch.seconds
+
+    def _seed_generation(self) -> None:
+        while self._suggestions:
+            if found := self._question.as_found(self._suggestions.popleft()):
+                self._method.suggest(found)
+        # A generation that was cut short is bred again, and still holds its hints.
+        if self.settings.method == "auto" and are_hints_due(self._generation) and self._hinted != self._generation:
+            self._hinted = self._generation
+            for hint in wave_hints(self._problem.sample, self._method.best_tree(), self.settings.functions):
+                self._method.suggest(hint)
 
     def _ending(self, stretch: _Stretch) -> Ending | None:
         if (self._problem.is_constant and self.settings.constants) or self._method.is_finished(self._generation):

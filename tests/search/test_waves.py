@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from gpstudio.expression.tree import free_constants
+from gpstudio.problem.spectrum import strongest_waves
+from tests.search.searching import asked, dataset_of, search
+
+RNG = np.random.default_rng(2)
+T = np.sort(RNG.uniform(0, 400, 1500))
+BEATS = 2 * np.exp(-0.004 * T) * np.sin(3.2 * T + 1) + 0.7 * np.sin(3.45 * T)
+
+
+def test_only_a_real_wave_makes_a_clear_peak():
+    first, second = strongest_waves(T, BEATS, 2, fewest_turns=8)
+    assert (first.frequency, second.frequency) == pytest.approx((3.2, 3.45), abs=0.004)
+    assert first.is_clear
+    for _ in range(20):
+        noise = RNG.standard_normal(len(T))
+        for values in (noise, noise.cumsum(), T**2):
+            assert not any(wave.is_clear for wave in strongest_waves(T, values, 1, fewest_turns=8))
+
+
+def test_a_search_finds_waves_of_hundreds_of_turns():
+    model = search(dataset_of(BEATS, t=T), generations=6).recommended
+    assert model.training.rmse < 1e-9
+    assert model.complexity <= 20
+
+
+def test_a_curve_fit_finds_a_period_and_a_frequency():
+    line = "y = a*exp(-k*t)*sin(2*pi*t/period + p) + b*sin(w*t)"
+    values = {one.name: one.value for one in free_constants(search(asked(line, t=T, y=BEATS), 3).recommended.tree)}
+    assert (abs(values["period"]), abs(values["w"])) == pytest.approx((2 * np.pi / 3.2, 3.45))
