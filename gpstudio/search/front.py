@@ -22,6 +22,8 @@ class Front:
         statement = question.dataset.statement
         self._max_size = settings.gp.max_size if self._is_auto and not (statement and statement.is_fixed) else math.inf
         self._baseline = [Constant(problem.mean)] if settings.constants and not problem.framing else []
+        if question.dataset.loss == "log-loss" and settings.constants and not problem.framing.whole_template:
+            self._baseline = [Constant(0.0)]  # even odds, from which the commoner class's share is fitted
         self._scorer, self._assessor = Scorer(question), Assessor(question)
         self._models: dict[Node, Model | None] = {}
         self._verdict: Verdict | None = None
