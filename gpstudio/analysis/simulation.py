@@ -92,7 +92,7 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Fitted]) -> Simulati
     simulated, starts, failure = np.full_like(observed, np.nan), [], ""
     for stretch in stretches(times):
         members = np.arange(len(rows))[stretch]
-        if len(complete := members[is_complete[members]]) < 2:
+        if not len(complete := members[is_complete[members]]):
             continue
         starts.append(first := int(complete[times[complete].argmin()]))
         members = members[times[members] >= times[first]]
@@ -105,7 +105,7 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Fitted]) -> Simulati
                 last = members[np.argmax(np.where(np.isnan(path[0, places]), -1, places))]
                 failure = f"It ends early, after {time.label} = {_moment(time, last)}: {reason}."
     if np.isnan(simulated).all():
-        raise InputError("A simulation needs at least two moments at which every state and input has a value.")
+        raise InputError("A simulation needs a row with a value for every state and input, and a later time to reach.")
 
     tracks = []
     for state, seen, found in zip(system.states, observed, simulated, strict=True):
