@@ -13,7 +13,9 @@ import pint
 import polars as pl
 
 import gpstudio
-from gpstudio.data.examples import EXAMPLES, KOZA_SOLVING
+from gpstudio.data.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
+from gpstudio.data.lines import read_line
+from gpstudio.data.losses import LOSSES
 from gpstudio.data.reading import read_table, read_text
 from gpstudio.data.recipe import default_recipe
 from gpstudio.errors import InputError
@@ -79,10 +81,13 @@ def search_in_every_way() -> Project:
     """Returns the search for a known law. The packaged app ships the kernels that this function uses."""
     briefly = Limits.checked(generations=1, max_time=None)
     small = SearchSettings.checked(gp=GPSettings.checked(population=64))
-    for example in (*EXAMPLES, *KOZA_SOLVING):
+    for example in (*EXAMPLES, *DYNAMICS_EXAMPLES, *KOZA_SOLVING):
         _searched(Project(*example.load(), small, briefly))
     table = read_text(pl.DataFrame(_LAW).write_csv())
     recipe = default_recipe(table)
+    recipes = [read_line(table, recipe, line).recipe for line in ("y = k*a/b**n", "y = f(a)/b**n")]
+    for asked in (*recipes, *(recipe.changed(loss=loss) for loss in LOSSES if loss != "log-loss")):
+        _searched(Project(table, asked, small, briefly))
     for method in USUAL_FUNCTIONS:
         _searched(Project(table, recipe, small.changed(method=method), briefly))
     return _searched(Project(table, recipe, limits=briefly.changed(generations=20, jobs=max(available_cores(), 2))))

@@ -75,7 +75,13 @@ def _use_every_kernel() -> None:
     import numpy as np
 
     from gpstudio.expression.parser import parse_formula
+    from gpstudio.kernels.compilation import scratch
     from gpstudio.kernels.evaluation import evaluate, jacobian
+    from gpstudio.kernels.fitting import NO_EVOLUTION
+    from gpstudio.kernels.forms import fit_form
+    from gpstudio.kernels.least_squares import pin_parameter
+    from gpstudio.kernels.machine import MACHINE
+    from gpstudio.kernels.polish import Effort
     from gpstudio.problem.regression import Problem
     from gpstudio.search.auto.method import AutoMethod
     from gpstudio.search.settings import GPSettings, SearchSettings
@@ -85,6 +91,9 @@ def _use_every_kernel() -> None:
     evaluate(tree, problem.columns, len(x))
     jacobian(tree, problem.columns, len(x))
     problem.fit(tree)
+    pin_parameter(np.ones(1), np.ones((1, 1)), 1, 0, 1.0)
+    no_attempts = np.empty((0, 0)), np.empty(0)
+    fit_form(scratch(MACHINE), problem.rows, NO_EVOLUTION, Effort(1, 0.0, 0.0), np.uint64(0), *no_attempts)
     method = AutoMethod(problem, SearchSettings.checked(gp=GPSettings.checked(population=16)))
     method.absorb(0, [batch() for batch in method.batches(0, np.zeros(1, np.bool_))])
     method.finalists()
