@@ -1,4 +1,4 @@
-"""Common forms, written as target lines over a table's own columns."""
+"""Common forms, written as the right side of a target line over a table's own columns."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -25,21 +25,21 @@ CURVES = {
 _NAME = re.compile(r"[A-Za-z]\w*(?![\w(])")
 
 
-def curve_line(shape: str, target: str, source: str, columns: Collection[str]) -> str:
-    """`target` and `source` are as the line spells them."""
+def curve(shape: str, source: str, columns: Collection[str]) -> str:
+    """`source` is the input, as the line spells it."""
     constants = [name for name in dict.fromkeys(_NAME.findall(CURVES[shape])) if name != "x"]
     names = dict(zip(constants, _unlike(columns, constants), strict=True)) | {"x": source}
-    return f"{target} = {_NAME.sub(lambda found: names[found[0]], CURVES[shape])}"
+    return _NAME.sub(lambda found: names[found[0]], CURVES[shape])
 
 
-def linear_line(target: str, inputs: Sequence[str], columns: Collection[str]) -> str:
+def linear(inputs: Sequence[str], columns: Collection[str]) -> str:
     first, *slopes = _unlike(columns, [f"b{number}" for number in range(len(inputs) + 1)])
-    return " + ".join([f"{target} = {first}", *map("{}*{}".format, slopes, inputs)])
+    return " + ".join([first, *map("{}*{}".format, slopes, inputs)])
 
 
-def powers_line(target: str, inputs: Sequence[str], columns: Collection[str]) -> str:
+def powers(inputs: Sequence[str], columns: Collection[str]) -> str:
     first, *powers = _unlike(columns, ["k", *(f"p{number + 1}" for number in range(len(inputs)))])
-    return "*".join([f"{target} = {first}", *map("{}**{}".format, inputs, powers)])
+    return "*".join([first, *map("{}**{}".format, inputs, powers)])
 
 
 def _unlike(columns: Collection[str], wanted: Sequence[str]) -> list[str]:

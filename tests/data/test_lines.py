@@ -6,6 +6,7 @@ from gpstudio.data.lines import line_of, read_line
 from gpstudio.data.losses import Weighting
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import default_recipe
+from gpstudio.data.shapes import curve
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import FormulaError
@@ -141,3 +142,69 @@ def test_weights_are_checked():
     assert np.array_equal(build_dataset(TABLE, recipe).errors, TABLE["x"].values)
     with pytest.raises(InputError, match="Row 3 has -0"):
         build_dataset(TABLE, with_weighting(USUAL, Weighting(column="flow_rate")))
+
+
+def test_whatever_is_typed_is_read_back_the_same_or_refused_with_a_place():
+    pieces = [
+        *[
+            "y",
+            "x",
+            "t",
+            "k",
+            "state",
+            "grade",
+            "flowrate",
+            "X",
+            "e",
+            "pi",
+            "lambda",
+            "2",
+            "0",
+            "1e999",
+            "...",
+            "(",
+            ")",
+            "(",
+            ")",
+            ",",
+            ",",
+            "+",
+            "-",
+            "*",
+            "/",
+            "^",
+            "=",
+            "<",
+            ";",
+            "'",
+            "𝑥",
+            "é",
+        ],
+        *("f(", "g(", "D(", "lag(", "log(", "logistic(", "sinh(", "max(", '"flow rate (m/s)"', " "),
+    ]
+    lines = [
+        "log(y) = f(x, lag(t, 2))*exp(-k*t), 0 < k < 2*pi",
+        "state = logistic(a + b*x)",
+        "D(x, t) = f(...); D(y, t) = g(x)/c, c = 2",
+    ]
+    random = np.random.default_rng(0)
+    typed = [line[:end] for line in lines for end in range(len(line))]
+    for line in random.choice(lines, 1500):
+        start = random.integers(len(line))
+        typed.append(line[:start] + random.choice(pieces) + line[start + random.integers(4) :])
+    for line in typed:
+        try:
+            recipe = read(line).recipe
+        except FormulaError as error:
+            assert 0 <= error.position <= len(line), line
+        else:
+            assert line_of(read(line_of(recipe), recipe).recipe) == line_of(recipe), line
+
+
+def test_dots_take_in_the_old_target_and_nothing_that_tells_the_class():
+    assert line_of(read("x = f(...)").recipe) == "x = f(t, flow_rate, grade, y)"
+    assert line_of(read("grade = logistic(f(...))").recipe) == "grade_is_2 = logistic(f(t, x, flow_rate, y))"
+
+
+def test_a_column_keeps_its_name_from_the_constants_of_a_curve():
+    assert curve("Exponential", "lag(t, 1)", ["t", "A", "k"]) == "a_fit*exp(k_fit*lag(t, 1))"

@@ -172,6 +172,8 @@ def test_a_text_column_of_two_categories_can_be_the_target(user, line):
     assert (data.target.currentText(), data.loss.choice.currentText()) == ("result", "Log loss")
     user.click("All")
     assert list(data.inputs.items_by_name) == list(recipe(user).inputs) == ["S", "flow_rate", "sigma", "rate"]
+    user.choose(user.window.starts, "Linear")
+    assert line.text() == "result_pass = logistic(b0 + b1*S + b2*flow_rate + b3*sigma + b4*rate)"
 
 
 def test_a_loss_and_a_column_of_errors_are_chosen_under_data(user, line):

@@ -44,22 +44,27 @@ class TargetChoice(QComboBox):
         self.currentIndexChanged.connect(self._choose)
 
     def _show(self) -> None:
-        editor = self._editor
+        editor, recipe = self._editor, self._editor.recipe
         pairs = {one.identifier for one in editor.table.columns if len(one.categories) == 2}
-        numbers = editor.columns(Kind.NUMBER)
-        columns = {name: title for name, title in editor.columns(*Kind).items() if name in pairs or name in numbers}
+        behind = _text_behind_target(recipe)
+        target = behind if behind in pairs else recipe.target
+        # A text column of two categories stands for the columns that are made from it.
+        offered = editor.columns(Kind.NUMBER).keys() - {name for one in pairs for name in numeric_forms(recipe, one)}
+        offered |= {*pairs, target}
+        columns = {name: title for name, title in editor.columns(*Kind).items() if name in offered}
         with QSignalBlocker(self):
             if list(columns.items()) != list(self._shown.items()):
                 self._shown = columns
                 self.clear()
                 for identifier, title in columns.items():
                     self.addItem(title, identifier)
-            self.setCurrentIndex(self.findData(_text_behind_target(editor.recipe) or editor.recipe.target))
+            self.setCurrentIndex(self.findData(target))
 
     def _choose(self) -> None:
         editor, name = self._editor, self.currentData()
+        categories = {step.name for step in editor.recipe.steps if isinstance(step, Indicator)}
         try:
-            if name in editor.columns(Kind.NUMBER):
+            if name in editor.columns(Kind.NUMBER) and name not in categories:
                 editor.change("change of target", with_target(editor.recipe, name))
             else:
                 editor.change("change of target", with_classes(editor.current_table(), editor.recipe, name))

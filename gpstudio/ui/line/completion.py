@@ -14,7 +14,7 @@ from gpstudio.ui.line.marks import MarkedLineEdit
 from gpstudio.ui.widgets import TextTable
 
 _MOST_IN_SIGHT = 8
-_MOST_LISTED = 100
+_MOST_COLUMNS = 50
 _WORD_END = re.compile(r"\w*")
 _OPERATORS = ("add", "sub", "mul", "div", "neg")
 _CALLS = {
@@ -28,12 +28,12 @@ _CALLS = {
 def completions(word: str, columns: Mapping[str, str], everything: bool) -> dict[str, str]:
     """What to write, and what it is. A single letter is most often a constant, so it brings up only columns."""
     typed = word.casefold()
-    found = {name: label if label != name else "Column" for name, label in columns.items()}
-    if everything or len(word) > 1 or word == "D":
-        found |= _CALLS
-    starting = {text: meaning for text, meaning in found.items() if text.casefold().startswith(typed)}
-    within = {name: found[name] for name, label in columns.items() if len(word) > 2 and typed in label.casefold()}
-    return starting | within
+    meanings = {name: label if label != name else "Column" for name, label in columns.items()} | _CALLS
+    starting = [name for name in columns if name.casefold().startswith(typed)][:_MOST_COLUMNS]
+    within = [name for name, label in columns.items() if len(word) > 2 and typed in label.casefold()][:_MOST_COLUMNS]
+    has_calls = everything or len(word) > 1 or word == "D"
+    calls = [text for text in _CALLS if has_calls and text.casefold().startswith(typed)]
+    return {text: meanings[text] for text in (*starting, *calls, *within)}
 
 
 class Completions(TextTable):
@@ -58,7 +58,7 @@ class Completions(TextTable):
         before, after = (len(_WORD_END.findall(part)[0]) for part in (text[:at][::-1], text[at:]))
         self._word, word = slice(at - before, at + after), text[at - before : at]
         is_wanted = everything or (word and not after and word not in columns)
-        found = list(completions(word, columns, everything).items())[:_MOST_LISTED] if is_wanted else []
+        found = list(completions(word, columns, everything).items()) if is_wanted else []
         self.offered = [written for written, _ in found]
         if not found:
             self.hide()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gpstudio.data.changes import with_classes, without_form
 from gpstudio.data.lines import MOST_CONSTANTS, spelled
-from gpstudio.data.shapes import CURVES, curve_line, linear_line, powers_line
+from gpstudio.data.shapes import CURVES, curve, linear, powers
 from gpstudio.data.table import Kind
 from gpstudio.data.time_order import time_column
 from gpstudio.ui.line.field import TargetLine
@@ -21,8 +21,8 @@ class StartsMenu(QMenu):
     def __init__(self, parent: QWidget, line: TargetLine, bounds: QAction) -> None:
         super().__init__("&Target line", parent)
         self._line, self._editor = line, line.editor
-        self._linear = self._offer("&Linear in the inputs", partial(self._write_over_inputs, linear_line))
-        self._powers = self._offer("&Product of powers of the inputs", partial(self._write_over_inputs, powers_line))
+        self._linear = self._offer("&Linear in the inputs", partial(self._write_over_inputs, linear))
+        self._powers = self._offer("&Product of powers of the inputs", partial(self._write_over_inputs, powers))
         self._rate = self._offer("The target's &rate of change", self._ask_for_rate)
         self._curves = QMenu("A &curve", self)
         self.addAction(self._offer("&Any formula of the inputs", self._ask_for_any))
@@ -71,11 +71,13 @@ class StartsMenu(QMenu):
 
     def _write_curve(self, shape: str, source: str) -> None:
         editor = self._editor
-        self._line.write(curve_line(shape, self._target, spelled(editor.recipe, source), editor.columns(*Kind)))
+        self._line.write(f"{self._target} = {curve(shape, spelled(editor.recipe, source), editor.columns(*Kind))}")
 
-    def _write_over_inputs(self, line_over: Callable[..., str]) -> None:
+    def _write_over_inputs(self, right_side_over: Callable[..., str]) -> None:
         inputs = [spelled(self._editor.recipe, name) for name in self._editor.recipe.used_inputs]
-        self._line.write(line_over(self._target, inputs, self._editor.columns(*Kind)))
+        right, form = right_side_over(inputs, self._editor.columns(*Kind)), self._editor.recipe.form
+        is_regression_of_classes = right_side_over is linear and form and form.is_logistic
+        self._line.write(f"{self._target} = {f'logistic({right})' if is_regression_of_classes else right}")
 
     def _ask_for_any(self) -> None:
         self._line.write(f"{self._target} = f(...)")

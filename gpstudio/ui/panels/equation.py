@@ -192,7 +192,7 @@ class EquationPanel(Panel):
     def _standing(self, model: Model) -> tuple[str, str]:
         snapshot = self.workspace.snapshot
         if model == snapshot.recommended:
-            return "Recommended", snapshot.reason
+            return "Best fit" if is_curve_fit(self.workspace) else "Recommended", snapshot.reason
         if model.fitted_on_all_rows:
             return "Fitted on all rows", "The held-out rows went into its constants, so it has no held-out score."
         if self.workspace.is_own(model):

@@ -47,8 +47,8 @@ def _scores(error_name: str, metrics: Metrics, classes: ClassScores | None) -> d
     if classes:
         return {
             "Accuracy": numbers.share(classes.accuracy),
-            "Always the commoner class": numbers.share(classes.baseline),
-            "Area under the ROC curve": numbers.r_squared(classes.auc),
+            "Commoner class": numbers.share(classes.baseline),
+            "Area under ROC": numbers.r_squared(classes.auc),
         } | chosen
     errors = {"RMSE": metrics.rmse, "MAE": metrics.mae, "Largest error": metrics.max_error}
     usual = {"R²": numbers.r_squared(metrics.r2)} | {name: numbers.short(error, 4) for name, error in errors.items()}

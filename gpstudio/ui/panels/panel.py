@@ -14,7 +14,7 @@ from gpstudio.ui.plots.plot import Plot
 from gpstudio.ui.widgets import ElidedLabel, action, column, row, tool_button
 from gpstudio.ui.workspace import Workspace
 
-NO_MODEL = "There is no model yet. Press Run, or try a formula of your own."
+NO_MODEL = "There is no model yet. Press Run."
 
 
 class Panel(QFrame):
