@@ -10,7 +10,7 @@ from gpstudio.arrays import FloatArray, root_mean_square
 _FEWEST_PLACES = 16
 _BINS_PER_PLACE, _PADDING = 4, 4
 _PROOF = 6.0  # nats beyond the highest peak that noise would give
-_PROMINENCE = 10.0  # over the spectrum nearby, which a trend or a drift raises as a whole
+_PROMINENCE = 30.0  # over the spectrum nearby, which a trend or a drift raises as a whole
 
 
 class Wave(NamedTuple):

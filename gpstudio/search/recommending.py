@@ -15,6 +15,7 @@ import numpy as np
 
 from gpstudio.analysis.description_length import description_length
 from gpstudio.arrays import root_mean_square
+from gpstudio.data.time_order import direction
 from gpstudio.expression.tree import free_constants, variables
 from gpstudio.kernels.evaluation import jacobian
 from gpstudio.problem.outliers import Sifted, sift
@@ -29,6 +30,8 @@ _MOST_ROWS = 1000
 _FEWEST_ROWS = 3.0
 _LEAST_PROOF_AGAINST_DRIFT = 4.0  # nats: any two drifting series look a little alike
 _FEWEST_ROWS_FOR_ORDER = 12
+_STILL_DRIFTING = 0.5  # a correlation of neighbouring residuals
+_EARLIER_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Assessor:
         self._problem = problem = self._objective.problem
         self._floor = max(problem.tidy_exact_loss, problem.resolved_loss)
         self._loss = lru_cache(maxsize=512)(self._relative_loss)
+        self._later_error = lru_cache(maxsize=512)(self._error_after_refit)
         self._sifted = lru_cache(maxsize=512)(self._sift)
         self._swept = {name for name, column in problem.sample.columns.items() if _is_swept(column)}
         self._order_matters = _order_matters(problem)
@@ -69,7 +73,13 @@ class Assessor:
         sound = [model for model in front if model.flaw is None]
         if not sound:
             return (front[0], "Every model found so far has a flaw. This is the simplest.") if front else (None, "")
-        choice = reduce(self._better_supported, sound)
+        held = 0
+        for place, challenger in enumerate(sound[1:], 1):
+            # With drifting errors, beating the holder is not yet beating those that lost to it.
+            rivals = sound[held : place if self._order_matters else held + 1]
+            if all(self._better_supported(rival, challenger) is challenger for rival in rivals):
+                held = place
+        choice = sound[held]
         return choice, self._reason(choice, front[front.index(choice) + 1 :])
 
     def _relative_loss(self, model: Model) -> float:
@@ -85,7 +95,7 @@ class Assessor:
         return (self._sifted(model).kept_loss if self._objective.allows_outliers else self._loss(model)) <= self._floor
 
     def _better_supported(self, holder: Model, challenger: Model) -> Model:
-        old, new = self._evidence(holder), self._evidence(challenger)
+        old, new, dataset = self._evidence(holder), self._evidence(challenger), self._question.dataset
         # A model that removes little of the error has probably just bent to it, and so understates its correlation.
         doubt = min(new.loss / old.loss, 1.0) ** (0.3 if new.correlation else 1 / 2)
         rows = self._independent_rows(new.correlation + doubt * max(old.correlation - new.correlation, 0.0))
@@ -97,7 +107,20 @@ class Assessor:
         spent = new.length - old.length
         if old.correlation and not variables(holder.tree) and not self._swept.intersection(variables(challenger.tree)):
             spent = max(spent, _LEAST_PROOF_AGAINST_DRIFT)
+        if saved > spent and new.correlation > _STILL_DRIFTING and dataset.time is not None and not dataset.goal:
+            # Errors that drift can be bent to, and what was only bent to fails as time goes on.
+            return challenger if self._later_error(challenger) < self._later_error(holder) else holder
         return challenger if saved > spent else holder
+
+    def _error_after_refit(self, model: Model) -> float:
+        """On the last training rows, once its constants have been fitted to the earlier ones alone."""
+        problem = self._problem.sample
+        assert self._question.dataset.time
+        rows = np.arange(problem.row_count)[:: direction(self._question.dataset.time) or 1]
+        earlier, later = np.split(rows, [round(_EARLIER_SHARE * len(rows))])
+        fit = problem.on_rows(earlier).fit(self._objective.compared(model.tree), steps=15)
+        error = root_mean_square(problem.on_rows(later).residuals(fit.tree))
+        return error if math.isfinite(error) else math.inf
 
     def _independent_rows(self, correlation: float) -> float:
         """How many rows with independent errors would say as much as these do."""
@@ -110,7 +133,8 @@ class Assessor:
         length = description_length(model.tree, problem.sample.columns, min(count, _MOST_ROWS))
         spare_share = max(count - constants - model.complexity / 3, 0.0) / count
         loss = self._sifted(model).loss if self._objective.allows_outliers else self._loss(model)
-        if self._is_exact(model) or isinstance(self._question, EquationQuestion):
+        is_rounding = self._is_exact(model) and self._floor == problem.tidy_exact_loss
+        if is_rounding or isinstance(self._question, EquationQuestion):
             return _Evidence(loss, length, 0.0, 1.0, spare_share)
         correlation, step_share = 0.0, 1.0
         if self._order_matters:
