@@ -24,6 +24,7 @@ SAMPLE_ROWS = 4096
 _EXACT_LOSS = 1e-26
 _ROUNDINGS_IN_AN_EXACT_FIT = 8
 _RESOLUTION_MARGIN = 2.0
+_MARGIN_FOR_NOISY_INPUTS = 4.0
 
 
 @dataclass(eq=False)
@@ -53,6 +54,8 @@ class Problem:
         self.tidy_exact_loss = 100 * self.exact_loss  # the same with room for rounding the constants
         # Below this, a closer fit only follows the errors of the target itself.
         self.resolved_loss = _RESOLUTION_MARGIN * min(self.resolution / self.spread, 1.0) ** 2
+        # The noise that blurs a derivative is in the inputs too, so the law itself may fit no better than this.
+        self.nearly_resolved_loss = _MARGIN_FOR_NOISY_INPUTS * self.resolved_loss
 
     @cached_property
     def sample(self) -> "Problem":

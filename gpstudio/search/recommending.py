@@ -27,6 +27,7 @@ from gpstudio.wording import counted
 
 # Beyond this many rows, gains too small to matter would count as proven.
 _MOST_ROWS = 1000
+_MOST_ROWS_NEAR_RESOLUTION = 100  # a target's own error is partly smooth, and a formula can follow that part
 _FEWEST_ROWS = 3.0
 _LEAST_PROOF_AGAINST_DRIFT = 4.0  # nats: any two drifting series look a little alike
 _FEWEST_ROWS_FOR_ORDER = 12
@@ -103,7 +104,8 @@ class Assessor:
         # The holder may also plead that its errors just drift: then only what each row adds to the last counts.
         gain_in_steps = gain + math.log(old.step_share / new.step_share)
         plea = max(self._problem.row_count * gain_in_steps, self._independent_rows(old.correlation) * gain)
-        saved = min(min(rows, _MOST_ROWS) * gain, plea) * new.spare_share / 2
+        most_rows = _MOST_ROWS_NEAR_RESOLUTION if old.loss <= self._problem.nearly_resolved_loss else _MOST_ROWS
+        saved = min(min(rows, most_rows) * gain, plea) * new.spare_share / 2
         spent = new.length - old.length
         if old.correlation and not variables(holder.tree) and not self._swept.intersection(variables(challenger.tree)):
             spent = max(spent, _LEAST_PROOF_AGAINST_DRIFT)

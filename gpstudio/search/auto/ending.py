@@ -15,6 +15,7 @@ _ROUNDING_LOSS = 1e-9
 _SAME_FLOOR = 3.0
 _EXACT_CLIFF = 1e11
 _ROUNDED_CLIFF = 1e3
+_RESOLVED_CLIFF = 10.0
 
 # Candidates to spend on looking for a cheaper form.
 _AFTER_EXACT_LAW = 6_000.0
@@ -34,7 +35,7 @@ class Plateau:
     def update(self, champions: Genomes, problem: Problem, candidates: int) -> None:
         losses, costs = champions["loss"], champions["cost"]
         floor, exact_loss = float(losses.min()), problem.exact_loss
-        if floor > max(0.0 if problem.framing.has_sites else _ROUNDING_LOSS, exact_loss, problem.resolved_loss):
+        if floor > max(0.0 if problem.framing.has_sites else _ROUNDING_LOSS, exact_loss, problem.nearly_resolved_loss):
             return
         reached = floor if floor <= exact_loss else max(_SAME_FLOOR * floor, problem.resolved_loss)
         floor = max(floor, problem.resolved_loss / _SAME_FLOOR)
@@ -46,6 +47,8 @@ class Plateau:
         cliff = losses[costs < cost].min(initial=1.0) / floor
         if floor <= exact_loss:
             patience = _AFTER_EXACT_LAW if cliff > _EXACT_CLIFF or cost < 30 else _AFTER_EXACT_APPROXIMATION
+        elif floor <= problem.nearly_resolved_loss:
+            patience = _AFTER_ROUNDED_LAW if cliff > _RESOLVED_CLIFF and cost < 50 else _AFTER_EXACT_APPROXIMATION
         else:
             patience = _AFTER_ROUNDED_LAW if cliff > _ROUNDED_CLIFF and cost < 50 else math.inf
         self.is_final = self.age >= patience
