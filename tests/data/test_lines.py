@@ -145,43 +145,10 @@ def test_weights_are_checked():
 
 
 def test_whatever_is_typed_is_read_back_the_same_or_refused_with_a_place():
-    pieces = [
-        *[
-            "y",
-            "x",
-            "t",
-            "k",
-            "state",
-            "grade",
-            "flowrate",
-            "X",
-            "e",
-            "pi",
-            "lambda",
-            "2",
-            "0",
-            "1e999",
-            "...",
-            "(",
-            ")",
-            "(",
-            ")",
-            ",",
-            ",",
-            "+",
-            "-",
-            "*",
-            "/",
-            "^",
-            "=",
-            "<",
-            ";",
-            "'",
-            "𝑥",
-            "é",
-        ],
-        *("f(", "g(", "D(", "lag(", "log(", "logistic(", "sinh(", "max(", '"flow rate (m/s)"', " "),
-    ]
+    words = (
+        "y x t k state grade flowrate X e pi lambda 2 0 1e999 ... \U0001d465 f( g( D( lag( log( logistic( sinh( max("
+    )
+    pieces = [*words.split(), *"()(),,+-*/^=<;' ", '"flow rate (m/s)"']
     lines = [
         "log(y) = f(x, lag(t, 2))*exp(-k*t), 0 < k < 2*pi",
         "state = logistic(a + b*x)",

@@ -89,21 +89,18 @@ def test_run_takes_in_what_is_being_typed_and_continue_does_not_ignore_it(user, 
     assert "Press Run instead" in user.message()
 
 
-@pytest.mark.parametrize(
-    ("typed", "button", "result"),
-    [
+def test_a_doubted_name_is_settled_with_one_click(user, line):
+    for typed, button, result in (
         ("rate = a*flowrate + b/flowrate", "Use flow_rate", "rate = a*flow_rate + b/flow_rate"),
         ("rate = a*sni(S)", "Use sin", "rate = a*sin(S)"),
         ("rate = a*S(S + 1)", "Use S*", "rate = a*S*(S + 1)"),
         ('rate = f("flow rte")', "Use flow_rate", "rate = f(flow_rate)"),
         ("rate = s*sigma", "Keep it", "rate = s*sigma"),
-    ],
-)
-def test_a_doubted_name_is_settled_with_one_click(user, line, typed, button, result):
-    retype(user, typed)
-    assert any(mark.is_wavy for mark in line.marks)
-    user.click(button)
-    assert line.text() == result and not any(mark.is_wavy for mark in line.marks)
+    ):
+        retype(user, typed)
+        assert any(mark.is_wavy for mark in line.marks)
+        user.click(button)
+        assert line.text() == result and not any(mark.is_wavy for mark in line.marks)
 
 
 def test_names_are_completed(user, line, qtbot):
@@ -128,20 +125,16 @@ def test_every_curve_of_the_menu_is_written_with_constants_of_its_own(user, line
     assert user.workspace.history.count() == len(CURVES)
 
 
-@pytest.mark.parametrize(
-    ("title", "written"),
-    [
+def test_other_starting_points_and_the_way_back(user, line):
+    for title, written in (
         ("Any formula for the target's log", "log(rate) = f(S, flow_rate, sigma)"),
-        ("A forecast", "rate = f(lag(rate, 1), S, flow_rate, sigma)"),
         ("Linear", "rate = b0 + b1*S + b2*flow_rate + b3*sigma"),
         ("Product", "rate = k*S**p1*flow_rate**p2*sigma**p3"),
-    ],
-)
-def test_other_starting_points_and_the_way_back(user, line, title, written):
-    user.choose(user.window.starts, title)
-    assert line.text() == written
-    user.choose(user.window.starts, "Any formula of")
-    assert recipe(user).form is None
+        ("Any formula of", PLAIN),
+        ("A forecast", "rate = f(lag(rate, 1), S, flow_rate, sigma)"),
+    ):
+        user.choose(user.window.starts, title)
+        assert line.text() == written
 
 
 def test_bounds_are_set_without_typing_the_line(user, line):

@@ -95,6 +95,7 @@ class TargetLine(MarkedLineEdit):
     def _follow_recipe(self) -> None:
         """A half-typed line outlives a change that the line says nothing about, such as to the held-out rows."""
         self.setReadOnly(self.editor.recipe.goal is not None)
+        self.setStyleSheet("QLineEdit { border-color: transparent; }" if self.isReadOnly() else "")
         self.setToolTip(tooltip(question_line(self.editor.recipe) if self.isReadOnly() else _HELP))
         if question_line(self.editor.recipe) != self._taken:
             self._put_back()

@@ -47,6 +47,10 @@ class LineNote(QWidget):
             self.doubt: f"⚠ {doubt.message}" if doubt and not line.error else "",
             self.names: _names(line.reading, line.text()) if line.reading else "",
         }
+        if any(texts.values()):
+            self.show()
+        elif line.reading:
+            texts[self.names] = "Any formula of the ticked inputs."
         for shown, text in texts.items():
             shown.setText(text)
             shown.setVisible(bool(text))
@@ -58,8 +62,6 @@ class LineNote(QWidget):
         self._correct_button.setVisible(doubt is not None)
         self._keep_button.setVisible(doubt is not None and not line.error)
         self._bounds_button.setVisible(self.bounds.isEnabled())
-        if any(texts.values()):
-            self.show()
         self._indent()
 
     def _correct(self) -> None:
