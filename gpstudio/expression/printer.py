@@ -30,7 +30,7 @@ def format_formula(tree: Node, digits: int | None = None) -> str:
 
 def format_as_typed(tree: Node) -> str:
     """Text for a target line: every digit, and the short names that people type."""
-    return _format(tree, _ALL_DIGITS, as_typed=True)[0]
+    return _format(tree, _ALL_DIGITS)[0]
 
 
 def format_number(value: float, digits: int | None = None) -> str:
@@ -44,10 +44,10 @@ def format_number(value: float, digits: int | None = None) -> str:
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
-def _format(node: Node, digits: int | None, as_typed: bool = False) -> tuple[str, Precedence]:
+def _format(node: Node, digits: int | None) -> tuple[str, Precedence]:
     def operand(position: int, binding: int) -> str:
         assert isinstance(node, Call)
-        text, precedence = _format(node.arguments[position], digits, as_typed)
+        text, precedence = _format(node.arguments[position], digits)
         return text if precedence >= binding else f"({text})"
 
     match node:
@@ -70,7 +70,7 @@ def _format(node: Node, digits: int | None, as_typed: bool = False) -> tuple[str
             return f"{operand(0, Precedence.ATOM)}**2", Precedence.POWER
         case Call(function, ()):
             return f"{function}(...)", Precedence.ATOM
-        case Call("logistic") if not as_typed:
+        case Call("logistic") if digits is None:
             return f"1/(1 + exp(-{operand(0, Precedence.POWER)}))", Precedence.PRODUCT
         case Call("greater"):
             return f"where({operand(0, 0)} > {operand(1, 0)}, 1.0, 0.0)", Precedence.ATOM

@@ -13,6 +13,8 @@ from gpstudio.problem.objective import Objective
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 
 _STEPS_ON_MORE_ROWS = 3
+# A formula that parts two classes would steepen without end, and then no term of it would seem to matter.
+_DOUBT = 0.03
 
 
 class Question:
@@ -32,6 +34,8 @@ class Question:
     def problem(self) -> Problem:
         """The least squares that stands in for the objective while forms are bred."""
         problem = self.objective.problem
+        if self.dataset.loss == "log-loss":
+            return replace(problem, target=_DOUBT + (1 - 2 * _DOUBT) * problem.target)
         if self.dataset.loss != "logarithmic":
             return problem
         # To first order this is the same, and it keeps a sum of terms linear in its coefficients.

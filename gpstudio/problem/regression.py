@@ -68,7 +68,7 @@ class Problem:
 
     @cached_property
     def has_classes(self) -> bool:
-        return bool(np.all((self.target == 0) | (self.target == 1)))
+        return len(np.unique(self.target)) == 2
 
     def thinned(self, row_count: int) -> "Problem":
         return self if self.row_count <= row_count else self.on_rows(fixed_choice(self.row_count, row_count))

@@ -1,12 +1,13 @@
 """The right side of a target line as a frame for the kernels, with a hole, or part, for each unknown function."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.expression.calculus import ZERO, differentiate, substituted
+from gpstudio.expression.calculus import ONE, ZERO, differentiate, substituted
 from gpstudio.expression.target_line import unknown_calls
 from gpstudio.expression.tree import (
     Call,
@@ -18,6 +19,7 @@ from gpstudio.expression.tree import (
     map_leaves,
     replaced,
     variables,
+    walk,
 )
 from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.evaluation import evaluate
@@ -37,8 +39,9 @@ class Template:
     searched: tuple[str, ...]  # the constants that have to be searched for
     solved: tuple[str, ...]  # those that least squares solves
     is_linear: bool  # in the parts
-    held_parts: tuple[int, ...]  # whose size only repeats another's, as in f(a)*g(b)
+    held_parts: tuple[int, ...]  # whose size only repeats another's, as in f(a)*g(b) or c*f(a)
     bounds: Bounds
+    phases: tuple[str, ...] = ()  # constants to which a whole turn makes no difference
 
     @classmethod
     def of(cls, right: Node, bounds: Bounds) -> "Template":
@@ -47,19 +50,16 @@ class Template:
         slots = [_part_slot(number) for number in range(len(unknowns))]
         tree = replaced(right, {unknown: Variable(slot) for unknown, slot in zip(unknowns, slots, strict=True)})
         tree = map_leaves(tree, lambda leaf: Variable(_slot(leaf.name)) if leaf in free_constants(right) else leaf)
-        repeated = _repeated_scales(tree, slots, [_slot(name) for name in names if name not in bounds])
-        for name in [name for name in names if _slot(name) in repeated]:
-            tree = substituted(tree, {_slot(name): Constant(1.0, fixed=True, name=name)})
-            names.remove(name)
-        is_linear = _is_linear(tree, slots)
+        held = _repeated_scales(tree, [_slot(name) for name in names], slots)
+        is_linear = not held and _is_linear(tree, slots)
         linear, solved = slots * is_linear, list[str]()
         for name in names:
             has_room = not slots or len(solved) < MAX_SOLVED_BESIDE_PARTS
             if has_room and name not in bounds and _is_linear(tree, [*linear, *map(_slot, (*solved, name))]):
                 solved.append(name)
         searched = tuple(name for name in names if name not in solved)
-        held = tuple(number for number, slot in enumerate(slots) if slot in repeated)
-        return cls(tree, _variables_of(unknowns), searched, tuple(solved), is_linear, held, bounds)
+        phases = tuple(name for name in names if name not in bounds and _is_phase(tree, _slot(name)))
+        return cls(tree, _variables_of(unknowns), searched, tuple(solved), is_linear, held, bounds, phases)
 
     @property
     def is_simple(self) -> bool:
@@ -70,6 +70,7 @@ class Template:
         """The right side over the table's columns. `values` are those of the searched and solved constants."""
         fillings = {_part_slot(number): substituted(part, self.parts[number]) for number, part in enumerate(parts)}
         for name, value in zip((*self.searched, *self.solved), values, strict=False):
+            value = math.remainder(value, math.tau) if name in self.phases and math.isfinite(value) else value
             fillings[_slot(name)] = Constant(float(np.clip(value, *self.bounds.get(name, (None, None)))), name=name)
         return substituted(self.right, fillings)
 
@@ -197,16 +198,20 @@ def _is_linear(tree: Node, names: Sequence[str]) -> bool:
     return degree(tree) <= 1
 
 
-def _repeated_scales(tree: Node, parts: Sequence[str], constants: Sequence[str]) -> list[str]:
-    """The parts and constants whose scaling an earlier part's could undo, as tried at random points."""
-    rng, tries = np.random.default_rng(0), 4 * len(parts) + 8
+def _is_phase(tree: Node, name: str) -> bool:
+    angles = [node.arguments[0] for node in walk(tree) if isinstance(node, Call) and node.function in ("sin", "cos")]
+    shifted = [angle for angle in angles if differentiate(angle, name) in (ONE, Constant(-1.0, fixed=True))]
+    return name not in variables(replaced(tree, dict.fromkeys(shifted, ZERO)))
+
+
+def _repeated_scales(tree: Node, constants: Sequence[str], parts: Sequence[str]) -> tuple[int, ...]:
+    """The parts whose scaling the constants' or earlier parts' could undo, as tried at random points."""
+    rng, tries = np.random.default_rng(0), 2 * len((*parts, *constants)) + 8
     points = {name: rng.uniform(0.3, 0.9, tries) for name in variables(tree)}
-    effects: list[FloatArray] = []
-    repeated = []
-    for name in (*parts, *constants) if parts else ():
+    effects, ranks = [np.zeros(tries)], [0]
+    for name in (*constants, *parts) if parts else ():
         effect = np.nan_to_num(evaluate(call("mul", Variable(name), differentiate(tree, name)), points, tries))
-        if effect.any() and np.linalg.matrix_rank([*effects, effect / np.abs(effect).max()], 1e-9) == len(effects):
-            repeated.append(name)
-        elif effect.any() and name in parts:
-            effects.append(effect / np.abs(effect).max())
-    return repeated
+        effects.append(effect / (np.abs(effect).max() or 1.0))
+        ranks.append(int(np.linalg.matrix_rank(effects, 1e-9)))
+    places = enumerate(range(len(constants) + 1, len(ranks)))
+    return tuple(part for part, place in places if effects[place].any() and ranks[place] == ranks[place - 1])

@@ -77,6 +77,8 @@ def test_a_form_that_is_never_defined_says_so():
         ("y = f(a)*g(b)", (2 + A) * np.exp(-B) * 7e12, None),
         ("y = f(a, t)/(1 + g(a, b))", 4.2 * A * T / (1 + A * B), "4.2*a*t/(1 + a*b)"),
         ("y = c*t + f(a/b)", 1.5 * T + np.sin(A / B), "1.5*t + sin(a/b)"),
+        ("y = c*f(a)*cos(w*t + p), 3 < w < 9", 2.5 * A**2 * np.cos(5 * T + 0.3), None),
+        ("y = c*f(a) + d", 2.5 * A**2 + 4.5, "2.5*a**2 + 4.5"),
         ("log(y) = f(a, b)", np.exp(1.3 * A / B), "exp(1.3*a/b)"),
         ("y/t = f(a)", T * (1.3 + A), "t*(1.3 + a)"),
         ("y = f(a) - f(b)", 2.5 * (A**3 - B**3), "2.5*a**3 - 2.5*b**3"),
@@ -85,7 +87,7 @@ def test_a_form_that_is_never_defined_says_so():
 def test_discovery_inside_a_frame(line, y, expected):
     snapshot = search(asked(line, a=A, b=B, t=T, y=y), generations=40)
     assert snapshot.recommended.training.rmse < 1e-10 * y.std()
-    assert shown(snapshot) == expected if expected else snapshot.recommended.complexity <= 11
+    assert shown(snapshot) == expected if expected else snapshot.recommended.complexity <= 13
 
 
 def test_a_transformed_left_side_is_fitted_on_its_own_scale_and_measured_on_the_targets():
@@ -118,6 +120,17 @@ def test_two_classes():
     assert model.loss == pytest.approx(-np.mean(np.log(np.where(classes, chances, 1 - chances))))
     assert np.mean((chances > 0.5) == (scores > 0)) > 0.95
     assert model.complexity < 12
+
+
+def test_classes_that_can_be_parted_get_the_simple_boundary():
+    model = search(asked("y = logistic(f(a, b, t))", a=A, b=B, t=T, y=1.0 * (A * B > 4)), generations=12).recommended
+    assert model.complexity <= 8
+    assert model.training.max_error < 0.5
+
+
+def test_a_phase_is_given_within_half_a_turn():
+    model = search(asked("y = c*sin(w*t - p)", t=T + 100, y=np.sin(3 * T))).recommended
+    assert constants(model) == pytest.approx({"c": 1, "w": 3, "p": 300 - 96 * np.pi})
 
 
 @pytest.mark.parametrize(
