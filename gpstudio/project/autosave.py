@@ -4,6 +4,7 @@ Each open project has a folder of its own, and holds a lock in it. The system fr
 however it ends, so a copy whose lock is free has lost its owner.
 """
 
+import json
 import secrets
 import shutil
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import platformdirs
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from gpstudio.errors import InputError
 from gpstudio.files import replacing
@@ -55,7 +56,8 @@ class Autosave:
             raise InputError(f"The safety copy cannot be written to {self._folder}: {error.strerror}.") from None
         note = _Note(name=original.name if original else project.table.name, original=original and original.absolute())
         with replacing(self._folder / _NOTE) as file:
-            file.write(note.model_dump_json().encode())
+            # Unlike Pydantic, json takes a file name that is not valid text.
+            file.write(json.dumps(note.model_dump(), default=str).encode())
         save_project(project, self._folder / _COPY)
 
     def discard(self) -> None:
@@ -91,8 +93,8 @@ def recoveries(folder: Path | None = None) -> list[Recovery]:
         try:
             with _lock(copy.parent):
                 saved_at = datetime.fromtimestamp(copy.stat().st_mtime)
-                note = _Note.model_validate_json((copy.parent / _NOTE).read_bytes())
-        except (Timeout, OSError, ValidationError):
+                note = _Note.model_validate(json.loads((copy.parent / _NOTE).read_bytes()))
+        except (Timeout, OSError, ValueError):
             continue
         found.append(Recovery(note.name, note.original, saved_at, copy.parent))
     return sorted(found, key=lambda recovery: recovery.saved_at, reverse=True)

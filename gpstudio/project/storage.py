@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from gpstudio import __version__
 from gpstudio.data.table import Table
@@ -78,6 +79,8 @@ def load_project(path: Path) -> Project:
     refusal = f"{path.name} cannot be opened."
     try:
         with ZipFile(path) as archive:
+            if sum(member.compress_size for member in archive.infolist()) > path.stat().st_size:
+                raise BadZipFile("its members overlap")
             _check_size(archive, refusal)
             document = _read_document(archive, refusal)
             return _restored(archive, document)
@@ -90,7 +93,7 @@ def load_project(path: Path) -> Project:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))[:200]
-        raise InputError(f"{refusal} It is damaged at {place}: {first['msg']}.") from None
+        raise InputError(f"{refusal} It is damaged at {place}: {first['msg'][:300]}.") from None
     except _DAMAGE:
         raise InputError(f"{refusal} It is damaged, cut short, or not a GP Studio project.") from None
 
@@ -124,6 +127,8 @@ def _read_array(archive: ZipFile, member: str) -> np.ndarray:
         array = np.lib.format.read_array(stream, allow_pickle=False)
         if stream.read(1):  # reaching the end also has the checksum verified
             raise BadZipFile(member)
+    if array.dtype.kind not in "biufV":
+        raise TypeError(f"{member} holds neither real numbers nor records")
     return array
 
 
@@ -139,7 +144,7 @@ def _check_size(archive: ZipFile, refusal: str) -> None:
 
 
 def _read_document(archive: ZipFile, refusal: str) -> Document:
-    plain: Any = json.loads(archive.read(_DOCUMENT))
+    plain: Any = from_json(archive.read(_DOCUMENT))  # unlike json, it refuses half a letter, which could not be saved
     # The version is looked at first, since a newer layout would otherwise pass for damage.
     if plain["format"] == FORMAT_NAME and plain["version"] > FORMAT_VERSION:
         raise _Refused(
@@ -161,7 +166,8 @@ def _restored(archive: ZipFile, document: Document) -> Project:
         if any(not set(variables(model.tree)) <= set(run.recipe.inputs) for model in run.models):
             raise ValueError("a model uses a column that is not an input")
         if stored.state_arrays is not None:
-            arrays = {name: _read_array(archive, f"runs/{number}/{name}.npy") for name in stored.state_arrays}
+            names = dict.fromkeys(stored.state_arrays)
+            arrays = {name: _read_array(archive, f"runs/{number}/{name}.npy") for name in names}
             run.state = RunState(json.loads(archive.read(f"runs/{number}/state.json")), arrays)
         runs.append(run)
     return Project(tables[0], document.recipe, document.settings, document.limits, regrouped(runs))

@@ -132,6 +132,9 @@ class Run:
             values = state.values
             self._generation, self._candidates = int(values["generation"]), int(values["candidates"])
             self._last_improvement, self._elapsed = int(values["last_improvement"]), float(values["elapsed"])
+            counts = (self._generation, self._candidates, self._last_improvement, self._elapsed)
+            if not all(0 <= count < 2**53 for count in counts):
+                raise ValueError("its counts are impossible")
             self._best_loss = math.inf if values["best_loss"] is None else float(values["best_loss"])
             self._curves.restore(state.arrays["curves"])
             self._method.restore(RunState(values["method"], state.arrays))

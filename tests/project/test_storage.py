@@ -11,12 +11,16 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
+from gpstudio.data.reading import read_table
+from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
 from gpstudio.project import storage
+from gpstudio.project.autosave import Autosave, recoveries
 from gpstudio.project.document import FORMAT_VERSION, StoredModel, StoredSnapshot
 from gpstudio.project.prediction import predict
+from gpstudio.project.project import Project
 from gpstudio.project.storage import load_project, save_project
 from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.scoring import score
@@ -143,13 +147,46 @@ def test_damage_anywhere_gives_a_plain_error_or_changes_nothing(project, saved):
         (b'{"value":3.0}', b'{"value":NaN}'),
         (b'"seed":7', b'"seed":' + b"[" * 100_000),
         (b'"ending":"GENERATIONS"', b'"ending":"SOON"'),
+        (b'"reason":"', b'"reason":"\\ud800'),
+        (b'"functions":["', b'"functions":["' + b"a" * 5000),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_wrong_document_is_damage(old, new, saved):
     rewritten(saved, "project.json", lambda content: content.replace(old, new))
+    with pytest.raises(InputError, match="damaged") as refusal:
+        load_project(saved)
+    assert len(str(refusal.value)) < 600
+
+
+@pytest.mark.parametrize("member", ["table.npy", "runs/1/curves.npy"])
+@pytest.mark.parametrize("kind", [complex, str])
+def test_an_array_of_anything_but_real_numbers_is_damage(member, kind, saved):
+    def converted(content):
+        np.save(changed := io.BytesIO(), np.load(io.BytesIO(content)).astype(kind))
+        return changed.getvalue()
+
+    rewritten(saved, member, converted)
     with pytest.raises(InputError, match="damaged"):
         load_project(saved)
+
+
+@pytest.mark.parametrize("generation", [-1, 1e308])
+def test_a_search_with_an_impossible_count_is_not_continued(generation, saved):
+    rewritten(saved, "runs/1/state.json", lambda old: json.dumps(json.loads(old) | {"generation": generation}))
+    with pytest.raises(InputError, match="damaged"):
+        load_project(saved).run(1).engine()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_table_whose_name_is_not_text_can_be_saved_and_recovered(tmp_path):
+    (path := tmp_path / os.fsdecode(b"L\xe4nge.csv")).write_text("x,y\n1,2\n2,4\n3,7\n")
+    table, original = read_table(path), path.with_suffix(".gpstudio")
+    safety = Autosave(tmp_path / "copies")
+    safety.save(Project(table, default_recipe(table)), original)
+    del safety  # which frees its lock, as a crash would
+    (found,) = recoveries(tmp_path / "copies")
+    assert (found.original, found.load().table.name) == (original, "L\ufffdnge.csv")
 
 
 def test_a_pickled_array_is_never_unpickled(saved):

@@ -4,6 +4,7 @@ A format's reader gives a `Grid` of text. `layout` finds the table in it, `rows`
 `columns` gives the cells their types. All of these are imported on first use, since Polars is slow to load.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -50,7 +51,8 @@ class Reader:
     def __init__(self, source: Path | str, options: ReadOptions = AUTOMATIC) -> None:
         self.source = source
         self.options = options
-        self.name = source.name if isinstance(source, Path) else PASTED
+        # A file's name need not be valid text, and a project could not be saved with it.
+        self.name = os.fsencode(source.name).decode(errors="replace") if isinstance(source, Path) else PASTED
         self.first_rows: list[list[str]] = []
         self.separator: str | None = None
         self.sheet: str | None = None
@@ -66,7 +68,7 @@ class Reader:
         progress(0)
         grid = self._open(progress)
         if isinstance(grid, Table):
-            return grid
+            return replace(grid, name=self.name)
         self.first_rows, self.separator, self.sheet, self.sheets = grid.head, grid.separator, grid.sheet, grid.sheets
         progress(_OPENING_SHARE)
         rest = 1 - _OPENING_SHARE

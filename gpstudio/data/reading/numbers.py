@@ -28,6 +28,8 @@ def decimal_evidence(cells: pl.Series) -> tuple[DecimalMark, str] | None:
     for part in (cells.head(_SAMPLE_ROWS), cells):
         marked = part.filter(part.str.contains_any([".", ","]))
         clear = marked.filter(~marked.str.contains(AMBIGUOUS)).head(_SAMPLE_ROWS)
+        if clear.is_empty():
+            continue  # compiling the patterns below would be most of the work on a wide table
         digits = _plain_signs(clear).str.extract_groups(_DECORATED).struct.field("digits")
         as_point, as_comma = (_by_convention(digits, mark).is_not_null() for mark in OTHER_MARK)
         points, commas = clear.filter(as_point & ~as_comma), clear.filter(as_comma & ~as_point)

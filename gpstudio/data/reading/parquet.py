@@ -36,7 +36,7 @@ def read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
             columns.append(_typed_column(label, series, notes))
     if not (columns and row_count):
         raise InputError("It has no rows of data.")
-    return Table.from_columns(columns, path.name, notes)
+    return Table.from_columns(columns, notes=notes)
 
 
 def _typed_column(label: str, series: pl.Series, notes: list[Note]) -> Column:

@@ -1,7 +1,5 @@
 """Spreadsheets: xlsx, xlsm, xlsb, xls and ods."""
 
-import io
-import re
 import zipfile
 import zlib
 from functools import partial
@@ -11,10 +9,11 @@ import polars as pl
 
 from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, Grid, as_body
 from gpstudio.data.reading.layout import Layout
-from gpstudio.data.reading.limits import check_bytes, check_shape
+from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.numbers import AMBIGUOUS
 from gpstudio.data.reading.options import Progress, ReadOptions
 from gpstudio.data.reading.profile import Profile
+from gpstudio.data.reading.workbook_checks import DamagedWorkbookError, check_workbook
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.wording import listed, quoted
@@ -24,13 +23,20 @@ LARGE_WORKBOOK_BYTES = 2_000_000
 _FEWEST_ROWS_OF_A_TABLE = 3
 _UNNAMED = "__UNNAMED__"
 _DAY_ZERO = "1899-12-31 "
-_DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
+_DAMAGE = (
+    DamagedWorkbookError,
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    UnicodeError,
+)
 
 
 def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> Grid:
     try:
-        if content.startswith(b"PK"):
-            _check_archive(content)
+        check_workbook(content)
         book = fastexcel.read_excel(content)
         names = tuple(book.sheet_names)
         best: tuple[int, Grid] | None = None
@@ -62,20 +68,6 @@ def _chosen_sheet(names: tuple[str, ...], sheet: str) -> str:
     if sheet.casefold() not in choices:
         raise InputError(f"It has no sheet named {sheet}. Its sheets are {listed(names, most=20)}.")
     return choices[sheet.casefold()]
-
-
-def _check_archive(content: bytes) -> None:
-    """A small archive can unpack to a huge sheet, which the reader would try to hold."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if not any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
-            raise InputError("It is a zip archive, not a workbook. Unpack it, and open the table inside.")
-        check_bytes(sum(member.file_size for member in archive.infolist()))
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(name) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,9})"', sheet.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-                check_shape(int(corner[2]), columns)
 
 
 def _plain_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
