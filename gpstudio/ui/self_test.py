@@ -48,7 +48,8 @@ def check_window(project: Path, folder: Path) -> str:
         wait_until(lambda: window.workspace.selected)
         pages = window.findChild(QTabWidget, "pages")
         assert pages
-        for index in range(pages.count()):
+        offered = [index for index in range(pages.count()) if pages.isTabVisible(index)]
+        for index in offered:
             pages.setCurrentIndex(index)
             wait_until(is_settled)
             window.grab()
@@ -59,7 +60,7 @@ def check_window(project: Path, folder: Path) -> str:
         wait_until(is_settled)
         if window.windowIcon().pixmap(32).isNull():
             raise InputError("The self-test failed. Qt cannot draw the icon.")
-        return f"Drew {pages.count()} pages of the window, and {len(manual.pages)} of the manual"
+        return f"Drew {len(offered)} pages of the window, and {len(manual.pages)} of the manual"
     finally:
         sys.excepthook = usual_hook
         window.deleteLater()
