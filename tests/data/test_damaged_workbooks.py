@@ -22,11 +22,11 @@ def changed(path, engine, member, change):
     return path
 
 
-@pytest.mark.parametrize("far", ["XFD1048576", "ZZ200000"])
+@pytest.mark.parametrize("far", ["XFD1048576", "ZZ200000", "Bextra4"])
 def test_a_stray_cell_beyond_the_stated_size_is_named(far, tmp_path):
     moved = f'r="{far}"'.encode()
     path = changed(tmp_path / "t", "openpyxl", "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b'r="B3"', moved))
-    with pytest.raises(InputError, match=f"nearly empty.* column {far.rstrip('0123456789')}"):
+    with pytest.raises(InputError, match=f"nearly empty.* column {far.rstrip('0123456789').upper()}"):
         read_table(path)
 
 

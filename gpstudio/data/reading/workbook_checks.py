@@ -17,7 +17,7 @@ from gpstudio.errors import InputError
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _STATED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,9})"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)([0-9]{1,12})"[^>/]*>')
+_FILLED_CELL = re.compile(rb'<c r="([A-Za-z]+)([0-9]{1,12})"[^>/]*>')
 _RUN_OF_SPACES = re.compile(rb'text:c="[0-9]{6}')
 # Looking at every cell of a larger sheet would slow its import by a third, so the rest goes by the stated corner.
 _BYTES_SEARCHED = 8_000_000
@@ -61,7 +61,7 @@ def _check_extent(start: bytes, size: int) -> None:
         check_shape(int(corner[2]), _column_number(corner[1]))
     if cells := _FILLED_CELL.findall(start):
         rows = max(int(row) for _, row in cells)
-        last_column = max({letters for letters, _ in cells}, key=lambda letters: (len(letters), letters))[:8]
+        last_column = max({letters.upper() for letters, _ in cells}, key=lambda letters: (len(letters), letters))[:8]
         if rows * _column_number(last_column) > max(_MOST_CELLS_OF_A_SPARSE_SHEET, size):
             raise InputError(
                 f"A sheet is nearly empty, but reaches to row {rows:,} and column {last_column.decode()}. "
