@@ -1,6 +1,7 @@
 """The searches for a system's equations, advanced in turn within the same limits."""
 
-from collections import deque
+import math
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING
@@ -12,27 +13,36 @@ from gpstudio.search.settings import Limits
 if TYPE_CHECKING:
     from gpstudio.search.run import Run
 
+# How far an equation may get ahead of the others. Each turn begins with a snapshot, so short turns are wasteful.
+_LONGEST_LEAD = 1.0  # seconds
+_LEAD_IN_A_TIME_LIMIT = 1 / 30
+
 
 def advance_in_turn(runs: Sequence["Run"], limits: Limits, control: Control) -> Iterator[tuple[int, Snapshot]]:
     """Each snapshot with the place of its run, which rests meanwhile, so that its state can be taken.
 
-    A turn lasts from one snapshot to the next. Every run counts its own generations, and all their clocks run together,
-    so one that ends early leaves its time to the rest.
+    Every run counts its own generations. All their clocks run together, and the one that has had the least time goes
+    next, so one that ends early leaves its time to the rest.
     """
     stretches = [run.advance(limits, control) for run in runs]
+    seconds_had = [0.0] * len(runs)
+    lead = min(_LONGEST_LEAD, _LEAD_IN_A_TIME_LIMIT * (limits.max_time or math.inf))
     with ThreadPoolExecutor(len(runs), "gpstudio-equation") as threads:
-        waiting: deque[int] = deque()
+        waiting: list[int] = []
         # All begin at once, and all sit out a pause at once, which keeps their clocks in step.
         going: dict[Future[Snapshot], int] = {threads.submit(next, one): place for place, one in enumerate(stretches)}
         try:
             while going:
+                began, is_alone = time.monotonic(), len(going) == 1 and not control.is_paused
                 for turn in wait(going, return_when=FIRST_COMPLETED).done:
-                    place, snapshot = going.pop(turn), turn.result()
-                    yield place, snapshot
+                    last, snapshot = going.pop(turn), turn.result()
+                    seconds_had[last] += (time.monotonic() - began) * is_alone
+                    yield last, snapshot
                     if snapshot.ending is None:
-                        waiting.append(place)
+                        waiting.append(last)
+                waiting.sort(key=lambda place: seconds_had[place] - lead * (place == last))
                 while waiting and (not going or control.is_paused):
-                    place = waiting.popleft()
+                    place = waiting.pop(0)
                     going[threads.submit(next, stretches[place])] = place
         finally:
             if going:

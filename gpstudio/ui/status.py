@@ -57,7 +57,8 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         snapshot, busy = self._snapshot, self._workspace.activity is not Activity.IDLE
         self.state.setText(self._state())
-        rate = snapshot.candidates / snapshot.elapsed if snapshot.elapsed else 0
+        equations = self._workspace.whole_run.equations if self._workspace.whole_run else ()
+        rate = sum(one.snapshot.candidates for one in equations) / snapshot.elapsed if snapshot.elapsed else 0
         counts = [
             numbers.clock(snapshot.elapsed),
             f"generation {snapshot.generation:,}",

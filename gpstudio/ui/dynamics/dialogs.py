@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QListWidget,
     QListWidgetItem,
+    QPlainTextEdit,
     QSpinBox,
     QWidget,
 )
@@ -20,11 +21,10 @@ from gpstudio.data.table import Kind
 from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError
 from gpstudio.ui.data.editor import Editor
-from gpstudio.ui.widgets import column, label, show_text
+from gpstudio.ui.widgets import ElidedLabel, column
 
 _MOST_TICKED_AT_FIRST = 4
 _MOST_LAGS = 24
-_LONGEST_PREVIEW = 300
 
 
 class TickList(QListWidget):
@@ -58,16 +58,18 @@ class LineDialog(QDialog):
         hidden = {step.name for step in editor.recipe.steps if isinstance(step, Lag | Derivative)}
         self._numbers = {name: text for name, text in editor.columns(Kind.NUMBER).items() if name not in hidden}
         self._form = QFormLayout()
-        self.preview, self.problem = label(role="heading", wrap=True), label(role="error", wrap=True)
+        self.preview, self.problem = QPlainTextEdit(readOnly=True), ElidedLabel("error")
+        self.preview.setAccessibleName("The target line")
+        self.preview.setFixedHeight(5 * self.fontMetrics().lineSpacing())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.ok = buttons.addButton("Use this line", QDialogButtonBox.ButtonRole.AcceptRole)
         self.ok.setProperty("role", "primary")
-        self.ok.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         layout = column(self._form, self.preview, self.problem, buttons, spacing=12)
         layout.setContentsMargins(16, 16, 16, 14)
         self.setLayout(layout)
+        self.ok.setDefault(True)
 
     def line(self) -> str:
         raise NotImplementedError
@@ -85,8 +87,8 @@ class LineDialog(QDialog):
             self.recipe = read_line(self._editor.table, self._editor.recipe.changed(goal=None), line).recipe
         except InputError as error:
             problem = str(error)
-        show_text(self.preview, line[:_LONGEST_PREVIEW].replace("; ", ";\n") + "…" * (len(line) > _LONGEST_PREVIEW))
-        show_text(self.problem, problem)
+        self.preview.setPlainText(line.replace("; ", ";\n"))
+        self.problem.setText(problem)
         self.ok.setEnabled(self.recipe is not None)
 
 

@@ -94,7 +94,7 @@ class FindMenu(QMenu):
             action(parent, "Its in&verse (swaps the target and the input)", partial(self._choose, "inverse"))
         )
         self.addSeparator()
-        for title, dialog in (("&Differential equations…", DifferentialDialog), ("A fore&cast…", ForecastDialog)):
+        for title, dialog in (("Differential &equations…", DifferentialDialog), ("A fore&cast…", ForecastDialog)):
             self.addAction(action(parent, title, partial(self._write_line, parent, dialog)))
         self.button = QPushButton()
         self.button.setAccessibleName("What to find")

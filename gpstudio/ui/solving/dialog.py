@@ -47,7 +47,6 @@ class EquationDialog(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.solve = buttons.addButton("Solve", QDialogButtonBox.ButtonRole.AcceptRole)
         self.solve.setProperty("role", "primary")
-        self.solve.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         form = QFormLayout()
@@ -59,6 +58,7 @@ class EquationDialog(QDialog):
         layout = column(form, self.problem, self.task, _help(), STRETCH, buttons, spacing=10)
         layout.setContentsMargins(16, 16, 16, 14)
         self.setLayout(layout)
+        self.solve.setDefault(True)  # only once it is in the dialog, or Cancel can take its place
         self._check()
 
     @property

@@ -1,0 +1,33 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from gpstudio import SymbolicSystem
+from gpstudio.errors import InputError
+from tests.trajectories import SYSTEMS
+
+
+def test_a_system_is_found_and_simulated_from_a_new_start():
+    system = SYSTEMS["van-der-pol"]
+    frame = pd.DataFrame(system.columns(800))
+    search = clone(SymbolicSystem(target=system.line, generations=6, n_jobs=1)).fit(frame)
+    assert search.targets_ == ["D(x, t)", "D(y, t)"]
+    np.testing.assert_allclose(search.predict(frame).T, system.true_rates(0, [frame.x, frame.y]), atol=1e-6)
+    later = frame[300:].copy()
+    later.iloc[1:, 1:] = np.nan
+    np.testing.assert_allclose(search.simulate(later).tracks[0].simulated, frame.x[300:], atol=1e-5)
+
+
+def test_a_series_is_forecast():
+    series = np.array([[1.0, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89]]).T
+    search = SymbolicSystem(target="x0 = f(lag(x0, 1), lag(x0, 2))", generations=2, n_jobs=1).fit(series)
+    np.testing.assert_allclose(search.forecast(series, 3), [[144], [233], [377]])
+    assert search.backtest(series).outlooks[0].recursive_errors.model.rmse < 1e-9
+    with pytest.raises(InputError, match="one model for each"):
+        search.forecast(series, 3, models=[])
+
+
+def test_a_line_is_needed():
+    with pytest.raises(InputError, match="name the targets"):
+        SymbolicSystem().fit(np.eye(3))

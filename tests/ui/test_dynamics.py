@@ -1,0 +1,112 @@
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QTabWidget
+
+from gpstudio.data.lines import line_of
+from gpstudio.ui.dynamics import panels
+from gpstudio.ui.panels.runs import EquationChoice
+from gpstudio.ui.searching import Activity
+from tests.trajectories import SYSTEMS
+from tests.ui.user import drawn
+
+
+def ask_for(user, title, fill=lambda dialog: None):
+    def answer():
+        dialog = QApplication.activeModalWidget()
+        try:
+            fill(dialog)
+            dialog.ok.click()
+        finally:
+            if dialog.isVisible():
+                dialog.reject()
+
+    QTimer.singleShot(0, answer)
+    user.choose(user.window.sidebar.find_menu, title)
+    user.settle()
+    return line_of(user.workspace.project.recipe)
+
+
+def pages(user):
+    tabs = user.window.findChild(QTabWidget, "pages")
+    return {tabs.tabText(index) for index in range(tabs.count()) if tabs.isTabVisible(index)}
+
+
+def open_cycle(user, noise=0.0):
+    user.open(user.write_table(**SYSTEMS["lotka-volterra"].columns(300, noise)))
+    user.set("Cores", "1")
+
+
+def test_a_system_is_asked_for_by_clicks_found_and_simulated(user):
+    open_cycle(user)
+    assert pages(user).isdisjoint({"Simulation", "Forecast"})
+    assert ask_for(user, "Differential") == "D(x, t) = f(x, y); D(y, t) = g(x, y)"
+    user.search(4)
+    workspace, tabs = user.workspace, user.window.findChild(EquationChoice)
+    assert tabs.tabText(1) == "D(y, t) = 0.1*y*(x - 4)"
+    series = user.panel(panels.SimulationPanel)
+    user.settle()
+    assert max(track.errors.rmse for track in series.simulation.tracks) < 0.01
+    assert set(drawn(user.panel(panels.PhasePanel))) == {"Training", "Held out", "Simulated"}
+
+    # A model picked for one equation stays while another is shown, and goes into the simulation and the exports.
+    tabs.setCurrentIndex(1)
+    workspace.select(simplest := workspace.models[0])
+    tabs.setCurrentIndex(0)
+    user.settle()
+    assert workspace.selected == workspace.snapshot.recommended
+    assert workspace.selection(everything=False).others[0].chosen == simplest
+    assert series.simulation.tracks[1].errors.rmse > 0.5
+    with user.answering(user.folder / "path.csv"):
+        series.save.trigger()
+    assert (user.folder / "path.csv").read_text().startswith("t,x,y,simulated x,simulated y\n0,10,5,10,5\n")
+
+    user.choose(user.window.sidebar.find_menu, "A formula")
+    assert (line_of(workspace.project.recipe), workspace.project.recipe.steps) == ("x = f(t, y)", ())
+
+
+def test_a_system_pauses_stops_and_continues_as_one(user):
+    open_cycle(user, noise=0.1)
+    user.set("Genetic programming: Population", "64")
+    ask_for(user, "Differential")
+    user.click("Run")
+    workspace = user.workspace
+    user.wait_until(lambda: workspace.all_selected)
+    user.click("Pause")
+    assert workspace.activity is Activity.PAUSED
+    user.click("Stop")
+    user.wait_until_idle()
+    reached = [equation.snapshot.generation for equation in workspace.whole_run.equations]
+    user.window.findChild(EquationChoice).setCurrentIndex(1)
+    user.search(2, "Continue")
+    assert [equation.snapshot.generation - 2 for equation in workspace.whole_run.equations] == reached
+    own = user.try_formula("0.2*x*y + y")
+    assert [equation.own_models for equation in workspace.whole_run.equations] == [(), (own,)]
+
+
+def test_a_second_order_equation_with_a_driver_is_written(user):
+    open_cycle(user)
+
+    def fill(dialog):
+        for item in dialog.states.items_by_name.values():
+            item.setCheckState(Qt.Unchecked)
+        assert not dialog.ok.isEnabled()
+        dialog.states.items_by_name["x"].setCheckState(Qt.Checked)
+        dialog.drivers.items_by_name["y"].setCheckState(Qt.Checked)
+        dialog.order.setCurrentIndex(1)
+
+    assert ask_for(user, "Differential", fill) == "D(D(x, t), t) = f(x, D(x, t), y)"
+
+
+def test_a_forecast_is_compared_with_no_change_and_runs_past_the_data(user):
+    user.open(user.write_table(year=1950 + np.arange(50), y=100 * 1.02 ** np.arange(50)))
+    assert ask_for(user, "A forecast", lambda dialog: dialog.lags.setValue(1)) == "y = f(lag(y, 1))"
+    user.set("Cores", "1")
+    user.search(2)
+    assert pages(user) & {"Simulation", "Forecast"} == {"Forecast"}
+    panel = user.panel(panels.ForecastPanel)
+    panel.rows.setValue(3)
+    user.settle()
+    lines = drawn(panel)
+    assert {"No change", "One step", "Recursive"} < set(lines)
+    np.testing.assert_allclose([lines["Ahead"].x, lines["Ahead"].y], [[2000, 2001, 2002], 100 * 1.02 ** np.r_[50:53]])
+    assert user.panel(panels.ForecastErrorsPanel).table.topLevelItem(1).text(0) == "y, recursive"
