@@ -29,6 +29,7 @@ class Dataset:
     weights: FloatArray | None = None  # how many rows each one counts as
     errors: FloatArray | None = None  # of each measurement of the target
     resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
+    is_forecast: bool = False  # whether some input holds the target's past
 
     @property
     def row_count(self) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.dynamics import can_forecast
 from gpstudio.data.losses import LOSSES, Loss
 from gpstudio.data.names import new_identifier
 from gpstudio.data.recipe import CellEdit, Recipe, check_target
@@ -94,6 +95,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         loss=_checked_loss(recipe, values[target], labels[target]),
         weights=weighting.get("weights"),
         errors=weighting.get("errors"),
+        is_forecast=can_forecast(recipe),
         resolution=_resolution(prepared, recipe.target),
     )
 

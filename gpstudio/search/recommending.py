@@ -42,6 +42,7 @@ class _Evidence:
     correlation: float  # of neighbouring residuals
     step_share: float  # of the loss, that remains when each residual is predicted from the one before
     spare_share: float  # of the rows, after those that the form and its constants could absorb
+    telling_share: float = 1.0  # of the rows: less where a few rough spells make up most of the loss
 
 
 class Assessor:
@@ -105,7 +106,7 @@ class Assessor:
         gain_in_steps = gain + math.log(old.step_share / new.step_share)
         plea = max(self._problem.row_count * gain_in_steps, self._independent_rows(old.correlation) * gain)
         most_rows = _MOST_ROWS_NEAR_RESOLUTION if old.loss <= self._problem.nearly_resolved_loss else _MOST_ROWS
-        saved = min(min(rows, most_rows) * gain, plea) * new.spare_share / 2
+        saved = min(min(rows, most_rows) * gain, plea) * new.spare_share * old.telling_share / 2
         spent = new.length - old.length
         if old.correlation and not variables(holder.tree) and not self._swept.intersection(variables(challenger.tree)):
             spent = max(spent, _LEAST_PROOF_AGAINST_DRIFT)
@@ -138,14 +139,16 @@ class Assessor:
         is_rounding = self._is_exact(model) and self._floor == problem.tidy_exact_loss
         if is_rounding or isinstance(self._question, EquationQuestion):
             return _Evidence(loss, length, 0.0, 1.0, spare_share)
-        correlation, step_share = 0.0, 1.0
+        correlation, step_share, telling_share = 0.0, 1.0, 1.0
         if self._order_matters:
             residuals = self._question.training_residuals(model.tree, 5 * SAMPLE_ROWS)
             if self._objective.allows_outliers:
                 residuals = residuals[self._sifted(model).kept]
             residuals = residuals / (root_mean_square(residuals) or 1.0)
             correlation, step_share = _serial_dependence(residuals - residuals.mean(), constants)
-        return _Evidence(loss * self._optimism(model), length, correlation, step_share, spare_share)
+            if self._question.dataset.is_forecast:
+                telling_share = _calm_share(residuals)
+        return _Evidence(loss * self._optimism(model), length, correlation, step_share, spare_share, telling_share)
 
     def _optimism(self, model: Model) -> float:
         """How much larger the loss is when each row is predicted without itself, beyond what any fit would show.
@@ -205,6 +208,12 @@ def _order_matters(problem: Problem) -> bool:
     if (steps.min() >= 0 or steps.max() <= 0) and not any(map(_is_sorted, inputs)):
         return False
     return any(root_mean_square(np.diff(column)) < root_mean_square(column - column.mean()) for column in inputs)
+
+
+def _calm_share(residuals: np.ndarray) -> float:
+    """One if the size of an error says nothing about its neighbours'. Shocks that come in bursts make it less."""
+    squares = np.square(residuals)  # their mean is one
+    return 1 / max(float(np.mean([(squares[gap:] * squares[:-gap]).mean() for gap in (1, 2, 3)])), 1.0)
 
 
 def _serial_dependence(residuals: np.ndarray, constants: int) -> tuple[float, float]:

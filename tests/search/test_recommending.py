@@ -77,3 +77,9 @@ def test_a_refit_on_all_rows_says_so_and_has_no_held_out_score():
     model = refit(parse_formula("1.0*x"), dataset, on_all_rows=True)
     assert (model.fitted_on_all_rows, model.held_out) == (True, None)
     assert model.tree == refit(parse_formula("1.0*x"), replace(dataset, held_out=np.zeros(100, bool))).tree
+
+
+def test_the_large_late_errors_of_a_growing_series_are_not_fitted():
+    series = 100 * np.cumprod(1.015 + np.random.default_rng(2).normal(0, 0.01, 250))
+    project = project_asking("y = f(lag(y, 1), lag(y, 2), lag(y, 3))", {"t": np.arange(250), "y": series})
+    assert search(project.new_run().dataset, generations=15).recommended.short_formula == "1.015*y_lag1"
