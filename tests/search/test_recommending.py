@@ -9,6 +9,7 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, free_constants, variables
 from gpstudio.search.scoring import refit, score
 from tests.search.searching import dataset_of, formulas, search
+from tests.trajectories import project_asking
 
 X = np.linspace(1, 5, 100)
 NOISE = np.random.default_rng(0).normal(size=100)
