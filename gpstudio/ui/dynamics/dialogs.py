@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from gpstudio.data.dynamics import differential_line, forecast_line, rate_of
-from gpstudio.data.lines import read_line
+from gpstudio.data.lines import line_of, read_line
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps import Derivative, Lag
 from gpstudio.data.table import Kind
@@ -81,13 +81,12 @@ class LineDialog(QDialog):
         return choice
 
     def _check(self) -> None:
-        self.recipe, line, problem = None, "", ""
+        self.recipe, problem = None, ""
         try:
-            line = self.line()
-            self.recipe = read_line(self._editor.table, self._editor.recipe.changed(goal=None), line).recipe
+            self.recipe = read_line(self._editor.table, self._editor.recipe.changed(goal=None), self.line()).recipe
         except InputError as error:
             problem = str(error)
-        self.preview.setPlainText(line.replace("; ", ";\n"))
+        self.preview.setPlainText(line_of(self.recipe).replace("; ", ";\n") if self.recipe else "")
         self.problem.setText(problem)
         self.ok.setEnabled(self.recipe is not None)
 
