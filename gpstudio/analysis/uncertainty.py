@@ -60,7 +60,10 @@ class Uncertainty:
     @property
     def explanation(self) -> str:
         """The method, its assumption and any warning, for showing beside the intervals."""
-        named = f"{LEVEL:.0%} intervals by {self.method.value}. {ASSUMPTION}" if self.method else None
+        how = self.method and self.method.value
+        if self.method is Method.ORDINARY and self.objective and not self.objective.is_least_squares:
+            how = "the large-sample theory of this loss"
+        named = f"{LEVEL:.0%} intervals by {how}. {ASSUMPTION}" if how else None
         return " ".join(filter(None, (named, self.warning)))
 
     def bands(self, columns: Mapping[str, FloatArray], row_count: int) -> Bands:

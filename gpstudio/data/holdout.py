@@ -39,6 +39,7 @@ class Holdout(Value):
             held_out[rows[-count] :] = True
         elif self.rule == "random":
             # Every table row draws its own lot, so that leaving one row out does not reshuffle the rest.
-            lots = np.random.default_rng(self.seed).random(len(usable))[rows]
+            # The second number keeps the lots apart from any data that was itself made from this seed.
+            lots = np.random.default_rng([self.seed, 0x401D]).random(len(usable))[rows]
             held_out[rows[np.argpartition(lots, count)[:count]]] = True
         return held_out

@@ -111,9 +111,10 @@ class Objective:
             return tree
         if self.is_least_squares:
             return _with_constants_of(self.problem.fit(self.compared(tree), steps).tree, tree)
-        if self.loss == "log-loss":
-            return self._descend(tree, [0.0] * _CLASS_ROUNDS, self._towards_classes)
-        return self._descend(tree, list(MEASURES[self.loss].sharpness), self._towards_measure)
+        with np.errstate(all="ignore"):  # a round that overflows is simply not taken
+            if self.loss == "log-loss":
+                return self._descend(tree, [0.0] * _CLASS_ROUNDS, self._towards_classes)
+            return self._descend(tree, list(MEASURES[self.loss].sharpness), self._towards_measure)
 
     def _descend(self, start: Node, rounds: list[float], step: Callable[[Node, float], Node]) -> Node:
         """Reweighted least squares. A round that makes things much worse is shortened, and the best fit is kept."""

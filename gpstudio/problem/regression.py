@@ -50,7 +50,7 @@ class Problem:
         deviation = root_mean_square(self.weighted(target - self.mean))
         self.spread = self.framing.scale or deviation or abs(self.mean) or 1.0
         rounding = _ROUNDINGS_IN_AN_EXACT_FIT * math.ulp(1.0) * root_mean_square(self.weighted(target)) / self.spread
-        self.exact_loss = max(_EXACT_LOSS, rounding**2)  # at or below this, a fit is exact
+        self.exact_loss = max(_EXACT_LOSS, rounding * rounding)  # at or below this, a fit is exact
         self.tidy_exact_loss = 100 * self.exact_loss  # the same with room for rounding the constants
         # Below this, a closer fit only follows the errors of the target itself.
         self.resolved_loss = _RESOLUTION_MARGIN * min(self.resolution / self.spread, 1.0) ** 2
