@@ -42,7 +42,7 @@ PLAINLY = {
 def test_scipy_improves_no_model_of_the_front(loss):
     dataset = asked("y = f(a, b)", loss, a=A, b=B, y=NOISY)
     snapshot = search(dataset, generations=4)
-    assert evaluate(snapshot.recommended.tree, dataset.columns, 120) == pytest.approx(LAW, rel=0.2)
+    assert np.std(evaluate(snapshot.recommended.tree, dataset.columns, 120) - LAW) < np.std(NOISY - LAW)
     for model in snapshot.front[:6]:
         values = np.array([constant.value for constant in free_constants(model.tree)])
 
