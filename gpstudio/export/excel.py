@@ -52,6 +52,12 @@ class _Exact(float):
         return repr(float(self)).upper()
 
 
+class _DataSheet(Worksheet):
+    def _prepare_formula(self, formula: str, expand_future_functions: bool = False) -> str:
+        """XlsxWriter would search every cell for Excel's newer functions, of which the formulas use none."""
+        return formula.removeprefix("=")
+
+
 @dataclass(frozen=True)
 class _FormulaColumn:
     title: str
@@ -114,7 +120,7 @@ def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
     names = [*dataset.inputs] if dataset.goal else [*dataset.inputs, dataset.target]
-    data, notes = workbook.add_worksheet(f"Data{suffix}"), workbook.add_worksheet(f"Model{suffix}")
+    data, notes = workbook.add_worksheet(f"Data{suffix}", _DataSheet), workbook.add_worksheet(f"Model{suffix}")
     layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
     for line in heading("an error value"):
         layout.note(line)

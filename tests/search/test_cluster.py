@@ -194,6 +194,16 @@ def test_a_worker_that_differs_is_named(cluster, tmp_path, file, edit, message):
     assert snapshot.generation == 0
 
 
+def test_the_search_does_not_wait_for_a_worker_that_has_to_compile(cluster, tmp_path):
+    worker = cluster.add_worker(NUMBA_CACHE_DIR=str(tmp_path))
+    cluster.wait_for_workers(3)
+    assert searched(cluster.address, 3, **SMALL) == searched(None, 3, **SMALL)
+    with cluster.client() as client:
+        assert sorted(is_ready for is_ready, _ in client.run(warm_up_state, False).values()) == [False, True, True]
+    worker.kill()
+    cluster.wait_for_workers(2)
+
+
 def test_an_unreachable_scheduler_is_named_and_can_be_given_up(monkeypatch):
     with closed_port() as address:
         control = Control()
@@ -232,7 +242,7 @@ def test_a_cluster_that_falls_apart_loses_nothing(cluster, tmp_path, monkeypatch
     monkeypatch.undo()
 
     # While the only worker compiles its kernels, the search says so and its clock stands still.
-    cluster.add_worker(XDG_CACHE_HOME=str(tmp_path))
+    cluster.add_worker(NUMBA_CACHE_DIR=str(tmp_path))
     cluster.wait_for_workers(1)
     snapshots = Run(NOISY, SearchSettings()).advance(on(cluster.address, max_time=0.01))
     assert next(snapshots).compiling
