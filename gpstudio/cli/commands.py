@@ -1,5 +1,7 @@
 """The commands and their options."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -144,6 +146,7 @@ def solve(
 
 @app.command("export", short_help="Write a saved model as a program, workbook or report.")
 def export(
+    context: typer.Context,
     file: options.ProjectFile,
     format_name: Annotated[str, Option("--format", metavar="NAME", help=f"One of {', '.join(FORMATS)}.")] = "python",
     everything: Annotated[bool, Option("--all", help="Export every model of the run.")] = False,
@@ -152,6 +155,10 @@ def export(
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to a file.")] = None,
 ) -> None:
     """Write a saved model as a program, a workbook or a report, to standard output."""
+    # Most of this short job is loading libraries, and a third of that would be the collector looking through them.
+    gc.disable()
+    context.call_on_close(gc.enable)
+    atexit.register(gc.freeze)
     from gpstudio.project.storage import is_project_file, load_project
 
     if (chosen := FORMATS.get(format_name.lower())) is None:
