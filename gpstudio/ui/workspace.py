@@ -112,7 +112,8 @@ class Workspace(QObject):
     def can_continue(self) -> bool:
         if not (self.activity is Activity.IDLE and self.project and self.whole_run):
             return False
-        return self.whole_run.last_word.ending is not Ending.EXACT and self.project.can_continue(self.whole_run)
+        is_over = self.whole_run.last_word.ending in (Ending.EXACT, Ending.CONVERGED)
+        return not is_over and self.project.can_continue(self.whole_run)
 
     def name_of(self, run: RunRecord) -> str:
         assert self.project
