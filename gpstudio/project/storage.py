@@ -132,6 +132,12 @@ def _read_array(archive: ZipFile, member: str) -> np.ndarray:
     return array
 
 
+def _read_table(archive: ZipFile, number: int) -> np.ndarray:
+    matrix = _read_array(archive, _table_member(number)).astype(np.float64, copy=False)
+    matrix[np.isinf(matrix)] = np.nan  # as on importing: nothing that uses a table expects an infinite value
+    return matrix
+
+
 def _check_size(archive: ZipFile, refusal: str) -> None:
     """Judged from the archive's index, before anything is unpacked. No member is ever read past its listed size."""
     members = archive.infolist()
@@ -156,7 +162,7 @@ def _read_document(archive: ZipFile, refusal: str) -> Document:
 
 def _restored(archive: ZipFile, document: Document) -> Project:
     tables = [
-        Table.from_stored(description, _read_array(archive, _table_member(number)))
+        Table.from_stored(description, _read_table(archive, number))
         for number, description in enumerate((document.table, *document.earlier_tables))
     ]
     runs = []

@@ -171,6 +171,17 @@ def test_an_array_of_anything_but_real_numbers_is_damage(member, kind, saved):
         load_project(saved)
 
 
+def test_an_infinite_value_in_the_table_is_a_missing_one(saved):
+    def with_infinity(content):
+        matrix = np.load(io.BytesIO(content))
+        matrix[0, 0] = np.inf
+        np.save(changed := io.BytesIO(), matrix)
+        return changed.getvalue()
+
+    rewritten(saved, "table.npy", with_infinity)
+    assert np.isnan(load_project(saved).table.columns[0].values[0])
+
+
 @pytest.mark.parametrize("generation", [-1, 1e308])
 def test_a_search_with_an_impossible_count_is_not_continued(generation, saved):
     rewritten(saved, "runs/1/state.json", lambda old: json.dumps(json.loads(old) | {"generation": generation}))
