@@ -1,7 +1,7 @@
 """How clumsy a sum of products is to read: the measure that rewriting minimises."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from gpstudio.expression.algebra import (
@@ -9,9 +9,10 @@ from gpstudio.expression.algebra import (
     Sum,
     inner_sums,
 )
-from gpstudio.expression.plain_numbers import as_plain_number
+from gpstudio.expression.plain_numbers import ANY_NUMBERS, Numbers, as_plain_number
 
 SAME_NUMBER = 1e-8
+FORBIDDEN = 1e6  # the penalty on a form that breaks a constraint
 _FITTED_NUMBER_WEIGHT = 2.5  # nodes that a reader would accept to be rid of one arbitrary number
 
 
@@ -19,6 +20,12 @@ _FITTED_NUMBER_WEIGHT = 2.5  # nodes that a reader would accept to be rid of one
 class Rules:
     functions: Collection[str]
     positive: Collection[str]  # variables that are known to be above zero
+    numbers: Numbers = ANY_NUMBERS
+    measured: Collection[str] = ()  # variables with a unit, which under strict units can have no fitted exponent
+    penalty: Callable[[Sum], float] | None = None  # what the user's constraints add to a whole form's weight
+
+    def permits(self, form: Sum) -> bool:
+        return self.penalty is None or self.penalty(form) < FORBIDDEN
 
 
 def weight(form: Sum, rules: Rules, is_denominator: bool = False) -> float:

@@ -36,7 +36,7 @@ def conventional(form: Sum, rules: Rules) -> Sum:
 def _with_conventional_factors(term: Term, rules: Rules) -> Term:
     coefficient, factors = term.coefficient, []
     for base, exponent in term.factors:
-        if isinstance(base, Sum) and len(base.terms) == 1 and is_positive(base.terms[0], rules):
+        if isinstance(base, Sum) and _can_open(base, exponent, rules):
             coefficient = times(coefficient, raised(base.terms[0].coefficient, exponent))
             factors += [Factor(part.base, times(part.exponent, exponent)) for part in base.terms[0].factors]
             continue
@@ -51,6 +51,13 @@ def _with_conventional_factors(term: Term, rules: Rules) -> Term:
             base = _comparison(*base.arguments)
         factors.append(Factor(base, exponent))
     return multiply(coefficient, factors)
+
+
+def _can_open(brackets: Sum, exponent: float, rules: Rules) -> bool:
+    """Whether their power can go to each factor inside."""
+    if not (len(brackets.terms) == 1 and is_positive(inside := brackets.terms[0], rules)):
+        return False
+    return isinstance(exponent, Exact) or not any(factor.base in rules.measured for factor in inside.factors)
 
 
 def is_positive(term: Term, rules: Rules) -> bool:

@@ -31,8 +31,10 @@ _MOST_TERMS = 24
 
 def shortest_form(form: Sum, rules: Rules, budget: int) -> Sum:
     """Best-first search through at most `budget` rewritings."""
+    penalty = rules.penalty or (lambda _: 0.0)
     best = conventional(form, rules)
-    lightest = weight(best, rules)
+    best = best if rules.permits(best) else form
+    lightest = weight(best, rules) + penalty(best)
     frontier, seen = [(lightest, 0, best)], {best}
     while frontier and budget > 0:
         for rewritten in _rewritings(heapq.heappop(frontier)[2], rules):
@@ -42,8 +44,8 @@ def shortest_form(form: Sum, rules: Rules, budget: int) -> Sum:
             if candidate not in seen:
                 seen.add(candidate)
                 heapq.heappush(frontier, (its_weight := weight(candidate, rules), len(seen), candidate))
-                if its_weight < lightest:
-                    best, lightest = candidate, its_weight
+                if its_weight < lightest and (its_burden := its_weight + penalty(candidate)) < lightest:
+                    best, lightest = candidate, its_burden
     return best
 
 

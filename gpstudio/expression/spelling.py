@@ -1,10 +1,18 @@
 """Writing a sum of products as the tree that a person would, with only the functions that are allowed."""
 
+import math
 from collections.abc import Collection
 from functools import reduce
 
 from gpstudio.expression.algebra import Applied, Claimed, Exact, Factor, Sum, Term, negated
-from gpstudio.expression.plain_numbers import as_plain_number, shortest_decimal
+from gpstudio.expression.plain_numbers import (
+    ANY_NUMBERS,
+    Numbers,
+    as_fraction,
+    as_named_multiple,
+    as_plain_number,
+    shortest_decimal,
+)
 from gpstudio.expression.tree import PI, Call, Constant, Node, Variable, call
 
 _ONE = Constant(1.0, fixed=True)
@@ -14,9 +22,9 @@ def allows(functions: Collection[str], function: str) -> bool:
     return function in functions or (function == "neg" and "sub" in functions)
 
 
-def spell(form: Sum, functions: Collection[str], claims: bool = False) -> Node:
+def spell(form: Sum, functions: Collection[str], claims: bool = False, numbers: Numbers = ANY_NUMBERS) -> Node:
     """With `claims`, each snapped number and fixed exponent has an `estimate`, for now its own value."""
-    return _Speller(functions, claims).sum(form)
+    return _Speller(functions, claims, numbers).sum(form)
 
 
 def _product(parts: list[Node]) -> Node:
@@ -28,9 +36,10 @@ def _digits(value: float) -> int:
 
 
 class _Speller:
-    def __init__(self, functions: Collection[str], claims: bool) -> None:
+    def __init__(self, functions: Collection[str], claims: bool, numbers: Numbers) -> None:
         self.functions = functions
         self.claims = claims
+        self.numbers = numbers
 
     def sum(self, form: Sum, function: str = "") -> Node:
         if not form.terms:
@@ -50,6 +59,7 @@ class _Speller:
 
     def term(self, term: Term, is_exponent: bool) -> Node:
         can_divide = "div" in self.functions
+        term = self.with_named_constants(term) if self.numbers.named and isinstance(term.coefficient, Exact) else term
         above, below = self.coefficient(term, is_exponent) if can_divide else ([self.number(term.coefficient, 1)], [])
         above = [part for part in above if not (isinstance(part, Constant) and part.fixed and part.value == 1)]
         factors = sorted(term.factors, key=lambda factor: factor.base if isinstance(factor.base, str) else "\uffff")
@@ -68,6 +78,21 @@ class _Speller:
             above = self.with_minus_sign(above or [_ONE])
         return call("div", _product(above), _product(below)) if below else _product(above)
 
+    def with_named_constants(self, term: Term) -> Term:
+        """Those that the coefficient is a plain multiple of become factors. A blank keeps them apart from columns."""
+        if not (plain := as_named_multiple(abs(term.coefficient), self.numbers)):
+            return term
+        rest = plain.numerator / plain.denominator * math.pi**plain.pi_power
+        signs = math.prod(math.copysign(1, dict(self.numbers.named)[name]) ** power for name, power in plain.named)
+        coefficient = math.copysign(math.sqrt(rest) if plain.is_root else rest, term.coefficient * signs)
+        # A claim is marked on one number, which is the named one only if it stands alone.
+        is_marked = self.claims and isinstance(term.coefficient, Claimed) and rest == 1
+        named = [
+            Factor(" " * (1 + (is_marked and not place)) + name, Exact(power))
+            for place, (name, power) in enumerate(plain.named)
+        ]
+        return Term(type(term.coefficient)(coefficient), (*named, *term.factors))
+
     def with_minus_sign(self, parts: list[Node]) -> list[Node]:
         first = parts[0]
         if isinstance(first, Constant) and first.name is None:
@@ -79,6 +104,10 @@ class _Speller:
     def coefficient(self, term: Term, is_exponent: bool) -> tuple[list[Node], list[Node]]:
         """The coefficient's size, as the numbers to put above and below the fraction line."""
         number, size = term.coefficient, abs(term.coefficient)
+        if self.numbers.are_whole and isinstance(number, Exact) and (fraction := as_fraction(size)):
+            return [Constant(float(fraction.numerator), True)], [Constant(float(fraction.denominator), True)] * (
+                fraction.denominator > 1
+            )
         plain = as_plain_number(size) if isinstance(number, Exact) else None
         is_recurring = plain and _digits(size) > 8 and (plain.rarity < 30 or _digits(1 / size) > 8)
         if plain and plain.is_root and "sqrt" in self.functions:
@@ -107,6 +136,9 @@ class _Speller:
         return Constant(float(value), isinstance(number, Exact), float(value) if is_claim else None)
 
     def base(self, base: str | Applied | Sum) -> Node:
+        if isinstance(base, str) and base.startswith(" "):
+            value = dict(self.numbers.named)[base.strip()]
+            return Constant(value, True, value if base.startswith("  ") else None, base.strip())
         if isinstance(base, str):
             return Variable(base)
         if isinstance(base, Sum):
@@ -118,11 +150,12 @@ class _Speller:
             return call("pow", base, Constant(exponent))
         if exponent == 1:
             return base
-        is_claim = self.claims and "pow" in self.functions and base is not PI
+        is_claim = self.claims and "pow" in self.functions and not (isinstance(base, Constant) and base.name)
         for function, its_exponent in (("sqrt", 0.5), ("cbrt", 1 / 3), ("square", 2)):
             if exponent == its_exponent and function in self.functions and not (is_claim and exponent == 2):
                 return call(function, base)
-        if "pow" in self.functions and "div" in self.functions and not is_claim and _digits(abs(exponent)) > 8:
+        is_fraction = exponent % 1 if self.numbers.are_whole else not is_claim and _digits(abs(exponent)) > 8
+        if "pow" in self.functions and "div" in self.functions and is_fraction:
             return call("pow", base, self.term(Term(exponent), is_exponent=False))  # a fraction such as 1/3
         if "pow" in self.functions or exponent < 0 or exponent % 0.5:
             return call("pow", base, Constant(float(exponent), True, float(exponent) if is_claim else None))

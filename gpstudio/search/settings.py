@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from gpstudio.data.value import Value
 from gpstudio.expression.functions import DEFAULT_FUNCTIONS, SELECTABLE_FUNCTIONS
+from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.paper_settings import GP_DE_FUNCTIONS, KOZA_FUNCTIONS, GPDESettings, KozaSettings, NestedDESettings
 
 # For each method, the functions that it uses unless others are chosen, and the groups of settings that it reads.
@@ -77,7 +78,11 @@ class GPSettings(Value):
         description="The share of new formulas that combine parts of two parents. The rest are mutations of one.",
     )
     max_size: int = Field(
-        60, ge=3, le=120, title="Largest model", description="The most nodes that a model's tree may have."
+        60,
+        ge=3,
+        le=120,
+        title="Largest model",
+        description="The most nodes that the search may evolve. A size limit is among the constraints.",
     )
 
 
@@ -128,6 +133,7 @@ class SearchSettings(Value):
     seed: int = Field(
         0, ge=0, le=2**32 - 1, title="Seed", description="Starts the random choices. Change it for a second opinion."
     )
+    constraints: Constraints = Field(default_factory=Constraints.checked, title="Constraints")
     gp: GPSettings = Field(default_factory=lambda: GPSettings.checked(), title="Genetic programming")
     de: DESettings = Field(default_factory=lambda: DESettings.checked(), title="Differential evolution")
     koza: KozaSettings = Field(default_factory=KozaSettings.checked, title="Koza's genetic programming")
@@ -167,3 +173,8 @@ class SearchSettings(Value):
             if name not in SELECTABLE_FUNCTIONS:
                 raise ValueError(f"There is no function named {name!r}. Choose from: {choices}.")
         return tuple(name for name in SELECTABLE_FUNCTIONS if name in names)
+
+
+def breeds_plain_trees(settings: SearchSettings) -> bool:
+    """Sums of products imply addition, multiplication and coefficients, so `auto` breeds them only with all three."""
+    return not (settings.method == "auto" and settings.constants and {"add", "mul"} <= set(settings.functions))

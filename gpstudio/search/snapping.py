@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpstudio.expression.algebra import Applied, Claimed, Exact, Factor, Sum, Term, transformed
-from gpstudio.expression.plain_numbers import plain_numbers_near, shortest_decimal
+from gpstudio.expression.clumsiness import Rules
+from gpstudio.expression.plain_numbers import Numbers, shortest_decimal
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, free_constants
 from gpstudio.kernels.least_squares import pin_parameter
 from gpstudio.problem.regression import Problem
@@ -42,7 +43,7 @@ def allowance(problem: Problem, loss: float, number_count: int) -> float:
     )
 
 
-def snap(form: Sum, problem: Problem, round_coefficients: bool) -> Fitted:
+def snap(form: Sum, problem: Problem, rules: Rules, round_coefficients: bool) -> Fitted:
     """Fit the form, drop needless terms, and snap exponents and perhaps coefficients, most certain first."""
     roles: list[Role] = []
     fit = problem.fit(_literal_tree(form, roles))
@@ -54,22 +55,28 @@ def snap(form: Sum, problem: Problem, round_coefficients: bool) -> Fitted:
     is_exact = fit.error < problem.tidy_exact_loss
     relative, covariance = np.array(numbers) / fit.units, fit.covariance * variance
     snapped: dict[int, float] = {}
+    needed: set[int] = set()  # by a constraint, so they stay as they are
     while True:
         offers = []
         for index, role in enumerate(roles):
-            if index not in snapped and covariance[index, index] > 0:
+            if index not in snapped and index not in needed and covariance[index, index] > 0:
                 unit = float(fit.units[index])
                 value, error = float(relative[index]) * unit, math.sqrt(covariance[index, index]) * unit
-                if offer := _offer(value, max(error, _ROUNDING * abs(value)), role, round_coefficients, is_exact):
+                error = max(error, _ROUNDING * abs(value))
+                if offer := _offer(value, error, role, rules.numbers, round_coefficients, is_exact):
                     offers.append((offer[0], index, offer[1]))
         if not offers:
             break
         _, index, snapped[index] = min(offers)
+        if rules.penalty and not rules.permits(_simplified(form, [snapped.get(*pair) for pair in enumerate(numbers)])):
+            del snapped[index]
+            needed.add(index)
+            continue
         pin_parameter(relative, covariance, len(roles), index, snapped[index] / fit.units[index])
     if not snapped:
         return unsnapped
     numbers = [snapped.get(index, value) for index, value in enumerate((relative * fit.units).tolist())]
-    simpler = transformed(_with_numbers(form, numbers), lambda unchanged: unchanged)
+    simpler = _simplified(form, numbers)
     refit = problem.fit(_literal_tree(simpler, []))
     # The covariance foresees the loss only to first order.
     if not refit.error <= fit.error + variance * _REACH_TO_SIMPLIFY**2 * (len(snapped) + 1):
@@ -77,7 +84,13 @@ def snap(form: Sum, problem: Problem, round_coefficients: bool) -> Fitted:
     return Fitted(_with_numbers(simpler, [constant.value for constant in free_constants(refit.tree)]), refit.error)
 
 
-def _offer(value: float, error: float, role: Role, round_coefficients: bool, is_exact: bool) -> tuple | None:
+def _simplified(form: Sum, numbers: list[float]) -> Sum:
+    return transformed(_with_numbers(form, numbers), lambda unchanged: unchanged)
+
+
+def _offer(
+    value: float, error: float, role: Role, numbers: Numbers, round_coefficients: bool, is_exact: bool
+) -> tuple | None:
     """The plain value to give a number, if any, after a rank: lower ranks are taken first."""
     if not (math.isfinite(value) and 0 < error < math.inf):
         return None
@@ -90,9 +103,9 @@ def _offer(value: float, error: float, role: Role, round_coefficients: bool, is_
     width = 2 * _REACH_TO_ROUND * error / abs(value)
     plausible = [
         number
-        for number in plain_numbers_near(abs(value), _REACH_TO_ROUND * error)
-        if number.rarity * width < luck * (3 if number.rarity == 1 else 1)
-        and (role is Role.COEFFICIENT or (number.pi_power == 0 and number.denominator <= 4))
+        for number in numbers.near(abs(value), _REACH_TO_ROUND * error)
+        if number.rarity * width < luck * (3 if number.rarity == 1 or number.named else 1)
+        and (role is Role.COEFFICIENT or (number.pi_power == 0 and number.denominator <= 4 and not number.named))
         and (is_exact or number.rarity <= 12)
     ]
     if plausible:

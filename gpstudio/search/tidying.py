@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from gpstudio.expression.algebra import ONE, Sum, Term, scaled, to_sum
 from gpstudio.expression.calculus import ZERO
 from gpstudio.expression.clumsiness import Rules
+from gpstudio.expression.definitions import Definitions, expanded
 from gpstudio.expression.plain_numbers import shortest_decimal
 from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import allows, spell
@@ -13,10 +15,8 @@ from gpstudio.expression.tree import (
     Call,
     Constant,
     Node,
-    Variable,
     call,
     functions_used,
-    map_leaves,
     subtree,
     walk_with_paths,
     with_subtree,
@@ -31,30 +31,39 @@ _EXACT_BUDGET = 250
 _TOTAL_ALLOWANCE = 60
 
 
-def tidy(form: Sum, loss: float, problem: Problem, functions: Collection[str]) -> Node | None:
+def tidy(
+    form: Sum, loss: float, problem: Problem, functions: Collection[str], rules: Rules | None = None
+) -> Node | None:
     """The form, whose loss is known, pruned, shortened and snapped. None if it cannot be written with the functions."""
     is_exact = loss < problem.tidy_exact_loss
-    rules = Rules(functions, problem.positive_names)
+    rules = replace(rules or Rules(functions, ()), positive=problem.positive_names)
     worst = loss + _TOTAL_ALLOWANCE * allowance(problem, loss, 0)
     try:
-        pruned = snap(shortest_form(form, rules, budget=0), problem, round_coefficients=False).form
+        pruned = snap(shortest_form(form, rules, budget=0), problem, rules, round_coefficients=False).form
         shortest = shortest_form(pruned, rules, _EXACT_BUDGET if is_exact else _BUDGET)
-        snapped = snap(shortest, problem, round_coefficients=True).form
+        snapped = snap(shortest, problem, rules, round_coefficients=True).form
+        if rules.numbers.named:  # the last term to be dropped may have hidden one
+            snapped = snap(snapped, problem, rules, round_coefficients=True).form
         # Each is a fallback for the one before, in case a rewriting lost digits or needs a function that is off.
         attempts = [snapped, pruned, form]
-    except (ArithmeticError, ValueError):
+    except (ArithmeticError, ValueError, KeyError):  # the last, if a function of the user's has lost its variables
         attempts = [form]
     for attempt in attempts:
-        tree = spell(attempt, functions, claims=not is_exact)
-        if all(allows(functions, function) for function in functions_used(tree)):
+        tree = spell(attempt, functions, claims=not is_exact, numbers=rules.numbers)
+        if rules.permits(attempt) and all(allows(functions, function) for function in functions_used(tree)):
             fit = problem.fit(tree, steps=0)
             if fit.error <= worst or (attempt is form and math.isfinite(fit.error)):
-                return map_leaves(tree, _freed_if_measured) if is_exact else _with_estimates(tree, problem, functions)
+                return _freed_if_measured(tree, rules) if is_exact else _with_estimates(tree, problem, functions)
     return None
 
 
 def tidy_parts(
-    forms: Sequence[Sum], values: Sequence[float], problem: Problem, functions: Collection[str]
+    forms: Sequence[Sum],
+    values: Sequence[float],
+    problem: Problem,
+    functions: Collection[str],
+    rules: Sequence[Rules] = (),
+    definitions: Definitions | None = None,
 ) -> Node | None:
     """The whole right side of a target line. Each part is tidied in turn while the others are held still."""
     template = problem.framing.template
@@ -75,8 +84,11 @@ def tidy_parts(
             return None
         parts, values = split
         if forms[number].terms:
-            alone = problem.in_template(template.alone(number, parts, values))
-            if (tidied := tidy(to_sum(parts[number]), fit.error, alone, functions)) is None:
+            held = [expanded(part, definitions or {}) for part in parts]
+            alone = problem.in_template(template.alone(number, held, values))
+            if (
+                tidied := tidy(to_sum(parts[number]), fit.error, alone, functions, rules[number] if rules else None)
+            ) is None:
                 return None
             parts[number] = tidied
         else:
@@ -86,11 +98,16 @@ def tidy_parts(
     return fit.tree
 
 
-def _freed_if_measured(leaf: Constant | Variable) -> Node:
+def _freed_if_measured(tree: Node, rules: Rules) -> Node:
     """A decimal such as 212.7 was only rid of rounding error: it is still a measured constant."""
-    if isinstance(leaf, Constant) and leaf.name is None and (leaf.value % 0.5 or abs(leaf.value) > 32):
-        return Constant(leaf.value)
-    return leaf
+    match tree:
+        case Constant(value, name=None) if (value % 0.5 or abs(value) > 32) and not rules.numbers.are_whole:
+            return Constant(value)
+        case Call("pow", (base, Constant() as exponent)) if rules.measured:  # the units fix it
+            return call("pow", _freed_if_measured(base, rules), exponent)
+        case Call(function, arguments):
+            return Call(function, tuple(_freed_if_measured(argument, rules) for argument in arguments))
+    return tree
 
 
 def _with_estimates(tree: Node, problem: Problem, functions: Collection[str]) -> Node:

@@ -21,9 +21,10 @@ from gpstudio.search.auto.archive import (
     select,
     visit_slot,
 )
-from gpstudio.search.auto.genome import Kind, copy_genome, end_of, is_threshold, parent_of
+from gpstudio.search.auto.counting import excess
+from gpstudio.search.auto.genome import NOWHERE, Kind, copy_genome, end_of, is_threshold, parent_of
 from gpstudio.search.auto.moves import Move, random_move
-from gpstudio.search.auto.normal_form import normalise
+from gpstudio.search.auto.obeying import mend, missing_inputs, settle
 from gpstudio.search.auto.programs import read_values, write_program
 from gpstudio.search.auto.pruning import prune
 from gpstudio.search.auto.variation import cross, grow, mutate, start_randomly
@@ -32,6 +33,7 @@ _ATTEMPTS = 12  # at breeding something new, for each candidate
 _FRESH_SHARE = 0.05  # of candidates, which have no parent
 _FURTHER_MUTATION = 0.3
 _FRESH_CONSTANTS = 0.15  # the share of children for which a frame's own constants are guessed again
+WORST_LOSS = 2.0  # twice that of a constant
 _STEEPEST = 500.0  # in scaled units
 _FIRST_SLACK = (0.05, 1.0)  # pruning a new form may add a share of its error drawn from this range
 # The most steps of the polish, and the gain below which it stops.
@@ -110,7 +112,9 @@ def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
                     mutate(workshop, grammar, move)
             if brief.screening.rows.frame.searched_count and chance(random, _FRESH_CONSTANTS):
                 genome.constant_count = 0
-        if not normalise(workshop, genome, grammar):
+        if grammar.rules.are_set:
+            mend(workshop, genome, grammar)
+        if not settle(workshop, genome, grammar):
             continue
         # Pruning will take back part of what free exponents cost.
         allowance = 0
@@ -162,17 +166,25 @@ def _fit_and_prune(
         rounds = evolution.generations if _is_rugged(genome) else 0
         evolve(machine, stage.rows, Evolution(evolution.population, rounds, *evolution[2:]))
         loss = polish(machine, stage.rows, Effort(*effort, 1e-3 * stage.exact_loss))
-        if not loss < 2:
+        if not loss < max(WORST_LOSS, grammar.rules.worst_loss):
             return math.inf
         read_values(workshop, genome, stage.rows.frame)
         if stage.rows.frame.site_count and _is_steep(genome):
             return math.inf
         if not (pruning_rounds_left and prune(workshop, genome, grammar, slack * loss + 10 * stage.exact_loss)):
             break
-        if not normalise(workshop, genome, grammar):
+        if not settle(workshop, genome, grammar):
             return math.inf
         slack = min(slack, 4 / stage.row_count)
     return max(loss, stage.exact_loss)
+
+
+@kernel
+def _handicapped(workshop: Record, grammar: Record, loss: float, leeway: int) -> float:
+    """A form that is past a limit ranks behind all that are not. It is kept since tidying may still bring it within."""
+    if grammar.rules.are_set and loss < math.inf and excess(workshop, workshop.child, grammar, loss) > leeway:
+        return loss + grammar.rules.worst_loss
+    return loss
 
 
 @entry_kernel
@@ -184,19 +196,21 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
         harvest.members[place].screening_loss = math.inf
         harvest.shapes[place] = 0
         copy_genome(harvest.members[place], genome)
-        is_ready = normalise(workshop, genome, grammar) if genome.length else _breed(workshop, grammar, brief)
+        is_ready = settle(workshop, genome, grammar) if genome.length else _breed(workshop, grammar, brief)
         if not is_ready or brief.evolution.halt[0]:
             continue
         harvest.shapes[place] = genome.shape
 
         slack = log_uniform(random, *_FIRST_SLACK)
         loss = _fit_and_prune(workshop, grammar, brief.screening, brief.evolution, _SCREENING_EFFORT, slack)
+        loss = _handicapped(workshop, grammar, loss, grammar.rules.leeway)
         genome.screening_loss = harvest.members[place].screening_loss = loss
         if genome.cost > brief.max_cost or not loss < screening_bar(brief.archive[level_of(genome)], genome):
             continue
 
         slack = 4 / brief.ranking.row_count
-        genome.loss = _fit_and_prune(workshop, grammar, brief.ranking, brief.evolution, _RANKING_EFFORT, slack)
+        loss = _fit_and_prune(workshop, grammar, brief.ranking, brief.evolution, _RANKING_EFFORT, slack)
+        genome.loss = _handicapped(workshop, grammar, loss, grammar.rules.leeway)
         if genome.cost > brief.max_cost or not genome.loss < brief.archive[level_of(genome), -1].loss:
             continue
         copy_genome(genome, harvest.members[place])
@@ -204,6 +218,9 @@ def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64
             continue
 
         slack = 2 / brief.judging.row_count
-        genome.loss = _fit_and_prune(workshop, grammar, brief.judging, brief.evolution, _JUDGING_EFFORT, slack)
+        loss = _fit_and_prune(workshop, grammar, brief.judging, brief.evolution, _JUDGING_EFFORT, slack)
+        genome.loss = _handicapped(workshop, grammar, loss, 0)
+        if grammar.rules.required and missing_inputs(genome, grammar.rules, NOWHERE):
+            continue
         if genome.cost <= brief.max_cost and genome.loss < brief.champions[genome.cost, -1].loss:
             copy_genome(genome, harvest.champions[place])

@@ -23,6 +23,11 @@ _AFTER_ROUNDED_LAW = 30_000
 _AFTER_EXACT_APPROXIMATION = 150_000
 
 
+def final_loss(problem: Problem) -> float:
+    """A fit has to be at least this close to end a search."""
+    return max(0.0 if problem.framing.has_sites else _ROUNDING_LOSS, problem.exact_loss, problem.nearly_resolved_loss)
+
+
 @dataclass
 class Plateau:
     """The cheapest form that reaches the lowest loss, and how long it has held that place."""
@@ -35,7 +40,7 @@ class Plateau:
     def update(self, champions: Genomes, problem: Problem, candidates: int) -> None:
         losses, costs = champions["loss"], champions["cost"]
         floor, exact_loss = float(losses.min()), problem.exact_loss
-        if floor > max(0.0 if problem.framing.has_sites else _ROUNDING_LOSS, exact_loss, problem.nearly_resolved_loss):
+        if floor > final_loss(problem):
             return
         reached = floor if floor <= exact_loss else max(_SAME_FLOOR * floor, problem.resolved_loss)
         floor = max(floor, problem.resolved_loss / _SAME_FLOOR)

@@ -6,19 +6,22 @@ from collections.abc import Collection
 import numpy as np
 
 from gpstudio.errors import InputError
+from gpstudio.expression.definitions import Definitions
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.genome import BRACKETS
 from gpstudio.search.auto.moves import MOVE_WEIGHTS, Move
+from gpstudio.search.auto.rulebook import FIRST_DEFINED, MAX_VARIABLES
 from gpstudio.search.auto.scaling import ScaledData
-from gpstudio.search.auto.workshop import GRAMMAR, MAX_VARIABLES
+from gpstudio.search.auto.workshop import GRAMMAR
 
 # These are spelt by the sums, products and powers themselves.
 _STRUCTURAL = {"add", "sub", "mul", "div", "square", "sqrt"}
 _BENDS = {"exp", "log", "sin", "tan", "tanh", "asin", "atan"}
 _FUNCTION_WEIGHTS = {"exp": 6, "sin": 3, "cos": 2, "log": 2, "pow": 1}
 _OTHER_FUNCTION_WEIGHT = 2
+_DEFINED_WEIGHT = 7  # a user who defines a function expects to see it
 _BRACKETS_WEIGHT = 9
 _EXPONENT_WEIGHTS = {1.0: 6, -1.0: 7, 2.0: 5, -2.0: 2, 3.0: 1, 0.5: 2, -0.5: 2, math.nan: 3}
 
@@ -58,3 +61,12 @@ def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
     thresholds = np.cumsum([MOVE_WEIGHTS[move] for move in Move])
     grammar["move_thresholds"][: len(Move)] = thresholds / thresholds[-1]
     return grammar
+
+
+def add_functions(grammar: Record, definitions: Definitions) -> None:
+    """Offer the user's own functions too."""
+    for number, definition in enumerate(definitions.values(), FIRST_DEFINED):
+        grammar["arities"][number], grammar["allows"][number] = len(definition.parameters), True
+        count = grammar["function_count"]
+        grammar["functions"][count : count + _DEFINED_WEIGHT] = number
+        grammar["function_count"] += _DEFINED_WEIGHT

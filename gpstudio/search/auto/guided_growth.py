@@ -23,9 +23,21 @@ from gpstudio.kernels.machine import (
     write,
     write_column,
     write_fixed_power,
+    write_number,
     write_with_number,
 )
 from gpstudio.kernels.randomness import below, chance
+from gpstudio.search.auto.balancing import (
+    aim_at,
+    basis_of,
+    draw_basis,
+    find_lack,
+    has_dimension,
+    measure,
+    power_of_dimension,
+    supply_lack,
+    write_lack,
+)
 from gpstudio.search.auto.genome import (
     BRACKETS,
     NOWHERE,
@@ -41,6 +53,7 @@ from gpstudio.search.auto.normal_form import exponent_is_allowed
 from gpstudio.search.auto.parts import part_of, variable_of_part
 from gpstudio.search.auto.programs import write_program
 from gpstudio.search.auto.random_parts import random_variable
+from gpstudio.search.auto.rulebook import FIRST_DEFINED
 from gpstudio.search.auto.workshop import MAX_ATOMS
 
 _MOST_VARIABLES = 12
@@ -96,10 +109,30 @@ def _write_atoms(workshop: Record, genome: Record, grammar: Record, site: int, p
             _add_atom(workshop, column, NOWHERE, variable, BRACKETS, 0.5)
         if with_functions:
             function = (Op.SIN, Op.COS, Op.COS, Op.SIN, Op.LOG)[below(random, 5)]
-            if grammar.allows[function.value]:
+            if grammar.allows[function.value] and not has_dimension(grammar.rules, variable):
                 natural = write_with_number(machine, Op.SCALE, column, grammar.scales[variable])
                 register = write(machine, function, natural, natural)
                 _add_atom(workshop, register, NOWHERE, variable, function.value, 1.0)
+
+
+@kernel
+def _balance_atoms(workshop: Record, genome: Record, rules: Record, site: int, part: int, seed: int) -> None:
+    """Under strict units, the seed gets the site's dimension and the atoms lose theirs, so every step is consistent."""
+    workshop.basis_draw = draw_basis(workshop.machine.random)
+    basis = basis_of(rules, part, workshop.basis_draw)
+    measure(workshop, genome, rules)
+    for index in range(workshop.atom_count):
+        atom = workshop.atoms[index]
+        for axis in range(rules.axis_count):
+            if atom.group == NOWHERE:
+                workshop.lack[axis] = -atom.exponent * rules.dimensions[atom.variable, axis]
+            else:
+                power = atom.exponent * power_of_dimension(genome.genes[atom.group])
+                workshop.lack[axis] = -power * workshop.dimensions[atom.group, axis]
+        atom.register = write_lack(workshop, rules, basis, atom.register)
+    aim_at(workshop, genome, rules, site, workshop.argument)
+    find_lack(workshop, rules, seed)
+    workshop.lack_register = write_lack(workshop, rules, basis, write_number(workshop.machine, 1.0))
 
 
 @kernel
@@ -115,7 +148,11 @@ def _survey(workshop: Record, genome: Record, rows: Rows, site: int, part: int, 
         if site or (rows.frame.is_form and not rows.frame.is_linear):
             if machine.free_count == 0:
                 propagate(machine)
-            grown = workshop.sum_register_of[site] if site else machine.code[machine.part_registers[part]].first
+            grown = (
+                workshop.sum_register_of[site, workshop.argument]
+                if site
+                else machine.code[machine.part_registers[part]].first
+            )
             effect *= zero_if_undefined(load(machine.adjoints, grown))
         elif rows.frame.is_form:
             effect *= load(machine.registers, machine.part_registers[part])
@@ -126,6 +163,8 @@ def _survey(workshop: Record, genome: Record, rows: Rows, site: int, part: int, 
             residual += effect * product * genome.genes[replaced].value
         if seed != NOWHERE and workshop.register_of[seed] != NO_REGISTER:
             effect *= load(machine.registers, workshop.register_of[seed])
+        if workshop.lack_register != NO_REGISTER:
+            effect *= load(machine.registers, workshop.lack_register)
         store(workshop.effect, block, effect)
         store(workshop.unexplained, block, residual)
         for index in range(parameters):
@@ -226,15 +265,26 @@ def grow_term(workshop: Record, grammar: Record, rows: Rows, site: int, seed: in
         inside = site or max(replaced, seed)
         part = below(machine.random, grammar.part_count) if inside == NOWHERE else part_of(genome, inside, grammar)
         seed = seed if seed == NOWHERE or part_of(genome, seed, grammar) == part else NOWHERE
+    workshop.argument, function = 0 if site else part, genome.genes[site].function
+    if function >= FIRST_DEFINED:  # the later arguments of the table's own functions are seldom sums
+        drawn = below(machine.random, grammar.arities[function])
+        workshop.argument = drawn if replaced == NOWHERE else genome.genes[replaced].argument
     _write_atoms(workshop, genome, grammar, site, part)
+    rules, workshop.lack_register = grammar.rules, NO_REGISTER
+    if rules.axis_count:
+        _balance_atoms(workshop, genome, rules, site, part, seed)
     _survey(workshop, genome, rows, site, part, seed, replaced)
     promise = _climb(workshop, grammar, rows.blocks)
     copy_genome(genome, source)
     if replaced != NOWHERE:
         remove(genome, replaced)
     term = add_child(genome, site, Kind.TERM, 1.0) if seed == NOWHERE else graft(genome, site, source, seed)
-    genome.genes[term].value, genome.genes[term].argument = workshop.coefficient, 0 if site else part
+    genome.genes[term].value, genome.genes[term].argument = workshop.coefficient, workshop.argument
     for index in range(workshop.atom_count):
         if workshop.atoms[index].uses:
             _add_atom_as_factor(genome, term, workshop.atoms[index], source, grammar)
+    if rules.axis_count and not genome.is_spoilt:
+        measure(workshop, genome, rules)
+        find_lack(workshop, rules, term)
+        supply_lack(workshop, genome, rules, basis_of(rules, part, workshop.basis_draw), term)
     return promise

@@ -95,11 +95,14 @@ class Island:
         dropped = () if life.expects_noise and index == ISLAND_COUNT - 1 else dropped  # one of so few must have all
         self.grammar = build_grammar(data, [name for name in functions if name not in dropped])
         self.archive = empty_genomes(max_cost // COST_PER_LEVEL + 1, _FORMS_PER_LEVEL)
+        self.head_start = 0  # on the limit of cost
         self.visits = np.zeros(VISIT_SLOTS, np.uint8)
 
     def max_cost(self, now: int) -> int:
         """It starts low, so that short forms get their turn."""
-        return _FIRST_MAX_COST + math.floor(self.plan.cost_per_thousand * (now - self.life.born) / 1000)
+        return (
+            _FIRST_MAX_COST + self.head_start + math.floor(self.plan.cost_per_thousand * (now - self.life.born) / 1000)
+        )
 
     def has_stalled(self, now: int) -> bool:
         """Take note of any improvement, and say whether the last one is too long ago."""

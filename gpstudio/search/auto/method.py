@@ -14,7 +14,6 @@ from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.compilation import Record, scratch
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.kernels.machine import Op
 from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.archive import COST_PER_LEVEL, Genomes, admit_all, empty_genomes, record_visits
 from gpstudio.search.auto.breeding import Brief, Harvest, breed_batch
@@ -23,7 +22,7 @@ from gpstudio.search.auto.genome import BRACKETS, GENOME, MAX_GENES, SPARE_GENES
 from gpstudio.search.auto.islands import ISLAND_COUNT, Island, Life
 from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.auto.storing import packed, unpack_into
-from gpstudio.search.auto.translation import decode, encode
+from gpstudio.search.auto.translation import decode, encode, function_numbers
 from gpstudio.search.auto.workshop import WORKSHOP
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
@@ -49,22 +48,31 @@ def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int, given: Ge
     return harvest
 
 
-def _constants(genome: Record) -> FloatArray:
+def constants_of(genome: Record) -> FloatArray:
     return genome["constants"][: genome["constant_count"]]
 
 
+def _key(genome: Record) -> bytes:
+    return genome["genes"][: genome["length"]].tobytes() + constants_of(genome).tobytes()
+
+
 class AutoMethod(Method):
-    def __init__(self, problem: Problem, settings: SearchSettings) -> None:
-        self._settings = settings
-        self._data = ScaledData(problem.sample, can_subtract="sub" in settings.functions)
+    def __init__(self, problem: Problem, settings: SearchSettings, data: ScaledData | None = None) -> None:
+        self._settings, self._definitions = settings, settings.constraints.defined
+        self._functions = (*settings.functions, *self._definitions)
+        self._function_numbers = [BRACKETS, *map(function_numbers(self._definitions).__getitem__, self._functions)]
+        self._data = data or ScaledData(problem.sample, can_subtract="sub" in settings.functions)
         self._template = problem.framing.whole_template
-        self._max_cost = max(settings.gp.max_size * 3 // 2, 12)
+        self._max_cost = self._highest_cost()
         self._champions = empty_genomes(self._max_cost + 1, _CHAMPIONS_PER_COST)
         self._judging = self._data.stage(np.arange(self._data.problem.row_count), is_relative=False)
         self._islands = [self._island(index, Life()) for index in range(ISLAND_COUNT)]
         self._plateau = Plateau()
         self._suggestions = np.zeros(0, GENOME)
         self._tidied: dict[bytes, Node | None] = {}
+
+    def _highest_cost(self) -> int:
+        return max(self._settings.gp.max_size * 3 // 2, 12)
 
     def _island(self, index: int, life: Life) -> Island:
         return Island(index, life, self._data, self._settings.functions, self._max_cost, self._settings.seed)
@@ -138,12 +146,13 @@ class AutoMethod(Method):
         return list(filter(None, map(self._spelled, self._contenders())))
 
     def finalists(self) -> Sequence[Node]:
-        tidied = {}
-        for genome in self._contenders():
-            key = genome["genes"][: genome["length"]].tobytes() + _constants(genome).tobytes()
-            tidied[key] = self._tidied[key] if key in self._tidied else self._tidy(genome)
-        self._tidied = tidied
-        return [tree for tree in tidied.values() if tree]
+        self._tidied = {_key(genome): self._remembered(genome) for genome in self._contenders()}
+        return [tree for tree in self._tidied.values() if tree]
+
+    def _remembered(self, genome: Record) -> Node | None:
+        if (key := _key(genome)) not in self._tidied:
+            self._tidied[key] = self._tidy(genome)
+        return self._tidied[key]
 
     def _contenders(self) -> Genomes:
         """The champions that beat all cheaper ones, and those that fit about as well as one not much cheaper."""
@@ -161,35 +170,40 @@ class AutoMethod(Method):
 
     def _decoded(self, genome: Record) -> list[Sum]:
         try:
-            return decode(genome, self._data) if genome["length"] else []
-        except (ArithmeticError, ValueError):
+            return decode(genome, self._data, self._definitions) if genome["length"] else []
+        except (ArithmeticError, ValueError, KeyError):
             return []
 
     def _spelled(self, genome: Record) -> Node | None:
-        parts = [spell(form, self._settings.functions) for form in self._decoded(genome)]
+        parts = [spell(form, self._functions) for form in self._decoded(genome)]
         if parts and self._template:
-            return self._template.filled(parts, _constants(genome).tolist())
+            return self._template.filled(parts, constants_of(genome).tolist())
         return self._data.in_users_columns(parts[0]) if parts else None
 
     def _tidy(self, genome: Record) -> Node | None:
         forms, problem, functions = self._decoded(genome), self._data.problem, self._settings.functions
         if forms and self._template:
-            return tidy_parts(forms, _constants(genome).tolist(), problem, functions)
+            return tidy_parts(forms, constants_of(genome).tolist(), problem, functions)
         tree = tidy(forms[0], float(genome["loss"]), problem, functions) if forms else None
         return tree and self._data.in_users_columns(tree)
 
     def suggest(self, tree: Node) -> None:
         parts, values = (self._template.split(tree) or ([], [])) if self._template else ([tree], [])
         try:
-            genes = encode([to_sum(part) for part in parts], self._data)
-        except (ArithmeticError, ValueError):
+            genes = encode([to_sum(part) for part in parts], self._data, self._definitions)
+        except (ArithmeticError, ValueError, KeyError):
             return  # it is undefined everywhere, does not fit the frame, or uses a column that never varies
-        ticked = [BRACKETS, *(Op[name.upper()] for name in self._settings.functions)]
-        if len(genes) <= MAX_GENES - SPARE_GENES and np.isin(genes["function"], ticked).all():
+        if len(genes) <= MAX_GENES - SPARE_GENES and np.isin(genes["function"], self._function_numbers).all():
             genome = np.zeros(1, GENOME)
             genome["length"], genome["genes"][0, : len(genes)] = len(genes), genes
             genome["constant_count"], genome["constants"][0, : len(values)] = len(values), values
             self._suggestions = np.concatenate([self._suggestions, genome], dtype=GENOME)
+
+    def would_take(self, tree: Node) -> bool:
+        """Whether a suggestion enters a population, as tried on a method that has not begun."""
+        self.suggest(tree)
+        harvest = self.batches(0, np.zeros(1, np.bool_))[0]()
+        return len(self._suggestions) > 0 and bool(harvest.members["loss"][0] < math.inf)
 
     def state(self) -> RunState:
         values = {"plateau": asdict(self._plateau), "islands": [asdict(island.life) for island in self._islands]}
@@ -199,7 +213,7 @@ class AutoMethod(Method):
     def restore(self, state: RunState) -> None:
         self._plateau = TypeAdapter(Plateau).validate_python(state.values["plateau"])
         archives = np.stack([island.archive for island in self._islands])
-        limits = len(self._data.scales), len(self._data.output_scales), self._settings.functions
+        limits = len(self._data.scales), len(self._data.output_scales), self._function_numbers
         unpack_into(self._champions, state.arrays, "champions", 1, *limits)
         unpack_into(archives, state.arrays, "archives", COST_PER_LEVEL, *limits)
         for index in range(ISLAND_COUNT):

@@ -20,6 +20,7 @@ from gpstudio.search.auto.genome import (
     remove,
 )
 from gpstudio.search.auto.parts import assign_parts, fill_empty_parts
+from gpstudio.search.auto.rulebook import EXPONENT_STEPS
 
 LARGEST_EXPONENT = 24.0
 
@@ -215,7 +216,11 @@ def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
         if gene.kind != Kind.TERM:
             if not exponent_is_allowed(grammar, gene.value):
                 return False
-            gene.is_free |= gene.value % 0.5 != 0  # an edit has carried over part of a fitted exponent
+            steps = gene.value * EXPONENT_STEPS
+            if grammar.rules.axis_count and not gene.is_free and abs(steps - np.rint(steps)) < 1e-9:
+                gene.value = np.rint(steps) / EXPONENT_STEPS
+            else:
+                gene.is_free |= gene.value % 0.5 != 0  # an edit has carried over part of a fitted exponent
         gene.is_plain = (
             gene.kind == Kind.TERM
             and not gene.is_fresh

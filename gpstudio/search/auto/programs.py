@@ -1,5 +1,7 @@
 """Writing a genome as a machine program, and reading the fitted values back."""
 
+import numpy as np
+
 from gpstudio.kernels.assembler import write_function
 from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.forms import begin_form, end_form, read_form
@@ -19,6 +21,7 @@ from gpstudio.kernels.machine import (
 )
 from gpstudio.search.auto.genome import BRACKETS, NOWHERE, Kind, child_count, end_of, is_threshold
 from gpstudio.search.auto.normal_form import has_spare_scale
+from gpstudio.search.auto.rulebook import FIRST_DEFINED
 
 
 @kernel
@@ -95,16 +98,36 @@ def _write_sum(workshop: Record, genome: Record, group: int, argument: int, is_a
 
 
 @kernel
+def _write_defined(workshop: Record, rules: Record, defined: int, arguments: tuple[np.int64, ...]) -> int:
+    machine, registers = workshop.machine, workshop.step_registers
+    for index in range(rules.step_counts[defined]):
+        step = rules.steps[defined, index]
+        if step.op == Op.SLOT:
+            registers[index] = arguments[step.first]
+        elif step.op == Op.NUMBER:
+            registers[index] = write_number(machine, step.number)
+        elif step.op == Op.RAISE:
+            registers[index] = write_fixed_power(machine, registers[step.first], step.number)
+        else:
+            first, second, third = registers[step.first], registers[step.second], registers[step.third]
+            registers[index] = write_function(machine, step.op, first, second, third)
+    return registers[rules.step_counts[defined] - 1]
+
+
+@kernel
 def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) -> int:
     function = genome.genes[group].function
     first = second = third = NO_REGISTER
     for argument in range(grammar.arities[function]):
         third = _write_sum(workshop, genome, group, argument, has_spare_scale(genome, group))
+        workshop.sum_register_of[group, argument] = third
         first = third if argument == 0 else first
         second = third if argument <= 1 else second
-    workshop.sum_register_of[group] = first
     if function == BRACKETS:
         return first
+    if function >= FIRST_DEFINED:
+        arguments = np.int64(first), np.int64(second), np.int64(third)
+        return _write_defined(workshop, grammar.rules, function - FIRST_DEFINED, arguments)
     return write_function(workshop.machine, function, first, second, third)
 
 

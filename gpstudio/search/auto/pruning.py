@@ -9,6 +9,7 @@ from gpstudio.kernels.least_squares import estimate_covariance, pin_parameter
 from gpstudio.kernels.machine import Op, get_parameter
 from gpstudio.search.auto.genome import NOWHERE, Kind, end_of, parent_of, remove
 from gpstudio.search.auto.normal_form import nearest_plain_coefficient
+from gpstudio.search.auto.obeying import missing_inputs
 
 _QUARTER_TURN = math.pi / 2
 
@@ -63,7 +64,8 @@ def prune(workshop: Record, genome: Record, grammar: Record, allowance: float) -
             if parameter != NOWHERE and machine.covariance[parameter, parameter] > 0:
                 plain = _plain_value(genome, grammar, index, values[parameter])
                 price = (values[parameter] - plain) ** 2 / machine.covariance[parameter, parameter]
-                if price < lowest:
+                is_guarded = grammar.rules.keeps_required and plain == 0
+                if price < lowest and not (is_guarded and missing_inputs(genome, grammar.rules, index)):
                     cheapest, lowest, settled_value = index, price, plain
         if cheapest == NOWHERE:
             break

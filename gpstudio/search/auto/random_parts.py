@@ -8,6 +8,7 @@ from gpstudio.kernels.compilation import Record, kernel
 from gpstudio.kernels.machine import Op
 from gpstudio.kernels.randomness import below, chance, random_sign, uniform
 from gpstudio.search.auto.genome import BRACKETS, Kind, add_child, add_variable, natural_coefficient, pick
+from gpstudio.search.auto.rulebook import FIRST_DEFINED
 
 _MOST_FREE_POWERS = 10
 
@@ -95,7 +96,7 @@ def choose_function(genome: Record, group: int, grammar: Record, random: Record)
     for argument in range(1, grammar.arities[function]):
         term = add_fresh_term(genome, group, random)
         genome.genes[term].argument = argument
-        if function == Op.POW or chance(random, 0.5):
+        if function == Op.POW or function >= FIRST_DEFINED or chance(random, 0.5):
             add_random_variables(genome, term, grammar, random)
 
 

@@ -1,6 +1,7 @@
 """The data as the breeder sees it: every column of ordinary size, whatever the user's units."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -17,16 +18,17 @@ _FAR_FROM_ZERO = 500.0
 
 
 class ScaledData:
-    def __init__(self, problem: Problem, can_subtract: bool) -> None:
+    def __init__(self, problem: Problem, can_subtract: bool, shifts: bool = True, kept: Collection[str] = ()) -> None:
+        """The columns in `kept` stay even if they never vary."""
         self._can_subtract = can_subtract
         self.origins: dict[str, tuple[str, float]] = {}
         columns = {}
         for name, column in problem.columns.items():
             low, high = float(column.min()), float(column.max())
-            if low == high and not problem.framing:
+            if low == high and not problem.framing and name not in kept:
                 continue  # it could only stand in for a constant
             columns[name] = column
-            if abs(low) > _FAR_FROM_ZERO * (high - low) > 0 and not problem.framing:
+            if shifts and abs(low) > _FAR_FROM_ZERO * (high - low) > 0 and not problem.framing:
                 origin = shortest_decimal(low - (high - low) / 2, (high - low) * 0.6)[0]
                 self.origins[f"{name} shifted"] = name, origin
                 columns[f"{name} shifted"] = column - origin

@@ -6,9 +6,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from gpstudio.kernels.frames import MAX_CONSTANTS
-from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.archive import Genomes
-from gpstudio.search.auto.genome import BRACKETS, MAX_GENES, SPARE_GENES, Kind
+from gpstudio.search.auto.genome import MAX_GENES, SPARE_GENES, Kind
 
 _GENOME_FIELDS = ("length", "cost", "shape", "family", "screening_loss", "loss", "constant_count")
 _GENE_FIELDS = ("kind", "depth", "function", "argument", "variable", "is_free", "is_plain", "value")
@@ -28,7 +27,7 @@ def unpack_into(
     cost_per_level: int,
     variable_count: int,
     part_count: int,
-    functions: Collection[str],
+    functions: Collection[int],
 ) -> None:
     """Fill an empty archive. Raises ValueError or LookupError unless the arrays hold well-formed genomes for it."""
     for field in _GENOME_FIELDS:
@@ -53,7 +52,7 @@ def unpack_into(
         genes["variable"] < variable_count,
         (genes["argument"] < np.where(depths == 1, part_count, 3))[in_use],
         (genomes["constant_count"] >= 0) & (genomes["constant_count"] <= MAX_CONSTANTS),
-        np.isin(genes["function"], [BRACKETS, *(Op[function.upper()] for function in functions)]),
+        np.isin(genes["function"], list(functions)),
     )
     if not all(check.all() for check in checks):
         raise ValueError(f"its {name} are not well formed")

@@ -1,19 +1,27 @@
 """Between genomes, in scaled units, and sums of products in the user's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from gpstudio.expression.algebra import Applied, Exact, Factor, Sum, Term, add, apply, inner_sums, multiply, scaled
+from gpstudio.expression.definitions import Definitions
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.genome import BRACKETS, GENE, Kind
+from gpstudio.search.auto.rulebook import FIRST_DEFINED
 from gpstudio.search.auto.scaling import ScaledData
 
 
-def decode(genome: Record, data: ScaledData) -> list[Sum]:
+def function_numbers(defined: Iterable[str]) -> dict[str, int]:
+    """What a gene calls each function of the table, and each of the user's."""
+    numbers = {name: Op[name.upper()].value for name in FUNCTIONS}
+    return numbers | {name: number for number, name in enumerate(defined, FIRST_DEFINED)}
+
+
+def decode(genome: Record, data: ScaledData, definitions: Definitions) -> list[Sum]:
     """One sum for each part. Raises ArithmeticError or ValueError if a number overflows in the user's units."""
     # What each depth has gathered for the next gene above it: terms with their arguments, or factors.
     terms: dict[int, list[tuple[int, Term]]] = {}
@@ -30,8 +38,9 @@ def decode(genome: Record, data: ScaledData) -> list[Sum]:
         elif function == BRACKETS:
             base = add(term for _, term in terms.pop(depth + 1))
         else:
-            name, inside = Op(function).name.lower(), terms.pop(depth + 1)
-            places = range(FUNCTIONS[name].arity)
+            own = [*definitions.values()][function - FIRST_DEFINED] if function >= FIRST_DEFINED else None
+            name, inside = own.name if own else Op(function).name.lower(), terms.pop(depth + 1)
+            places = range(len(own.parameters) if own else FUNCTIONS[name].arity)
             base = apply(name, *(add(term for its_place, term in inside if its_place == place) for place in places))
         factors.setdefault(depth, []).append(Factor(base, value if is_free else Exact(value)))
     return [
@@ -40,8 +49,9 @@ def decode(genome: Record, data: ScaledData) -> list[Sum]:
     ]
 
 
-def encode(parts: Sequence[Sum], data: ScaledData) -> np.ndarray:
+def encode(parts: Sequence[Sum], data: ScaledData, definitions: Definitions) -> np.ndarray:
     """The genes of one sum for each part. Raises ValueError if one uses a column that the breeder does not."""
+    numbers = function_numbers(definitions)
     genes = [(Kind.GROUP, 0, BRACKETS, 0, 0, False, False, False, 1.0)]
 
     def add_sum(inner: Sum, depth: int, argument: int) -> None:
@@ -51,7 +61,7 @@ def encode(parts: Sequence[Sum], data: ScaledData) -> np.ndarray:
             for factor in factors:
                 base, is_free = factor.base, not isinstance(factor.exponent, Exact)
                 variable = data.problem.names.index(base) if isinstance(base, str) else 0
-                function = Op[base.function.upper()] if isinstance(base, Applied) else BRACKETS
+                function = numbers[base.function] if isinstance(base, Applied) else BRACKETS
                 kind = Kind.VARIABLE if isinstance(base, str) else Kind.GROUP
                 genes.append((kind, depth + 1, function, 0, variable, is_free, False, False, factor.exponent))
                 for place, argument_sum in enumerate(inner_sums(factor)):

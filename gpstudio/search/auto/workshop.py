@@ -4,10 +4,10 @@ import numpy as np
 
 from gpstudio.kernels.blocks import ROWS
 from gpstudio.kernels.compilation import struct
-from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, MAX_PARTS, Op
+from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, MAX_PARTS
 from gpstudio.search.auto.genome import GENOME, MAX_GENES
+from gpstudio.search.auto.rulebook import FUNCTION_COUNT, MAX_AXES, MAX_STEPS, MAX_VARIABLES, RULES
 
-MAX_VARIABLES = 2048
 MAX_CHOICES = 128
 MAX_SCREENING_BLOCKS = 4
 MAX_ATOMS = 48
@@ -24,11 +24,12 @@ GRAMMAR = struct(
     functions=(np.int64, (MAX_CHOICES,)),
     bend_count=np.int64,
     bends=(np.int64, (MAX_CHOICES,)),  # the functions that can start out as a straight line through zero
-    arities=(np.int64, (len(Op),)),
-    allows=(np.uint8, (len(Op),)),
+    arities=(np.int64, (FUNCTION_COUNT,)),
+    allows=(np.uint8, (FUNCTION_COUNT,)),
     exponent_count=np.int64,
     exponents=(np.float64, (MAX_CHOICES,)),  # NaN stands for a fitted one
     move_thresholds=(np.float64, (MAX_CHOICES,)),  # cumulative chances, in the order of `Move`
+    rules=RULES,
 )
 
 # A factor that guided growth can multiply a term by: a power of one of the genome's groups, of a variable, or of a
@@ -50,13 +51,24 @@ WORKSHOP = struct(
     atom_count=np.int64,
     basis_count=np.int64,
     coefficient=np.float64,
+    argument=np.int64,  # that the term is grown in
     child=GENOME,
     spare=GENOME,
     # For each gene of the genome last written as a program:
     register_of=(np.int64, (MAX_GENES,)),  # a term's product, or a factor before its power
-    sum_register_of=(np.int64, (MAX_GENES,)),  # a group's first argument
+    sum_register_of=(np.int64, (MAX_GENES, 3)),  # a group's arguments
     parameter_of=(np.int64, (MAX_GENES,)),
     # For each gene of the genome last normalised:
     fingerprints=(np.uint64, (MAX_GENES,)),
     hashes_by_depth=(np.uint64, (MAX_GENES + 1,)),
+    # Under constraints, for each gene of the genome last looked at:
+    forbidden=(np.int64, (MAX_GENES,)),  # the functions that may not stand inside it
+    repeats=(np.int64, (MAX_GENES,)),  # how often it is written
+    sizes=(np.float64, (MAX_GENES,)),  # a term's coefficient in the user's units, or what a factor adds to that
+    dimensions=(np.float64, (MAX_GENES, MAX_AXES)),
+    wanted=(np.float64, (MAX_AXES,)),
+    lack=(np.float64, (MAX_AXES,)),
+    basis_draw=np.int64,  # for the term that is being grown
+    lack_register=np.int64,  # what its seed lacks
+    step_registers=(np.int64, (MAX_STEPS,)),
 )

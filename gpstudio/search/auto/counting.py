@@ -1,0 +1,125 @@
+"""The size and the count of numbers that a genome will have once it is tidied. In doubt, these are too low."""
+
+import math
+
+from gpstudio.arrays import IntArray
+from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.machine import Op
+from gpstudio.search.auto.genome import BRACKETS, Kind, child_count, end_of, parent_of
+from gpstudio.search.auto.rulebook import FIRST_DEFINED
+
+_MOST_SPELLINGS = 24
+_WIDEST_TOLERANCE = 0.3
+
+
+@kernel
+def function_of_power(factor: Record) -> int:
+    """That which the exponent is written with. BRACKETS if it needs none."""
+    size = abs(factor.value)
+    if factor.is_free or not (size == 0.5 or size == 1 or size == 2):
+        return Op.POW.value
+    return BRACKETS if size == 1 else Op.SQRT.value if size == 0.5 else Op.SQUARE.value
+
+
+@kernel
+def _factors_above(genome: Record, term: int) -> int:
+    count = 0
+    for index in range(term + 1, end_of(genome, term)):
+        factor = genome.genes[index]
+        count += factor.depth == genome.genes[term].depth + 1 and (factor.is_free or factor.value > 0)
+    return count
+
+
+@kernel
+def _term_size(genome: Record, term: int, costs: IntArray, leaf: int) -> int:
+    above = _factors_above(genome, term)
+    below = child_count(genome, term) - above
+    size = (max(above - 1, 0) + max(below - 1, 0)) * costs[Op.MUL.value] + (below > 0) * costs[Op.DIV.value]
+    has_root = False  # roots share one sign
+    factor = term + 1
+    while factor < end_of(genome, term):
+        power = function_of_power(genome.genes[factor])
+        has_root |= power == Op.SQRT
+        size += 0 if power == Op.SQRT else costs[power] + leaf * (power == Op.POW)
+        factor = end_of(genome, factor)
+    return size + has_root * costs[Op.SQRT.value] + leaf * (above == 0)
+
+
+@kernel
+def bare_size(workshop: Record, genome: Record, grammar: Record, costs: IntArray, leaf: int) -> int:
+    """With no coefficient written. A variable or a number counts as `leaf`, and if that is 0, an argument only once."""
+    size, repeats = 0, workshop.repeats
+    for index in range(genome.length):
+        gene = genome.genes[index]
+        repeats[index] = 1
+        if index:
+            parent = parent_of(genome, index)
+            defined = genome.genes[parent].function - FIRST_DEFINED
+            times = grammar.rules.repeats[defined, gene.argument] if leaf and defined >= 0 else 1
+            repeats[index] = min(repeats[parent] * times, 1 << 20)
+        if gene.kind == Kind.GROUP:
+            sums = grammar.arities[gene.function] if index else grammar.part_count
+            own = max(child_count(genome, index) - sums, 0) * min(costs[Op.ADD.value], costs[Op.SUB.value])
+            size += repeats[index] * (own + costs[gene.function])
+        else:
+            size += repeats[index] * (_term_size(genome, index, costs, leaf) if gene.kind == Kind.TERM else leaf)
+    return size
+
+
+@kernel
+def _is_plain(rules: Record, size: float, tolerance: float) -> bool:
+    for index in range(rules.plain_size_count):  # noqa: SIM110 (kernels cannot use generators)
+        if abs(size / rules.plain_sizes[index] - 1) <= tolerance:
+            return True
+    return False
+
+
+@kernel
+def _written(workshop: Record, genome: Record, grammar: Record, spelling: int, tolerance: float) -> tuple[int, int]:
+    """How many numbers have to be written, and the size that they add. -1 if there is no such spelling.
+
+    Brackets can be scaled to rid any one of their terms of its coefficient. The digits of `spelling` say which.
+    """
+    rules, sizes = grammar.rules, workshop.sizes
+    numbers = added = 0
+    for index in range(genome.length - 1, -1, -1):
+        gene = genome.genes[index]
+        end = end_of(genome, index)
+        numbers += gene.is_free
+        if gene.kind == Kind.VARIABLE:
+            sizes[index] = grammar.scales[gene.variable] ** -gene.value
+        elif gene.kind == Kind.TERM:
+            sizes[index] = abs(gene.value) * (rules.output_scales[gene.argument] if gene.depth == 1 else 1.0)
+            factor = index + 1
+            while factor < end:
+                sizes[index] *= sizes[factor]
+                factor = end_of(genome, factor)
+        else:
+            scale, term = 1.0, index + 1
+            if index and gene.function == BRACKETS:
+                terms = child_count(genome, index)
+                for _ in range(spelling % terms):
+                    term = end_of(genome, term)
+                scale, spelling, term = sizes[term], spelling // terms, index + 1
+            sizes[index] = scale**gene.value
+            while term < end:
+                if not (math.isnan(sizes[term]) or _is_plain(rules, sizes[term] / scale, tolerance)):
+                    numbers += 1
+                    added += 2 * workshop.repeats[term] * (_factors_above(genome, term) > 0)
+                term = end_of(genome, term)
+    return (-1, -1) if spelling else (numbers, added)
+
+
+@kernel
+def excess(workshop: Record, genome: Record, grammar: Record, loss: float) -> int:
+    """How many numbers a fitted genome would have to lose to be within the limits, at two nodes a number."""
+    rules = grammar.rules
+    room = rules.max_size - bare_size(workshop, genome, grammar, rules.costs, 1)
+    tolerance = min(1e-6 + 3 * math.sqrt(loss), _WIDEST_TOLERANCE)
+    least = 1 << 30
+    for spelling in range(_MOST_SPELLINGS):
+        numbers, added = _written(workshop, genome, grammar, spelling, tolerance)
+        if numbers < 0 or least <= 0:
+            break
+        least = min(least, max(numbers - rules.max_numbers, (added - room + 1) // 2))
+    return least

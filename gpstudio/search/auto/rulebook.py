@@ -1,0 +1,57 @@
+"""The user's constraints as the breeder reads them. A set of functions or of required inputs is a mask of bits."""
+
+import numpy as np
+
+from gpstudio.kernels.compilation import struct
+from gpstudio.kernels.machine import MAX_PARTS, Op
+
+MAX_VARIABLES = 2048
+MAX_DEFINITIONS = 8
+MAX_STEPS = 40
+FIRST_DEFINED = len(Op)  # the user's functions are numbered on from the machine's
+FUNCTION_COUNT = FIRST_DEFINED + MAX_DEFINITIONS
+MAX_PLAIN_SIZES = 64
+
+MAX_MEASURED = 128  # variables, under strict units
+MAX_AXES = 10
+MAX_BASES = 64
+EXPONENT_STEPS = 60  # units may ask for exponents in halves, thirds, quarters or fifths
+
+# One step of a user's function. Operands are earlier steps, and those of an Op.SLOT count the arguments.
+STEP = struct(op=np.int64, first=np.int64, second=np.int64, third=np.int64, number=np.float64)
+
+# Variables whose powers can make up any dimension that their part can have. `powers` times that gives the exponents.
+BASIS = struct(count=np.int64, variables=(np.int64, (MAX_AXES,)), powers=(np.float64, (MAX_AXES, MAX_AXES)))
+
+RULES = struct(
+    are_set=np.bool_,
+    worst_loss=np.float64,  # that is worth keeping, and the handicap of a form that is past a limit
+    # Size and numbers:
+    costs=(np.int64, (FUNCTION_COUNT,)),
+    surcharges=(np.int64, (FUNCTION_COUNT,)),  # what the user's costs add to the breeder's own
+    max_size=np.int64,
+    max_numbers=np.int64,
+    leeway=np.int64,  # the numbers too many that an island's members may have, as steps towards a form that has not
+    output_scales=(np.float64, (MAX_PARTS,)),  # NaN if something outside the part can take its scale
+    plain_size_count=np.int64,
+    plain_sizes=(np.float64, (MAX_PLAIN_SIZES,)),  # of the coefficients that are written without a number
+    # Nestings:
+    consists_of=(np.int64, (FUNCTION_COUNT,)),
+    forbids=(np.int64, (FUNCTION_COUNT,)),
+    part_forbids=(np.int64, (MAX_PARTS,)),
+    variable_consists_of=(np.int64, (MAX_VARIABLES,)),
+    # Required inputs:
+    required=np.int64,
+    supplies=(np.int64, (MAX_VARIABLES,)),
+    keeps_required=np.bool_,  # in every member of the island, and not just in champions
+    # The user's functions:
+    step_counts=(np.int64, (MAX_DEFINITIONS,)),
+    steps=(STEP, (MAX_DEFINITIONS, MAX_STEPS)),
+    repeats=(np.int64, (MAX_DEFINITIONS, 3)),  # how often each argument counts towards the size
+    # Strict units:
+    axis_count=np.int64,  # none, unless they are asked for
+    dimensions=(np.float64, (MAX_MEASURED, MAX_AXES)),
+    part_dimensions=(np.float64, (MAX_PARTS, MAX_AXES)),
+    basis_starts=(np.int64, (MAX_PARTS + 1,)),
+    bases=(BASIS, (MAX_BASES,)),
+)

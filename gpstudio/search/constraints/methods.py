@@ -1,0 +1,180 @@
+"""The method `auto` under constraints."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.expression.calculus import substituted
+from gpstudio.expression.definitions import folded, written_out
+from gpstudio.expression.tree import Call, Constant, Node, Variable, map_leaves, replaced, walk
+from gpstudio.kernels.compilation import Record
+from gpstudio.problem.question import Question
+from gpstudio.problem.questions import question_of
+from gpstudio.problem.regression import Problem
+from gpstudio.search.auto.archive import Genomes
+from gpstudio.search.auto.breeding import Harvest
+from gpstudio.search.auto.ending import final_loss
+from gpstudio.search.auto.grammar import add_functions
+from gpstudio.search.auto.islands import Island, Life
+from gpstudio.search.auto.method import AutoMethod, constants_of
+from gpstudio.search.auto.scaling import ScaledData
+from gpstudio.search.constraints.checking import Checker
+from gpstudio.search.constraints.conforming import Conformer
+from gpstudio.search.constraints.encoding import encode_rules
+from gpstudio.search.method import Method, Report
+from gpstudio.search.settings import SearchSettings, breeds_plain_trees
+from gpstudio.search.trees.forest import Forest, to_tree
+from gpstudio.search.trees.plain import PlainTreeMethod
+
+# For each island, how many numbers its members may be past the limits. The way to a law often leads outside them.
+_LEEWAYS = (100, 1, 3, 0)
+_MOST_VETTED = 3  # in one generation
+_COST_PER_NODE = 3  # the most that the breeder charges for one, but for functions inside functions
+_CHEAP = 24
+_COST_OF_UNITS = 8
+
+
+def constrained(
+    question: Question, problem: Problem, settings: SearchSettings
+) -> tuple[Callable[..., Method], Problem]:
+    """What makes the method from a problem, and the problem for it.
+
+    Where a named constant cannot be found as a coefficient, it is bred as one more column.
+    """
+    constraints, is_plain = settings.constraints, breeds_plain_trees(settings)
+    named = [one for one in constraints.named.values() if is_plain or (constraints.strict_units and one.unit)]
+    if named:
+        dataset, statement = question.dataset, question.dataset.statement
+        columns = {one.name: np.full(dataset.row_count, one.value) for one in named}
+        if statement:
+            more = tuple(map(Variable, columns))
+            calls = {one: Call(one.function, one.arguments + more) for one in statement.unknowns}
+            statement = replace(statement, right=replaced(statement.right, calls))
+        inputs, columns = (*dataset.inputs, *columns), {**dataset.columns, **columns}
+        question = question_of(replace(dataset, inputs=inputs, columns=columns, statement=statement))
+        problem = question.problem()
+    kind = ConstrainedTrees if is_plain else ConstrainedAuto
+    return partial(kind, settings=settings, checker=Checker(question, constraints)), problem
+
+
+def _shown(tree: Node, checker: Checker) -> Node:
+    """With named constants for their columns, and the user's functions written out."""
+    constraints = checker.constraints
+    taken = {*checker.question.dataset.columns, *constraints.named}
+    taken |= {node.name for node in walk(tree) if isinstance(node, Constant) and node.name}
+    leaves = {name: constant.leaf for name, constant in constraints.named.items()}
+    return written_out(substituted(tree, leaves), constraints.defined, taken)
+
+
+def _as_bred(tree: Node, checker: Checker) -> Node:
+    inputs, typed = checker.question.dataset.inputs, set(walk(checker.line))
+
+    def as_column(leaf: Constant | Variable) -> Node:
+        return Variable(leaf.name) if leaf.name and leaf.name in inputs and leaf not in typed else leaf
+
+    defined = checker.constraints.defined
+    if checker.template and not checker.template.is_simple:
+        split = checker.template.split(map_leaves(tree, as_column))
+        return checker.template.filled([folded(part, defined) for part in split[0]], split[1]) if split else tree
+    return map_leaves(folded(tree, defined), as_column)
+
+
+class ConstrainedAuto(AutoMethod):
+    def __init__(self, problem: Problem, settings: SearchSettings, checker: Checker) -> None:
+        self._checker, constraints = checker, settings.constraints
+        # A shifted column brings a number of its own, and one that never varies may still bring its unit.
+        data = ScaledData(
+            problem.sample,
+            can_subtract="sub" in settings.functions,
+            shifts=not (constraints.limits_numbers or constraints.strict_units or checker.required),
+            kept=problem.names if constraints.strict_units else checker.required,
+        )
+        self._conformer = Conformer(checker, settings.functions, data.problem)
+        self._rules = encode_rules(checker, data, self._conformer.numbers)
+        # Costs, required inputs and units make even the simplest form dearer.
+        self._head_start = int(self._rules["surcharges"].max()) + 2 * len(checker.required)
+        self._head_start += _COST_OF_UNITS * constraints.strict_units
+        super().__init__(problem, settings, data)
+
+    def _highest_cost(self) -> int:
+        limit, usual = self._settings.constraints.max_size, super()._highest_cost() + self._head_start
+        return min(usual, _CHEAP + _COST_PER_NODE * limit) if limit else usual
+
+    def _island(self, index: int, life: Life) -> Island:
+        island = super()._island(index, life)
+        island.grammar["rules"] = self._rules
+        rules = island.grammar["rules"]
+        rules["leeway"], rules["keeps_required"] = _LEEWAYS[index], bool(rules["required"]) and _LEEWAYS[index] <= 1
+        add_functions(island.grammar, self._definitions)
+        island.head_start = self._head_start
+        return island
+
+    def absorb(self, generation: int, results: Sequence[Harvest]) -> Report:
+        self._vet([harvest.champions for harvest in results])
+        return super().absorb(generation, results)
+
+    def _vet(self, newcomers: Sequence[Genomes]) -> None:
+        """A fit that would end the search counts only if it is as close once it is within the constraints."""
+        problem = self._data.problem
+        close = [one for batch in newcomers for one in batch[:] if one["loss"] <= final_loss(problem)]
+        shapes: dict[int, Record] = {}
+        for genome in sorted(close, key=lambda one: int(one["cost"])):
+            is_vetted = len(shapes) < _MOST_VETTED and shapes.setdefault(int(genome["shape"]), genome) is genome
+            tree = self._remembered(genome) if is_vetted else None
+            loss = problem.fit(tree, steps=0).error if tree else math.inf
+            if not loss <= max(2 * genome["loss"], problem.tidy_exact_loss, problem.resolved_loss):
+                genome["loss"] = loss if loss > final_loss(problem) else math.inf
+
+    def _contenders(self) -> Genomes:
+        """Giving up numbers changes the order of the fits, so the best of every low cost is tried."""
+        usual, leaders = super()._contenders(), self._champions[:_CHEAP, 0]
+        if not self._settings.constraints.limits_numbers:
+            return usual
+        others = leaders[(leaders["loss"] < math.inf) & ~np.isin(leaders["shape"], usual["shape"])]
+        return np.concatenate([usual, others], dtype=usual.dtype)
+
+    def _spelled(self, genome: Record) -> Node | None:
+        tree = super()._spelled(genome)
+        return tree and _shown(tree, self._checker)
+
+    def _tidy(self, genome: Record) -> Node | None:
+        if not (forms := self._decoded(genome)):
+            return None
+        loss = float(genome["loss"] % self._rules["worst_loss"])  # without any handicap
+        tree = self._conformer.tidied(forms, constants_of(genome).tolist(), loss)
+        return tree and _shown(self._data.in_users_columns(tree), self._checker)
+
+    def suggest(self, tree: Node) -> None:
+        super().suggest(_as_bred(tree, self._checker))
+
+
+class ConstrainedTrees(PlainTreeMethod):
+    """A tree that breaks a constraint counts as undefined, so it neither breeds nor becomes a champion."""
+
+    def __init__(self, problem: Problem, settings: SearchSettings, checker: Checker) -> None:
+        super().__init__(problem, settings)
+        self._checker, self._names = checker, problem.names
+
+    def absorb(self, generation: int, results: Sequence[tuple[Forest, FloatArray]]) -> Report:
+        constraints = self._checker.constraints
+        for forest, losses in results if constraints.nestings or constraints.limits_numbers else ():
+            for index in np.flatnonzero(losses < math.inf).tolist():
+                if self._checker.fault(to_tree(forest.tree(index), self._names)):
+                    losses[index] = math.inf
+        return super().absorb(generation, results)
+
+    def best_tree(self) -> Node | None:
+        tree = super().best_tree()
+        return tree and _shown(tree, self._checker)
+
+    def finalists(self) -> Sequence[Node]:
+        """Tidying may break a constraint that the tree as bred keeps, so the front is offered both."""
+        bred = (champion.tree for champion in self._champions.members)
+        return [_shown(tree, self._checker) for tree in (*super().finalists(), *bred)]
+
+    def suggest(self, tree: Node) -> None:
+        super().suggest(_as_bred(tree, self._checker))

@@ -1,0 +1,162 @@
+"""The Constraints section of the sidebar."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
+
+from gpstudio.data.preparing import build_dataset
+from gpstudio.data.recipe import Recipe
+from gpstudio.data.table import Table
+from gpstudio.errors import InputError
+from gpstudio.expression.functions import SELECTABLE_FUNCTIONS
+from gpstudio.search.constraints.settings import HIGHEST_COST, NESTABLE_FUNCTIONS, NO_CONSTRAINTS, Constraints
+from gpstudio.search.settings import SearchSettings
+from gpstudio.ui.background import Background, with_engine
+from gpstudio.ui.sidebar.entries import EntryList
+from gpstudio.ui.sidebar.form import SettingRow, SettingsForm
+from gpstudio.ui.widgets import column, label, narrow_choice, show_text
+from gpstudio.ui.workspace import Workspace
+
+_USUAL_CONSTANTS = (
+    "g = 9.81 m/s^2",
+    "c = 299792458 m/s",
+    "G = 6.6743e-11 m^3/(kg s^2)",
+    "R = 8.314462618 J/(mol K)",
+    "kB = 1.380649e-23 J/K",
+    "h = 6.62607015e-34 J s",
+    "eps0 = 8.8541878e-12 F/m",
+)
+_USUAL_FUNCTIONS = (
+    "hill(u) = u^2/(1 + u^2)",
+    "gauss(u) = exp(-u^2/2)",
+    "softplus(u) = log(1 + exp(u))",
+    "hypot(u, v) = sqrt(u^2 + v^2)",
+)
+_LISTS = ("required_inputs", "costs", "forbidden_nestings", "named_constants", "definitions")
+
+
+class ConstraintsPanel(QWidget):
+    edited = Signal(object)  # with the new constraints
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.form = SettingsForm(NO_CONSTRAINTS, leave_out=(*_LISTS, "strict_units"))
+        self.required, self.priced = narrow_choice("Input to require"), narrow_choice("Function to give a cost")
+        self.cost = QSpinBox(minimum=1, maximum=HIGHEST_COST, value=3)
+        self.cost.setAccessibleName("Its cost")
+        self.inner, self.outer = narrow_choice("Inner function"), narrow_choice("Outer function")
+        self.constant = _typed_or_chosen("Named constant to add", _USUAL_CONSTANTS)
+        self.definition = _typed_or_chosen("Function to add", _USUAL_FUNCTIONS)
+        adders: tuple[tuple[Sequence[QWidget], Callable[[], str]], ...] = (
+            ([self.required], self.required.currentText),
+            ([self.priced, self.cost], lambda: f"{self.priced.currentText()} = {self.cost.value()}"),
+            (
+                [self.inner, label("in"), self.outer],
+                lambda: f"{self.inner.currentText()} in {self.outer.currentText()}",
+            ),
+            ([self.constant], self.constant.currentText),
+            ([self.definition], self.definition.currentText),
+        )
+        self.lists = {
+            name: EntryList(Constraints.model_fields[name], *adder, partial(self._change, name))
+            for name, adder in zip(_LISTS, adders, strict=True)
+        }
+        self.setLayout(column(self.form, *self.lists.values(), spacing=10))
+        self.form.edited.connect(self.edited)
+        workspace.opened.connect(self._start_afresh)
+        workspace.settings_changed.connect(self._show)
+        workspace.data_changed.connect(self._show)
+
+    def problems(self) -> list[str]:
+        """Take in what is being typed, and tell what cannot be used."""
+        parts: list[SettingRow | EntryList] = [*self.form.all_rows()]
+        parts += self.lists["named_constants"], self.lists["definitions"]
+        for part in parts:
+            part.commit_typing()
+        return [part.problem.text() for part in parts if part.problem.text()]
+
+    def _change(self, name: str, value: Any) -> None:
+        self.edited.emit(self.form.settings.changed(**{name: value}))
+
+    def _start_afresh(self) -> None:
+        assert self._workspace.project
+        self.form.show_settings(self._workspace.project.settings.constraints)
+        for entries in self.lists.values():
+            entries.clear_typing()
+
+    def _show(self) -> None:
+        if not (project := self._workspace.project):
+            return
+        self.form.settings = constraints = project.settings.constraints
+        for name, entries in self.lists.items():
+            entries.show_entries(getattr(constraints, name))
+        _offer(self.required, [name for name in project.recipe.used_inputs if name not in constraints.required_inputs])
+        _offer(self.priced, [*SELECTABLE_FUNCTIONS, *constraints.defined])
+        for choice in (self.inner, self.outer):
+            _offer(choice, [*NESTABLE_FUNCTIONS, *constraints.defined])
+
+
+class Refusal(QWidget):
+    """Says why the constraints cannot be met as soon as that is so, and not just when Run is pressed."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._background = workspace, Background(self)
+        self.text = label(role="error", wrap=True)
+        self.text.setAccessibleName("Why the constraints cannot be met")
+        layout = column(self.text)
+        layout.setContentsMargins(10, 0, 10, 0)
+        self.setLayout(layout)
+        self.hide()
+        workspace.settings_changed.connect(self._check)
+        workspace.data_changed.connect(self._check)
+
+    def _check(self) -> None:
+        project = self._workspace.project
+        if project and project.settings.constraints:
+            work = partial(_refusal, project.table, project.recipe, project.settings)
+            self._background.request(with_engine(work), self._show)
+        else:
+            self._background.cancel()
+            self._show("")
+
+    def _show(self, cause: str) -> None:
+        show_text(self.text, cause)
+        self.setVisible(bool(cause))
+
+
+def _refusal(table: Table, recipe: Recipe, settings: SearchSettings) -> str:
+    from gpstudio.search.constraints.refusing import check_constraints
+
+    try:
+        for equation in recipe.equations:
+            check_constraints(build_dataset(table, equation), settings)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def _typed_or_chosen(name: str, examples: Sequence[str]) -> QComboBox:
+    choice = narrow_choice(name)
+    choice.addItems(examples)
+    choice.setEditable(True)
+    choice.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    choice.setCompleter(None)  # type: ignore[arg-type]
+    choice.setCurrentIndex(-1)
+    if line := choice.lineEdit():
+        line.setPlaceholderText(examples[0])
+        line.setAccessibleName(name)
+    return choice
+
+
+def _offer(choice: QComboBox, names: Sequence[str]) -> None:
+    """The name that is chosen stays so. At first it is exp, of which a search is the fondest."""
+    if list(names) != [choice.itemText(index) for index in range(choice.count())]:
+        chosen = choice.currentText() or "exp"
+        choice.clear()
+        choice.addItems(names)
+        choice.setCurrentText(chosen)

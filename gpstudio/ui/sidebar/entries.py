@@ -1,0 +1,90 @@
+"""A short list of texts that the user adds to with a few controls, and removes from with a click."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from pydantic.fields import FieldInfo
+from PySide6.QtWidgets import QComboBox, QLabel, QWidget
+
+from gpstudio.errors import InputError
+from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button
+
+
+class EntryList(QWidget):
+    """`compose` gives the text that the controls spell. `apply` takes the new list, or raises InputError."""
+
+    def __init__(
+        self,
+        field: FieldInfo,
+        controls: Sequence[QWidget],
+        compose: Callable[[], str],
+        apply: Callable[[tuple[str, ...]], None],
+    ) -> None:
+        super().__init__()
+        self._compose, self._apply, self._first = compose, apply, controls[0]
+        self.entries: tuple[str, ...] = ()
+        self.add_button = tool_button(action(self, f"Add to {str(field.title).lower()}", self.add, "plus"))
+        self.problem = label(role="error", wrap=True)
+        self._rows = column(spacing=0)
+        adding = row(*controls, self.add_button, spacing=4)
+        for control in controls:
+            adding.setStretchFactor(control, isinstance(control, QComboBox))
+        title = label(str(field.title))
+        title.setBuddy(next(control for control in controls if not isinstance(control, QLabel)))
+        explanation = label(str(field.description), "muted", wrap=True)
+        self.setLayout(column(title, explanation, adding, self.problem, self._rows, spacing=2))
+        self.problem.hide()
+        # Typed text would otherwise be lost on the way to Run.
+        self._typing = controls[0].lineEdit() if isinstance(controls[0], QComboBox) else None
+        if self._typing:
+            self._typing.returnPressed.connect(self.add)
+            self._typing.textEdited.connect(lambda: show_text(self.problem, ""))
+
+    def show_entries(self, entries: tuple[str, ...]) -> None:
+        if entries == self.entries:
+            return
+        self.entries = entries
+        while (item := self._rows.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        before: QWidget = self.add_button
+        for entry in entries:
+            text = ElidedLabel("heading")
+            text.setText(entry)
+            remove = tool_button(action(text, "Remove", partial(self._remove, entry), "close"))
+            remove.setAccessibleName(f"Remove {entry}")
+            self._rows.addWidget(holding(row(text, remove, spacing=2)))
+            QWidget.setTabOrder(before, before := remove)
+
+    def add(self) -> None:
+        if (
+            (text := self._compose().strip())
+            and self._offer(tuple(dict.fromkeys((*self.entries, text))))
+            and self._typing
+        ):
+            self._typing.clear()
+
+    def commit_typing(self) -> None:
+        if self._typing:
+            self.add()
+
+    def clear_typing(self) -> None:
+        show_text(self.problem, "")
+        if self._typing:
+            self._typing.clear()
+
+    def _remove(self, entry: str) -> None:
+        self._first.setFocus()
+        try:
+            self._apply(tuple(other for other in self.entries if other != entry))
+        except InputError as error:
+            raise InputError(f"Something else needs {entry}, so remove that first. {error}") from None
+
+    def _offer(self, entries: tuple[str, ...]) -> bool:
+        try:
+            self._apply(entries)
+        except InputError as error:
+            show_text(self.problem, str(error))
+            return False
+        show_text(self.problem, "")
+        return True
