@@ -16,8 +16,9 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_random_
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import FloatArray
+from gpstudio.data.column_units import with_units
 from gpstudio.data.losses import Loss
-from gpstudio.data.preparing import build_dataset, prediction_columns
+from gpstudio.data.preparing import build_dataset, prediction_columns, prepare
 from gpstudio.data.recipe import Recipe, with_class_target
 from gpstudio.data.samples import sample_reading, sample_table, weighted
 from gpstudio.data.table import Table
@@ -46,13 +47,15 @@ class SymbolicEstimator(BaseEstimator):
     random_state : a seed, a RandomState, or None for a fresh seed.
     functions : names such as ["add", "mul", "exp"]. Left out, the method's usual ones.
     constants : whether formulas may hold numbers.
+    constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}.
+    units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
     method : "auto", "gp-de" or "koza".
     gp, de, gp_de, nested_de, koza : the methods' settings, such as gp={"population": 512}.
 
     Attributes
     ----------
     model_ : the recommended model, with `formula`, `complexity` and `loss`.
-    constants_ : its fitted constants by name, each with `value`, `stderr` and `interval`.
+    constants_ : its fitted constants by name, each with `value`, `stderr`, `interval` and `unit`.
     front_ : the best model of each size, smallest first.
     reason_ : a sentence on why `model_` is recommended.
     identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
@@ -72,6 +75,8 @@ class SymbolicEstimator(BaseEstimator):
         random_state: int | np.random.RandomState | None = 0,
         functions: Sequence[str] | None = None,
         constants: bool = True,
+        constraints: Group = None,
+        units: Mapping[str, str] | None = None,
         method: str = "auto",
         gp: Group = None,
         de: Group = None,
@@ -89,6 +94,8 @@ class SymbolicEstimator(BaseEstimator):
         self.random_state = random_state
         self.functions = functions
         self.constants = constants
+        self.constraints = constraints
+        self.units = units
         self.method = method
         self.gp = gp
         self.de = de
@@ -120,7 +127,7 @@ class SymbolicEstimator(BaseEstimator):
             recipe = reading.recipe
             for doubt in reading.doubts:
                 warnings.warn(doubt.message, UserWarning, stacklevel=3)
-        recipe = recipe.changed(loss=self.loss)
+        recipe = self._with_units(table, recipe.changed(loss=self.loss))
         self._check_recipe(recipe)
         dataset = build_dataset(*weighted(table, recipe, weights, errors))
         snapshot = Run(dataset, settings).finish(limits)
@@ -132,8 +139,14 @@ class SymbolicEstimator(BaseEstimator):
         self._header = Table(tuple(replace(column, values=np.empty(0)) for column in table.columns))
         self.identifiers_ = list(table.identifiers[:-1])
         self.model_, self.front_ = snapshot.recommended, list(snapshot.front)
-        self.constants_ = {one.name: one for one in estimate_uncertainty(self.model_, dataset).constants}
+        uncertainty = estimate_uncertainty(self.model_, dataset, settings.constraints.named_units)
+        self.constants_ = {one.name: one for one in uncertainty.constants}
         self.reason_, self.generation_ = snapshot.reason, snapshot.generation
+
+    def _with_units(self, table: Table, recipe: Recipe) -> Recipe:
+        if not isinstance(self.units, Mapping | None):
+            raise InputError('units maps columns to their units, as in {"x0": "km", "y": "m/s"}.')
+        return with_units(prepare(table, recipe).table, recipe, self.units) if self.units else recipe
 
     def _table(self, X: ArrayLike, y: ArrayLike | None = None) -> Table:
         """New rows, under the names that the model knows."""
@@ -160,7 +173,7 @@ class SymbolicEstimator(BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        optional = ["functions", *(group for groups in SETTING_GROUPS.values() for group in groups)]
+        optional = ["functions", "constraints", *(group for groups in SETTING_GROUPS.values() for group in groups)]
         given = {name: getattr(self, name) for name in optional if getattr(self, name) is not None}
         return SearchSettings.checked(method=self.method, constants=self.constants, seed=seed, **given)
 

@@ -44,7 +44,8 @@ class SymbolicSystem(SymbolicEstimator):
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
         for doubt in reading.doubts:
             warnings.warn(doubt.message, UserWarning, stacklevel=2)
-        run = Project(table, reading.recipe.changed(holdout=Holdout(), loss=self.loss), self._settings()).new_run()
+        recipe = self._with_units(table, reading.recipe.changed(holdout=Holdout(), loss=self.loss))
+        run = Project(table, recipe, self._settings()).new_run()
         run.finish(self._limits())
         if not all(equation.models for equation in run.equations):
             raise RuntimeError(f"The search found no model. {run.last_word.failure or 'Give it more time.'}")

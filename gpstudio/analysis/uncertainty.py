@@ -8,11 +8,13 @@ from itertools import count
 import numpy as np
 from scipy.special import stdtrit
 
+from gpstudio.analysis.constant_units import constant_units
 from gpstudio.analysis.linearising import as_least_squares, target_per_residual
 from gpstudio.analysis.noise import Method, Noise, study_noise
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.data.dataset import Dataset
+from gpstudio.data.units import PURE
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Path, variables, walk_with_paths
 from gpstudio.kernels.evaluation import evaluate, jacobian
@@ -33,6 +35,11 @@ class ConstantEstimate:
     value: float
     stderr: float | None  # None if the data do not determine it
     interval: tuple[float, float] | None
+    unit: str | None = None  # "1" for a plain number, and None if the columns' units do not settle it
+
+    @property
+    def unit_suffix(self) -> str:
+        return "" if self.unit in (None, PURE) else f" {self.unit}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,19 +86,21 @@ class Uncertainty:
             return Bands(fit, confidence, np.hypot(confidence, _quantile(self.noise.scatter_freedom) * scatter))
 
 
-def estimate_uncertainty(model: Fitted, dataset: Dataset) -> Uncertainty:
+def estimate_uncertainty(model: Fitted, dataset: Dataset, named_units: Mapping[str, str] | None = None) -> Uncertainty:
     """From the rows that the model was fitted on, by linearising it around its constants."""
     tree = model.tree
     if dataset.goal:
         return Uncertainty(tree, warning="Error bars are only for a formula that is fitted to the target itself.")
-    free = _named_constants(tree)
+    free, units = _named_constants(tree), constant_units(tree, dataset, named_units or {})
 
     def estimates(stderrs: FloatArray, reaches: FloatArray) -> tuple[ConstantEstimate, ...]:
         return tuple(
-            ConstantEstimate(path, name, value, error, (value - reach, value + reach))
+            ConstantEstimate(path, name, value, error, (value - reach, value + reach), unit)
             if math.isfinite(error)
-            else ConstantEstimate(path, name, value, None, None)
-            for (path, name, value), error, reach in zip(free, stderrs.tolist(), reaches.tolist(), strict=True)
+            else ConstantEstimate(path, name, value, None, None, unit)
+            for (path, name, value), error, reach, unit in zip(
+                free, stderrs.tolist(), reaches.tolist(), units, strict=True
+            )
         )
 
     def without_error_bars(cause: str) -> Uncertainty:

@@ -43,6 +43,32 @@ class Search:
     errors: Annotated[str | None, Option(metavar="COLUMN", help="The target's measurement errors, or none.")] = None
     method: Annotated[str | None, Option(metavar="NAME", help="auto, gp-de or koza. [default: auto]")] = None
     functions: Annotated[str | None, Option(metavar="add,mul,...", help="What formulas may use.")] = None
+    max_size: Annotated[str | None, Option(metavar="N", help="The largest size of a model, with any costs.")] = None
+    max_constants: Annotated[str | None, Option(metavar="N", help="The most numbers in a formula.")] = None
+    whole_numbers: Annotated[
+        bool | None, Option("--whole-numbers/--any-numbers", help="Allow only whole numbers in a formula.")
+    ] = None
+    required_inputs: Annotated[
+        list[str] | None, Option("--require", metavar="COLUMN", help="Every model uses this input; repeat it for more.")
+    ] = None
+    costs: Annotated[
+        list[str] | None, Option("--cost", metavar="exp=3", help="What a function adds to the size; repeatable.")
+    ] = None
+    forbidden_nestings: Annotated[
+        list[str] | None, Option("--forbid", metavar='"exp in exp"', help="Rule out a nesting; repeatable.")
+    ] = None
+    named_constants: Annotated[
+        list[str] | None, Option("--constant", metavar='"g = 9.81 m/s^2"', help="A number that you know; repeatable.")
+    ] = None
+    definitions: Annotated[
+        list[str] | None, Option("--define", metavar='"hill(u) = u/(1 + u)"', help="Your own function; repeatable.")
+    ] = None
+    units: Annotated[
+        list[str] | None, Option("--unit", metavar="COLUMN=UNIT", help="Such as speed=m/s; repeat it for more.")
+    ] = None
+    strict_units: Annotated[
+        bool | None, Option("--strict-units/--free-units", help="Search only formulas whose units agree.")
+    ] = None
     time: Annotated[
         float | None, Option(metavar="SECONDS", help="Time limit. [default: 30, or none with --generations]")
     ] = None

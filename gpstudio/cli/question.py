@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from gpstudio.cli.console import tell
+from gpstudio.cli.constraints import changed_constraints, with_typed_units
 from gpstudio.cli.options import Search
 from gpstudio.data.changes import (
     with_loss,
@@ -55,6 +56,10 @@ def first_recipe(table: Table, search: Search) -> Recipe:
 
 
 def changed_recipe(table: Table, recipe: Recipe, search: Search) -> Recipe:
+    return with_typed_units(table, _asked_anew(table, recipe, search), search)
+
+
+def _asked_anew(table: Table, recipe: Recipe, search: Search) -> Recipe:
     if (search.target, search.inputs, search.holdout, search.loss, search.weights, search.errors) == (None,) * 6:
         return recipe
     if isinstance(recipe.goal, Equation):
@@ -136,6 +141,7 @@ def changed_settings(settings: SearchSettings, search: Search) -> SearchSettings
     if search.functions is not None:
         given["functions"] = search.functions.replace(",", " ").split()
     changes = {name: value for name, value in given.items() if value is not None}
+    changes["constraints"] = changed_constraints(settings.constraints, search)
     for assignment in search.assignments or []:
         name, _, text = (part.strip() for part in assignment.partition("="))
         if name not in _setting_names(settings) or not text:

@@ -9,7 +9,6 @@ from gpstudio.analysis.classes import ClassScores, has_classes, judge_classes
 from gpstudio.analysis.solutions import root_value
 from gpstudio.analysis.uncertainty import ConstantEstimate, Uncertainty, estimate_uncertainty
 from gpstudio.cli.console import printable
-from gpstudio.data.dataset import Dataset
 from gpstudio.data.goals import Equation, seeks_roots
 from gpstudio.data.lines import line_of
 from gpstudio.data.terms import error_name
@@ -55,11 +54,11 @@ def as_text(run: RunRecord) -> str:
     lines.append(snapshot.reason)
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
-    uncertainty = estimate_uncertainty(chosen, dataset)
+    uncertainty = estimate_uncertainty(chosen, dataset, run.settings.constraints.named_units)
     for constant in uncertainty.constants:
         if constant.name in names:
             lines.append(f"  {constant.name} = {_estimate(constant, chosen.digits + 1)}")
-        elif constant.interval:
+        elif constant.interval or constant.unit_suffix:
             lines.append(f"  {_estimate(constant, chosen.digits + 1)}")
     if uncertainty.constants:
         lines.append(uncertainty.explanation)
@@ -74,7 +73,7 @@ def as_text(run: RunRecord) -> str:
 
 def as_json(run: RunRecord) -> str:
     snapshot, dataset, chosen = run.snapshot, run.dataset, run.model() if run.models else None
-    recommended = chosen and _model(chosen, dataset, is_chosen=True)
+    recommended = chosen and _model(chosen, run, is_chosen=True)
     columns = {column.label: column.identifier for column in run.table.columns}
     result = {
         "rows": dataset.row_count,
@@ -83,11 +82,12 @@ def as_json(run: RunRecord) -> str:
         "target": dataset.target,
         "inputs": dataset.inputs,
         "line": None if dataset.goal else line_of(run.recipe),
+        "units": dict(dataset.units),
         "loss": dataset.loss,
         "error_name": error_name(dataset),
         "model": recommended,
         "reason": snapshot.reason,
-        "front": [recommended if model == chosen else _model(model, dataset) for model in snapshot.front],
+        "front": [recommended if model == chosen else _model(model, run) for model in snapshot.front],
         "ending": snapshot.ending and snapshot.ending.name.lower(),
         "generation": snapshot.generation,
         "elapsed": snapshot.elapsed,
@@ -99,9 +99,9 @@ def as_json(run: RunRecord) -> str:
 
 def _estimate(constant: ConstantEstimate, digits: int) -> str:
     if constant.stderr is None or constant.interval is None:
-        return f"{format_number(constant.value, digits)}   (no standard error)"
+        return f"{format_number(constant.value, digits)}{constant.unit_suffix}   (no standard error)"
     value, low, high = (format_number(number, digits) for number in (constant.value, *constant.interval))
-    return f"{value} ± {format_number(constant.stderr, 2)}   (from {low} to {high})"
+    return f"{value} ± {format_number(constant.stderr, 2)}{constant.unit_suffix}   (from {low} to {high})"
 
 
 def _class_table(training: ClassScores, held_out: ClassScores | None) -> list[str]:
@@ -132,7 +132,8 @@ def _root(model: Model) -> str:
     return model.formula + (f" = {value}" if model.complexity > 1 or model.formula == "pi" else "")
 
 
-def _model(model: Model, dataset: Dataset, is_chosen: bool = False) -> dict[str, Any]:
+def _model(model: Model, run: RunRecord, is_chosen: bool = False) -> dict[str, Any]:
+    dataset = run.dataset
     result: dict[str, Any] = {
         "formula": model.formula,
         "complexity": model.complexity,
@@ -141,10 +142,12 @@ def _model(model: Model, dataset: Dataset, is_chosen: bool = False) -> dict[str,
         "held_out": model.held_out and asdict(model.held_out),
         "flaw": model.flaw,
     }
+    if constant_names(model.tree):
+        result["by_name"] = format_formula(with_constant_names(model.tree))
     if model.simplified:
         result["simplified"] = format_formula(model.simplified)
     if is_chosen or constant_names(model.tree):
-        result |= _constants(estimate_uncertainty(model, dataset))
+        result |= _constants(estimate_uncertainty(model, dataset, run.settings.constraints.named_units))
     if has_classes(dataset):
         for rows, scores in zip(("training", "held_out"), judge_classes(model, dataset), strict=True):
             if scores:
@@ -159,7 +162,12 @@ def _classes(scores: ClassScores, with_curve: bool) -> dict[str, Any]:
 
 def _constants(uncertainty: Uncertainty) -> dict[str, Any]:
     constants = {
-        constant.name: {"value": constant.value, "stderr": constant.stderr, "interval": constant.interval}
+        constant.name: {
+            "value": constant.value,
+            "stderr": constant.stderr,
+            "interval": constant.interval,
+            "unit": constant.unit,
+        }
         for constant in uncertainty.constants
     }
     return {"constants": constants, "intervals": uncertainty.explanation}

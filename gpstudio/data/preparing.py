@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
+from gpstudio.data.column_units import column_units
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.dynamics import can_forecast
 from gpstudio.data.losses import LOSSES, Loss
@@ -63,7 +64,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
     inputs = recipe.used_inputs
     columns = [prepared.table[name] for name in (*inputs, recipe.target)]
     labels = {column.identifier: column.label for column in columns}
-    units = {column.identifier: column.unit for column in columns if column.unit}
+    units = {name: unit for name, unit in column_units(table, recipe).items() if name in labels}
     if recipe.goal and len(inputs) != 1:
         raise InputError(f"This question needs exactly one input, and {len(inputs)} are chosen.")
     if recipe.goal and (recipe.form or recipe.others or recipe.weighting or recipe.loss not in (None, "squared")):

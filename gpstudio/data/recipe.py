@@ -1,6 +1,7 @@
 """Everything that turns a table into a dataset, as one value that can be saved, and its defaults."""
 
 import re
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +15,7 @@ from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.steps import ElapsedTime, Formula, Indicator, Step, fitting_unit
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.time_order import direction, time_column
+from gpstudio.data.units import LONGEST_UNIT
 from gpstudio.data.value import Value
 from gpstudio.errors import InputError
 
@@ -44,6 +46,7 @@ class Recipe(Value):
     others: tuple[Asked, ...] = ()  # the further equations of a system
     loss: Loss | None = None  # None is log loss for two classes, and otherwise squared error
     weighting: Weighting | None = None
+    units: tuple[tuple[str, Annotated[str, Field(max_length=LONGEST_UNIT)]], ...] = ()  # typed, by identifier
 
     @property
     def equations(self) -> tuple["Recipe", ...]:

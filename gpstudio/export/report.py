@@ -30,7 +30,7 @@ def render(selection: Selection) -> str:
 
 def _part(selection: Selection, is_first: bool, is_last: bool) -> str:
     model, dataset = selection.chosen, selection.dataset
-    uncertainty = estimate_uncertainty(model, dataset)
+    uncertainty = estimate_uncertainty(model, dataset, selection.settings.constraints.named_units)
     importance = {} if dataset.goal else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
@@ -82,6 +82,7 @@ def _settings_in_use(settings: SearchSettings) -> list[tuple[str, object]]:
         ("functions", ", ".join(settings.functions)),
         ("constants", settings.constants),
     ]
+    rows += [(f"constraints.{name}", value) for name, value in settings.constraints.described()]
     for group in SETTING_GROUPS[settings.method]:
         rows += [(f"{group}.{name}", value) for name, value in getattr(settings, group)]
     return rows

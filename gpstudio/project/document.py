@@ -72,6 +72,7 @@ class StoredModel(_Stored):
     fitted_on_all_rows: bool = False
     simplified: _Tree | None = None
     convergence: tuple[float, ...] = ()
+    cost: int | None = Field(None, ge=1)
 
     def restored(self) -> Model:
         return Model(**dict(self))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gpstudio.expression.tree import Constant, Node, size
 from gpstudio.problem.question import Question
 from gpstudio.problem.regression import Problem
+from gpstudio.search.constraints.checking import Checker
 from gpstudio.search.method import Method
 from gpstudio.search.recommending import Assessor
 from gpstudio.search.results import Model
@@ -24,7 +25,11 @@ class Front:
         self._baseline = [Constant(problem.mean)] if settings.constants and not problem.framing else []
         if question.dataset.loss == "log-loss" and settings.constants and not problem.framing.whole_template:
             self._baseline = [Constant(0.0)]  # even odds, from which the commoner class's share is fitted
-        self._scorer, self._assessor = Scorer(question), Assessor(question)
+        self._constraints = constraints = settings.constraints
+        self._checker = Checker(question, constraints) if constraints else None
+        if constraints.whole_numbers:
+            self._baseline = [Constant(float(round(number.value)), fixed=True) for number in self._baseline]
+        self._scorer, self._assessor = Scorer(question), Assessor(question, constraints)
         self._models: dict[Node, Model | None] = {}
         self._verdict: Verdict | None = None
 
@@ -39,8 +44,9 @@ class Front:
 
     def _model_of(self, found: Node) -> Model | None:
         answer = self._question.fitted_answer(found) if self._is_auto else self._question.answer(found)
-        if answer is None:
+        if answer is None or (self._checker and self._checker.fault(found, answer)):
             return None
         # The method knows the tree only as it found it.
         noted = self._method.annotated(replace(self._scorer.score(answer), tree=found))
+        noted = replace(noted, cost=self._constraints.cost(answer))
         return replace(noted, tree=answer, simplified=noted.simplified and self._question.answer(noted.simplified))

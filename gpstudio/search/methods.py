@@ -1,5 +1,6 @@
 """Which method a search's question and settings call for."""
 
+from collections.abc import Callable
 from functools import partial
 
 from gpstudio.data.dataset import Dataset
@@ -10,19 +11,16 @@ from gpstudio.problem.question import Question
 from gpstudio.problem.questions import EquationQuestion
 from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.method import AutoMethod
+from gpstudio.search.constraints.methods import constrained
+from gpstudio.search.constraints.refusing import check_constraints
 from gpstudio.search.curve_fit import CurveFitMethod
 from gpstudio.search.method import Method
 from gpstudio.search.roots import RootMethod
-from gpstudio.search.settings import SearchSettings
+from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.search.sifting import SiftingMethod
 from gpstudio.search.trees.gp_de import GPDEMethod
 from gpstudio.search.trees.koza import KozaMethod
 from gpstudio.search.trees.plain import PlainTreeMethod
-
-
-def breeds_plain_trees(settings: SearchSettings) -> bool:
-    """Sums of products imply addition, multiplication and coefficients, so `auto` breeds them only with all three."""
-    return not (settings.method == "auto" and settings.constants and {"add", "mul"} <= set(settings.functions))
 
 
 def check_method(dataset: Dataset, settings: SearchSettings) -> None:
@@ -39,6 +37,7 @@ def check_method(dataset: Dataset, settings: SearchSettings) -> None:
             "A target line with constants or several functions to evolve needs the method auto, "
             "with addition, multiplication and constants among the building blocks."
         )
+    check_constraints(dataset, settings)
 
 
 def create_method(question: Question, problem: Problem, settings: SearchSettings) -> Method:
@@ -56,5 +55,7 @@ def create_method(question: Question, problem: Problem, settings: SearchSettings
         if breeds_plain_trees(settings)
         else AutoMethod
     )
-    create = partial(kind, settings=settings)
+    create: Callable[[Problem], Method] = partial(kind, settings=settings)
+    if settings.constraints and kind is not CurveFitMethod:
+        create, problem = constrained(question, problem, settings)
     return SiftingMethod(problem, create) if question.objective.allows_outliers else create(problem)

@@ -16,12 +16,13 @@ import numpy as np
 from gpstudio.analysis.description_length import description_length
 from gpstudio.arrays import root_mean_square
 from gpstudio.data.time_order import direction
-from gpstudio.expression.tree import free_constants, variables
+from gpstudio.expression.tree import free_constants, size, variables
 from gpstudio.kernels.evaluation import jacobian
 from gpstudio.problem.outliers import Sifted, sift
 from gpstudio.problem.question import Question
 from gpstudio.problem.questions import EquationQuestion
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
+from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
 from gpstudio.search.results import Model
 from gpstudio.wording import counted
 
@@ -46,7 +47,8 @@ class _Evidence:
 
 
 class Assessor:
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, constraints: Constraints = NO_CONSTRAINTS) -> None:
+        self._constraints = constraints
         self._question, self._objective = question, question.objective
         self._problem = problem = self._objective.problem
         self._floor = max(problem.tidy_exact_loss, problem.resolved_loss)
@@ -134,7 +136,8 @@ class Assessor:
         problem, constants = self._problem, len(free_constants(model.tree))
         count = problem.row_count
         length = description_length(model.tree, problem.sample.columns, min(count, _MOST_ROWS))
-        spare_share = max(count - constants - model.complexity / 3, 0.0) / count
+        length += self._constraints.extra_length(model.tree)
+        spare_share = max(count - constants - size(model.tree) / 3, 0.0) / count
         loss = self._sifted(model).loss if self._objective.allows_outliers else self._loss(model)
         is_rounding = self._is_exact(model) and self._floor == problem.tidy_exact_loss
         if is_rounding or isinstance(self._question, EquationQuestion):

@@ -20,6 +20,7 @@ class Model:
     fitted_on_all_rows: bool = False  # refitted with the held-out rows included
     simplified: Node | None = None  # for a program that is shown as it evolved, the same in ordinary algebra
     convergence: tuple[float, ...] = ()  # under gp-de, the best RMSE in each generation of the DE that fitted it
+    cost: int | None = None  # its size with each function at its cost, if the user has set any
 
     @property
     def formula(self) -> str:
@@ -32,7 +33,7 @@ class Model:
 
     @property
     def complexity(self) -> int:
-        return size(self.tree)
+        return self.cost or size(self.tree)
 
     @property
     def loss(self) -> float:

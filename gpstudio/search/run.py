@@ -20,9 +20,9 @@ from gpstudio.search.control import Control
 from gpstudio.search.curves import Curves
 from gpstudio.search.front import Front
 from gpstudio.search.method import Method
-from gpstudio.search.methods import breeds_plain_trees, check_method, create_method
+from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
-from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.search.settings import Limits, SearchSettings, breeds_plain_trees
 from gpstudio.search.state import RunState
 from gpstudio.search.verdicts import Verdict
 from gpstudio.search.wave_hints import are_hints_due, wave_hints

@@ -8,9 +8,11 @@ from PySide6.QtGui import QUndoCommand
 
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
-from gpstudio.expression.parser import FormulaError, parse_formula
+from gpstudio.expression.definitions import read_with_own_names
+from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.printer import format_formula
-from gpstudio.expression.tree import Node, Path, functions_used, variables
+from gpstudio.expression.tree import Node, Path, variables
+from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
 from gpstudio.search.results import Model
 from gpstudio.ui.background import with_engine
 from gpstudio.ui.searching import Activity
@@ -22,7 +24,9 @@ def try_formula(workspace: Workspace, text: str) -> None:
     """The text may begin with the target and an equals sign, as the equation is shown."""
     fresh = workspace.activity is Activity.IDLE and (workspace.run is None or workspace.is_outdated)
     dataset = workspace.current_dataset() if fresh or not workspace.run else workspace.run.dataset
-    tree = read_formula(text, dataset)
+    assert workspace.project
+    settings = (workspace.project if fresh or not workspace.run else workspace.run).settings
+    tree = read_formula(text, dataset, settings.constraints)
     # Text does not say which constants were snapped, so a listed model that is pasted back stands for itself.
     typed = format_formula(tree)
     tree = next((model.tree for model in workspace.models if typed in (model.formula, model.short_formula)), tree)
@@ -31,12 +35,14 @@ def try_formula(workspace: Workspace, text: str) -> None:
     _add(workspace, "my formula", lambda dataset: _scoring().refit(tree, dataset))
 
 
-def read_formula(text: str, dataset: Dataset) -> Node:
+def read_formula(text: str, dataset: Dataset, constraints: Constraints = NO_CONSTRAINTS) -> Node:
     left, equals, right = text.partition("=")
     if equals and left.strip() != dataset.target:
         raise FormulaError(f"Only the target, {dataset.target}, can stand before the equals sign.")
     # Blanks keep the position of any error true to what was typed.
-    return parse_formula(" " * len(left + equals) + right if equals else text, dataset.inputs)
+    return read_with_own_names(
+        " " * len(left + equals) + right if equals else text, dataset.inputs, constraints.named, constraints.defined
+    )
 
 
 def refit_on_all_rows(workspace: Workspace) -> None:
@@ -53,21 +59,30 @@ def change_tree(workspace: Workspace, model: Model, what: str, change: Callable[
 
 
 def search_from(workspace: Workspace, model: Model) -> None:
-    """Let the search breed from this model, and get it going if it is not."""
+    """Let the search breed from this model, and get it going if it is not. One that it would drop is refused."""
     assert workspace.project and workspace.run
-    searching = workspace.activity is not Activity.IDLE
-    ticked = (workspace.run if searching else workspace.project).settings.functions
-    # A minus sign and a square can be spelled with other functions.
-    if unticked := functions_used(model.tree) - {*ticked, "neg", "square"}:
-        raise InputError(f"This model uses {listed(sorted(unticked))}, which the building blocks do not allow.")
-    if searching:
-        workspace.search.suggest(model.tree)
-    elif workspace.can_continue:
-        workspace.carry_on([model.tree])
-    elif missing := set(variables(model.tree)) - set(workspace.current_dataset().inputs):
+    run, searching = workspace.run, workspace.activity is not Activity.IDLE
+    dataset = run.dataset if searching else workspace.current_dataset()
+    settings = (run if searching else workspace.project).settings
+    if missing := set(variables(model.tree)) - set(dataset.inputs):
         raise InputError(f"This model uses {listed(sorted(missing))}, which is no longer an input.")
-    else:
-        workspace.start([model.tree])
+
+    def check() -> None:
+        from gpstudio.search.constraints.seeds import check_seed
+
+        check_seed(model.tree, dataset, settings)
+
+    def hand_over(_: None) -> None:
+        if workspace.run is not run:
+            return
+        if workspace.activity is not Activity.IDLE:
+            workspace.search.suggest(model.tree)
+        elif workspace.can_continue:
+            workspace.carry_on([model.tree])
+        else:
+            workspace.start([model.tree])
+
+    workspace.fitting.request(with_engine(check), hand_over)
 
 
 def remove(workspace: Workspace, model: Model) -> None:
@@ -96,7 +111,8 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
         from gpstudio.analysis.edits import with_plain_signs
 
         model = make(run.dataset)
-        return replace(model, tree=with_plain_signs(model.tree))
+        tree = with_plain_signs(model.tree)
+        return replace(model, tree=tree, cost=run.settings.constraints.cost(tree))
 
     def keep(model: Model) -> None:
         workspace.news.emit("")

@@ -11,6 +11,7 @@ from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node
+from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
 from gpstudio.search.results import Model
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class Subject:
     dataset: Dataset
     model: Model | None = None
     excluded_rows: tuple[int, ...] = ()  # of the table; the dataset still holds those excluded since the search
+    constraints: Constraints = NO_CONSTRAINTS
 
     def values(self, tree: Node) -> FloatArray:
         from gpstudio.kernels.evaluation import evaluate
@@ -34,7 +36,7 @@ class Subject:
 
     def uncertainty(self) -> "Uncertainty":
         with _one_estimate_at_a_time:
-            return _estimate(self.model, self.dataset)
+            return _estimate(self.model, self.dataset, self.constraints)
 
     def classes(self) -> tuple[ClassScores, ClassScores | None]:
         assert self.model
@@ -56,7 +58,7 @@ _judge_classes = lru_cache(maxsize=1)(judge_classes)
 
 
 @lru_cache(maxsize=1)
-def _estimate(model: Model, dataset: Dataset) -> "Uncertainty":
+def _estimate(model: Model, dataset: Dataset, constraints: Constraints) -> "Uncertainty":
     from gpstudio.analysis.uncertainty import estimate_uncertainty
 
-    return estimate_uncertainty(model, dataset)
+    return estimate_uncertainty(model, dataset, constraints.named_units)

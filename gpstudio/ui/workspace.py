@@ -90,7 +90,7 @@ class Workspace(QObject):
         """Models are always shown on the data that they were fitted to."""
         if self.project and self.run and self.models:
             recipe = self.project.recipe if self.run.table is self.project.table else self.run.recipe
-            return Subject(self.run.dataset, self.selected, recipe.excluded_rows)
+            return Subject(self.run.dataset, self.selected, recipe.excluded_rows, self.run.settings.constraints)
         return Subject(self._datasets[self._place_for(self._datasets)]) if isinstance(self._datasets, list) else None
 
     @property

@@ -79,6 +79,7 @@ def test_my_formula_seeds_the_search(user, method):
             assert name in user.message()
             box.click()
     user.click("Search from this model")
+    user.settle()  # the model is checked first
     user.wait_until_idle()
     assert user.workspace.run.settings.method == method
     assert user.workspace.snapshot.front[-1].training.rmse < 1e-6

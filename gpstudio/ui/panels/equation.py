@@ -171,7 +171,7 @@ class EquationPanel(Panel):
     def _show_error_bars(self, uncertainty: "Uncertainty") -> None:
         names = constant_names(uncertainty.tree)
         bars = ",   ".join(
-            f"{one.name} = " * (one.name in names) + numbers.with_error(one.value, one.stderr)
+            f"{one.name} = " * (one.name in names) + numbers.with_error(one.value, one.stderr) + one.unit_suffix
             for one in uncertainty.constants
         )
         self.constants.setText(f"Constants ± standard error:  {bars}" if bars and (uncertainty.method or names) else "")
@@ -197,8 +197,9 @@ class EquationPanel(Panel):
             return "Fitted on all rows", "The held-out rows went into its constants, so it has no held-out score."
         if self.workspace.is_own(model):
             return "Yours", "Fitted to the training rows, and scored like any other model."
+        size = f"a size of {model.cost} or less" if model.cost else f"{model.complexity} nodes or fewer"
         recommended = f" The recommended one has {snapshot.recommended.complexity}." if snapshot.recommended else ""
-        return "", f"The best model found with {model.complexity} nodes or fewer.{recommended}"
+        return "", f"The best model found with {size}.{recommended}"
 
     def _snapped(self) -> list[tuple[tuple[int, ...], Constant]]:
         nodes = walk_with_paths(self.workspace.selected.tree) if self.workspace.selected else ()

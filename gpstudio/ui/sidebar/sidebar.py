@@ -1,4 +1,4 @@
-"""The column of settings: data, building blocks and search."""
+"""The column of settings: data, units, building blocks, constraints and search."""
 
 from typing import Any
 
@@ -6,11 +6,14 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QScrollArea
 
 from gpstudio.errors import InputError
+from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 from gpstudio.ui.data.panel import DataPanel
 from gpstudio.ui.sidebar.blocks import BuildingBlocks
+from gpstudio.ui.sidebar.constraints import ConstraintsPanel, Refusal
 from gpstudio.ui.sidebar.form import SettingsForm
 from gpstudio.ui.sidebar.section import Section
+from gpstudio.ui.sidebar.units import UnitsPanel
 from gpstudio.ui.solving.asking import EquationSummary, FindMenu
 from gpstudio.ui.solving.views import either, follow, has_equation
 from gpstudio.ui.widgets import STRETCH, column, holding
@@ -24,17 +27,27 @@ class Sidebar(QScrollArea):
         self.data = data
         self.blocks = BuildingBlocks()
         self.limits = SettingsForm(Limits.checked())
-        self.search = SettingsForm(SearchSettings.checked(), leave_out=BuildingBlocks.FIELDS)
+        self.search = SettingsForm(SearchSettings.checked(), leave_out=(*BuildingBlocks.FIELDS, "constraints"))
+        self.constraints, self.units = ConstraintsPanel(workspace), UnitsPanel(workspace, data.editor)
+        self.refusal = Refusal(workspace)
         self.equation = EquationSummary(workspace, data.editor)
         self.find_menu = FindMenu(self, data.editor)
         self.sections = [
             Section("Data", holding(column(self.data, self.find_menu.button))),
             Section("Building blocks", self.blocks),
             Section("Search", holding(column(self.limits, self.search, spacing=10)), opened=False),
+            Section("Constraints", self.constraints, opened=False),
+            Section("Units", self.units, opened=False),
         ]
+        _, blocks, search, self._constraints_section, self._units_section = self.sections
         question = either(workspace, self.sections[0], has_equation, Section("Equation", self.equation))
         follow(workspace, has_equation, self.blocks.variables_note.setHidden)
-        self.setWidget(holding(column(question, *self.sections[1:], STRETCH)))
+        self.setWidget(
+            holding(
+                column(question, blocks, self._constraints_section, self.refusal, self._units_section, search, STRETCH)
+            )
+        )
+        follow(workspace, has_equation, self._units_section.setHidden)
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -48,6 +61,9 @@ class Sidebar(QScrollArea):
         self.blocks.edited.connect(self._change_blocks)
         self.limits.edited.connect(workspace.set_limits)
         self.search.edited.connect(self._change_search)
+        self.constraints.edited.connect(self._change_constraints)
+        self.units.edited.connect(self._change_constraints)
+        workspace.settings_changed.connect(self._show_what_is_set)
         workspace.opened.connect(self._show_project)
         workspace.exclusion_requested.connect(self.data.exclude_row)
 
@@ -59,6 +75,9 @@ class Sidebar(QScrollArea):
         for problem in (self.blocks.problem, *(setting.problem for setting in rows)):
             if problem.text():
                 raise InputError(problem.text())
+        self.units.commit_typing()
+        for cause in self.constraints.problems():
+            raise InputError(cause)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The wheel scrolls the sidebar. It must not change a choice that happens to pass under the pointer."""
@@ -71,6 +90,18 @@ class Sidebar(QScrollArea):
         assert self._workspace.project
         self.search.settings = settings = self._workspace.project.settings.changed(**values)
         self._workspace.set_settings(settings)
+
+    def _change_constraints(self, constraints: Constraints) -> None:
+        if self._workspace.project:
+            self._change_blocks({"constraints": constraints})
+
+    def _show_what_is_set(self) -> None:
+        """So that a folded section does not hide what steers the search."""
+        if self._workspace.project:
+            constraints = self._workspace.project.settings.constraints
+            count = len(constraints.described()) - constraints.strict_units
+            self._constraints_section.header.setText("Constraints" + f" ({count} set)" * bool(count))
+            self._units_section.header.setText("Units" + " (strict)" * constraints.strict_units)
 
     def _change_search(self, settings: SearchSettings) -> None:
         self._show_method(settings)
