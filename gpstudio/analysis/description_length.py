@@ -34,7 +34,9 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray], row_count:
                     own += math.log1p(abs(exponent)) + _ODD_EXPONENT * (exponent % 1 != 0)
                 own += _FITTED_EXPONENT * (not fixed)
                 own -= _NODE * (exponent == 2)  # as a square
-            case Call("sqrt" | "exp" | "log" as function, (argument,)):
+            case Call("exp"):  # as common in laws as a square
+                is_curve = True
+            case Call("sqrt" | "log" as function, (argument,)):
                 own, is_curve = own + _FUNCTION / 2, function != "sqrt" or not isinstance(argument, Variable)
             case Call(function) if FUNCTIONS[function].group != "Arithmetic" and function != "square":
                 own, is_curve = own + _FUNCTION, True

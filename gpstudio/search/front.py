@@ -7,8 +7,8 @@ from gpstudio.expression.tree import Constant, Node, size
 from gpstudio.problem.question import Question
 from gpstudio.problem.regression import Problem
 from gpstudio.search.constraints.checking import Checker
+from gpstudio.search.evidence import Assessor
 from gpstudio.search.method import Method
-from gpstudio.search.recommending import Assessor
 from gpstudio.search.results import Model
 from gpstudio.search.scoring import Scorer
 from gpstudio.search.settings import SearchSettings

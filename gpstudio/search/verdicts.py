@@ -10,7 +10,8 @@ from gpstudio.problem.equations import PosedEquation
 from gpstudio.problem.question import Question
 from gpstudio.problem.questions import EquationQuestion
 from gpstudio.problem.roots import MOST_ROOTS
-from gpstudio.search.recommending import Assessor
+from gpstudio.search.evidence import Assessor
+from gpstudio.search.recommending import front_of, recommend
 from gpstudio.search.results import Model
 from gpstudio.search.trees.generational import best_of_run
 from gpstudio.wording import counted, listed
@@ -31,11 +32,11 @@ def judge(models: Collection[Model], question: Question, assessor: Assessor, is_
     if isinstance(question, EquationQuestion):
         if is_auto and question.equation.read.seeks_roots:
             return _on_roots(tuple(models), question.equation)
-        return _on_solutions(assessor.front(models), question.equation)
-    front, statement = assessor.front(models), question.dataset.statement
+        return _on_solutions(front_of(models, assessor), question.equation)
+    front, statement = front_of(models, assessor), question.dataset.statement
     if statement and statement.is_fixed:
         return _on_curve_fit(front, statement)
-    return Verdict(front, *(assessor.recommend(front) if is_auto else best_of_run(front)))
+    return Verdict(front, *(recommend(front, assessor) if is_auto else best_of_run(front)))
 
 
 def _on_curve_fit(front: tuple[Model, ...], statement: Statement) -> Verdict:

@@ -7,6 +7,9 @@ from gpstudio.data.examples import EXAMPLES
 from gpstudio.data.preparing import build_dataset
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, free_constants, variables
+from gpstudio.problem.questions import question_of
+from gpstudio.search.evidence import Assessor
+from gpstudio.search.recommending import recommend
 from gpstudio.search.scoring import refit, score
 from tests.search.searching import dataset_of, formulas, search
 from tests.trajectories import project_asking
@@ -84,3 +87,19 @@ def test_the_large_late_errors_of_a_growing_series_are_not_fitted():
     series = 100 * np.cumprod(1.015 + np.random.default_rng(2).normal(0, 0.01, 250))
     project = project_asking("y = f(lag(y, 1), lag(y, 2), lag(y, 3))", {"t": np.arange(250), "y": series})
     assert search(project.new_run().dataset, generations=15).recommended.short_formula == "1.015*y_lag1"
+
+
+def test_a_close_call_is_named_and_a_clear_one_is_not():
+    x = np.linspace(1, 2, 20)
+    noise = np.random.default_rng(4).permutation(np.linspace(-1, 1, 20))
+
+    def reason(bend):
+        dataset = dataset_of(3 * x + bend * x**2 + 0.1 * noise, x=x)
+        front = tuple(refit(parse_formula(text), dataset) for text in ("3.0*x", "3.0*x + 1.0*x**2"))
+        return recommend(front, Assessor(question_of(dataset)))[1]
+
+    reasons = [reason(bend) for bend in np.arange(0, 0.5, 0.01)]
+    assert reasons[0].startswith("It is the simplest")
+    assert any("hardly better than that of size 8" in text for text in reasons)
+    assert any("hardly better than that of size 3" in text for text in reasons)
+    assert reasons[-1].startswith("It fits best")

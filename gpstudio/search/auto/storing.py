@@ -47,6 +47,7 @@ def unpack_into(
         ),
         ~is_filled | ((genomes["cost"] // cost_per_level == levels) & (genomes["loss"] >= 0)),
         ~is_filled | ((depths[..., 0] == 0) & (kinds[..., 0] == Kind.GROUP)),
+        ~np.isnan(genomes["loss"] + genomes["screening_loss"]),
         has_parent[in_use[..., 1:]],
         np.where(depths % 2, kinds == Kind.TERM, np.isin(kinds, (Kind.VARIABLE, Kind.GROUP)))[in_use],
         genes["variable"] < variable_count,
