@@ -80,6 +80,17 @@ def use_natural_coefficient(genome: Record, term: int, grammar: Record, multiple
 
 
 @kernel
+def _widen_arguments(genome: Record, group: int, grammar: Record, random: Record) -> None:
+    """Nothing is known of what a user's function takes, so any argument may be a shift or a difference."""
+    for argument in range(grammar.arities[genome.genes[group].function]):
+        for turn in range((argument > 0) + chance(random, 0.7)):
+            term = add_fresh_term(genome, group, random)
+            genome.genes[term].argument = argument
+            if chance(random, 0.9 if argument and not turn else 0.5):
+                add_variable(genome, term, random_variable(genome, grammar, random), 1.0)
+
+
+@kernel
 def choose_function(genome: Record, group: int, grammar: Record, random: Record) -> None:
     """Give a group a random function and power, and the further terms that they need to mean something."""
     gene = genome.genes[group]
@@ -89,6 +100,9 @@ def choose_function(genome: Record, group: int, grammar: Record, random: Record)
         set_random_exponent(gene, grammar, random)
     if Op.SIN <= function <= Op.TAN and chance(random, 0.5):
         use_natural_coefficient(genome, group + 1, grammar, 2.0 ** (below(random, 4) // 2 * random_sign(random)))
+    elif function >= FIRST_DEFINED:
+        _widen_arguments(genome, group, grammar, random)
+        return
     elif function != Op.EXP and chance(random, 0.7):
         add_fresh_term(genome, group, random)
     elif function == BRACKETS:
@@ -96,7 +110,7 @@ def choose_function(genome: Record, group: int, grammar: Record, random: Record)
     for argument in range(1, grammar.arities[function]):
         term = add_fresh_term(genome, group, random)
         genome.genes[term].argument = argument
-        if function == Op.POW or function >= FIRST_DEFINED or chance(random, 0.5):
+        if function == Op.POW or chance(random, 0.5):
             add_random_variables(genome, term, grammar, random)
 
 

@@ -1,5 +1,6 @@
 """Strict units as linear algebra: each quantity's dimension is a vector of powers of base dimensions."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -39,11 +40,13 @@ def bases_among(dimensions: Sequence[FloatArray], most: int) -> list[tuple[list[
     """Choices of variables from which the dimensions of all can be made, each with the matrix that gives the powers."""
     rng, rank = np.random.default_rng(0), _rank(dimensions)
     found: dict[tuple[int, ...], None] = {}
-    for _ in range(_DRAWS):
+    for _ in range(min(_DRAWS, 4 * math.comb(len(dimensions), rank))):
         chosen: list[int] = []
+        rest = np.array(dimensions)  # what those chosen so far cannot make
         for index in rng.permutation(len(dimensions)).tolist():
-            if len(chosen) < rank and _rank([dimensions[one] for one in (*chosen, index)]) > len(chosen):
+            if len(chosen) < rank and (size := rest[index] @ rest[index]) > _TOLERANCE:
                 chosen.append(index)
+                rest = rest - np.outer(rest @ rest[index], rest[index] / size)
         found[tuple(sorted(chosen))] = None
         if len(found) == most:
             break

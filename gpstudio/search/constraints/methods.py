@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from gpstudio.arrays import FloatArray
 from gpstudio.expression.calculus import substituted
 from gpstudio.expression.definitions import folded, written_out
-from gpstudio.expression.tree import Call, Constant, Node, Variable, map_leaves, replaced, walk
+from gpstudio.expression.tree import Call, Constant, Node, Variable, call, map_leaves, replaced, walk
 from gpstudio.kernels.compilation import Record
 from gpstudio.problem.question import Question
 from gpstudio.problem.questions import question_of
@@ -121,13 +121,29 @@ class ConstrainedAuto(AutoMethod):
         """A fit that would end the search counts only if it is as close once it is within the constraints."""
         problem = self._data.problem
         close = [one for batch in newcomers for one in batch[:] if one["loss"] <= final_loss(problem)]
-        shapes: dict[int, Record] = {}
+        trusted, turns = self._champions["loss"][:, 0].copy(), _MOST_VETTED
         for genome in sorted(close, key=lambda one: int(one["cost"])):
-            is_vetted = len(shapes) < _MOST_VETTED and shapes.setdefault(int(genome["shape"]), genome) is genome
-            tree = self._remembered(genome) if is_vetted else None
+            if trusted[: genome["cost"] + 1].min() <= 2 * genome["loss"]:
+                continue  # one that is as cheap and as close has passed, so this one decides nothing
+            tree, turns = self._remembered(genome) if turns > 0 else None, turns - 1
             loss = problem.fit(tree, steps=0).error if tree else math.inf
-            if not loss <= max(2 * genome["loss"], problem.tidy_exact_loss, problem.resolved_loss):
+            if loss <= max(2 * genome["loss"], problem.tidy_exact_loss, problem.resolved_loss):
+                trusted[genome["cost"]] = genome["loss"]
+            else:
                 genome["loss"] = loss if loss > final_loss(problem) else math.inf
+
+    def finalists(self) -> Sequence[Node]:
+        return [*self._simplest, *super().finalists()]
+
+    @cached_property
+    def _simplest(self) -> list[Node]:
+        """The sum and the product of the required inputs. Under a tight size limit, nothing else may be possible."""
+        supplies = self._rules["supplies"]
+        names = [name for name, supplied in zip(self._data.problem.names, supplies, strict=False) if supplied]
+        if self._template or not (names and self._settings.constraints.max_size):
+            return []
+        leaves: list[Node] = [Variable(name) for name in names]
+        return [reduce(partial(call, join), leaves) for join in ("add", "mul")]
 
     def _contenders(self) -> Genomes:
         """Giving up numbers changes the order of the fits, so the best of every low cost is tried."""

@@ -49,6 +49,8 @@ class ConstraintsPanel(QWidget):
         self.cost = QSpinBox(minimum=1, maximum=HIGHEST_COST, value=3)
         self.cost.setAccessibleName("Its cost")
         self.inner, self.outer = narrow_choice("Inner function"), narrow_choice("Outer function")
+        for choice in (self.required, self.priced, self.inner, self.outer):
+            choice.setPlaceholderText("Choose…")
         self.constant = _typed_or_chosen("Named constant to add", _USUAL_CONSTANTS)
         self.definition = _typed_or_chosen("Function to add", _USUAL_FUNCTIONS)
         adders: tuple[tuple[Sequence[QWidget], Callable[[], str]], ...] = (
@@ -73,8 +75,7 @@ class ConstraintsPanel(QWidget):
 
     def problems(self) -> list[str]:
         """Take in what is being typed, and tell what cannot be used."""
-        parts: list[SettingRow | EntryList] = [*self.form.all_rows()]
-        parts += self.lists["named_constants"], self.lists["definitions"]
+        parts: list[SettingRow | EntryList] = [*self.form.all_rows(), *self.lists.values()]
         for part in parts:
             part.commit_typing()
         return [part.problem.text() for part in parts if part.problem.text()]
@@ -148,15 +149,15 @@ def _typed_or_chosen(name: str, examples: Sequence[str]) -> QComboBox:
     choice.setCompleter(None)  # type: ignore[arg-type]
     choice.setCurrentIndex(-1)
     if line := choice.lineEdit():
-        line.setPlaceholderText(examples[0])
+        line.setPlaceholderText(f"Such as {examples[0]}")
         line.setAccessibleName(name)
     return choice
 
 
 def _offer(choice: QComboBox, names: Sequence[str]) -> None:
-    """The name that is chosen stays so. At first it is exp, of which a search is the fondest."""
+    """The name that is chosen stays so."""
     if list(names) != [choice.itemText(index) for index in range(choice.count())]:
-        chosen = choice.currentText() or "exp"
+        chosen = choice.currentText()
         choice.clear()
         choice.addItems(names)
-        choice.setCurrentText(chosen)
+        choice.setCurrentIndex(choice.findText(chosen))

@@ -7,7 +7,7 @@ from pydantic.fields import FieldInfo
 from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 
 from gpstudio.errors import InputError
-from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, row, show_text, tool_button
+from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, link_button, row, show_text, tool_button
 
 
 class EntryList(QWidget):
@@ -23,7 +23,9 @@ class EntryList(QWidget):
         super().__init__()
         self._compose, self._apply, self._first = compose, apply, controls[0]
         self.entries: tuple[str, ...] = ()
-        self.add_button = tool_button(action(self, f"Add to {str(field.title).lower()}", self.add, "plus"))
+        self._choices = [control for control in controls if isinstance(control, QComboBox)]
+        self.add_button = link_button(action(self, "Add", self.add, tip=f"Add to {str(field.title).lower()}"))
+        self.add_button.setAccessibleName(f"Add to {str(field.title).lower()}")
         self.problem = label(role="error", wrap=True)
         self._rows = column(spacing=0)
         adding = row(*controls, self.add_button, spacing=4)
@@ -34,11 +36,10 @@ class EntryList(QWidget):
         explanation = label(str(field.description), "muted", wrap=True)
         self.setLayout(column(title, explanation, adding, self.problem, self._rows, spacing=2))
         self.problem.hide()
-        # Typed text would otherwise be lost on the way to Run.
-        self._typing = controls[0].lineEdit() if isinstance(controls[0], QComboBox) else None
-        if self._typing:
-            self._typing.returnPressed.connect(self.add)
-            self._typing.textEdited.connect(lambda: show_text(self.problem, ""))
+        for choice in self._choices:
+            choice.currentTextChanged.connect(lambda: show_text(self.problem, ""))
+            if line := choice.lineEdit():
+                line.returnPressed.connect(self.commit_typing)
 
     def show_entries(self, entries: tuple[str, ...]) -> None:
         if entries == self.entries:
@@ -57,21 +58,28 @@ class EntryList(QWidget):
             QWidget.setTabOrder(before, before := remove)
 
     def add(self) -> None:
-        if (
-            (text := self._compose().strip())
-            and self._offer(tuple(dict.fromkeys((*self.entries, text))))
-            and self._typing
-        ):
-            self._typing.clear()
+        """With a choice still to be made, it opens that."""
+        if empty := next((choice for choice in self._choices if not choice.currentText().strip()), None):
+            empty.setFocus()
+            empty.showPopup()
+        self.commit_typing()
 
     def commit_typing(self) -> None:
-        if self._typing:
-            self.add()
+        """What is chosen but not yet added would otherwise be lost on the way to Run."""
+        if not all(choice.currentText().strip() for choice in self._choices):
+            return
+        try:
+            self._apply(tuple(dict.fromkeys((*self.entries, self._compose().strip()))))
+        except InputError as error:
+            show_text(self.problem, str(error))
+        else:
+            self.clear_typing()
 
     def clear_typing(self) -> None:
         show_text(self.problem, "")
-        if self._typing:
-            self._typing.clear()
+        for choice in self._choices:
+            choice.setCurrentIndex(-1)
+            choice.clearEditText()
 
     def _remove(self, entry: str) -> None:
         self._first.setFocus()
@@ -79,12 +87,3 @@ class EntryList(QWidget):
             self._apply(tuple(other for other in self.entries if other != entry))
         except InputError as error:
             raise InputError(f"Something else needs {entry}, so remove that first. {error}") from None
-
-    def _offer(self, entries: tuple[str, ...]) -> bool:
-        try:
-            self._apply(entries)
-        except InputError as error:
-            show_text(self.problem, str(error))
-            return False
-        show_text(self.problem, "")
-        return True
