@@ -35,6 +35,11 @@ class Numbers:
     powers: tuple[float, ...] = (1.0,)  # that they may be raised to
     are_whole: bool = False  # a fraction is then written with whole numbers, and pi is not used
 
+    @property
+    def named_sizes(self) -> list[float]:
+        """Of each power of one named constant."""
+        return [size for size, _, named in _products(self) if len(named) == 1]
+
     def near(self, magnitude: float, distance: float) -> list[PlainNumber]:
         near = plain_numbers_near(magnitude, distance) + [
             plain._replace(value=plain.value * size, rarity=plain.rarity * rarity, named=named)

@@ -263,3 +263,9 @@ def test_a_seed_that_the_search_would_drop_is_refused(formula, settings, cause):
     check_seed(parse_formula("a*b"), dataset, SearchSettings.checked(**settings))
     with pytest.raises(InputError, match=cause):
         check_seed(parse_formula(formula), dataset, SearchSettings.checked(**settings))
+
+
+def test_under_the_tightest_size_limit_the_required_inputs_alone_are_still_offered():
+    dataset = dataset_of(7 * A**2 * np.sqrt(B) / C**3, a=A, b=B, c=C)
+    front = search(dataset, 1, constraints={"required_inputs": ["a", "b", "c"], "max_size": 5}).front
+    assert [(model.complexity, len(variables(model.tree))) for model in front] == [(5, 3)]

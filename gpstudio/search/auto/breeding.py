@@ -34,7 +34,7 @@ _FRESH_SHARE = 0.05  # of candidates, which have no parent
 _FURTHER_MUTATION = 0.3
 _FRESH_CONSTANTS = 0.15  # the share of children for which a frame's own constants are guessed again
 WORST_LOSS = 2.0  # twice that of a constant
-_STEEPEST = 500.0  # in scaled units
+_STEEPEST, _LARGEST_INSIDE = 500.0, 1e8  # coefficients, in scaled units
 _FIRST_SLACK = (0.05, 1.0)  # pruning a new form may add a share of its error drawn from this range
 # The most steps of the polish, and the gain below which it stops.
 _SCREENING_EFFORT, _RANKING_EFFORT, _JUDGING_EFFORT = (15, 0.05), (25, 0.01), (100, 1e-3)
@@ -152,6 +152,16 @@ def _is_steep(genome: Record) -> bool:
 
 
 @kernel
+def _magnifies_rounding(genome: Record) -> bool:
+    """Units may leave a function only a hidden constant, such as x/sqrt(x**2), whose rounding error can fit noise."""
+    for index in range(1, genome.length):
+        gene = genome.genes[index]
+        if gene.kind == Kind.TERM and gene.depth > 1 and abs(gene.value) > _LARGEST_INSIDE:
+            return True
+    return False
+
+
+@kernel
 def _fit_and_prune(
     workshop: Record, grammar: Record, stage: Stage, evolution: Evolution, effort: tuple[int, float], slack: float
 ) -> float:
@@ -170,6 +180,8 @@ def _fit_and_prune(
             return math.inf
         read_values(workshop, genome, stage.rows.frame)
         if stage.rows.frame.site_count and _is_steep(genome):
+            return math.inf
+        if grammar.rules.axis_count and _magnifies_rounding(genome):
             return math.inf
         if not (pruning_rounds_left and prune(workshop, genome, grammar, slack * loss + 10 * stage.exact_loss)):
             break

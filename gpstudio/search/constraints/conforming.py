@@ -162,7 +162,7 @@ class Conformer:
     def _with_a_number_less(self, tree: Node) -> Node:
         """Raises ValueError if none can go."""
         few, own = self.problem.thinned(_TRIAL_ROWS), dict(self._evolved(tree))
-        named = [value for _, size in self.numbers.named for value in (size, -size)]
+        named = [sign * size for size in self.numbers.named_sizes for sign in (1, -1)]
         trials = []
         for path, constant in counted_numbers(tree):
             if path in own:

@@ -61,9 +61,7 @@ def _encode_limits(rules: Record, checker: Checker, data: ScaledData, numbers: N
     held = checker.template.held_parts if checker.template else ()
     scales = [math.nan if number in held else scale for number, scale in enumerate(data.output_scales)]
     rules["output_scales"][: len(scales)] = np.abs(scales)
-    with np.errstate(over="ignore", under="ignore"):
-        named = [np.abs(value) ** power for _, value in numbers.named for power in numbers.powers]
-    sizes = [1.0, *named, *(() if numbers.are_whole else (math.pi, 1 / math.pi))]
+    sizes = [1.0, *numbers.named_sizes, *(() if numbers.are_whole else (math.pi, 1 / math.pi))]
     rules["plain_size_count"], rules["plain_sizes"][: len(sizes)] = len(sizes), sizes
 
 
