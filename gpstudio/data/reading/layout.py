@@ -129,7 +129,7 @@ def _with_header(rows: Sequence[Row], profile: Profile, header: int) -> Layout:
     layout = Layout(profile, header + 1, header, _labels(rows, header, profile))
     below = _labels(rows, header + 1, profile) if header + 1 < len(rows) else []
     if len(below) <= layout.width and profile.count(below)[1] > profile.count(below)[0] and _holds_units(below):
-        layout.units = [unit.strip("()[] ") if unit != "-" else "" for unit in below]
+        layout.units = [unit.strip("()[] ") for unit in below]
         layout.start += 1
         layout.notes.append(Note(f"Row {header + 2} gives the units."))
     repeats = len(set(filter(None, layout.labels))) < len(list(filter(None, layout.labels)))

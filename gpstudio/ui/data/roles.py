@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
 
 from gpstudio.data.changes import giving_away, with_classes, with_target, without_inputs
+from gpstudio.data.column_units import column_units
 from gpstudio.data.holdout import Rule
 from gpstudio.data.recipe import Recipe, numeric_forms, with_input
 from gpstudio.data.steps import Indicator
@@ -115,7 +116,7 @@ class InputList(QTreeWidget):
         written = set(recipe.form.columns if recipe.form else ())
         for choice in (self.tick_all, self.tick_none):
             choice.setEnabled(is_free)
-        sources = {source.identifier: source for source in table.columns}
+        sources, units = {source.identifier: source for source in table.columns}, column_units(table, recipe)
         inputs = set(recipe.inputs if is_free else recipe.used_inputs)
         with QSignalBlocker(self):
             if list(labels) != list(self.items_by_name):
@@ -127,7 +128,8 @@ class InputList(QTreeWidget):
                 ticked = name in inputs if is_plain else not inputs.isdisjoint(numeric_forms(recipe, name))
                 item.setData(0, _IDENTIFIER, name)
                 item.setText(0, labels[name])
-                item.setText(1, "derived" if source is None else source.unit if is_plain else kind_and_unit(source))
+                unit = units.get(name, "")
+                item.setText(1, "derived" if source is None else unit if is_plain else kind_and_unit(source))
                 if recipe.weighting and recipe.weighting.column == name:
                     item.setText(1, recipe.weighting.kind)
                 elif is_free and name in written:

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QTreeWi
 from gpstudio.data.goals import terms_for
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
+from gpstudio.expression.printer import format_formula
+from gpstudio.expression.tree import Variable, map_leaves
 from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.panels.kinds import shown_error
@@ -87,7 +89,9 @@ class ModelsPanel(Panel):
 
     def _texts(self, model: Model) -> list[str]:
         held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
-        formula = ("(all rows)  " if model.fitted_on_all_rows else "") + model.short_formula
+        named = self.workspace.run.settings.constraints.named if self.workspace.run else {}
+        by_name = map_leaves(model.tree, lambda leaf: Variable(str(leaf.name)) if leaf.name in named else leaf)
+        formula = ("(all rows)  " if model.fitted_on_all_rows else "") + format_formula(by_name, model.digits)
         return [str(model.complexity), numbers.short(model.training.error), held_out, formula]
 
     def _select(self, item: QTreeWidgetItem | None) -> None:
