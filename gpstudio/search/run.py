@@ -204,7 +204,8 @@ class Run:
                 self._method.suggest(hint)
 
     def _ending(self, stretch: _Stretch) -> Ending | None:
-        if (self._problem.is_constant and self.settings.constants) or self._method.is_finished(self._generation):
+        is_trivial = self._problem.is_constant and self.settings.constants and not self.settings.constraints
+        if is_trivial or self._method.is_finished(self._generation):
             if self.dataset.resolution or (self.dataset.statement and self.dataset.statement.is_fixed):
                 return Ending.CONVERGED
             is_near_miss = self.settings.method == "gp-de" and self._problem.exact_loss < self._best_loss < math.inf

@@ -269,3 +269,8 @@ def test_under_the_tightest_size_limit_the_required_inputs_alone_are_still_offer
     dataset = dataset_of(7 * A**2 * np.sqrt(B) / C**3, a=A, b=B, c=C)
     front = search(dataset, 1, constraints={"required_inputs": ["a", "b", "c"], "max_size": 5}).front
     assert [(model.complexity, len(variables(model.tree))) for model in front] == [(5, 3)]
+
+
+def test_a_constant_target_is_no_exact_fit_if_the_constraints_rule_out_its_value():
+    snapshot = search(dataset_of(np.full(len(A), np.e), a=A), 3, constraints={"whole_numbers": True, "max_size": 3})
+    assert (snapshot.ending, snapshot.front[0].formula) == (Ending.GENERATIONS, "3")
