@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import Precedence, format_number
 from gpstudio.expression.tree import Call, Constant, Node, Variable
 
@@ -32,9 +33,11 @@ def format_latex(tree: Node, digits: int | None = None, decorate: Decorate | Non
     return " ".join(format_terms(tree, digits, decorate))
 
 
-def format_terms(tree: Node, digits: int | None = None, decorate: Decorate | None = None) -> list[str]:
+def format_terms(
+    tree: Node, digits: int | None = None, decorate: Decorate | None = None, columns: Collection[str] = ()
+) -> list[str]:
     """The same text, cut before each outermost plus or minus, where a line may break."""
-    printer = _Printer(digits, decorate or (lambda constant, text: text))
+    printer = _Printer(digits, decorate or (lambda constant, text: text), columns)
     later: list[str] = []
     while isinstance(tree, Call) and tree.function in _SUM_SIGNS:
         later.insert(0, _term(tree.function, printer.print(tree.arguments[1])))
@@ -42,14 +45,24 @@ def format_terms(tree: Node, digits: int | None = None, decorate: Decorate | Non
     return [printer.print(tree).text, *later]
 
 
-def format_equation(target: str, tree: Node, digits: int | None = None) -> str:
-    return f"{format_name(target)} = {format_latex(tree, digits)}"
+def format_equation(target: str, tree: Node, digits: int | None = None, columns: Collection[str] = ()) -> str:
+    return f"{format_name(target, columns)} = {' '.join(format_terms(tree, digits, columns=columns))}"
 
 
-def format_name(identifier: str) -> str:
-    """An identifier as a symbol: `x1` and `T_max` get subscripts, `omega` is a letter, and longer names stay whole."""
-    if slope := re.fullmatch(r"d([A-Za-z])_d([A-Za-z])", identifier):
-        return rf"\frac{{d{slope[1]}}}{{d{slope[2]}}}"
+def known_columns(dataset: Dataset) -> set[str]:
+    return {*dataset.columns, *([dataset.time.identifier] if dataset.time else ())}
+
+
+def format_name(identifier: str, columns: Collection[str] = ()) -> str:
+    """An identifier as a symbol: `x1` and `T_max` get subscripts, `omega` is a letter, and longer names stay whole.
+
+    `dprey_dt` is a derivative only if `columns` has `prey`, since `depth_dm` is none.
+    """
+    slope = re.fullmatch(r"d(2?)(\w+)_d(\w+?)\1", identifier)
+    if slope and all(name in columns or re.fullmatch("[A-Za-z]", name) for name in slope.groups()[1:]):
+        order = "^{2}" * len(slope[1])
+        above, below = (r"\," * (len(name) > 1) + format_name(name) for name in slope.groups()[1:])
+        return rf"\frac{{d{order}{above}}}{{d{below}{order}}}"
     parts = re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W\d_][^\W_]*))?", identifier)
     if parts and (len(parts[1]) == 1 or parts[1] in _GREEK):
         symbol = "\\" + parts[1] if parts[1] in _GREEK else _letters(parts[1]).strip()
@@ -89,11 +102,14 @@ class _Piece:
 class _Printer:
     digits: int | None
     decorate: Decorate
+    columns: Collection[str]
 
     def print(self, node: Node) -> _Piece:
         match node:
             case Variable(name):
-                return _Piece(format_name(name), Precedence.ATOM)
+                symbol = format_name(name, self.columns)
+                is_slope = symbol.startswith(r"\frac")
+                return _Piece(symbol, Precedence.POWER if is_slope else Precedence.ATOM, starts_with_number=is_slope)
             case Constant():
                 return self.constant(node)
         return self.call(node, [self.print(argument) for argument in node.arguments])

@@ -6,7 +6,9 @@ from threading import Lock
 
 FONT_SIZE = 24  # pixels
 
-_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
+# As text, a name is laid out in one piece, and its underscores are not spaced as operators.
+_PLAIN_NAME = re.compile(r"\\mathrm\{(?:[A-Za-z0-9]|\\_)+\}")
+_TOKEN = re.compile(r"(?<=\\text\{)\w+|\\[a-zA-Z]+|\\.|\S")
 _LEADING_MINUS = re.compile(r"(?:(?<=\()|(?<=[=,>] ))-")  # ziamath would space it as a subtraction
 # ziamath lays out each group twice, so its time doubles with every level of nesting. This much takes about 0.4 s.
 _MOST_WORK = 1000
@@ -16,6 +18,7 @@ _one_at_a_time = Lock()  # ziamath reads its glyphs through one shared file posi
 @lru_cache(maxsize=512)
 def typeset_svg(latex: str, colour: str = "black") -> str | None:
     """The baseline is at zero. None if the text is nested too deeply, or has a letter that the font lacks."""
+    latex = _PLAIN_NAME.sub(lambda name: name[0].replace("mathrm", "text", 1).replace(r"\_", "_"), latex)
     if _work(latex) > _MOST_WORK:
         return None
     import ziamath

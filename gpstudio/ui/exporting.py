@@ -56,4 +56,4 @@ class ExportMenu(QMenu):
         selection = self._workspace.selection(everything)
         name = ("system" if selection.others else selection.dataset.target) + ("_models" if everything else "_model")
         if path := ask_where_to_save(self._window, f"Export: {entry.title}", name, {entry.suffix: entry.title}):
-            self._workspace.write(path, partial(entry.save, selection))
+            self._workspace.writer.write(path, partial(entry.save, selection))

@@ -106,11 +106,13 @@ class Files(QObject):
                 raise InputError(f"The name of a project must end in {SUFFIX}, so {path.name} was not written.")
         if path and self._workspace.project:
             frozen = self._workspace.project.copy()
-            self._workspace.write(path, partial(save_project, frozen), partial(self._saved, path, self._revision))
+            self._workspace.writer.write(
+                path, partial(save_project, frozen), partial(self._saved, path, self._revision)
+            )
 
     def close_project(self) -> bool:
         """Whether the project may go: it is saved, or the user gave it up. Any search has ended if so."""
-        self._workspace.writing.wait()
+        self._workspace.writer.wait()
         if self.has_unsaved_work:
             answer = ask(self._window, f"Save the work on {quoted(self.name, 80)}?", [SAVE, DISCARD, CANCEL])
             if answer == CANCEL:
@@ -118,7 +120,7 @@ class Files(QObject):
             self._workspace.search.stop(wait=True)
             if answer == SAVE:
                 self.save_action.trigger()
-                self._workspace.writing.wait()
+                self._workspace.writer.wait()
                 if self.has_unsaved_work:
                     return False
         self._saved_revision = self._revision

@@ -14,7 +14,6 @@ from gpstudio.ui.controls import SearchControls
 from gpstudio.ui.dialogs import tell
 from gpstudio.ui.files import Files
 from gpstudio.ui.line.field import TargetLine
-from gpstudio.ui.line.starts import StartsMenu
 from gpstudio.ui.manual import manual_action
 from gpstudio.ui.widgets import action, menu_text, tool_button
 from gpstudio.ui.workspace import Workspace
@@ -33,7 +32,7 @@ class ToolBar(QToolBar):
         files: Files,
         controls: SearchControls,
         line: TargetLine,
-        starts: StartsMenu,
+        find: QMenu,
         export: QMenu,
     ) -> None:
         super().__init__("Tools", movable=False)
@@ -46,18 +45,14 @@ class ToolBar(QToolBar):
         controls.run.setIcon(theme.icon("play", "on_accent"))
         controls.run.setIconVisibleInMenu(False)
         self.addSeparator()
-        self._forms = self._add(
-            action(self, "Form", lambda: None, "function-variant", tip="Start from a common target line")
+        self._find = self._add_menu(
+            find, "Find", "function-variant", "Choose what to find: a curve, a forecast and more"
         )
-        self._forms.setMenu(starts)
-        self._forms.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        starts.menuAction().enabledChanged.connect(self._forms.setEnabled)
-        self._forms.setEnabled(False)
+        find.menuAction().enabledChanged.connect(self._find.defaultAction().setEnabled)
+        self._find.defaultAction().setEnabled(False)
         self.question = line
         self.addWidget(line)
-        self._export = self._add(action(self, "Export", lambda: None, "export-variant", tip="Copy or save the model"))
-        self._export.setMenu(export)
-        self._export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._add_menu(export, "Export", "export-variant", "Copy or save the model")
         workspace.activity_changed.connect(self._keep_focus)
 
     def _add(self, command: QAction) -> QToolButton:
@@ -66,9 +61,16 @@ class ToolBar(QToolBar):
         self.addWidget(button)
         return button
 
+    def _add_menu(self, menu: QMenu, title: str, icon: str, tip: str) -> QToolButton:
+        button = self._add(action(self, f"{title} ▾", lambda: None, icon, tip=tip))
+        button.setAccessibleName(title)
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button
+
     def _keep_focus(self) -> None:
         """A button that is disabled passes the focus on. Run or Stop is the natural place for it."""
-        if (self._forms if self._forms.isEnabled() else self.question).hasFocus():
+        if (self._find if self._find.isEnabled() else self.question).hasFocus():
             (self._stop_button if self._stop_button.isEnabled() else self.run_button).setFocus()
 
 
@@ -92,9 +94,7 @@ def fill_menu_bar(window: "MainWindow") -> None:
     undo.setShortcuts(QKeySequence.StandardKey.Undo)
     redo.setShortcuts(QKeySequence.StandardKey.Redo)
     bar.addMenu("&Edit").addActions([undo, redo])
-    bar.addMenu("&Search").addActions(
-        [*window.controls.all, window.starts.menuAction(), window.sidebar.find_menu.menuAction()]
-    )
+    bar.addMenu("&Search").addActions([*window.controls.all, window.find_menu.menuAction()])
     bar.addMenu(window.export)
     _fill_view_menu(bar.addMenu("&View"), window)
     about = partial(tell, window, _ABOUT, QMessageBox.Icon.Information)

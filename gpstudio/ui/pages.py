@@ -1,16 +1,27 @@
 """Where each panel stands. To add a panel, write it in `ui.panels` and give it a place here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from gpstudio.ui.dynamics import panels as dynamics
+from gpstudio.ui.following import Test, either, follow
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
 from gpstudio.ui.panels.inputs import InputsPanel, ResponsePanel
-from gpstudio.ui.panels.kinds import has_classes, has_only_its_fit, is_curve_fit
+from gpstudio.ui.panels.kinds import (
+    has_classes,
+    has_curve,
+    has_goal,
+    has_lags,
+    has_only_its_fit,
+    has_rates,
+    is_curve_fit,
+    lists_roots,
+)
 from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
@@ -18,7 +29,6 @@ from gpstudio.ui.panels.roc import RocPanel
 from gpstudio.ui.panels.runs import EquationChoice, RunChoice
 from gpstudio.ui.panels.tree import TreePanel
 from gpstudio.ui.solving.panels import CheckPanel, RootsPanel, SolutionPanel
-from gpstudio.ui.solving.views import either, follow, has_goal, hide_pages, lists_roots
 from gpstudio.ui.widgets import column, holding
 from gpstudio.ui.workspace import Workspace
 
@@ -29,12 +39,26 @@ def results_area(workspace: Workspace) -> QSplitter:
     pages.setObjectName("pages")
     pages.setAccessibleName("Pages")
     pages.setCornerWidget(RunChoice(workspace))
-    usual = {"Search": _search, "Errors": _errors, "Inputs": _inputs, "Predict": _predict}
-    for title, page in (usual | {"Simulation": _simulation, "Forecast": _forecast}).items():
-        pages.addTab(page(workspace), title)
-    hide_pages(workspace, pages)
+    # Each page's title, its panels, and when it is shown. The View menu and its keys follow this order.
+    listed: list[tuple[str, Callable[[Workspace], QWidget], Test]] = [
+        ("Search", _search, lambda _: True),
+        ("Errors", _errors, has_curve),
+        ("Inputs", _inputs, lambda shown: not has_goal(shown)),
+        ("Predict", _predict, has_curve),
+        ("Simulation", _simulation, has_rates),
+        ("Forecast", _forecast, has_lags),
+    ]
+    for title, page, suits in listed:
+        follow(workspace, suits, partial(_offer_page, pages, pages.addTab(page(workspace), title)))
     equation = holding(column(EquationChoice(workspace), EquationPanel(workspace), spacing=0))
     return above("results", (equation, 10), (pages, 38))
+
+
+def _offer_page(pages: QTabWidget, index: int, is_offered: bool) -> None:
+    if not is_offered and pages.currentIndex() == index:
+        pages.setCurrentIndex(0)
+    if is_offered != pages.isTabVisible(index):
+        pages.setTabVisible(index, is_offered)
 
 
 def _search(workspace: Workspace) -> QWidget:

@@ -77,16 +77,14 @@ class Search(QObject):
         self.advanced.emit()
 
     def _end(self, error: Exception | None) -> None:
-        snapshot, has_goal = self._run.last_word, bool(self._run.recipe.goal)
+        snapshot, has_results = self._run.last_word, any(one.snapshot.front for one in self._run.equations)
         self._driver.deleteLater()
         del self._run, self._driver
         self._set_activity(Activity.IDLE)
         if error:
             self.failed.emit(error)
         elif snapshot.ending is Ending.FAILED:
-            kept = (
-                "The search failed, and its results so far are kept.\n\n" if snapshot.generation or not has_goal else ""
-            )
+            kept = "The search failed, and its results so far are kept.\n\n" * has_results
             self.failed.emit(InputError(f"{kept}{snapshot.failure}"))
 
     def _set_activity(self, activity: Activity) -> None:

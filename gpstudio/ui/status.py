@@ -4,10 +4,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from gpstudio.search import warm_up
-from gpstudio.search.results import Snapshot
+from gpstudio.search.results import Ending, Snapshot
 from gpstudio.ui import numbers
+from gpstudio.ui.panels.kinds import lists_roots
 from gpstudio.ui.searching import Activity
-from gpstudio.ui.solving.views import lists_roots
 from gpstudio.ui.widgets import ElidedLabel, label
 from gpstudio.ui.workspace import Workspace
 
@@ -79,6 +79,8 @@ class StatusBar(QStatusBar):
             return workspace.activity.value
         if snapshot.generation and lists_roots(workspace):
             return "Swept the domain."
+        if snapshot.ending is Ending.FAILED and not snapshot.generation:
+            return f"Not started. {snapshot.failure}"
         if snapshot.ending:
             return f"{snapshot.ending.value}."
         return "Ready." if workspace.project else ""

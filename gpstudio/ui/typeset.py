@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QTextOption
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gpstudio.export.latex import format_name, format_terms
+from gpstudio.data.dataset import Dataset
+from gpstudio.export.latex import format_name, format_terms, known_columns
 from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
 from gpstudio.expression.target_line import with_constant_names
 from gpstudio.expression.tree import Constant
@@ -24,17 +25,18 @@ _LINE_GAP = 4.0
 _LARGEST_SCALE = 1.3
 
 
-def typeset(target: str, model: Model, colours: Colours) -> list[str] | str:
+def typeset(dataset: Dataset, model: Model, colours: Colours) -> list[str] | str:
     """One SVG for each term, or else plain text. It is too slow for the window's thread."""
 
     def mark_if_snapped(constant: Constant, text: str) -> str:
         return text if constant.estimate is None else rf"\textcolor{{{colours.warning}}}{{{text}}}"
 
+    target, columns = dataset.target, known_columns(dataset)
     terms: list[str] = []
     # A line's constants are shown by name first, and then the model itself with their values.
     for tree in dict.fromkeys((with_constant_names(model.tree), model.tree)):
-        first, *rest = format_terms(tree, model.digits, mark_if_snapped)
-        terms += [f"{'{}' if terms else format_name(target)} = {first}", *("{}" + term for term in rest)]
+        first, *rest = format_terms(tree, model.digits, mark_if_snapped, columns)
+        terms += [f"{'{}' if terms else format_name(target, columns)} = {first}", *("{}" + term for term in rest)]
     drawn = list(takewhile(bool, (typeset_svg(term, colours.text) or "" for term in terms)))
     return drawn if len(drawn) == len(terms) else f"{target} = {model.short_formula}"
 
@@ -56,7 +58,7 @@ class TypesetAhead(QObject):
         model = next((model for model in models if model not in self._done), None)
         if subject and model and self._workspace.activity is Activity.IDLE and not self._background.busy:
             self._done.add(model)
-            self._background.request(partial(typeset, subject.dataset.target, model, theme.colours()), self._next)
+            self._background.request(partial(typeset, subject.dataset, model, theme.colours()), self._next)
 
 
 class EquationView(QWidget):

@@ -6,6 +6,7 @@ from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
+from gpstudio.data.recipe import Recipe
 from gpstudio.ui import pages
 from gpstudio.ui.controls import SearchControls
 from gpstudio.ui.data.panel import DataPanel
@@ -13,8 +14,8 @@ from gpstudio.ui.dialogs import describe, tell
 from gpstudio.ui.exporting import ExportMenu
 from gpstudio.ui.files import Files
 from gpstudio.ui.line.field import TargetLine
+from gpstudio.ui.line.find_menu import FindMenu
 from gpstudio.ui.line.note import LineNote
-from gpstudio.ui.line.starts import StartsMenu
 from gpstudio.ui.menus import ToolBar, fill_menu_bar
 from gpstudio.ui.preferences import Preferences
 from gpstudio.ui.sidebar.sidebar import Sidebar
@@ -38,13 +39,13 @@ class MainWindow(QMainWindow):
         self.files = Files(self, self.workspace, preferences)
         self.line = TargetLine(data.editor)
         self.line_note = LineNote(self.line)
-        self.starts = StartsMenu(self, self.line, self.line_note.bounds)
+        self.find_menu = FindMenu(self, self.line, self.line_note.bounds)
         self.controls = SearchControls(self, self.workspace, self._check_question)
         self.export = ExportMenu(self, self.workspace)
         self.status = StatusBar(self.workspace)
         self.new_equation = NewEquation(self, self.files.open_table, self.controls.run.trigger)
         self.start = StartPage(self.files.open_action, self.files.paste_action, self.new_equation.action)
-        self.toolbar = ToolBar(self.workspace, self.files, self.controls, self.line, self.starts, self.export)
+        self.toolbar = ToolBar(self.workspace, self.files, self.controls, self.line, self.find_menu, self.export)
 
         work = pages.beside("sidebar", (self.sidebar, 1), (pages.results_area(self.workspace), 4))
         work.setStretchFactor(1, 1)
@@ -66,6 +67,7 @@ class MainWindow(QMainWindow):
         self.start.path_chosen.connect(self.files.open_path)
         self.start.show_recent(preferences.recent_projects())
         self.workspace.opened.connect(self._show_work)
+        self.workspace.question_proposed.connect(self._ask_instead)
         self.workspace.failed.connect(self.report)
         self._first_layout = {splitter: splitter.saveState() for splitter in self._splitters()}
         self._restore_layout()
@@ -81,6 +83,10 @@ class MainWindow(QMainWindow):
     def _check_question(self) -> None:
         self.line.check()
         self.sidebar.check()
+
+    def _ask_instead(self, recipe: Recipe) -> None:
+        self.line.adopt(recipe)
+        self.controls.run.trigger()
 
     def _show_work(self) -> None:
         self.toolbar.show()

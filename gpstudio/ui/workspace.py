@@ -1,18 +1,14 @@
 """Everything that the window shows, in one place. Views read it, observe its signals, and ask it for changes."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.goals import Goal
-from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
-from gpstudio.data.terms import counts_errors_alike
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
 from gpstudio.expression.tree import Node
@@ -20,10 +16,10 @@ from gpstudio.project.project import Project, RunRecord
 from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.ui.background import Background
+from gpstudio.ui.preparation import Preparation
 from gpstudio.ui.searching import Activity, Search
 from gpstudio.ui.subject import Subject
-
-_MOST_COMPARED = 4  # as many as have a colour of their own
+from gpstudio.ui.writing import Writer
 
 
 class Workspace(QObject):
@@ -38,6 +34,7 @@ class Workspace(QObject):
     activity_changed = Signal()
     modified = Signal()  # something that a save would keep
     part_pointed = Signal(object)  # a subtree of the selected model, or None
+    question_proposed = Signal(object)  # a recipe to search on instead
     exclusion_requested = Signal(int)  # with a row of the table
     news = Signal(str)  # a few words on what was just done
     failed = Signal(Exception)
@@ -52,15 +49,14 @@ class Workspace(QObject):
         self.all_selected: tuple[Model, ...] = ()  # one for each equation; none until every equation has one
         self.comparing = True
         self._choices: dict[RunRecord, Model | None] = {}  # by the user; else the selection follows the recommendation
-        self._datasets: list[Dataset] | Exception | None = None  # one for each equation
         self.search = Search(self)
         self.search.advanced.connect(self._show_progress)
         self.search.activity_changed.connect(self.activity_changed)
-        self.search.failed.connect(self.failed)
-        self._preparing, self.fitting, self.writing = Background(self), Background(self), Background(self)
-        self._preparing.failed.connect(self._take_datasets)
-        self.fitting.failed.connect(self.failed)
-        self.writing.failed.connect(self.failed)
+        self._preparation, self.fitting, self.writer = Preparation(self), Background(self), Writer(self)
+        self._preparation.settled.connect(self.data_changed)
+        self.writer.news.connect(self.news)
+        for worker in (self.search, self.fitting, self.writer):
+            worker.failed.connect(self.failed)
 
     # What is shown
 
@@ -91,17 +87,14 @@ class Workspace(QObject):
         if self.project and self.run and self.models:
             recipe = self.project.recipe if self.run.table is self.project.table else self.run.recipe
             return Subject(self.run.dataset, self.selected, recipe.excluded_rows, self.run.settings.constraints)
-        return Subject(self._datasets[self._place_for(self._datasets)]) if isinstance(self._datasets, list) else None
+        datasets = self._preparation.ready
+        return Subject(datasets[self._place_for(datasets)]) if datasets else None
 
     @property
     def goal(self) -> Goal:
         """Of what is shown."""
         source = self.run if self.models else self.project
         return source.recipe.goal if source else None
-
-    @property
-    def compared(self) -> dict[str, Snapshot]:
-        return {self.name_of(run): run.snapshot for run in self.comparable_runs() if self.comparing}
 
     @property
     def is_outdated(self) -> bool:
@@ -114,20 +107,6 @@ class Workspace(QObject):
             return False
         is_over = self.whole_run.last_word.ending in (Ending.EXACT, Ending.CONVERGED)
         return not is_over and self.project.can_continue(self.whole_run)
-
-    def name_of(self, run: RunRecord) -> str:
-        assert self.project
-        return f"Run {[run in whole.equations for whole in self.project.runs].index(True) + 1}"
-
-    def comparable_runs(self) -> list[RunRecord]:
-        """The latest other runs whose errors are in the same units."""
-        if not (self.project and self.run):
-            return []
-        others = [run for whole in self.project.runs for run in whole.equations]
-        others = [run for run in others if run is not self.run and run.snapshot.front]
-        others = [run for run in others if run.recipe.goal == self.run.recipe.goal]
-        others = [run for run in others if counts_errors_alike(run.recipe, self.run.recipe)]
-        return [run for run in others if run.recipe.target == self.run.recipe.target][-_MOST_COMPARED:]
 
     def selection(self, everything: bool) -> Selection:
         """The selected model of each equation, or all of them, for an exporter."""
@@ -146,7 +125,7 @@ class Workspace(QObject):
         assert self.activity is Activity.IDLE
         self.project, self.whole_run = project, None
         self.fitting.cancel()
-        self._prepare()
+        self._preparation.begin(project.table, project.recipe)
         self._show_latest_run()
         for signal in (self.opened, self.data_changed, self.settings_changed, self.activity_changed):
             signal.emit()
@@ -154,7 +133,7 @@ class Workspace(QObject):
     def set_data(self, table: Table, recipe: Recipe) -> None:
         assert self.project
         self.project.table, self.project.recipe = table, recipe
-        self._prepare()
+        self._preparation.begin(table, recipe)
         self.data_changed.emit()
         self.modified.emit()
 
@@ -177,35 +156,9 @@ class Workspace(QObject):
         self.project.limits = limits
         self.modified.emit()
 
-    def write(self, path: Path, save: Callable[[Path], None], then: Callable[[], None] = lambda: None) -> None:
-        """Save a file in the background, after any that is still being written."""
-
-        def saved(_: None) -> None:
-            then()
-            self.news.emit(f"Saved {path.name}.")
-
-        self.writing.wait()
-        self.writing.request(partial(save, path), saved)
-
-    def _prepare(self) -> None:
-        assert self.project
-        table, recipe, self._datasets = self.project.table, self.project.recipe, None
-        self._preparing.request(lambda: [build_dataset(table, one) for one in recipe.equations], self._take_datasets)
-
-    def _take_datasets(self, datasets: list[Dataset] | Exception) -> None:
-        self._datasets = datasets
-        self.data_changed.emit()
-
-    def _current_datasets(self) -> list[Dataset]:
-        self._preparing.wait()
-        if isinstance(self._datasets, Exception):
-            raise self._datasets
-        assert self._datasets
-        return self._datasets
-
     def current_dataset(self) -> Dataset:
         """The data as it is now prepared. Raises what is wrong with it, if anything is."""
-        datasets = self._current_datasets()
+        datasets = self._preparation.wait()
         return datasets[self._place_for(datasets)]
 
     def _place_for(self, equations: Iterable[Dataset | Recipe]) -> int:
@@ -242,7 +195,7 @@ class Workspace(QObject):
 
     def new_run(self) -> RunRecord:
         """Show a run on the data and settings as they are now. One that holds only the user's formulas will do."""
-        project, datasets, run = self.project, self._current_datasets(), self.whole_run
+        project, datasets, run = self.project, self._preparation.wait(), self.whole_run
         assert project
         if not all(dataset.inputs for dataset in datasets):
             raise InputError("No input is chosen. Tick at least one under Data.")

@@ -45,6 +45,24 @@ def test_names(identifier, latex):
     assert format_name(identifier) == latex
 
 
+@pytest.mark.parametrize(
+    ("identifier", "latex"),
+    [
+        ("dy_dx", r"\frac{dy}{dx}"),
+        ("dprey_dt", r"\frac{d\,\mathrm{prey}}{dt}"),
+        ("d2prey_dt2", r"\frac{d^{2}\,\mathrm{prey}}{dt^{2}}"),
+        ("depth_dm", r"\mathrm{depth\_dm}"),
+    ],
+)
+def test_a_derivative_of_a_known_column_is_a_fraction(identifier, latex):
+    assert format_name(identifier, {"prey", "t", "m"}) == latex
+
+
+def test_long_names_do_not_keep_an_equation_from_being_typeset():
+    formula = "2*(1 + fine_aggregate*slag + sqrt(fly_ash))/sqrt(water**3/(age*cement**2) + 1/coarse_aggregate**2)"
+    assert typeset_svg(format_latex(parse_formula(formula))).startswith("<svg")
+
+
 def test_constants_keep_every_digit_unless_asked():
     tree = parse_formula("1.00004123*a")
     assert format_equation("y", tree) == r"y = 1.00004123 \, a"

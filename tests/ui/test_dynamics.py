@@ -21,7 +21,7 @@ def ask_for(user, title, fill=lambda dialog: None):
                 dialog.reject()
 
     QTimer.singleShot(0, answer)
-    user.choose(user.window.sidebar.find_menu, title)
+    user.choose(user.window.find_menu, title)
     user.settle()
     return line_of(user.workspace.project.recipe)
 
@@ -40,6 +40,9 @@ def test_a_system_is_asked_for_by_clicks_found_and_simulated(user):
     open_cycle(user)
     assert pages(user).isdisjoint({"Simulation", "Forecast"})
     assert ask_for(user, "Differential") == "D(x, t) = f(x, y); D(y, t) = g(x, y)"
+    data = user.window.sidebar.data
+    assert data.target.placeholderText() == "D(x, t), D(y, t)" and data.target.currentIndex() == -1
+    assert list(data.inputs.items_by_name) == ["t", "x", "y"]
     user.search(4)
     workspace, tabs = user.workspace, user.window.findChild(EquationChoice)
     assert tabs.tabText(1) == "D(y, t) = 0.1*y*(x - 4)"
@@ -60,7 +63,7 @@ def test_a_system_is_asked_for_by_clicks_found_and_simulated(user):
         series.save.trigger()
     assert (user.folder / "path.csv").read_text().startswith("t,x,y,simulated x,simulated y\n0,10,5,10,5\n")
 
-    user.choose(user.window.sidebar.find_menu, "A formula")
+    user.choose(user.window.find_menu, "Any formula of the")
     assert (line_of(workspace.project.recipe), workspace.project.recipe.steps) == ("x = f(t, y)", ())
 
 

@@ -8,10 +8,12 @@ from gpstudio.data.dataset import Dataset
 from gpstudio.expression.parser import parse_formula
 from gpstudio.search.scoring import refit, score
 from gpstudio.ui import pictures, theme
+from gpstudio.ui.panels.fit import FitPanel
 from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
 from gpstudio.ui.plots.data_charts import ROW, fit_chart, residual_chart
 from gpstudio.ui.plots.plot import Plot
 from gpstudio.ui.subject import Subject
+from tests.ui.user import drawn
 
 X = np.arange(1.0, 21.0)
 
@@ -106,3 +108,11 @@ def test_a_plot_saves_as_shapes_and_as_pixels(plot):
         QSvgRenderer(QByteArray(svg)).render(painter)
     assert has_colour(rendered, theme.colours().held_out)
     assert has_colour(QImage.fromData(pictures.as_png(plot)), theme.colours().held_out)
+
+
+def test_a_fast_wave_is_drawn_with_all_its_turns(user):
+    t = np.linspace(0, 600, 3000)
+    user.open(user.write_table(t=t, y=np.sin(3 * t)))
+    user.try_formula("sin(3*t)")
+    curve = drawn(user.panel(FitPanel))["Model"]
+    assert np.interp(t, curve.x, curve.y) == pytest.approx(np.sin(3 * t), abs=0.03)

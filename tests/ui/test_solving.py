@@ -83,17 +83,17 @@ def test_an_approximation_is_not_called_exact_also_after_reopening(user):
 def test_a_table_is_differentiated_and_inverted(user):
     x = np.linspace(1, 3, 20)
     user.open(user.write_table(x=x, y=x**3))
-    find = user.window.sidebar.find_menu
-    user.choose(find, "Its derivative")
+    find = user.window.find_menu
+    user.choose(find, "The target's derivative")
     user.search()
     assert (user.workspace.subject.dataset.target, user.workspace.selected.formula) == ("dy_dx", "3*x**2")
     assert drawn(user.panel(CheckPanel))[""].y == pytest.approx(x**3)
-    user.choose(find, "Its inverse")
+    user.choose(find, "The target's inverse")
     user.search()
     assert user.window.toolbar.question.text() == "x = f(y)" and len(pages(user)) == 4
 
 
 def test_a_derivative_needs_one_input(user):
     user.open_noisy_law()
-    user.choose(user.window.sidebar.find_menu, "Its derivative")
+    user.choose(user.window.find_menu, "The target's derivative")
     assert "exactly one input" in user.message() and user.workspace.project.recipe.goal is None

@@ -4,8 +4,12 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 from sklearn.metrics import roc_auc_score
 
+from gpstudio.analysis.edits import round_node
 from gpstudio.data.shapes import CURVES
+from gpstudio.expression.tree import Constant, walk, walk_with_paths
+from gpstudio.ui import editing
 from gpstudio.ui.line.bounds import BoundsDialog
+from gpstudio.ui.panels.copy_note import CopyNote
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel
 from gpstudio.ui.panels.models import ModelsPanel
@@ -117,7 +121,7 @@ def test_names_are_completed(user, line, qtbot):
 
 
 def test_every_curve_of_the_menu_is_written_with_constants_of_its_own(user, line):
-    curves = next(entry.menu() for entry in user.window.starts.actions() if entry.menu())
+    curves = next(entry.menu() for entry in user.window.find_menu.actions() if entry.menu())
     curves.aboutToShow.emit()
     for shape in CURVES:
         user.choose(curves, shape, "x is flow rate")
@@ -130,10 +134,9 @@ def test_other_starting_points_and_the_way_back(user, line):
         ("Any formula for the target's log", "log(rate) = f(S, flow_rate, sigma)"),
         ("Linear", "rate = b0 + b1*S + b2*flow_rate + b3*sigma"),
         ("Product", "rate = k*S**p1*flow_rate**p2*sigma**p3"),
-        ("Any formula of", PLAIN),
-        ("A forecast", "rate = f(lag(rate, 1), S, flow_rate, sigma)"),
+        ("Any formula of the", PLAIN),
     ):
-        user.choose(user.window.starts, title)
+        user.choose(user.window.find_menu, title)
         assert line.text() == written
 
 
@@ -165,7 +168,7 @@ def test_a_text_column_of_two_categories_can_be_the_target(user, line):
     assert (data.target.currentText(), data.loss.choice.currentText()) == ("result", "Log loss")
     user.click("All")
     assert list(data.inputs.items_by_name) == list(recipe(user).inputs) == ["S", "flow_rate", "sigma", "rate"]
-    user.choose(user.window.starts, "Linear")
+    user.choose(user.window.find_menu, "Linear")
     assert line.text() == "result_pass = logistic(b0 + b1*S + b2*flow_rate + b3*sigma + b4*rate)"
 
 
@@ -217,3 +220,80 @@ def test_two_classes_show_accuracy_and_both_roc_curves(user, line):
         assert np.trapezoid(curves[name].y, curves[name].x) == pytest.approx(area)
         assert float(figures[figure][1].text()) == pytest.approx(area, abs=1e-3)
     assert user.panel(ModelsPanel).table.headerItem().text(1) == user.panel(FrontPanel).plot.chart.y_label == "Log loss"
+
+
+def test_a_half_life_is_a_choice_of_the_menu_and_hides_the_building_blocks(user):
+    t = np.arange(30.0, 1300, 30)
+    user.open(user.write_table(t=t, N=200 * 2 ** (-t / 225) + 14))
+    blocks = user.window.sidebar.blocks
+    assert blocks.isVisible()
+    curves = next(entry.menu() for entry in user.window.find_menu.actions() if entry.menu())
+    curves.aboutToShow.emit()
+    user.choose(curves, "Half-life")
+    assert not blocks.isVisible() and not user.window.line.doubts
+    user.click("Run")
+    user.wait_until_idle()
+    assert named_constants(user) == {
+        "a": [pytest.approx(200)],
+        "t_half": [pytest.approx(225)],
+        "background": [pytest.approx(14)],
+    }
+    user.choose(user.window.find_menu, "Any formula of the")
+    assert blocks.isVisible() and user.window.line.text() == "N = f(t)"
+
+
+def named_constants(user):
+    found = {}
+    for node in walk(user.workspace.selected.tree):
+        if isinstance(node, Constant) and node.name:
+            found.setdefault(node.name, []).append(node.value)
+    return found
+
+
+def test_a_repeated_constant_is_rounded_and_freed_everywhere(user):
+    x = np.linspace(0, 2, 30)
+    user.open(user.write_table(x=x, y=2.04 * x + np.exp(-2.04 * x)))
+    user.type(user.window.line, "y = k*x + exp(-k*x)")
+    user.click("Run")
+    user.wait_until_idle()
+    model = user.workspace.selected
+    path = next(path for path, node in walk_with_paths(model.tree) if isinstance(node, Constant) and node.name)
+    editing.change_tree(user.workspace, model, "rounding", lambda _: round_node(model.tree, path))
+    user.settle()
+    assert named_constants(user) == {"k": [2, 2]}
+    editing.undo_snap(user.workspace, user.workspace.selected, path)
+    user.settle()
+    assert named_constants(user) == {"k": [pytest.approx(2.04)] * 2}
+
+
+@pytest.mark.parametrize(
+    ("button", "written"),
+    [("Search against time alone", "angle = f(t)"), ("Search without it", "angle = f(t, drive)")],
+)
+def test_a_copy_of_another_column_leads_on_to_a_better_question(user, button, written):
+    t = np.linspace(0, 6, 40)
+    user.open(user.write_table(t=t, drive=np.cos(7 * t), position=t * t, angle=3 * t * t - 1))
+    user.set("Cores", "1")
+    user.search(5)
+    assert "“position” on another scale" in user.window.findChild(CopyNote).text.text()
+    user.click(button)
+    user.wait_until_idle()
+    assert user.window.line.text() == written and len(user.workspace.project.runs) == 2
+    assert not user.window.findChild(CopyNote).isVisible()
+
+
+def test_time_alone_is_one_click_even_if_it_is_a_date(user):
+    path = user.folder / "dated.csv"
+    path.write_text("date,a,y\n" + "".join(f"2020-01-{day:02},{day % 3},{day * 2}\n" for day in range(1, 20)))
+    user.open(path)
+    user.click("Time only")
+    (used,) = user.workspace.current_dataset().inputs
+    assert np.diff(user.workspace.current_dataset().columns[used]) == pytest.approx(1)
+
+
+def test_a_run_that_cannot_begin_says_why_and_not_that_it_failed(user, line):
+    user.type(line, "rate = a*f(S) + g(flow_rate)")
+    user.workspace.set_settings(user.workspace.project.settings.changed(method="koza"))
+    user.click("Run")
+    message = user.message()
+    assert "needs the method auto" in message and "failed" not in message + user.window.status.state.text()

@@ -1,6 +1,7 @@
 """What was understood, left out or retyped, with the warnings first."""
 
 import html
+import math
 from collections.abc import Sequence
 
 from PySide6.QtWidgets import QTextBrowser
@@ -34,12 +35,14 @@ class Notes(QTextBrowser):
         colours = theme.colours()
         self.setHtml(
             "".join(
-                f'<p style="margin: 0 0 2px; color: {colours.warning if note.warning else colours.muted}">'
+                f'<p style="margin: 0; color: {colours.warning if note.warning else colours.muted}">'
                 f"{'⚠ ' * note.warning}{html.escape(note.text)}</p>"
                 for note in self._notes
             )
         )
 
     def _fit(self) -> None:
-        most = self._most_lines * (self.fontMetrics().lineSpacing() + 2)
-        self.setFixedHeight(min(most, int(self.document().size().height()) + 2))
+        """A whole number of lines, so that none is cut through."""
+        first = self.document().firstBlock().layout()
+        line = first.lineAt(0).height() if first.lineCount() else self.fontMetrics().height()
+        self.setFixedHeight(math.ceil(min(self._most_lines * line, self.document().size().height())))

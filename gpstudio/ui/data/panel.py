@@ -48,7 +48,7 @@ class DataPanel(QWidget):
         self.prepare_button.setAccessibleName("View and prepare the table")
         self.prepare_button.setToolTip(tooltip("Edit cells, add columns, filter rows, and see each column's summary."))
 
-        self._links = [link_button(choice) for choice in (self.inputs.tick_all, self.inputs.tick_none)]
+        self._links = [link_button(choice) for choice in self.inputs.actions()]
         self.set_by_line = label("as the target line names them", "muted")
         self.setLayout(
             column(
@@ -117,7 +117,7 @@ class DataPanel(QWidget):
         is_free = self.inputs.tick_all.isEnabled()
         self.set_by_line.setVisible(not is_free)
         for link in self._links:
-            link.setVisible(is_free)
+            link.setVisible(link.defaultAction().isEnabled())
         if self.editor.prepared is None:
             self._show_prepared()
 

@@ -5,15 +5,17 @@ from typing import get_args
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
 
-from gpstudio.data.changes import giving_away, with_classes, with_target, without_inputs
+from gpstudio.data.changes import giving_away, with_classes, with_target, without_form, without_inputs
 from gpstudio.data.column_units import column_units
 from gpstudio.data.holdout import Rule
+from gpstudio.data.lines import spelled
 from gpstudio.data.recipe import Recipe, numeric_forms, with_input
 from gpstudio.data.steps import Indicator
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import kind_and_unit
+from gpstudio.ui.data.shortcuts import against_time, time_to_follow
 from gpstudio.ui.dialogs import tell
 from gpstudio.ui.widgets import action, column, holding, label, row, tooltip
 
@@ -59,16 +61,19 @@ class TargetChoice(QComboBox):
                 self.clear()
                 for identifier, title in columns.items():
                     self.addItem(title, identifier)
-            self.setCurrentIndex(self.findData(target))
+            # A system has no one target, so the list names them all and has none chosen.
+            self.setPlaceholderText(", ".join(spelled(one, one.target) for one in recipe.equations))
+            self.setCurrentIndex(-1 if recipe.others else self.findData(target))
 
     def _choose(self) -> None:
         editor, name = self._editor, self.currentData()
+        recipe = without_form(editor.recipe) if editor.recipe.others else editor.recipe
         categories = {step.name for step in editor.recipe.steps if isinstance(step, Indicator)}
         try:
             if name in editor.columns(Kind.NUMBER) and name not in categories:
-                editor.change("change of target", with_target(editor.recipe, name))
+                editor.change("change of target", with_target(recipe, name))
             else:
-                editor.change("change of target", with_classes(editor.current_table(), editor.recipe, name))
+                editor.change("change of target", with_classes(editor.current_table(), recipe, name))
         except InputError as error:
             tell(self, str(error))
         self._show()
@@ -99,7 +104,8 @@ class InputList(QTreeWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.tick_all = action(self, "All", self._tick_all, tip="Use every column of numbers")
         self.tick_none = action(self, "None", self._tick_none, tip="Untick every input")
-        self.addActions([self.tick_all, self.tick_none])
+        self.tick_time = action(self, "Time only", self._tick_time, tip="Use no input but the time")
+        self.addActions([self.tick_time, self.tick_all, self.tick_none])
         self._editor = editor
         self.items_by_name: dict[str, QTreeWidgetItem] = {}
         editor.replaced.connect(self._show)
@@ -110,14 +116,17 @@ class InputList(QTreeWidget):
         table, recipe = self._editor.table, self._editor.recipe
         labels = self._editor.columns(*Kind)
         behind = _text_behind_target(recipe)
-        for name in (recipe.target, *([behind, *numeric_forms(recipe, behind)] if behind else ())):
+        used = {name for one in recipe.equations for name in one.used_inputs}
+        targets = {one.target for one in recipe.equations} - used
+        for name in (*targets, *([behind, *numeric_forms(recipe, behind)] if behind else ())):
             labels.pop(name, None)
-        is_free = recipe.form is None or recipe.form.follows_inputs
+        is_free = not recipe.others and (recipe.form is None or recipe.form.follows_inputs)
         written = set(recipe.form.columns if recipe.form else ())
         for choice in (self.tick_all, self.tick_none):
             choice.setEnabled(is_free)
+        self.tick_time.setEnabled(is_free and len(labels) > 1 and time_to_follow(table, recipe) is not None)
         sources, units = {source.identifier: source for source in table.columns}, column_units(table, recipe)
-        inputs = set(recipe.inputs if is_free else recipe.used_inputs)
+        inputs = set(recipe.inputs) if is_free else used
         with QSignalBlocker(self):
             if list(labels) != list(self.items_by_name):
                 self.clear()
@@ -169,6 +178,11 @@ class InputList(QTreeWidget):
         telling = giving_away(recipe) | {weights}
         inputs = tuple(name for name in numbers if name not in telling)
         self._editor.change("change of inputs", recipe.changed(inputs=inputs))
+
+    def _tick_time(self) -> None:
+        recipe = self._editor.recipe
+        timed = against_time(self._editor.table, recipe)
+        self._editor.change("change of inputs", recipe.changed(steps=timed.steps, inputs=timed.inputs))
 
     def _tick_none(self) -> None:
         self._editor.change("change of inputs", self._editor.recipe.changed(inputs=()))

@@ -58,7 +58,7 @@ class _ForwardPanel(PlotPanel):
 
     def _save(self, name: str) -> None:
         if (table := self.table) and (path := ask_where_to_save(self, f"Save the {name}", name, {".csv": "CSV"})):
-            self.workspace.write(path, partial(save_csv, table))
+            self.workspace.writer.write(path, partial(save_csv, table))
 
 
 class SimulationPanel(_ForwardPanel):

@@ -80,6 +80,13 @@ class TargetLine(MarkedLineEdit):
         self._read()
         self.take()
 
+    def adopt(self, recipe: Recipe) -> None:
+        """In place of whatever is typed. Its names were not typed, so none of them can be a slip."""
+        self.editor.change("change of what to find", recipe)
+        self._put_back()
+        self._meant.update(doubt.name for doubt in self.doubts)
+        self._read()
+
     def start_typing(self) -> None:
         self.setFocus()
         self.selectAll()

@@ -12,7 +12,8 @@ from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
-from gpstudio.ui.panels.kinds import has_classes, has_only_its_fit, is_curve_fit
+from gpstudio.ui.panels.copy_note import CopyNote
+from gpstudio.ui.panels.kinds import has_classes, has_equation, has_only_its_fit, is_curve_fit, lists_roots
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.solving import views
@@ -75,6 +76,7 @@ class EquationPanel(Panel):
         self.badge = label(role="badge")
         self.reason = label(role="muted", wrap=True)
         self.warning = label(role="warning", wrap=True)
+        self.copy_note = CopyNote(workspace)
         self.constants = ElidedLabel("muted")
         self.snaps = [QPushButton() for _ in range(_MOST_SNAPS_SHOWN)]
         for index, button in enumerate(self.snaps):
@@ -102,6 +104,7 @@ class EquationPanel(Panel):
             row(self.equation, side, spacing=20),
             explanation,
             self.warning,
+            self.copy_note,
             row(self.constants, *self.snaps, self._controls),
             spacing=1,
         )
@@ -114,13 +117,14 @@ class EquationPanel(Panel):
 
     def refresh(self) -> None:
         workspace, model = self.workspace, self.workspace.selected
-        self._controls.setVisible(model is not None and not views.lists_roots(workspace))
+        self._controls.setVisible(model is not None and not lists_roots(workspace))
         badge, reason = (views.standing(workspace, model) or self._standing(model)) if model else ("", "")
         show_text(self.badge, badge)
         show_text(self.reason, reason)
         warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
-        warnings += [_EDITED if views.has_equation(workspace) else _OUTDATED] if model and workspace.is_outdated else []
+        warnings += [_EDITED if has_equation(workspace) else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))
+        self.copy_note.refresh()
         self._show_snaps()
         self._ask_for_error_bars()
         self._ask_for_class_scores()
@@ -151,7 +155,7 @@ class EquationPanel(Panel):
             step.setVisible(not has_only_its_fit(workspace))
         self.equation.setAccessibleDescription(model.short_formula)
         self.equation.setToolTip(tooltip(model.formula))
-        wanted = (workspace.subject.dataset.target, model, theme.colours())
+        wanted = (workspace.subject.dataset, model, theme.colours())
         if wanted != self._typeset:
             self._typeset = wanted
             self.background.request(partial(typeset, *wanted), self.equation.show_equation)

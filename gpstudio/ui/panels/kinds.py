@@ -1,6 +1,8 @@
 """What kind of question the panels are showing."""
 
 from gpstudio.analysis import classes
+from gpstudio.data.dynamics import can_forecast, can_simulate
+from gpstudio.data.goals import Equation, seeks_roots
 from gpstudio.data.terms import error_name
 from gpstudio.ui.workspace import Workspace
 
@@ -18,6 +20,40 @@ def has_classes(workspace: Workspace) -> bool:
 def is_curve_fit(workspace: Workspace) -> bool:
     source = workspace.run if workspace.models else workspace.project
     return source is not None and source.recipe.is_curve_fit
+
+
+def asks_for_curve_fit(workspace: Workspace) -> bool:
+    """Of the next run, whatever is shown."""
+    return workspace.project is not None and workspace.project.recipe.is_curve_fit
+
+
+def has_goal(workspace: Workspace) -> bool:
+    return workspace.goal is not None
+
+
+def has_equation(workspace: Workspace) -> bool:
+    return isinstance(workspace.goal, Equation)
+
+
+def lists_roots(workspace: Workspace) -> bool:
+    """The papers' methods evolve one root as a program, so they keep the views of a search."""
+    source = workspace.run or workspace.project
+    return bool(source and seeks_roots(workspace.goal) and source.settings.method == "auto")
+
+
+def has_curve(workspace: Workspace) -> bool:
+    """A root is a number, with nothing to check or to predict from."""
+    return not seeks_roots(workspace.goal)
+
+
+def has_rates(workspace: Workspace) -> bool:
+    source = workspace.whole_run or workspace.project
+    return source is not None and can_simulate(source.recipe)
+
+
+def has_lags(workspace: Workspace) -> bool:
+    source = workspace.whole_run or workspace.project
+    return source is not None and can_forecast(source.recipe)
 
 
 def has_only_its_fit(workspace: Workspace) -> bool:

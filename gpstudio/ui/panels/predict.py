@@ -177,7 +177,7 @@ class PredictFilePanel(Panel):
         if (prediction := self.prediction) and (
             path := ask_where_to_save(self, "Save the predictions", "predictions", {".csv": "CSV"})
         ):
-            self.workspace.write(path, partial(save_csv, prediction.table))
+            self.workspace.writer.write(path, partial(save_csv, prediction.table))
 
 
 def _predict_table(run: RunRecord, models: tuple[Model, ...], table: Table) -> "Prediction":

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gpstudio.search.results import Model
+from gpstudio.ui.comparing import compared_runs
 from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import PlotPanel
 from gpstudio.ui.plots.chart import Chart
@@ -32,7 +33,7 @@ class CurvesPanel(_ErrorPanel):
         if model and model.convergence and self.convergence.isChecked():
             self._show(convergence_chart(model))
         elif self.workspace.snapshot.curves:
-            self._show(fitness_curves(self.workspace.snapshot, self.workspace.compared))
+            self._show(fitness_curves(self.workspace.snapshot, compared_runs(self.workspace)))
         else:
             self.show_message("The best and the median error of each generation will appear here.")
 
@@ -49,7 +50,7 @@ class FrontPanel(_ErrorPanel):
         workspace = self.workspace
         self._drawn = workspace.models
         if self._drawn:
-            self._show(front_chart(workspace.snapshot, self._drawn, workspace.selected, workspace.compared))
+            self._show(front_chart(workspace.snapshot, self._drawn, workspace.selected, compared_runs(workspace)))
         else:
             self.show_message("The best model of each size will appear here.")
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar, QWidget
 from gpstudio.data.lines import spelled
 from gpstudio.project.project import RunRecord
 from gpstudio.ui import numbers
+from gpstudio.ui.comparing import run_name
 from gpstudio.ui.dialogs import ask
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import action, menu_text, row, tool_button, tooltip
@@ -83,7 +84,7 @@ class RunChoice(QWidget):
         is_going_on = run is self._workspace.whole_run and self._workspace.activity is not Activity.IDLE
         if run.last_word.ending and not is_going_on:
             details.append(numbers.clock(run.last_word.elapsed))
-        return f"{self._workspace.name_of(run)}: {', '.join(details)}"
+        return f"{run_name(self._workspace, run)}: {', '.join(details)}"
 
     def _show_run(self, index: int) -> None:
         assert self._workspace.project
@@ -91,6 +92,6 @@ class RunChoice(QWidget):
 
     def _delete(self) -> None:
         assert self._workspace.run
-        question = f"Delete {self._workspace.name_of(self._workspace.run)} and its models? This cannot be undone."
+        question = f"Delete {run_name(self._workspace, self._workspace.run)} and its models? This cannot be undone."
         if ask(self, question, [DELETE, "Cancel"]) == DELETE:
             self._workspace.delete_run()

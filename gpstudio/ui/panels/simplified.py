@@ -53,4 +53,4 @@ def _typeset(dataset: Dataset, tree: Node, colours: Colours) -> list[str] | str:
     from gpstudio.search.scoring import score  # brings in Numba, which the window must not wait for
 
     # Scoring tells how many digits its constants need, which may be more than the program's.
-    return typeset(dataset.target, score(tree, dataset), colours)
+    return typeset(dataset, score(tree, dataset), colours)

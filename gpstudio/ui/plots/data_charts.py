@@ -12,7 +12,7 @@ from gpstudio.ui.plots.chart import Chart, Mark, Series
 from gpstudio.ui.plots.time_axis import time_axis
 from gpstudio.ui.subject import Subject
 
-_CURVE_POINTS = 600
+_CURVE_POINTS, _MOST_CURVE_POINTS, _POINTS_A_TURN = 600, 6000, 8
 # These cannot be the identifier of a column.
 TIME, ROW, PREDICTED = "<time>", "<row>", "<predicted>"
 
@@ -141,15 +141,25 @@ def _formula_series(
     """
     dataset, (x, _) = subject.dataset, _along(subject, axis, predicted)
     if axis in dataset.columns and set(variables(tree)) <= {axis}:
-        from gpstudio.kernels.evaluation import evaluate
-
-        grid = {axis: np.linspace(x.min(), x.max(), _CURVE_POINTS)}
-        return Series(name, Mark.LINE, "model", grid[axis], evaluate(tree, grid, _CURVE_POINTS)), grid
+        places, heights = _curve(tree, axis, x.min(), x.max())
+        return Series(name, Mark.LINE, "model", places, heights), {axis: places}
     ordered = axis in (TIME, ROW) or (dataset.time is not None and axis == dataset.time.identifier)
     series = Series(name, Mark.LINE if ordered else Mark.CROSSES, "model", x, values, keys=np.arange(len(x)))
     series = series.taking(np.flatnonzero(np.isfinite(x))).thinned()
     series = series.taking(np.argsort(series.x))
     return replace(series, keys=None), {name: dataset.columns[name][series.keys] for name in variables(tree)}
+
+
+def _curve(tree: Node, name: str, low: float, high: float) -> tuple[FloatArray, FloatArray]:
+    """With points enough for each turn, since too few would draw a fast wave as a slow one that is not there."""
+    from gpstudio.kernels.evaluation import evaluate
+
+    finest = np.linspace(low, high, _MOST_CURVE_POINTS)
+    with np.errstate(all="ignore"):
+        slopes = np.sign(np.diff(evaluate(tree, {name: finest}, len(finest))))
+    turns = np.count_nonzero(slopes[1:] * slopes[:-1] < 0)
+    x = np.linspace(low, high, np.clip(_POINTS_A_TURN * turns, _CURVE_POINTS, _MOST_CURVE_POINTS))
+    return x, evaluate(tree, {name: x}, len(x))
 
 
 def _bands(subject: Subject, line: Series, points: Mapping[str, FloatArray]) -> tuple[Series, ...]:

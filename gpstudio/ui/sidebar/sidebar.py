@@ -9,13 +9,14 @@ from gpstudio.errors import InputError
 from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 from gpstudio.ui.data.panel import DataPanel
+from gpstudio.ui.following import either, follow
+from gpstudio.ui.panels.kinds import asks_for_curve_fit, has_equation
 from gpstudio.ui.sidebar.blocks import BuildingBlocks
 from gpstudio.ui.sidebar.constraints import ConstraintsPanel, Refusal
 from gpstudio.ui.sidebar.form import SettingsForm
 from gpstudio.ui.sidebar.section import Section
 from gpstudio.ui.sidebar.units import UnitsPanel
-from gpstudio.ui.solving.asking import EquationSummary, FindMenu
-from gpstudio.ui.solving.views import either, follow, has_equation
+from gpstudio.ui.solving.asking import EquationSummary
 from gpstudio.ui.widgets import STRETCH, column, holding
 from gpstudio.ui.workspace import Workspace
 
@@ -31,9 +32,8 @@ class Sidebar(QScrollArea):
         self.constraints, self.units = ConstraintsPanel(workspace), UnitsPanel(workspace, data.editor)
         self.refusal = Refusal(workspace)
         self.equation = EquationSummary(workspace, data.editor)
-        self.find_menu = FindMenu(self, data.editor)
         self.sections = [
-            Section("Data", holding(column(self.data, self.find_menu.button))),
+            Section("Data", self.data),
             Section("Building blocks", self.blocks),
             Section("Search", holding(column(self.limits, self.search, spacing=10)), opened=False),
             Section("Constraints", self.constraints, opened=False),
@@ -48,6 +48,7 @@ class Sidebar(QScrollArea):
             )
         )
         follow(workspace, has_equation, self._units_section.setHidden)
+        follow(workspace, asks_for_curve_fit, blocks.setHidden)
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -1,21 +1,16 @@
-"""The commands and sidebar controls that set a goal."""
+"""The command and the sidebar controls that set an equation to solve."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import get_args
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
-from gpstudio.data.dynamics import can_forecast, can_simulate, without_dynamics
-from gpstudio.data.goals import Calculus, Equation
+from gpstudio.data.goals import Equation
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.solving import Derived, derived_task, equation_task
+from gpstudio.data.solving import equation_task
 from gpstudio.data.table import Table
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
-from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog, LineDialog
 from gpstudio.ui.solving.dialog import EquationDialog, describe_task
 from gpstudio.ui.widgets import action, column, label, show_text
 from gpstudio.ui.workspace import Workspace
@@ -73,58 +68,3 @@ class EquationSummary(QWidget):
                 table, recipe = equation_task(equation)
                 self._editor.change("change of the equation", recipe, table)
             self._workspace.start()
-
-
-class FindMenu(QMenu):
-    """What to find from a table."""
-
-    def __init__(self, parent: QWidget, editor: Editor) -> None:
-        super().__init__("&Find", parent)
-        self._editor = editor
-        self._goals = {None: action(parent, "A &formula for the target", partial(self._choose, None))} | {
-            goal: action(parent, f"Its &{goal}", partial(self._choose, goal)) for goal in get_args(Calculus)
-        }
-        group = QActionGroup(self)
-        group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
-        for choice in self._goals.values():
-            choice.setCheckable(True)
-            self.addAction(group.addAction(choice))
-        self.addSeparator()
-        self.addAction(
-            action(parent, "Its in&verse (swaps the target and the input)", partial(self._choose, "inverse"))
-        )
-        self.addSeparator()
-        for title, dialog in (("Differential &equations…", DifferentialDialog), ("A fore&cast…", ForecastDialog)):
-            self.addAction(action(parent, title, partial(self._write_line, parent, dialog)))
-        self.button = QPushButton()
-        self.button.setAccessibleName("What to find")
-        self.button.setMenu(self)
-        self.menuAction().setEnabled(False)
-        editor.replaced.connect(self._show)
-
-    def _choose(self, wanted: Derived | None) -> None:
-        editor = self._editor
-        try:
-            recipe = without_dynamics(editor.table, editor.recipe)
-            recipe = derived_task(editor.table, recipe, wanted) if wanted else recipe.changed(goal=None)
-            editor.change("change of what to find", recipe)
-        finally:
-            self._show()
-
-    def _write_line(self, parent: QWidget, kind: Callable[[QWidget, Editor], LineDialog]) -> None:
-        dialog = kind(parent, self._editor)
-        if dialog.exec() and dialog.recipe:
-            self._editor.change("change of what to find", dialog.recipe)
-        dialog.deleteLater()
-
-    def _show(self) -> None:
-        recipe = self._editor.recipe
-        goal = recipe.goal
-        self.menuAction().setEnabled(not isinstance(goal, Equation))
-        if not isinstance(goal, Equation):
-            dynamic = "differential equations" if can_simulate(recipe) else "a forecast" if can_forecast(recipe) else ""
-            for wanted, choice in self._goals.items():
-                choice.setChecked(wanted == goal and not dynamic)
-            self.button.setText(
-                f"Find the target's {goal}" if goal else f"Find {dynamic or 'a formula for the target'}"
-            )

@@ -15,10 +15,10 @@ from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Node
 from gpstudio.search.results import Model
 from gpstudio.ui import numbers
+from gpstudio.ui.panels.kinds import lists_roots
 from gpstudio.ui.panels.panel import NO_MODEL, Panel, PlotPanel
 from gpstudio.ui.plots.chart import Chart, Mark, Series
 from gpstudio.ui.plots.data_charts import subtree_chart
-from gpstudio.ui.solving.views import lists_roots
 from gpstudio.ui.widgets import TextTable
 from gpstudio.ui.workspace import Workspace
 

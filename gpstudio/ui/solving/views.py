@@ -1,73 +1,13 @@
-"""How the window changes with the goal: which views it shows, and in what words."""
+"""The words in which the window speaks of an equation and its answer."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QTabWidget, QWidget
-
-from gpstudio.data.dynamics import can_forecast, can_simulate
-from gpstudio.data.goals import Equation, Goal, seeks_roots, terms_for
-from gpstudio.data.recipe import Recipe
+from gpstudio.data.goals import Equation, Goal, terms_for
 from gpstudio.search.results import Model
 from gpstudio.ui import numbers
+from gpstudio.ui.panels.kinds import has_equation, lists_roots
 from gpstudio.ui.plots.chart import Chart
-from gpstudio.ui.widgets import column, holding
 from gpstudio.ui.workspace import Workspace
-
-Test = Callable[[Workspace], bool]
-
-
-def has_goal(workspace: Workspace) -> bool:
-    return workspace.goal is not None
-
-
-def has_equation(workspace: Workspace) -> bool:
-    return isinstance(workspace.goal, Equation)
-
-
-def lists_roots(workspace: Workspace) -> bool:
-    """The papers' methods evolve one root as a program, so they keep the views of a search."""
-    source = workspace.run or workspace.project
-    return bool(source and seeks_roots(workspace.goal) and source.settings.method == "auto")
-
-
-def _asks(workspace: Workspace, test: Callable[[Recipe], bool]) -> bool:
-    source = workspace.whole_run or workspace.project
-    return bool(source and test(source.recipe))
-
-
-def follow(workspace: Workspace, test: Test, apply: Callable[[bool], None]) -> None:
-    for signal in (workspace.data_changed, workspace.runs_changed, workspace.models_changed):
-        signal.connect(lambda: apply(test(workspace)))
-    apply(test(workspace))
-
-
-def either(workspace: Workspace, usual: QWidget, test: Test, other: QWidget) -> QWidget:
-    """Shows `other` in place of `usual` while the test holds."""
-
-    def show(holds: bool) -> None:
-        (usual if holds else other).hide()
-        (other if holds else usual).show()
-
-    both = holding(column(usual, other))
-    follow(workspace, test, show)
-    return both
-
-
-def hide_pages(workspace: Workspace, pages: QTabWidget) -> None:
-    """Those that mean nothing for the goal: a number has no curve to check or to predict from."""
-    tests: dict[str, Test] = {"Inputs": has_goal} | dict.fromkeys(("Errors", "Predict"), lambda w: seeks_roots(w.goal))
-    tests |= {"Simulation": lambda w: not _asks(w, can_simulate), "Forecast": lambda w: not _asks(w, can_forecast)}
-    for index in range(pages.count()):
-        if test := tests.get(pages.tabText(index)):
-
-            def hide(hidden: bool, index: int = index) -> None:
-                if hidden and pages.currentIndex() == index:
-                    pages.setCurrentIndex(0)
-                if hidden == pages.isTabVisible(index):
-                    pages.setTabVisible(index, not hidden)
-
-            follow(workspace, test, hide)
 
 
 def standing(workspace: Workspace, model: Model) -> tuple[str, str] | None:
