@@ -7,6 +7,7 @@ from gpstudio.analysis.ranges import Fitted
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_DEPTH, parse_formula
+from gpstudio.expression.target_line import with_constant
 from gpstudio.expression.tree import (
     PI,
     Call,
@@ -68,7 +69,7 @@ def round_node(tree: Node, path: Path, choice: Node | None = None) -> Node:
     if isinstance(choice, Constant):
         estimate = node.value if node.estimate is None else node.estimate
         choice = Constant(choice.value, fixed=True, estimate=estimate, name=choice.name or _own_name(node))
-    return with_subtree(tree, path, choice)
+    return with_constant(tree, path, choice)
 
 
 def with_plain_signs(tree: Node) -> Node:

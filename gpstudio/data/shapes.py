@@ -13,6 +13,7 @@ CURVES = {
     "Logarithm": "a + b*log(x)",
     "Exponential": "a*exp(k*x)",
     "Decay to a level": "a*exp(-k*x) + c",
+    "Half-life, over a background": "a*2**(-x/t_half) + background, t_half > 0",
     "Two decays": "a1*exp(-k1*x) + a2*exp(-k2*x)",
     "Saturation (Michaelis–Menten)": "Vmax*x/(Km + x)",
     "Dose and response (Hill)": "low + (high - low)/(1 + (half/x)**n)",

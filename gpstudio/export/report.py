@@ -11,7 +11,7 @@ from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import root_mean_square
 from gpstudio.data.goals import Equation, terms_for
 from gpstudio.data.terms import error_name
-from gpstudio.export.latex import format_equation
+from gpstudio.export.latex import format_equation, known_columns
 from gpstudio.export.report_plots import plots
 from gpstudio.export.selection import Selection
 from gpstudio.export.typesetting import typeset_svg
@@ -32,7 +32,7 @@ def _part(selection: Selection, is_first: bool, is_last: bool) -> str:
     model, dataset = selection.chosen, selection.dataset
     uncertainty = estimate_uncertainty(model, dataset, selection.settings.constraints.named_units)
     importance = {} if dataset.goal else input_importance(model, dataset)
-    equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits))
+    equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula}
     template = environment.from_string(resource_path("report", "report.html").read_text(encoding="utf-8"))

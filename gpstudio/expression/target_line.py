@@ -15,7 +15,7 @@ from gpstudio.expression.calculus import substituted
 from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
 from gpstudio.expression.notation import DEFINED
 from gpstudio.expression.parser import FormulaError, FormulaReader, parse_formula
-from gpstudio.expression.tree import Call, Constant, Node, Variable, call, map_leaves, walk
+from gpstudio.expression.tree import Call, Constant, Node, Path, Variable, call, map_leaves, subtree, walk, with_subtree
 
 ACROSS_ROWS = ("D", "lag")
 BUILT_INS = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), *DEFINED, "ln"})
@@ -85,6 +85,14 @@ def with_constant_names(tree: Node) -> Node:
     """For display beside the model: the line's constants stand as their names."""
     names = constant_names(tree)
     return map_leaves(tree, lambda leaf: Variable(leaf.name) if leaf.name and leaf.name in names else leaf)
+
+
+def with_constant(tree: Node, path: Path, new: Node) -> Node:
+    """Replace the constant at a path. One of the line's constants is replaced wherever it occurs."""
+    old = subtree(tree, path)
+    if isinstance(old, Constant) and old.name in constant_names(tree):
+        return map_leaves(tree, lambda leaf: new if isinstance(leaf, Constant) and leaf.name == old.name else leaf)
+    return with_subtree(tree, path, new)
 
 
 def in_table_functions(tree: Node) -> Node:

@@ -11,6 +11,7 @@ from gpstudio.analysis.metrics import Observations
 from gpstudio.arrays import IntArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
+from gpstudio.expression.target_line import constant_names, with_constant
 from gpstudio.expression.tree import (
     Constant,
     Node,
@@ -19,7 +20,6 @@ from gpstudio.expression.tree import (
     subtree,
     variables,
     with_free_constants,
-    with_subtree,
 )
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
@@ -104,7 +104,8 @@ def undo_snap(model: Model, path: Path, dataset: Dataset) -> Model:
     snapped = subtree(model.tree, path)
     assert isinstance(snapped, Constant)
     start = snapped.value if snapped.estimate is None else snapped.estimate
-    return refit(with_subtree(model.tree, path, Constant(start)), dataset, model.fitted_on_all_rows)
+    freed = Constant(start, name=snapped.name if snapped.name in constant_names(model.tree) else None)
+    return refit(with_constant(model.tree, path, freed), dataset, model.fitted_on_all_rows)
 
 
 def _check_columns(tree: Node, dataset: Dataset) -> None:
