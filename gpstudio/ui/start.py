@@ -87,6 +87,7 @@ class StartPage(QWidget):
 
     def _drop_area(self, open_file: QAction, paste: QAction) -> QFrame:
         open_button, paste_button = QPushButton("Open a file…"), QPushButton("Paste cells")
+        self.setFocusProxy(open_button)
         open_button.setProperty("role", "primary")
         open_button.clicked.connect(open_file.trigger)
         paste_button.clicked.connect(paste.trigger)

@@ -30,7 +30,7 @@ class Colours:
     selection: str
     warning: str
     error: str
-    # The plot colours come from Okabe and Ito's palette. Series also differ in symbol or dash.
+    # The plot colours stay apart under each kind of colour blindness, as a test checks. Series also differ in symbol.
     training: str
     held_out: str
     model: str
@@ -52,10 +52,10 @@ LIGHT = Colours(
     warning="#9a5b00",
     error="#c0341d",
     training="#0072b2",
-    held_out="#e69f00",
+    held_out="#cf8400",
     model="#1b2330",
     band="#009e73",
-    others=("#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    others=("#00a57d", "#782a29", "#143ca1", "#7b6800"),
 )
 DARK = Colours(
     window="#15181d",
@@ -74,11 +74,12 @@ DARK = Colours(
     held_out="#e69f00",
     model="#f4f6f9",
     band="#2fc79b",
-    others=("#2fc79b", "#cc79a7", "#f0e442", "#f07a2b"),
+    others=("#8cf48c", "#ae5d78", "#9066a9", "#008017"),
 )
 
 # A widget picks one of these looks with `setProperty("role", ...)`.
 _STYLE_SHEET = Template("""
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QToolTip { color: $text; background: $surface; border: 1px solid $border; padding: 4px; }
 QFrame[role="card"] { background: $surface; border: 1px solid $border; border-radius: 8px; }
 QFrame[role="drop"] { background: $surface; border: 2px dashed $border; border-radius: 12px; }

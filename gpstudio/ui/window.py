@@ -72,6 +72,7 @@ class MainWindow(QMainWindow):
         self._first_layout = {splitter: splitter.saveState() for splitter in self._splitters()}
         self._restore_layout()
         self.toolbar.hide()
+        self.start.setFocus()
 
     def report(self, error: BaseException) -> None:
         tell(self, describe(error))

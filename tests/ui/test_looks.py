@@ -1,50 +1,114 @@
+import re
+from itertools import combinations
+
 import numpy as np
 import pytest
+from coloraide import Color
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
+    QAbstractSpinBox,
     QComboBox,
     QGraphicsView,
     QHeaderView,
     QLabel,
     QLineEdit,
+    QMenu,
+    QPlainTextEdit,
     QSlider,
-    QTabWidget,
+    QTabBar,
+    QTextEdit,
     QWidget,
 )
 
 from gpstudio.ui import numbers, theme
 from gpstudio.ui.panels.fit import FitPanel
+from gpstudio.ui.widgets import ElidedLabel
+from tests.ui import tour
 
-CONTROLS = (QAbstractButton, QAbstractItemView, QComboBox, QGraphicsView, QLineEdit, QSlider)
+TEXTS = (QPlainTextEdit, QTextEdit)
+CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QGraphicsView, QLineEdit, QSlider, QTabBar)
+SMALL_SCREEN = (1366, 700)  # less a title bar and a task bar
+
+
+def visible(window):
+    return [widget for widget in window.findChildren(QWidget) if widget.isVisible() and widget.window() is window]
 
 
 def every_page(user):
     for section in user.window.sidebar.sections:
         section.header.setChecked(True)
-    pages = user.window.findChild(QTabWidget, "pages")
-    for index in range(pages.count()):
-        pages.setCurrentIndex(index)
-        user.settle()
-        yield [widget for widget in user.window.findChildren(QWidget) if widget.isVisible()]
+    return (visible(window) for _, window in tour.pages(user))
 
 
-def test_every_control_has_a_name_and_a_keyboard_path_and_fits_a_small_screen(user):
-    user.open_noisy_law()
-    user.search(1)
-    user.search(1)
-    user.try_formula("2*a/b")
-    for widgets in every_page(user):
-        for control in widgets:
-            is_part = isinstance(control, QHeaderView) or control.objectName().startswith("qt_")
-            if isinstance(control, CONTROLS) and not is_part:
-                name = control.accessibleName() or (isinstance(control, QAbstractButton) and control.text())
-                assert name, control
-                # The arrow keys move within a group of radio buttons.
-                assert control.focusPolicy().value & Qt.TabFocus.value or control.group(), name
-        smallest = user.window.minimumSizeHint()
-        assert smallest.width() <= 1366 and smallest.height() <= 680
+def faults_of(widget):
+    is_part = isinstance(widget, QHeaderView) or isinstance(widget.parent(), (*CONTROLS, *TEXTS))
+    if isinstance(widget, (*CONTROLS, *TEXTS)) and not is_part:
+        named = widget.parent() if widget.objectName() == "qt_tabwidget_tabbar" else widget
+        if not (named.accessibleName() or (isinstance(widget, QAbstractButton) and widget.text())):
+            yield "has no name"
+        # The arrow keys move within a group of radio buttons.
+        if not (widget.focusPolicy().value & Qt.TabFocus.value or getattr(widget, "group", bool)()):
+            yield "cannot be reached by Tab"
+        if isinstance(widget, QAbstractItemView) and widget.tabKeyNavigation():
+            yield "keeps Tab to itself"
+        if isinstance(widget, TEXTS) and not (widget.isReadOnly() or widget.tabChangesFocus()):
+            yield "keeps Tab to itself"
+    if isinstance(widget, QLabel | QAbstractButton) and not (is_part or isinstance(widget, ElidedLabel)):
+        wraps = widget.property("wordWrap")
+        is_low = wraps and widget.height() < widget.heightForWidth(widget.width())
+        is_narrow = not wraps and widget.text() and widget.width() < widget.minimumSizeHint().width()
+        if is_low or is_narrow:
+            yield "is cut short"
+
+
+@pytest.mark.parametrize("walk", tour.TOURS)
+def test_every_control_has_a_name_and_a_keyboard_path_and_fits_a_small_screen(user, walk):
+    user.window.showNormal()
+    user.window.resize(*SMALL_SCREEN)
+    faults = set()
+    for place, window in walk(user):
+        user.qtbot.wait(1)  # for the layout
+        smallest = window.minimumSizeHint()
+        assert smallest.width() <= SMALL_SCREEN[0] and smallest.height() <= SMALL_SCREEN[1], place
+        for widget in visible(window):
+            name = widget.accessibleName() or widget.property("text")
+            faults.update(f"{place}: {type(widget).__name__} {name} {fault}" for fault in faults_of(widget))
+    assert not faults, "\n".join(sorted(faults))
+
+
+def test_no_two_entries_of_a_menu_share_a_letter(user):
+    for menu in (user.window.menuBar(), *user.window.findChildren(QMenu)):
+        letters = re.findall(r"&(\w)", " ".join(entry.text() for entry in menu.actions()).lower())
+        assert len(letters) == len(set(letters)), [entry.text() for entry in menu.actions()]
+
+
+@pytest.mark.parametrize("colours", [theme.LIGHT, theme.DARK], ids=["light", "dark"])
+@pytest.mark.parametrize("deficiency", ["deutan", "protan", "tritan"])
+def test_plot_colours_stay_apart_for_colour_blind_readers(colours, deficiency):
+    inks = (colours.training, colours.held_out, colours.model, colours.muted, *colours.others)
+    for first, second in combinations(inks, 2):
+        seen = [Color(ink).filter(deficiency) for ink in (first, second)]
+        assert seen[0].delta_e(seen[1], method="2000") > 12, (first, second)  # about 2 is just noticeable
+    assert min(Color(ink).contrast(colours.surface) for ink in inks) >= 3  # WCAG's least for graphics
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(user, monkeypatch):
+    hints = QGuiApplication.styleHints()
+
+    def turn_system(scheme):
+        """No desktop stands behind an offscreen window, so this reports a change as Qt would."""
+        monkeypatch.setattr(hints, "colorScheme", lambda: scheme)
+        hints.colorSchemeChanged.emit(scheme)
+        return user.window.palette().base().color().name()
+
+    assert turn_system(Qt.ColorScheme.Dark) == theme.DARK.surface
+    theme.current().choose(Qt.ColorScheme.Dark)
+    assert turn_system(Qt.ColorScheme.Light) == theme.DARK.surface
+    theme.current().choose(Qt.ColorScheme.Unknown)
+    assert user.window.palette().base().color().name() == theme.LIGHT.surface
 
 
 def test_a_label_that_looks_like_markup_stays_text(user):

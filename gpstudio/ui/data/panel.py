@@ -42,7 +42,7 @@ class DataPanel(QWidget):
         self.preview.verticalHeader().hide()
         self.preview.setSelectionMode(Grid.SelectionMode.NoSelection)
         self.preview.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        self.preview.setFixedHeight((_PREVIEW_ROWS + 1) * self.preview.verticalHeader().defaultSectionSize() + 14)
+        self.preview.horizontalScrollBar().rangeChanged.connect(self._fit_preview)
         self.notes = Notes(most_lines=3)
         self.prepare_button = QPushButton(theme.icon("table-edit"), "View and prepare…")
         self.prepare_button.setAccessibleName("View and prepare the table")
@@ -50,6 +50,7 @@ class DataPanel(QWidget):
 
         self._links = [link_button(choice) for choice in self.inputs.actions()]
         self.set_by_line = label("as the target line names them", "muted")
+        self.set_by_line.setMinimumHeight(self._links[0].sizeHint().height())
         self.setLayout(
             column(
                 row(column(self.name, self.size_label, spacing=0), tool_button(self.options_action)),
@@ -97,6 +98,12 @@ class DataPanel(QWidget):
         line.setAlignment(title, Qt.AlignmentFlag.AlignTop)
         return line
 
+    def _fit_preview(self) -> None:
+        """To whole rows, with or without a scroll bar under them."""
+        grid, bar = self.preview, self.preview.horizontalScrollBar()
+        rows = grid.horizontalHeader().sizeHint().height() + _PREVIEW_ROWS * grid.verticalHeader().defaultSectionSize()
+        grid.setFixedHeight(rows + 2 * grid.frameWidth() + bar.sizeHint().height() * (bar.maximum() > 0))
+
     def _review(self) -> None:
         if self.editor.table.origin:
             self.importer.review(*self.editor.table.origin)
@@ -127,5 +134,6 @@ class DataPanel(QWidget):
         held_out = int(prepared.held_out.sum()) if prepared else 0
         self.size_label.setText(size + f", {held_out:,} held out" * bool(held_out))
         self._model.show_table(prepared.table if prepared else table, prepared)
+        self._fit_preview()
         problems = [Note(self.editor.problem, warning=True)] if self.editor.problem else []
         self.notes.show_notes([*problems, *(prepared.notes if prepared else ()), *table.notes])

@@ -21,10 +21,15 @@ from gpstudio.data.table import Kind
 from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError
 from gpstudio.ui.data.editor import Editor
-from gpstudio.ui.widgets import ElidedLabel, column
+from gpstudio.ui.widgets import ElidedLabel, column, label
 
 _MOST_TICKED_AT_FIRST = 4
 _MOST_LAGS = 24
+_DIFFERENTIAL_HINT = "Each state gets an equation in terms of them all. A column that drives them is taken as measured."
+_FORECAST_HINT = (
+    "Each column to forecast gets an equation in terms of the latest rows of them all. "
+    "Tick a column as known in advance only if you will have its future values."
+)
 
 
 class TickList(QListWidget):
@@ -49,7 +54,7 @@ class TickList(QListWidget):
 class LineDialog(QDialog):
     """It shows the line that its choices make, and accepts only one that can be read."""
 
-    def __init__(self, parent: QWidget, editor: Editor, title: str) -> None:
+    def __init__(self, parent: QWidget, editor: Editor, title: str, hint: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setMinimumWidth(30 * self.fontMetrics().height())
@@ -66,7 +71,7 @@ class LineDialog(QDialog):
         self.ok.setProperty("role", "primary")
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        layout = column(self._form, self.preview, self.problem, buttons, spacing=12)
+        layout = column(label(hint, "muted", wrap=True), self._form, self.preview, self.problem, buttons, spacing=12)
         layout.setContentsMargins(16, 16, 16, 14)
         self.setLayout(layout)
         self.ok.setDefault(True)
@@ -93,7 +98,7 @@ class LineDialog(QDialog):
 
 class DifferentialDialog(LineDialog):
     def __init__(self, parent: QWidget, editor: Editor) -> None:
-        super().__init__(parent, editor, "Find differential equations")
+        super().__init__(parent, editor, "Find differential equations", _DIFFERENTIAL_HINT)
         self.time, self.order = QComboBox(), QComboBox()
         for name, text in (editor.columns(Kind.DATE) | self._numbers).items():
             self.time.addItem(text, name)
@@ -120,7 +125,7 @@ class DifferentialDialog(LineDialog):
 
 class ForecastDialog(LineDialog):
     def __init__(self, parent: QWidget, editor: Editor) -> None:
-        super().__init__(parent, editor, "Find a forecast")
+        super().__init__(parent, editor, "Find a forecast", _FORECAST_HINT)
         self.targets = self._add_list("Forecast", [rate_of(editor.recipe, editor.recipe.target).column])
         self.lags = QSpinBox(minimum=1, maximum=_MOST_LAGS, value=2)
         self.lags.setAccessibleName("Rows back")

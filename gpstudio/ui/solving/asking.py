@@ -28,7 +28,7 @@ class NewEquation(QObject):
         super().__init__(window)
         self._window, self._open_task, self._run = window, open_task, run
         self._unsolved = Equation(text="")  # typed, but then not opened for the sake of unsaved work
-        self.action = action(window, "Solve an e&quation…", self._start, "function-variant", "Ctrl+E")
+        self.action = action(window, "So&lve an equation…", self._start, "function-variant", "Ctrl+E")
 
     def _start(self) -> None:
         if equation := _ask(self._window, self._unsolved):
