@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.expression.calculus import ONE
 from gpstudio.expression.tree import Constant, Node, Variable, call, size
 from gpstudio.problem.regression import Problem
 from gpstudio.problem.spectrum import strongest_waves
@@ -22,33 +23,41 @@ def are_hints_due(generation: int) -> bool:
 
 
 def wave_hints(problem: Problem, best: Node | None, functions: Collection[str]) -> Iterator[Node]:
-    """The model with one wave after another added, each both steady and damped."""
-    wave = next((name for name in ("sin", "cos") if name in functions), None)
+    """The model with one wave after another added: steady, damped, or with a height that itself comes in waves."""
+    function = next((name for name in ("sin", "cos") if name in functions), None)
     model = best or Constant(problem.mean)
-    if wave is None or problem.framing or size(model) > _LARGEST_BASE:
+    if function is None or problem.framing or size(model) > _LARGEST_BASE:
         return
     # Among many columns, a wave most likely follows one that rises down the table, as time does.
     names = sorted(problem.names, key=lambda name: np.any(np.diff(problem.columns[name]) < 0))[:_MOST_COLUMNS]
     for _ in range(_MOST_WAVES):
         left = problem.target - problem.predicted(model)
-        peaks = (
-            (name, peak) for name in names for peak in strongest_waves(problem.columns[name], left, 1, _FEWEST_TURNS)
-        )
-        if not (found := next(((name, peak.frequency) for name, peak in peaks if peak.is_clear), None)):
+        waves = ((name, _wave(function, name, problem, left, _FEWEST_TURNS, must_be_clear=True)) for name in names)
+        name, wave = next(((name, wave) for name, wave in waves if wave), ("", None))
+        if wave is None:
             return
-        steady = _wave(wave, *found, problem.columns[found[0]], left)
-        fits = [problem.fit(call("add", model, steady), steps=15)]
+        shapes = [wave]
         if "exp" in functions:
-            decay = call(
-                "exp", call("mul", Constant(-0.1 / np.abs(problem.columns[found[0]]).max()), Variable(found[0]))
-            )
-            fits.append(problem.fit(call("add", model, call("mul", steady, decay)), steps=15))
+            rate = Constant(-0.1 / float(np.abs(problem.columns[name]).max()))
+            shapes.append(call("mul", wave, call("exp", call("mul", rate, Variable(name)))))
+        plain_count, values = len(shapes), problem.predicted(wave)
+        shares = (left - values) / root_mean_square(values) * (values / root_mean_square(values))
+        if swell := _wave(function, name, problem, shares, fewest_turns=1, must_be_clear=False):
+            shapes.append(call("mul", wave, call("add", ONE, swell)))
+        fits = [problem.fit(call("add", model, shape), steps=15) for shape in shapes]
         yield from (fit.tree for fit in fits if math.isfinite(fit.error))
-        model = min(fits, key=lambda fit: fit.error).tree
+        # A swell fits part of any second wave too, and would then spoil the search for that one.
+        model = min(fits[:plain_count], key=lambda fit: fit.error).tree
 
 
-def _wave(function: str, name: str, frequency: float, places: FloatArray, values: FloatArray) -> Node:
-    phasor = 2 * complex(np.mean(values * np.exp(-1j * frequency * places)))
+def _wave(
+    function: str, name: str, problem: Problem, values: FloatArray, fewest_turns: float, must_be_clear: bool
+) -> Node | None:
+    places = problem.columns[name]
+    peak = next(iter(strongest_waves(places, values, 1, fewest_turns)), None)
+    if peak is None or (must_be_clear and not peak.is_clear):
+        return None
+    phasor = 2 * complex(np.mean(values * np.exp(-1j * peak.frequency * places)))
     phase = float(np.angle(phasor)) + math.pi / 2 * (function == "sin")
-    angle = call("add", call("mul", Constant(frequency), Variable(name)), Constant(phase))
+    angle = call("add", call("mul", Constant(peak.frequency), Variable(name)), Constant(phase))
     return call("mul", Constant(abs(phasor)), call(function, angle))

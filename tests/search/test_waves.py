@@ -30,3 +30,8 @@ def test_a_curve_fit_finds_a_period_and_a_frequency():
     line = "y = a*exp(-k*t)*sin(2*pi*t/period + p) + b*sin(w*t)"
     values = {one.name: one.value for one in free_constants(search(asked(line, t=T, y=BEATS), 3).recommended.tree)}
     assert (abs(values["period"]), abs(values["w"])) == pytest.approx((2 * np.pi / 3.2, 3.45))
+
+
+def test_a_swelling_wave_comes_as_a_product():
+    model = search(dataset_of(3 * np.sin(1.9 * T) * (1 + 0.4 * np.cos(0.07 * T)), t=T), generations=10).recommended
+    assert model.short_formula == "3*sin(1.9*t)*(1 + 0.4*cos(0.07*t))"
