@@ -9,7 +9,7 @@ import numpy as np
 from gpstudio.arrays import FloatArray, IntArray, root_mean_square
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.losses import Loss
-from gpstudio.problem.losses import listed_error
+from gpstudio.problem.losses import is_root_mean_square, listed_error
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Observations:
         if self._loss != "squared" or self._counts is not None or self._errors is not None:
             error = listed_error(self._loss, predicted, self._observed, self._counts, self._errors)
         r2 = self._spread and 1 - (rmse / self._spread) * (rmse / self._spread)
-        loss = error * error if self._loss in ("squared", "relative", "logarithmic") else error
+        loss = error * error if is_root_mean_square(self._loss) else error
         return Metrics(rmse, float(sizes.mean()), largest, r2, error, loss)
 
 

@@ -90,6 +90,11 @@ MEASURES: dict[Loss, Measure] = {
 }
 
 
+def is_root_mean_square(loss: Loss) -> bool:
+    """Whether least squares minimises it directly."""
+    return loss in MEASURES and MEASURES[loss].approximation is None
+
+
 def listed_error(
     loss: Loss, predicted: FloatArray, observed: FloatArray, counts: FloatArray | None, errors: FloatArray | None
 ) -> float:

@@ -17,7 +17,7 @@ from gpstudio.expression.inversion import solved_for
 from gpstudio.expression.printer import format_as_typed
 from gpstudio.expression.tree import Constant, Node, Variable, call, free_constants, map_leaves, with_free_constants
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.losses import MEASURES
+from gpstudio.problem.losses import MEASURES, is_root_mean_square
 from gpstudio.problem.regression import Problem, fixed_choice
 from gpstudio.problem.templates import matched
 from gpstudio.wording import counted
@@ -65,7 +65,7 @@ class Objective:
 
     @property
     def is_least_squares(self) -> bool:
-        return self.loss != "log-loss" and MEASURES[self.loss].approximation is None
+        return is_root_mean_square(self.loss)
 
     @property
     def is_plain(self) -> bool:
@@ -156,9 +156,8 @@ class Objective:
         )
 
 
-def _fitted_rows(dataset: Dataset, with_held_out: bool) -> IntArray | slice:
-    is_reweighted = dataset.loss == "log-loss" or MEASURES[dataset.loss].approximation is not None
-    most = _MOST_REWEIGHTED_ROWS if is_reweighted else MOST_FITTED_ROWS
+def _fitted_rows(dataset: Dataset, with_held_out: bool) -> IntArray:
+    most = MOST_FITTED_ROWS if is_root_mean_square(dataset.loss) else _MOST_REWEIGHTED_ROWS
     rows = np.arange(dataset.row_count) if with_held_out else np.flatnonzero(~dataset.held_out)
     return rows[fixed_choice(len(rows), most)] if len(rows) > most else rows
 
