@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpstudio.data.holdout import Holdout
+from gpstudio.data.choices.holdout import Holdout
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.expression.parser import parse_formula

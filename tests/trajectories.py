@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from scipy.integrate import solve_ivp
 
-from gpstudio.data.lines import read_line
+from gpstudio.data.lines.reading import read_line
 from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
 from gpstudio.expression.parser import parse_formula

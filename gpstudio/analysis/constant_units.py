@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from gpstudio.arrays import FloatArray
+from gpstudio.data.columns.units import format_unit, read_unit
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.units import format_unit, read_unit
 from gpstudio.expression.dimensions import likeliest_dimensions
 from gpstudio.expression.tree import Constant, Node, Variable, free_constants, walk
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.holdout import Holdout
+from gpstudio.data.choices.holdout import Holdout
 from gpstudio.data.preparing import Prepared, prepare
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps import Formula

@@ -9,12 +9,12 @@ from gpstudio.analysis.feedback import Chain, complete_rows, definitions, histor
 from gpstudio.analysis.metrics import Metrics, measure
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.data.columns.future import MOST_ROWS_AHEAD, continued
+from gpstudio.data.columns.time_order import runs_backwards, time_column
 from gpstudio.data.dynamics import can_forecast, made_from_targets
-from gpstudio.data.future import MOST_ROWS_AHEAD, continued
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps import SECONDS_IN, Difference, ElapsedTime, Lag, MovingAverage
 from gpstudio.data.table import Column, Table
-from gpstudio.data.time_order import runs_backwards, time_column
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Constant, Variable, call, variables
 from gpstudio.kernels.evaluation import evaluate

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray, root_mean_square
+from gpstudio.data.choices.losses import Loss
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.losses import Loss
 from gpstudio.problem.losses import is_root_mean_square, listed_error
 
 

@@ -11,12 +11,12 @@ from gpstudio.analysis.integration import Integrator
 from gpstudio.analysis.metrics import Metrics, measure
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.data.columns.time_order import runs_backwards
 from gpstudio.data.dynamics import Rate, can_simulate, rate_of
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.smoothing import local_fit, reliable_derivative, stretches
 from gpstudio.data.steps import SECONDS_IN, ElapsedTime
+from gpstudio.data.steps.smoothing import local_fit, reliable_derivative, stretches
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.data.time_order import runs_backwards
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
 from gpstudio.wording import listed

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpstudio.arrays import FloatArray
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.goals import Equation
 from gpstudio.expression.equations import ReadEquation
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.evaluation import evaluate

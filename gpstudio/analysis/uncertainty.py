@@ -13,8 +13,8 @@ from gpstudio.analysis.linearising import as_least_squares, target_per_residual
 from gpstudio.analysis.noise import Method, Noise, study_noise
 from gpstudio.analysis.ranges import Fitted
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
+from gpstudio.data.columns.units import PURE
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.units import PURE
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Path, variables, walk_with_paths
 from gpstudio.kernels.evaluation import evaluate, jacobian

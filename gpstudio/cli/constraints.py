@@ -3,8 +3,8 @@
 from typing import Any
 
 from gpstudio.cli.options import Search
-from gpstudio.data.column_units import with_units
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
+from gpstudio.data.columns.assigned_units import with_units
 from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table

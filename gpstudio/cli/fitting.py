@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gpstudio.cli import whole_summary
 from gpstudio.cli.console import ProgressLine, tell
-from gpstudio.data.terms import error_name
+from gpstudio.data.choices.terms import error_name
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
 from gpstudio.project.project import Project, RunRecord

@@ -16,9 +16,9 @@ from gpstudio.data.changes import (
     without_form,
     without_inputs,
 )
-from gpstudio.data.goals import Equation
-from gpstudio.data.lines import is_line, read_marked_line
-from gpstudio.data.losses import LOSSES, Loss, Weighting
+from gpstudio.data.choices.goals import Equation
+from gpstudio.data.choices.losses import LOSSES, Loss, Weighting
+from gpstudio.data.lines.reading import is_line, read_marked_line
 from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_class_target, with_input
 from gpstudio.data.table import Kind, Table

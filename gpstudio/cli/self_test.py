@@ -13,9 +13,9 @@ import pint
 import polars as pl
 
 import gpstudio
+from gpstudio.data.choices.losses import LOSSES
 from gpstudio.data.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
-from gpstudio.data.lines import read_line
-from gpstudio.data.losses import LOSSES
+from gpstudio.data.lines.reading import read_line
 from gpstudio.data.reading import read_table, read_text
 from gpstudio.data.recipe import default_recipe
 from gpstudio.errors import InputError
@@ -28,7 +28,7 @@ from gpstudio.search.run import available_cores
 from gpstudio.search.settings import USUAL_FUNCTIONS, GPSettings, Limits, SearchSettings
 
 # What the packaged app goes without: the estimator, which is for programmers, and Dask.
-NOT_BUNDLED = ("gpstudio.estimator", "sklearn", "dask", "distributed")
+NOT_BUNDLED = ("gpstudio.estimators", "sklearn", "dask", "distributed")
 
 _A, _B = np.random.default_rng(0).uniform(1, 5, (2, 100))
 _LAW = {"a": _A, "b": _B, "y": 2.5 * _A / _B}

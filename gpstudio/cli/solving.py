@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.solving import Derived, derived_task, equation_task
 from gpstudio.data.table import Table

@@ -9,9 +9,9 @@ from gpstudio.analysis.classes import ClassScores, has_classes, judge_classes
 from gpstudio.analysis.solutions import root_value
 from gpstudio.analysis.uncertainty import ConstantEstimate, Uncertainty, estimate_uncertainty
 from gpstudio.cli.console import printable
-from gpstudio.data.goals import Equation, seeks_roots
-from gpstudio.data.lines import line_of
-from gpstudio.data.terms import error_name
+from gpstudio.data.choices.goals import Equation, seeks_roots
+from gpstudio.data.choices.terms import error_name
+from gpstudio.data.lines.writing import line_of
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.project.project import RunRecord

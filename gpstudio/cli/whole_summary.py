@@ -10,7 +10,7 @@ from gpstudio.analysis.metrics import Metrics
 from gpstudio.cli import summary
 from gpstudio.cli.console import printable
 from gpstudio.data.dynamics import can_forecast, can_simulate
-from gpstudio.data.lines import spelled
+from gpstudio.data.lines.writing import spelled
 from gpstudio.errors import InputError
 from gpstudio.project.project import RunRecord
 

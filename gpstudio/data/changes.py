@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gpstudio.data.holdout import Holdout
-from gpstudio.data.losses import Loss, Weighting
+from gpstudio.data.choices.holdout import Holdout
+from gpstudio.data.choices.losses import Loss, Weighting
 from gpstudio.data.recipe import CellEdit, Recipe, default_holdout, with_class_target
-from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.steps import AnyStep, Derivative, Formula, Indicator, Lag
+from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 

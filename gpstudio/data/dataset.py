@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
-from gpstudio.data.forms import Statement
-from gpstudio.data.goals import Goal
-from gpstudio.data.losses import Loss
+from gpstudio.data.choices.forms import Statement
+from gpstudio.data.choices.goals import Goal
+from gpstudio.data.choices.losses import Loss
 from gpstudio.data.table import Column, Note
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gpstudio.data.goals import Equation
-from gpstudio.data.holdout import Holdout
-from gpstudio.data.lines import is_line, read_line
+from gpstudio.data.choices.goals import Equation
+from gpstudio.data.choices.holdout import Holdout
+from gpstudio.data.lines.reading import is_line, read_line
 from gpstudio.data.reading import read_table
 from gpstudio.data.recipe import Recipe, default_recipe
 from gpstudio.data.solving import Derived, derived_task, equation_task

@@ -6,16 +6,16 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from gpstudio.data.forms import Asked, Form
-from gpstudio.data.goals import Goal
-from gpstudio.data.holdout import Holdout, Rule
-from gpstudio.data.losses import Loss, Weighting
-from gpstudio.data.names import new_identifier
-from gpstudio.data.step_kinds import NewColumn
+from gpstudio.data.choices.forms import Asked, Form
+from gpstudio.data.choices.goals import Goal
+from gpstudio.data.choices.holdout import Holdout, Rule
+from gpstudio.data.choices.losses import Loss, Weighting
+from gpstudio.data.columns.names import new_identifier
+from gpstudio.data.columns.time_order import direction, time_column
+from gpstudio.data.columns.units import LONGEST_UNIT
 from gpstudio.data.steps import ElapsedTime, Formula, Indicator, Step, fitting_unit
+from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.data.time_order import direction, time_column
-from gpstudio.data.units import LONGEST_UNIT
 from gpstudio.data.value import Value
 from gpstudio.errors import InputError
 

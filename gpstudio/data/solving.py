@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from gpstudio.data.goals import Equation
-from gpstudio.data.holdout import Holdout
+from gpstudio.data.choices.goals import Equation
+from gpstudio.data.choices.holdout import Holdout
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.names import distinct_labels, identifiers_for, is_identifier, split_unit
+from gpstudio.data.columns.names import distinct_labels, identifiers_for, is_identifier, split_unit
 from gpstudio.errors import InputError
 from gpstudio.wording import listed
 

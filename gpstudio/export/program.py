@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from gpstudio import __version__
-from gpstudio.data.goals import Equation
-from gpstudio.data.terms import error_name
+from gpstudio.data.choices.goals import Equation
+from gpstudio.data.choices.terms import error_name
 from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves, variables

@@ -9,8 +9,8 @@ from gpstudio.analysis.classes import has_classes, judge_classes
 from gpstudio.analysis.influence import input_importance
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import root_mean_square
-from gpstudio.data.goals import Equation, terms_for
-from gpstudio.data.terms import error_name
+from gpstudio.data.choices.goals import Equation, terms_for
+from gpstudio.data.choices.terms import error_name
 from gpstudio.export.latex import format_equation, known_columns
 from gpstudio.export.report_plots import plots
 from gpstudio.export.selection import Selection

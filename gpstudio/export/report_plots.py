@@ -7,8 +7,8 @@ from gpstudio.analysis.influence import response_curve
 from gpstudio.analysis.solutions import Drawing, answer_drawing, check_drawing
 from gpstudio.analysis.uncertainty import Uncertainty
 from gpstudio.arrays import FloatArray
-from gpstudio.data.goals import terms_for
-from gpstudio.data.terms import error_name
+from gpstudio.data.choices.goals import terms_for
+from gpstudio.data.choices.terms import error_name
 from gpstudio.export.selection import Selection
 from gpstudio.export.svg_plot import Mark, Plot
 from gpstudio.kernels.evaluation import evaluate

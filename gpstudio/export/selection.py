@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from gpstudio.data.choices.goals import seeks_roots
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.goals import seeks_roots
 from gpstudio.search.results import Model, Snapshot
 from gpstudio.search.settings import SearchSettings
 

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from gpstudio.arrays import FloatArray, root_mean_square
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import arguments_of_unknown, highest_order, substituted, unknown
 from gpstudio.expression.equations import ReadEquation, condition_points

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpstudio.arrays import FloatArray, root_mean_square
-from gpstudio.data.losses import Loss
+from gpstudio.data.choices.losses import Loss
 
 # In units of the residuals' scale. On normal noise this loses 5% of the precision of least squares.
 HUBER_THRESHOLD = 1.345

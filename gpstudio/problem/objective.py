@@ -9,8 +9,8 @@ from itertools import count
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.data.choices.losses import Loss
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.losses import Loss
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import ONE, differentiate, substituted
 from gpstudio.expression.inversion import solved_for

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.goals import Equation
 from gpstudio.expression.algebra import to_sum
 from gpstudio.expression.calculus import differentiate, unknown
 from gpstudio.expression.clumsiness import Rules

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
 from gpstudio.errors import InputError
 from gpstudio.expression.algebra import Exact, constant
 from gpstudio.expression.calculus import differentiate

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from gpstudio.data.choices.forms import Statement
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.forms import Statement
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import ZERO, substituted, unknown
 from gpstudio.expression.tree import Call, Node, Variable, call, free_constants, replaced

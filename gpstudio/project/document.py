@@ -7,7 +7,7 @@ from typing import Annotated, Any, Final, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from gpstudio.analysis.metrics import Metrics
-from gpstudio.data.names import is_identifier
+from gpstudio.data.columns.names import is_identifier
 from gpstudio.data.recipe import Recipe
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, Variable, walk

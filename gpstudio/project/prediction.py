@@ -7,7 +7,7 @@ import numpy as np
 
 from gpstudio.analysis.ranges import outside_training_range
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.preparing import prediction_columns
+from gpstudio.data.new_rows import prediction_columns
 from gpstudio.data.table import Column, Table
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate

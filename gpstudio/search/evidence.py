@@ -12,7 +12,7 @@ import numpy as np
 
 from gpstudio.analysis.description_length import description_length
 from gpstudio.arrays import root_mean_square
-from gpstudio.data.time_order import direction
+from gpstudio.data.columns.time_order import direction
 from gpstudio.expression.tree import free_constants, size, variables
 from gpstudio.kernels.evaluation import jacobian
 from gpstudio.problem.outliers import Sifted, sift

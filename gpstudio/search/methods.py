@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from gpstudio.data.choices.losses import LOSSES
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.losses import LOSSES
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import free_constants
 from gpstudio.problem.question import Question

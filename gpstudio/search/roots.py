@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from gpstudio.arrays import BoolArray
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
 from gpstudio.expression.tree import Node
 from gpstudio.problem.roots import roots_of
 from gpstudio.search.method import Batch, Method, Report

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from gpstudio.data.forms import Statement
+from gpstudio.data.choices.forms import Statement
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import free_constants
 from gpstudio.problem.equations import PosedEquation

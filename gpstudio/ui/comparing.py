@@ -1,6 +1,6 @@
 """What a run is called, and which others can be drawn beside it."""
 
-from gpstudio.data.terms import counts_errors_alike
+from gpstudio.data.choices.terms import counts_errors_alike
 from gpstudio.project.project import RunRecord
 from gpstudio.search.results import Snapshot
 from gpstudio.ui.workspace import Workspace

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
+from gpstudio.data.choices.goals import Goal
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.goals import Goal
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError

@@ -3,7 +3,7 @@ import pytest
 
 from gpstudio.analysis.forecasting import backtest, forecast
 from gpstudio.data import steps
-from gpstudio.data.holdout import Holdout
+from gpstudio.data.choices.holdout import Holdout
 from gpstudio.data.reading import read_text
 from gpstudio.errors import InputError
 from tests.trajectories import project_asking, run_with

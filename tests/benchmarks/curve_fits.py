@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
-from gpstudio.data.lines import read_line
+from gpstudio.data.lines.reading import read_line
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.reading import read_table
 from gpstudio.data.recipe import default_recipe

@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.solving import equation_task
 from gpstudio.kernels.evaluation import evaluate

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gpstudio.arrays import root_mean_square
-from gpstudio.data.smoothing import reliable_derivative
+from gpstudio.data.steps.smoothing import reliable_derivative
 from tests.trajectories import SYSTEMS
 
 

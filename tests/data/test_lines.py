@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from gpstudio.data.changes import with_loss, with_target, with_weighting, without_step
-from gpstudio.data.lines import line_of, read_line
-from gpstudio.data.losses import Weighting
+from gpstudio.data.choices.losses import Weighting
+from gpstudio.data.lines.reading import read_line
+from gpstudio.data.lines.shapes import curve
+from gpstudio.data.lines.writing import line_of
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import default_recipe
-from gpstudio.data.shapes import curve
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import FormulaError

@@ -3,11 +3,12 @@ import pytest
 
 from gpstudio.data import steps
 from gpstudio.data.changes import with_step, with_target
-from gpstudio.data.holdout import Holdout
-from gpstudio.data.preparing import build_dataset, prediction_columns, prepare
+from gpstudio.data.choices.holdout import Holdout
+from gpstudio.data.new_rows import prediction_columns
+from gpstudio.data.preparing import build_dataset, prepare
 from gpstudio.data.reading import read_text
 from gpstudio.data.recipe import CellEdit, Recipe, default_recipe, with_input
-from gpstudio.data.smoothing import local_fit
+from gpstudio.data.steps.smoothing import local_fit
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gpstudio.data.columns.names import identifiers_for, is_identifier
 from gpstudio.data.examples import EXAMPLES
-from gpstudio.data.names import identifiers_for, is_identifier
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.reading import read_text
 from gpstudio.data.table import Table

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gpstudio.data.choices.holdout import Holdout
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.holdout import Holdout
-from gpstudio.data.lines import read_line
+from gpstudio.data.lines.reading import read_line
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table

@@ -11,10 +11,10 @@ import numpy as np
 import psutil
 import pytest
 
-from gpstudio.data.goals import Equation
+from gpstudio import SymbolicRegressor
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.solving import equation_task
-from gpstudio.estimator import SymbolicRegressor
 from gpstudio.kernels.fitting import fit_trees
 from gpstudio.problem.questions import question_of
 from gpstudio.search import warm_up

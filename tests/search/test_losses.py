@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize, minimize_scalar
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
-from gpstudio.data.losses import Weighting
+from gpstudio.data.choices.losses import Weighting
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import free_constants, with_free_constants

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.examples import KOZA_SOLVING
-from gpstudio.data.goals import Equation
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import default_recipe
 from gpstudio.data.solving import derived_task, equation_task

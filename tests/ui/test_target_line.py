@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox
 from sklearn.metrics import roc_auc_score
 
 from gpstudio.analysis.edits import round_node
-from gpstudio.data.shapes import CURVES
+from gpstudio.data.lines.shapes import CURVES
 from gpstudio.expression.tree import Constant, walk, walk_with_paths
 from gpstudio.ui import editing
 from gpstudio.ui.line.bounds import BoundsDialog

@@ -5,8 +5,8 @@ from typing import get_args
 import numpy as np
 from PySide6.QtWidgets import QTabWidget
 
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
-from gpstudio.data.goals import Equation
 from gpstudio.data.steps import AnyStep
 from gpstudio.ui.data.import_dialog import ImportDialog
 from gpstudio.ui.data.step_dialog import StepDialog

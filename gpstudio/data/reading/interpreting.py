@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from gpstudio.data.names import distinct_labels
+from gpstudio.data.columns.names import distinct_labels
 from gpstudio.data.reading.columns import Conventions, read_column
 from gpstudio.data.reading.grid import EXTRA, LINE, Grid
 from gpstudio.data.reading.layout import Layout, find_layout

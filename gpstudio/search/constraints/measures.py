@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.units import dimension_of, read_unit
+from gpstudio.data.columns.units import dimension_of, read_unit
 from gpstudio.expression.dimensions import infer_dimensions
 from gpstudio.expression.tree import Constant, Node, Variable, call
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpstudio.arrays import FloatArray
+from gpstudio.data.choices.goals import seeks_roots
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.goals import seeks_roots
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import ONE
 from gpstudio.expression.functions import FUNCTIONS

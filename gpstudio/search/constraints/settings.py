@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from gpstudio.data.names import is_identifier
+from gpstudio.data.columns.names import is_identifier
 from gpstudio.data.value import Value
 from gpstudio.errors import InputError
 from gpstudio.expression.definitions import (

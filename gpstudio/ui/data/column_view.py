@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gpstudio.data.summary import Summary, summarise
+from gpstudio.data.columns.summary import Summary, summarise
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.charts import histogram, scatter
 from gpstudio.ui.data.editor import Editor

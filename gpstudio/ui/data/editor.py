@@ -8,7 +8,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from gpstudio.data.changes import with_rows_excluded, with_suitable_holdout
 from gpstudio.data.preparing import Prepared, build_dataset, prepare
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.step_kinds import NewColumn
+from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.ui.background import Background

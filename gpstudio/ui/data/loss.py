@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from gpstudio.data.changes import usual_loss, with_loss, with_weighting
-from gpstudio.data.losses import LOSSES, Weighting
+from gpstudio.data.choices.losses import LOSSES, Weighting
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.ui.data.editor import Editor

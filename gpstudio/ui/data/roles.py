@@ -6,9 +6,9 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
 
 from gpstudio.data.changes import giving_away, with_classes, with_target, without_form, without_inputs
-from gpstudio.data.column_units import column_units
-from gpstudio.data.holdout import Rule
-from gpstudio.data.lines import spelled
+from gpstudio.data.choices.holdout import Rule
+from gpstudio.data.columns.assigned_units import column_units
+from gpstudio.data.lines.writing import spelled
 from gpstudio.data.recipe import Recipe, numeric_forms, with_input
 from gpstudio.data.steps import Indicator
 from gpstudio.data.table import Kind

@@ -1,9 +1,9 @@
 """Quick ways out of a question whose answer is dull, as when a logger has recorded one quantity twice."""
 
 from gpstudio.data.changes import without_form
+from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.recipe import Recipe, with_input
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.data.time_order import time_column
 from gpstudio.expression.tree import Call, Node, Variable, variables
 
 

@@ -8,13 +8,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from gpstudio.data.changes import with_step
-from gpstudio.data.names import new_identifier
+from gpstudio.data.columns.names import new_identifier
+from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.preparing import prepare
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.step_kinds import NewColumn, OnColumn
 from gpstudio.data.steps import AnyStep, Fill
+from gpstudio.data.steps.kinds import NewColumn, OnColumn
 from gpstudio.data.table import Kind, Table
-from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.charts import scatter

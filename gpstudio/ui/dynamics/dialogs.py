@@ -13,12 +13,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.dynamics import differential_line, forecast_line, rate_of
-from gpstudio.data.lines import line_of, read_line
+from gpstudio.data.lines.reading import read_line
+from gpstudio.data.lines.writing import line_of
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps import Derivative, Lag
 from gpstudio.data.table import Kind
-from gpstudio.data.time_order import time_column
 from gpstudio.errors import InputError
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.widgets import ElidedLabel, column, label

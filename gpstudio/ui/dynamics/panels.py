@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox
 
-from gpstudio.data.future import MOST_ROWS_AHEAD
+from gpstudio.data.columns.future import MOST_ROWS_AHEAD
 from gpstudio.data.table import Table
 from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError

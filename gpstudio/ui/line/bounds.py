@@ -5,7 +5,7 @@ import math
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QLineEdit, QWidget
 
-from gpstudio.data.forms import Form, NamedConstant
+from gpstudio.data.choices.forms import Form, NamedConstant
 from gpstudio.data.recipe import Recipe
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number

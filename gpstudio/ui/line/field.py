@@ -5,9 +5,10 @@ import re
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 
-from gpstudio.data.doubts import Doubt, Slip
-from gpstudio.data.goals import Equation
-from gpstudio.data.lines import Reading, line_of, read_line
+from gpstudio.data.choices.goals import Equation
+from gpstudio.data.lines.doubts import Doubt, Slip
+from gpstudio.data.lines.reading import Reading, read_line
+from gpstudio.data.lines.writing import line_of
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError

@@ -8,11 +8,12 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gpstudio.data.changes import with_classes, without_form
+from gpstudio.data.choices.goals import Calculus, Equation
 from gpstudio.data.dynamics import without_dynamics
-from gpstudio.data.goals import Calculus, Equation
-from gpstudio.data.lines import MOST_CONSTANTS, read_line, spelled
+from gpstudio.data.lines.reading import MOST_CONSTANTS, read_line
+from gpstudio.data.lines.shapes import CURVES, curve, linear, powers
+from gpstudio.data.lines.writing import spelled
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.shapes import CURVES, curve, linear, powers
 from gpstudio.data.solving import Derived, derived_task
 from gpstudio.data.table import Kind
 from gpstudio.ui.data.shortcuts import against_time, time_to_follow

@@ -1,9 +1,9 @@
 """What kind of question the panels are showing."""
 
 from gpstudio.analysis import classes
+from gpstudio.data.choices.goals import Equation, seeks_roots
+from gpstudio.data.choices.terms import error_name
 from gpstudio.data.dynamics import can_forecast, can_simulate
-from gpstudio.data.goals import Equation, seeks_roots
-from gpstudio.data.terms import error_name
 from gpstudio.ui.workspace import Workspace
 
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QTreeWidgetItem
 
-from gpstudio.data.goals import terms_for
+from gpstudio.data.choices.goals import terms_for
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
 from gpstudio.expression.printer import format_formula

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit
 
 from gpstudio.analysis.ranges import training_ranges
-from gpstudio.data.preparing import row_inputs, row_sources
+from gpstudio.data.new_rows import row_inputs, row_sources
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar, QWidget
 
-from gpstudio.data.lines import spelled
+from gpstudio.data.lines.writing import spelled
 from gpstudio.project.project import RunRecord
 from gpstudio.ui import numbers
 from gpstudio.ui.comparing import run_name

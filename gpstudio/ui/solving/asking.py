@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.solving import equation_task
 from gpstudio.data.table import Table

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QWidget
 
-from gpstudio.data.goals import Equation
+from gpstudio.data.choices.goals import Equation
 from gpstudio.expression.equations import EquationError, ReadEquation
 from gpstudio.expression.printer import format_number
 from gpstudio.ui.line.marks import Mark, MarkedLineEdit

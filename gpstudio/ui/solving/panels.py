@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QTreeWidgetItem
 
+from gpstudio.data.choices.goals import Equation, seeks_roots, terms_for
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.goals import Equation, seeks_roots, terms_for
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Node
 from gpstudio.search.results import Model

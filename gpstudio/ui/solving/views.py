@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gpstudio.data.goals import Equation, Goal, terms_for
+from gpstudio.data.choices.goals import Equation, Goal, terms_for
 from gpstudio.search.results import Model
 from gpstudio.ui import numbers
 from gpstudio.ui.panels.kinds import has_equation, lists_roots

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.smoothing import SMALLEST_WINDOW, local_fit, reliable_derivative
-from gpstudio.data.step_kinds import AcrossRows, NewColumn, OnColumn, Stage
+from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn, Stage
+from gpstudio.data.steps.smoothing import SMALLEST_WINDOW, local_fit, reliable_derivative
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula

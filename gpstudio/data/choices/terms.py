@@ -1,8 +1,8 @@
 """What a dataset's error is called, wherever it is listed or plotted."""
 
+from gpstudio.data.choices.goals import Equation
+from gpstudio.data.choices.losses import LOSSES
 from gpstudio.data.dataset import Dataset
-from gpstudio.data.goals import Equation
-from gpstudio.data.losses import LOSSES
 from gpstudio.data.recipe import Recipe
 
 

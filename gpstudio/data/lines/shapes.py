@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from gpstudio.data.names import new_identifier
+from gpstudio.data.columns.names import new_identifier
 
 # A title, and a right side in which `x` is the input and any other name that is not called is a constant.
 CURVES = {

@@ -11,12 +11,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gpstudio.analysis import forecasting, simulation
 from gpstudio.arrays import FloatArray
-from gpstudio.data.holdout import Holdout
-from gpstudio.data.lines import read_marked_line, spelled
+from gpstudio.data.choices.holdout import Holdout
+from gpstudio.data.lines.reading import read_marked_line
+from gpstudio.data.lines.writing import spelled
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
-from gpstudio.estimator import SymbolicEstimator
+from gpstudio.estimators.base import SymbolicEstimator
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
 from gpstudio.search.results import Ending, Model

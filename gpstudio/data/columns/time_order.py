@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from gpstudio.data.names import split_unit
+from gpstudio.data.columns.names import split_unit
 from gpstudio.data.table import Column, Kind, Table
 
 _TIME_NAME = re.compile(

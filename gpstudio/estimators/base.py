@@ -1,28 +1,26 @@
-"""The search as scikit-learn estimators."""
+"""What the estimators share: their parameters, and the search for one equation."""
 
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
-from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, column_or_1d, validate_data
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import FloatArray
-from gpstudio.data.column_units import with_units
-from gpstudio.data.losses import Loss
-from gpstudio.data.preparing import build_dataset, prediction_columns, prepare
-from gpstudio.data.recipe import Recipe, with_class_target
-from gpstudio.data.samples import sample_reading, sample_table, weighted
+from gpstudio.data.choices.losses import Loss
+from gpstudio.data.columns.assigned_units import with_units
+from gpstudio.data.new_rows import prediction_columns
+from gpstudio.data.preparing import build_dataset, prepare
+from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.estimators.samples import sample_reading, sample_table, weighted
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search.results import Ending, Model
@@ -152,7 +150,7 @@ class SymbolicEstimator(BaseEstimator):
         """New rows, under the names that the model knows."""
         check_is_fitted(self, "model_")
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
-        arrays = [*inputs.T, *([] if y is None else [_one_a_row(y, "y", len(inputs))])]
+        arrays = [*inputs.T, *([] if y is None else [one_a_row(y, "y", len(inputs))])]
         return Table(
             tuple(replace(one, values=np.array(new)) for one, new in zip(self._header.columns, arrays, strict=False))
         )
@@ -184,81 +182,7 @@ class SymbolicEstimator(BaseEstimator):
         return Limits.asked_for(self.max_time, self.generations, self.stall_limit, jobs, self.cluster)
 
 
-class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
-    __doc__ = f"Finds a formula for `y`. {SymbolicEstimator.__doc__}"
-
-    def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, errors: ArrayLike | None = None
-    ) -> Self:
-        """A weight of 2 counts a row twice. `errors` are the standard deviations of the measurements of `y`."""
-        inputs, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        deviations = None if errors is None else _one_a_row(errors, "errors", len(target))
-        self._search(inputs, target, getattr(y, "name", None), _weights(sample_weight, len(target)), deviations)
-        return self
-
-    def predict(self, X: ArrayLike, model: Model | None = None, y: ArrayLike | None = None) -> FloatArray:
-        """By `model_`, or by another model of `front_`. One that holds a lag of the target needs the observed `y`.
-
-        The result is NaN where the formula is undefined, and on the first rows, which a lag has no value for.
-        """
-        return self._values(self._table(X, y), model)
-
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """R² of what the line asks for, such as D(y, t), on the rows that its lags have a value for."""
-        table, target = self._table(X, y), self._recipe.target
-        columns = self._columns(table, (target, *variables(self.model_.tree)))
-        known = np.all([~np.isnan(values) for values in columns.values()], axis=0)
-        weights = _weights(sample_weight, table.row_count)
-        predicted = evaluate(self.model_.tree, columns, table.row_count)[known]
-        return float(
-            r2_score(columns[target][known], predicted, sample_weight=None if weights is None else weights[known])
-        )
-
-
-class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
-    __doc__ = f"Finds a formula for the chance of the second of two `classes_`. {SymbolicEstimator.__doc__}"
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        inputs, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
-        check_classification_targets(labels)
-        classes, target = np.unique(labels, return_inverse=True)
-        weights = _weights(sample_weight, len(target))
-        counts = np.bincount(target, weights)
-        if len(classes) > 2:
-            raise InputError(f"Only binary classification is supported, and y holds {len(classes)} classes.")
-        if np.count_nonzero(counts) < 2:
-            raise InputError("The rows hold only one class, and two are needed.")
-        self._search(inputs, target.astype(np.float64), getattr(y, "name", None), weights, None)
-        self.classes_, self._commoner = classes, int(counts.argmax())
-        return self
-
-    def predict_proba(self, X: ArrayLike, model: Model | None = None) -> FloatArray:
-        """A column for each of `classes_`. Both are NaN where the formula is undefined."""
-        chances = self._values(self._table(X), model)
-        return np.column_stack([1 - chances, chances])
-
-    def predict(self, X: ArrayLike, model: Model | None = None) -> NDArray[Any]:
-        """The likelier class. Where the formula is undefined, it warns and gives the one that was commoner in `fit`."""
-        chances = self._values(self._table(X), model)
-        if undefined := np.count_nonzero(np.isnan(chances)):
-            message = f"The formula is undefined on {undefined:,} of the rows, which are given the commoner class."
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return np.asarray(self.classes_[np.where(np.isnan(chances), self._commoner, chances > 0.5)])
-
-    def _recipe_for(self, table: Table) -> Recipe:
-        return with_class_target(table, super()._recipe_for(table), table.identifiers[-1])
-
-    def _check_recipe(self, recipe: Recipe) -> None:
-        if not (recipe.form and recipe.form.is_logistic):
-            raise InputError("A classifier's line gives a chance, as in y = logistic(f(x0, x1)).")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-
-def _one_a_row(values: ArrayLike, name: str, rows: int) -> FloatArray:
+def one_a_row(values: ArrayLike, name: str, rows: int) -> FloatArray:
     """One number stands for the same on every row."""
     array = np.full(rows, values) if np.isscalar(values) else values
     result: FloatArray = column_or_1d(check_array(array, ensure_2d=False, dtype=np.float64, input_name=name))
@@ -267,8 +191,8 @@ def _one_a_row(values: ArrayLike, name: str, rows: int) -> FloatArray:
     return result
 
 
-def _weights(sample_weight: ArrayLike | None, rows: int) -> FloatArray | None:
-    weights = None if sample_weight is None else _one_a_row(sample_weight, "sample_weight", rows)
+def checked_weights(sample_weight: ArrayLike | None, rows: int) -> FloatArray | None:
+    weights = None if sample_weight is None else one_a_row(sample_weight, "sample_weight", rows)
     if weights is not None and not weights.any():
         raise InputError("Every sample weight is zero, so no row is left.")
     return weights

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.lines import Reading, read_marked_line
-from gpstudio.data.losses import Weighting
-from gpstudio.data.names import new_identifier, split_unit
+from gpstudio.data.choices.losses import Weighting
+from gpstudio.data.columns.names import new_identifier, split_unit
+from gpstudio.data.columns.time_order import direction
+from gpstudio.data.lines.reading import Reading, read_marked_line
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.step_kinds import AcrossRows
+from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Table
-from gpstudio.data.time_order import direction
 from gpstudio.errors import InputError
 from gpstudio.expression.target_line import read_equations
 from gpstudio.expression.tree import variables

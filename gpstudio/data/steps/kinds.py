@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.names import is_identifier, new_identifier
+from gpstudio.data.columns.names import is_identifier, new_identifier
+from gpstudio.data.columns.time_order import runs_backwards
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.data.time_order import runs_backwards
 from gpstudio.data.value import Value
 from gpstudio.errors import InputError
 from gpstudio.wording import quoted

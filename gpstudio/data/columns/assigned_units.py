@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from gpstudio.data.columns.units import LONGEST_UNIT, PURE
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.step_kinds import NewColumn
 from gpstudio.data.steps import Derivative, Difference, ElapsedTime, Indicator, Lag, MovingAverage, Smooth
+from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Kind, Table
-from gpstudio.data.units import LONGEST_UNIT, PURE
 from gpstudio.errors import InputError
 
 

@@ -1,0 +1,1 @@
+"""Between a recipe and its target line."""

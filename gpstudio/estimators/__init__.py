@@ -1,0 +1,1 @@
+"""The search as scikit-learn estimators. Users import them from `gpstudio` itself."""

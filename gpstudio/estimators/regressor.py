@@ -1,0 +1,46 @@
+"""The estimator for a target of numbers."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import validate_data
+
+from gpstudio.arrays import FloatArray
+from gpstudio.estimators.base import SymbolicEstimator, checked_weights, one_a_row
+from gpstudio.expression.tree import variables
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.search.results import Model
+
+
+class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
+    __doc__ = f"Finds a formula for `y`. {SymbolicEstimator.__doc__}"
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, errors: ArrayLike | None = None
+    ) -> Self:
+        """A weight of 2 counts a row twice. `errors` are the standard deviations of the measurements of `y`."""
+        inputs, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        deviations = None if errors is None else one_a_row(errors, "errors", len(target))
+        self._search(inputs, target, getattr(y, "name", None), checked_weights(sample_weight, len(target)), deviations)
+        return self
+
+    def predict(self, X: ArrayLike, model: Model | None = None, y: ArrayLike | None = None) -> FloatArray:
+        """By `model_`, or by another model of `front_`. One that holds a lag of the target needs the observed `y`.
+
+        The result is NaN where the formula is undefined, and on the first rows, which a lag has no value for.
+        """
+        return self._values(self._table(X, y), model)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² of what the line asks for, such as D(y, t), on the rows that its lags have a value for."""
+        table, target = self._table(X, y), self._recipe.target
+        columns = self._columns(table, (target, *variables(self.model_.tree)))
+        known = np.all([~np.isnan(values) for values in columns.values()], axis=0)
+        weights = checked_weights(sample_weight, table.row_count)
+        predicted = evaluate(self.model_.tree, columns, table.row_count)[known]
+        return float(
+            r2_score(columns[target][known], predicted, sample_weight=None if weights is None else weights[known])
+        )
