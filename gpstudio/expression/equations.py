@@ -25,6 +25,7 @@ from gpstudio.expression.tree import Constant, Node, Variable, call, variables, 
 
 MAX_ORDER = 6
 _MAX_EXPANDED_NODES = 20_000
+_MAX_NODES_ON_A_SIDE = 300_000  # over all its expansions, inner and outer
 _RANGE = re.compile(r"\s*(?P<name>[^\W\d]\w*)\s*=(?P<low>[^=]+?)\.\.(?P<high>[^=,;]+)(?:[,;]|$)")
 _OPERATORS = ("D", "integral")
 _NOT_UNKNOWN = {*RESERVED_NAMES, *_OPERATORS, *BUILT_IN, "π"}
@@ -157,6 +158,7 @@ class _Side(FormulaReader):
 
     reading: "_Reading"
     names: tuple[str, ...]  # the variables, and those of the integrals being read
+    expanded_nodes = 0
 
     def __init__(self, text: str, letters: set[str]) -> None:
         super().__init__("", None)
@@ -206,6 +208,9 @@ class _Side(FormulaReader):
 
     def limited(self, tree: Node, syntax: ast.expr) -> Node:
         nodes = list(islice(walk(tree), _MAX_EXPANDED_NODES))
+        self.expanded_nodes += len(nodes)
+        if self.expanded_nodes > _MAX_NODES_ON_A_SIDE:
+            raise self.error("Written out, the equation is too large.", syntax)
         if len(nodes) == _MAX_EXPANDED_NODES:
             raise self.error("Derivatives and integrals are nested too deeply here.", syntax)
         if highest_order(tree) > MAX_ORDER:
@@ -222,7 +227,7 @@ class _Reading:
     def residual(self, sides: list[_Side]) -> Node:
         trees = []
         for side in sides:
-            side.reading, side.names = self, self.variables
+            side.reading, side.names, side.expanded_nodes = self, self.variables, 0
             trees.append(side.read())
         residual = reduce(lambda left, right: call("sub", left, right), trees)
         if self.unknown and highest_order(residual) < 0:

@@ -14,9 +14,24 @@ from typing import NamedTuple
 from gpstudio.expression.calculus import substituted
 from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
 from gpstudio.expression.notation import DEFINED
-from gpstudio.expression.parser import FormulaError, FormulaReader, parse_formula
-from gpstudio.expression.tree import Call, Constant, Node, Path, Variable, call, map_leaves, subtree, walk, with_subtree
+from gpstudio.expression.parser import MAX_DEPTH, FormulaError, FormulaReader, parse_formula
+from gpstudio.expression.tree import (
+    Call,
+    Constant,
+    Node,
+    Path,
+    Variable,
+    call,
+    map_leaves,
+    subtree,
+    walk,
+    walk_with_paths,
+    with_subtree,
+)
 
+MOST_OPERATIONS = 1_000  # on one side, written out
+# Solving for the target puts the left side around the right, and the model must not be too deep to be saved.
+_DEEPEST_LEFT = 20
 ACROSS_ROWS = ("D", "lag")
 BUILT_INS = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), *DEFINED, "ln"})
 # The usual name of a decay constant is one of Python's own words, so it is read under another of its length.
@@ -59,7 +74,7 @@ def read_equations(line: str) -> list[TypedEquation]:
 
 
 def read_side(text: str) -> Node:
-    return _LineReader(text, {}).read()
+    return _LineReader(text, slice(0, len(text)), {}).limited(MAX_DEPTH)
 
 
 def read_number(text: str) -> float:
@@ -108,10 +123,10 @@ def in_table_functions(tree: Node) -> Node:
 def _equation(line: str, whole: slice) -> TypedEquation:
     positions: dict[Node, int] = {}
 
-    def read(part: slice, missing: str) -> Node:
+    def read(part: slice, missing: str, deepest: int = MAX_DEPTH) -> Node:
         if not line[part].strip():
             raise FormulaError(missing, part.start)
-        return _LineReader(" " * part.start + line[part], positions).read()
+        return _LineReader(line, part, positions).limited(deepest)
 
     main, *conditions = _split(line, whole.start, whole.stop, {","})
     sides = list(_split(line, main.start, main.stop, {"="}))
@@ -119,7 +134,7 @@ def _equation(line: str, whole: slice) -> TypedEquation:
         place = sides[1].stop if sides[1:] else main.stop
         raise FormulaError("The line needs one equals sign, as in y = f(x).", place)
     equation = TypedEquation(
-        read(sides[0], "The target is missing before the equals sign."),
+        read(sides[0], "The target is missing before the equals sign.", _DEEPEST_LEFT),
         read(sides[1], "A formula or f(inputs) is missing after the equals sign."),
         positions=positions,
     )
@@ -170,9 +185,24 @@ def _fixed(leaf: Constant | Variable) -> Node:
 
 
 class _LineReader(FormulaReader):
-    def __init__(self, text: str, positions: dict[Node, int]) -> None:
-        super().__init__(re.sub(rf"\b{_LAMBDA}\b", _LAMBDA_IN_DISGUISE, text), None)
-        self._text, self._positions = text, positions
+    """Reads a part of a line. Positions are those of the whole line."""
+
+    def __init__(self, line: str, part: slice, positions: dict[Node, int]) -> None:
+        super().__init__(re.sub(rf"\b{_LAMBDA}\b", _LAMBDA_IN_DISGUISE, line[part]), None)
+        self.origins = [part.start + origin for origin in self.origins]
+        self._text, self._positions = line, positions
+
+    def limited(self, deepest: int) -> Node:
+        """The limits hold with sinh and its like written out, each of which doubles what is inside it."""
+        tree, operations = self.read(), 0
+        for path, node in walk_with_paths(in_table_functions(tree)):
+            operations += isinstance(node, Call)
+            if len(path) >= deepest:
+                raise FormulaError(f"Written out, this is nested deeper than the limit of {deepest}.", self.origins[0])
+            if operations > MOST_OPERATIONS:
+                message = f"Written out, this has more than the limit of {MOST_OPERATIONS:,} operations."
+                raise FormulaError(message, self.origins[0])
+        return tree
 
     def convert(self, syntax: ast.expr, depth: int) -> Node:
         self.check_depth(syntax, depth)

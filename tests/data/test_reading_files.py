@@ -151,6 +151,16 @@ def test_parquet(tmp_path):
         read_table(path)
 
 
+def test_a_parquet_page_of_negative_length_does_not_end_the_process(tmp_path):
+    path = tmp_path / "table.parquet"
+    pl.DataFrame({"x": np.random.default_rng(0).random(40)}).write_parquet(path, compression="uncompressed")
+    forty_values, minus_53_values = b"\x2c\x15\x50", b"\x2c\x15\x69"  # in the page's header
+    assert forty_values in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(forty_values, minus_53_values, 1))
+    with pytest.raises(InputError, match="damaged"):
+        read_table(path)
+
+
 @pytest.mark.parametrize("write", [write_xlsx, write_xls, write_ods])
 def test_text_that_reads_two_ways_in_a_workbook_is_not_settled_by_its_true_numbers(tmp_path, write):
     path = tmp_path / "book"

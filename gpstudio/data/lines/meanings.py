@@ -22,11 +22,15 @@ from gpstudio.expression.target_line import (
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
 
 
+MOST_NEW_COLUMNS = 300
+
+
 class Meanings:
     """Its `recipe` gains the steps that the names call for, such as a lag or a category's column."""
 
     def __init__(self, table: Table, recipe: Recipe) -> None:
         self._original, self.recipe = table, recipe
+        self._most_steps = len(recipe.steps) + MOST_NEW_COLUMNS
         self._named = {getattr(one, key): one for key in ("label", "identifier") for one in table.columns}
         self.functions: dict[str, None] = {}
         self.doubts: dict[str, Doubt] = {}
@@ -150,7 +154,10 @@ class Meanings:
         for step in self.recipe.steps:
             if isinstance(step, kind) and all(getattr(step, name) == value for name, value in fields.items()):
                 return Variable(step.name)
-        made = kind(name=new_identifier(pattern.format(**fields), self._table.identifiers), **fields)
+        if len(self.recipe.steps) >= self._most_steps:
+            raise FormulaError(f"A line can add up to {MOST_NEW_COLUMNS} lags and derivatives.")
+        taken = {*self._original.identifiers, *(step.writes() or "" for step in self.recipe.steps)}
+        made = kind.checked(name=new_identifier(pattern.format(**fields), taken), **fields)
         self.recipe = self.recipe.changed(steps=(*self.recipe.steps, made))
         return Variable(made.name)
 

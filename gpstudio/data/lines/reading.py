@@ -120,7 +120,7 @@ class _Reader(Meanings):
             if right == unknowns[0] and isinstance(left, Variable):
                 return Asked(target=target, inputs=variables(right))
             inputs, right = variables(unknowns[0]), replaced(right, {unknowns[0]: call(unknowns[0].function)})
-        form = Form(left=format_as_typed(left), right=format_as_typed(right), constants=constants)
+        form = Form.checked(left=format_as_typed(left), right=format_as_typed(right), constants=constants)
         return Asked(target=target, inputs=tuple(dict.fromkeys(inputs)), form=form)
 
     def _place_on_the_right(self, name: str) -> int:

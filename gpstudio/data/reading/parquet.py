@@ -1,5 +1,7 @@
 """Parquet files, whose columns already have names and types."""
 
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
@@ -16,14 +18,7 @@ from gpstudio.wording import counted
 def read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
     columns: list[Column] = []
     notes: list[Note] = []
-    try:
-        source = pl.scan_parquet(path.resolve(), glob=False)
-        schema = source.collect_schema()
-        row_count = source.select(pl.len()).collect().item()
-        check_shape(row_count, len(schema))
-        frame = source.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise InputError("It is not a whole Parquet file: it may be cut short or damaged.") from None
+    frame = _decoded_safely(path.resolve())
     for done, series in enumerate(frame):
         progress(done / frame.width)
         label = "row" if series.name == "__index_level_0__" else tidy(series.name)
@@ -34,9 +29,35 @@ def read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
             columns.append(read_column(label, cells, Conventions.of(cells.to_frame(), options, None), notes))
         else:
             columns.append(_typed_column(label, series, notes))
-    if not (columns and row_count):
+    if not (columns and frame.height):
         raise InputError("It has no rows of data.")
     return Table.from_columns(columns, notes=notes)
+
+
+def _decoded_safely(path: Path) -> pl.DataFrame:
+    """Polars believes what a page says of its length, and ends the whole process if it cannot have the memory.
+
+    So another process tries first. Decoding twice is quicker than handing the columns over.
+    """
+    try:
+        with ProcessPoolExecutor(1, get_context("spawn")) as other:
+            other.submit(_try_decoding, path).result()
+    except BrokenProcessPool:
+        raise InputError("It is a damaged Parquet file, or there is not enough memory for it.") from None
+    return _decoded(path)
+
+
+def _try_decoding(path: Path) -> None:
+    _decoded(path)
+
+
+def _decoded(path: Path) -> pl.DataFrame:
+    try:
+        source = pl.scan_parquet(path, glob=False)
+        check_shape(source.select(pl.len()).collect().item(), len(source.collect_schema()))
+        return source.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise InputError("It is not a whole Parquet file: it may be cut short or damaged.") from None
 
 
 def _typed_column(label: str, series: pl.Series, notes: list[Note]) -> Column:
