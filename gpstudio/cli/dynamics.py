@@ -11,13 +11,11 @@ from gpstudio.cli.console import tell
 
 def simulate(file: options.ProjectFile, size: options.Size = None, run_number: options.RunNumber = None) -> None:
     """Run saved differential equations from the first row, and print the data and the simulation as CSV."""
-    from gpstudio.analysis import simulation
-    from gpstudio.cli.whole_summary import simulation_text
+    from gpstudio.cli.text_result import simulation_text
     from gpstudio.data.writing import write_csv
     from gpstudio.project.storage import load_project
 
-    run = load_project(file).run(run_number)
-    result = simulation.simulate(run.table, run.recipe, run.chosen(size))
+    result = load_project(file).run(run_number).simulated(size)
     write_csv(result.table, sys.stdout)
     tell(simulation_text(result))
 
@@ -30,7 +28,7 @@ def forecast(
 ) -> None:
     """Run a saved model of a column's own past beyond the end of the data, and print the forecast as CSV."""
     from gpstudio.analysis import forecasting
-    from gpstudio.cli.whole_summary import backtest_text
+    from gpstudio.cli.text_result import backtest_text
     from gpstudio.data.writing import write_csv
     from gpstudio.project.storage import load_project
 

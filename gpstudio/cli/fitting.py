@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from gpstudio.cli import whole_summary
 from gpstudio.cli.console import ProgressLine, tell
+from gpstudio.cli.json_result import as_json
+from gpstudio.cli.text_result import as_text
 from gpstudio.data.choices.terms import error_name
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
-from gpstudio.project.project import Project, RunRecord
+from gpstudio.project.project import Project, RunRecord, refusal_in
 from gpstudio.project.storage import is_project_file, load_project, save_project
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
@@ -38,7 +39,7 @@ def checked_destination(path: Path | None) -> Path | None:
     return path
 
 
-def fit(project: Project, asked: Project, destination: Path | None, as_json: bool) -> int:
+def fit(project: Project, asked: Project, destination: Path | None, is_json: bool) -> int:
     """Search with the data and settings of `asked`, print, and save into `project`. Returns the exit status."""
     if not (project.runs and asked.can_continue(project.run())):
         if project.runs:
@@ -62,10 +63,9 @@ def fit(project: Project, asked: Project, destination: Path | None, as_json: boo
                 tell(f"Saved {destination}.")
         finally:
             if is_answered:
-                print(whole_summary.as_json(run) if as_json else whole_summary.as_text(run), flush=True)
+                print(as_json(run) if is_json else as_text(run), flush=True)
     if run.last_word.ending is Ending.FAILED:
-        never_began = run.recipe.goal and not run.snapshot.generation  # the equation itself was refused
-        raise InputError(("" if never_began else "The search failed: ") + f"{run.last_word.failure}")
+        raise InputError(f"The search failed: {run.last_word.failure}")
     if not is_answered:
         tell("The search ended before it found a model.")
     return _INTERRUPTED if control.is_stopped else 0 if is_answered else 1
@@ -76,6 +76,9 @@ def _search(project: Project, run: RunRecord, control: Control, destination: Pat
     next_saves = [time.monotonic() + _SECONDS_BETWEEN_SAVES] * len(engines)
     for place, snapshot in advance_in_turn(engines, project.limits, control):
         equation = run.equations[place]
+        if refusal := refusal_in(snapshot):
+            progress.clear()
+            raise refusal
         if snapshot.ending is None:
             progress.show(snapshot, equation.recipe.target if run.others else "")
         is_due = destination is not None and time.monotonic() >= next_saves[place]

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from gpstudio.data.choices.holdout import Holdout
-from gpstudio.data.choices.losses import Loss, Weighting
+from gpstudio.data.choices.losses import Loss, Weighting, without_two_classes
 from gpstudio.data.recipe import CellEdit, Recipe, default_holdout, with_class_target
-from gpstudio.data.steps import AnyStep, Derivative, Formula, Indicator, Lag
+from gpstudio.data.steps import AnyStep, Formula, Indicator
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
@@ -58,9 +58,7 @@ def with_loss(table: Table, recipe: Recipe, loss: Loss | None) -> Recipe:
     if loss == "log-loss" and recipe.form is None:
         return with_classes(table, recipe, recipe.target)
     if loss == "log-loss" != usual_loss(table, recipe):
-        raise InputError(
-            f"Log loss needs a target of two classes, and a line such as {recipe.target} = logistic(f(x))."
-        )
+        raise without_two_classes(recipe.target)
     return recipe.changed(loss=None if loss == usual_loss(table, recipe) else loss)
 
 
@@ -127,10 +125,6 @@ def _restating(recipe: Recipe, name: str) -> set[str]:
     """A column, and those made from its value in the same row. Its past and its rate of change are news."""
     related = {name}
     for step in recipe.steps:
-        if (
-            isinstance(step, NewColumn)
-            and not isinstance(step, Lag | Derivative)
-            and related.intersection(step.reads())
-        ):
+        if isinstance(step, NewColumn) and step.restates and related.intersection(step.reads()):
             related.add(step.name)
     return related

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
-from gpstudio.data.choices.losses import LOSSES, Loss
+from gpstudio.data.choices.losses import LOSSES, Loss, without_two_classes
 from gpstudio.data.columns.assigned_units import column_units
 from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import time_column
@@ -113,9 +113,7 @@ def _checked_loss(recipe: Recipe, target: FloatArray, label: str) -> Loss:
     has_classes = bool(recipe.form and recipe.form.is_logistic and np.all((target == 0) | (target == 1)))
     loss = recipe.loss or ("log-loss" if has_classes else "squared")
     if loss == "log-loss" and not has_classes:
-        raise InputError(
-            f"Log loss needs a target of two classes, and a line such as {recipe.target} = logistic(f(x))."
-        )
+        raise without_two_classes(recipe.target)
     is_transformed = recipe.form and recipe.form.sides[0] != Variable(recipe.target)
     has_errors = recipe.weighting and recipe.weighting.kind == "errors"
     if loss in ("relative", "logarithmic", "log-loss") and (has_errors or is_transformed):

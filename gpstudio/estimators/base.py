@@ -15,6 +15,7 @@ from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import FloatArray
 from gpstudio.data.choices.losses import Loss
 from gpstudio.data.columns.assigned_units import with_units
+from gpstudio.data.lines.reading import Reading
 from gpstudio.data.new_rows import prediction_columns
 from gpstudio.data.preparing import build_dataset, prepare
 from gpstudio.data.recipe import Recipe
@@ -23,7 +24,8 @@ from gpstudio.errors import InputError
 from gpstudio.estimators.samples import sample_reading, sample_table, weighted
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.search.results import Ending, Model
+from gpstudio.project.project import refusal_in
+from gpstudio.search.results import Ending, Model, Snapshot
 from gpstudio.search.run import Run, available_cores
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 
@@ -121,18 +123,13 @@ class SymbolicEstimator(BaseEstimator):
         table = sample_table(inputs, getattr(self, "feature_names_in_", None), target, name, self.target)
         recipe = self._recipe_for(table)
         if self.target is not None:
-            reading = sample_reading(table, recipe, self.target)
-            recipe = reading.recipe
-            for doubt in reading.doubts:
-                warnings.warn(doubt.message, UserWarning, stacklevel=3)
+            recipe = questioned(sample_reading(table, recipe, self.target), stacklevel=4)
         recipe = self._with_units(table, recipe.changed(loss=self.loss))
         self._check_recipe(recipe)
         dataset = build_dataset(*weighted(table, recipe, weights, errors))
         snapshot = Run(dataset, settings).finish(limits)
-        if snapshot.recommended is None:
-            raise RuntimeError(f"The search found no model. {snapshot.failure or 'Give it more time.'}")
-        if snapshot.ending is Ending.FAILED:
-            warnings.warn(f"The search ended early. {snapshot.failure}", RuntimeWarning, stacklevel=3)
+        check_ending(snapshot, snapshot.recommended is not None, stacklevel=4)
+        assert snapshot.recommended
         self._recipe = recipe
         self._header = Table(tuple(replace(column, values=np.empty(0)) for column in table.columns))
         self.identifiers_ = list(table.identifiers[:-1])
@@ -180,6 +177,22 @@ class SymbolicEstimator(BaseEstimator):
         if isinstance(jobs, Integral) and jobs < 0:
             jobs = max(available_cores() + 1 + jobs, 1)
         return Limits.asked_for(self.max_time, self.generations, self.stall_limit, jobs, self.cluster)
+
+
+def questioned(reading: Reading, stacklevel: int) -> Recipe:
+    """The line's recipe, after a warning for each name that looks like a slip."""
+    for doubt in reading.doubts:
+        warnings.warn(doubt.message, UserWarning, stacklevel=stacklevel)
+    return reading.recipe
+
+
+def check_ending(snapshot: Snapshot, has_models: bool, stacklevel: int) -> None:
+    if not has_models:
+        raise refusal_in(snapshot) or RuntimeError(
+            f"The search found no model. {snapshot.failure or 'Give it more time.'}"
+        )
+    if snapshot.ending is Ending.FAILED:
+        warnings.warn(f"The search ended early. {snapshot.failure}", RuntimeWarning, stacklevel=stacklevel)
 
 
 def one_a_row(values: ArrayLike, name: str, rows: int) -> FloatArray:

@@ -1,6 +1,5 @@
 """The search for a system of equations, or for a forecast, as a scikit-learn estimator."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
@@ -17,10 +16,10 @@ from gpstudio.data.lines.writing import spelled
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
-from gpstudio.estimators.base import SymbolicEstimator
+from gpstudio.estimators.base import SymbolicEstimator, check_ending, questioned
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
-from gpstudio.search.results import Ending, Model
+from gpstudio.search.results import Model
 
 
 class SymbolicSystem(SymbolicEstimator):
@@ -43,15 +42,10 @@ class SymbolicSystem(SymbolicEstimator):
         values = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         table = Table.from_arrays(values.T, getattr(self, "feature_names_in_", None))
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
-        for doubt in reading.doubts:
-            warnings.warn(doubt.message, UserWarning, stacklevel=2)
-        recipe = self._with_units(table, reading.recipe.changed(holdout=Holdout(), loss=self.loss))
+        recipe = self._with_units(table, questioned(reading, stacklevel=3).changed(holdout=Holdout(), loss=self.loss))
         run = Project(table, recipe, self._settings()).new_run()
         run.finish(self._limits())
-        if not all(equation.models for equation in run.equations):
-            raise RuntimeError(f"The search found no model. {run.last_word.failure or 'Give it more time.'}")
-        if run.last_word.ending is Ending.FAILED:
-            warnings.warn(f"The search ended early. {run.last_word.failure}", RuntimeWarning, stacklevel=2)
+        check_ending(run.last_word, all(equation.models for equation in run.equations), stacklevel=3)
         self._run, snapshots = run, [equation.snapshot for equation in run.equations]
         self.identifiers_ = list(table.identifiers)
         self.targets_ = [spelled(run.recipe, equation.recipe.target) for equation in run.equations]

@@ -1,7 +1,6 @@
 """An Excel workbook whose predictions are live formulas over the data and a sheet of constants."""
 
 import io
-import math
 from dataclasses import dataclass, field
 
 from xlsxwriter import Workbook
@@ -12,6 +11,7 @@ from gpstudio.export.guards import with_plain_powers
 from gpstudio.export.infix import ARITHMETIC, Dialect, power_like
 from gpstudio.export.program import describe, heading
 from gpstudio.export.selection import Selection
+from gpstudio.export.sheet_rows import Cells, filled_down
 from gpstudio.expression.tree import Call, Constant, Node, Variable, size
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search.results import Model
@@ -42,7 +42,7 @@ _DIALECT = Dialect(
 )
 _REPEATS_ARGUMENTS = {"pow", "cbrt", "logistic", "pdiv", "rlog"}
 _MOST_NODES_IN_A_CELL = 20  # keeps each formula readable, and far inside Excel's limits on nesting and length
-_ROW = "#"  # stands for the row's number in a formula
+_ROW = 2  # formulas are written for the first row below the titles
 
 
 class _Exact(float):
@@ -50,12 +50,6 @@ class _Exact(float):
 
     def __format__(self, specification: str) -> str:
         return repr(float(self)).upper()
-
-
-class _DataSheet(Worksheet):
-    def _prepare_formula(self, formula: str, expand_future_functions: bool = False) -> str:
-        """XlsxWriter would search every cell for Excel's newer functions, of which the formulas use none."""
-        return formula.removeprefix("=")
 
 
 @dataclass(frozen=True)
@@ -103,24 +97,27 @@ class _Layout:
 
 
 def _formula(tree: Node) -> str:
-    return "=" + _DIALECT.write(with_plain_powers(tree))
+    return _DIALECT.write(with_plain_powers(tree))
 
 
 def render(selection: Selection) -> bytes:
     """Each further equation of a system has its own pair of sheets."""
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as workbook:
-        for number, equation in enumerate(selection.equations, 1):
+        bodies = dict(
             _add_sheets(workbook, equation, f"_{number}" if number > 1 else "")
-    return content.getvalue()
+            for number, equation in enumerate(selection.equations, 1)
+        )
+    return filled_down(content, bodies)
 
 
-def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
+def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> tuple[int, list[Cells]]:
+    """Returns the place of the data's sheet, and the columns that belong below its titles."""
     dataset, models = selection.dataset, selection.exported
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
     names = [*dataset.inputs] if dataset.goal else [*dataset.inputs, dataset.target]
-    data, notes = workbook.add_worksheet(f"Data{suffix}", _DataSheet), workbook.add_worksheet(f"Model{suffix}")
+    data, notes = workbook.add_worksheet(f"Data{suffix}"), workbook.add_worksheet(f"Model{suffix}")
     layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
     for line in heading("an error value"):
         layout.note(line)
@@ -135,12 +132,8 @@ def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
         data.set_column(column, column, min(max(len(title) + 2, 13), 40))
     data.freeze_panes(1, 0)
     inputs = {name: dataset.columns[name][:rows] for name in names}
-    for column, name in enumerate(names):
-        data.write_column(1, column, list(map(_Exact, inputs[name])))
-    for column, computed in enumerate(predictions + layout.steps, len(names)):
-        for row, value in enumerate(evaluate(computed.tree, inputs, rows).tolist(), 1):
-            shown = "#NUM!" if math.isnan(value) else value
-            data.write_formula(row, column, computed.formula.replace(_ROW, str(row + 1)), None, shown)
+    computed = (Cells(evaluate(one.tree, inputs, rows), one.formula) for one in predictions + layout.steps)
+    return data.index, [*map(Cells, inputs.values()), *computed]
 
 
 def _describe_and_place(model: Model, selection: Selection, layout: _Layout) -> _FormulaColumn:

@@ -21,6 +21,7 @@ from gpstudio.search.turns import advance_in_turn
 from gpstudio.wording import counted
 
 if TYPE_CHECKING:
+    from gpstudio.analysis.simulation import Simulation
     from gpstudio.search.run import Run
 
 
@@ -89,8 +90,15 @@ class RunRecord:
         """Search on every equation until a limit is met, and keep the results."""
         engines = [equation.engine() for equation in self.equations]
         for place, snapshot in advance_in_turn(engines, limits, Control()):
+            if refusal := refusal_in(snapshot):
+                raise refusal
             if snapshot.ending:
                 self.equations[place].snapshot, self.equations[place].state = snapshot, engines[place].state()
+
+    def simulated(self, sizes: Sequence[int] | None = None) -> "Simulation":
+        from gpstudio.analysis.simulation import simulate  # SciPy's integrators are slow to import
+
+        return simulate(self.table, self.recipe, self.chosen(sizes))
 
     def selection(self, chosen: Model | None = None, everything: bool = False) -> Selection:
         """What an exporter needs, for one model (by default the recommended one) or for all of them."""
@@ -107,6 +115,12 @@ class RunRecord:
         duplicate = copy(self)
         duplicate.others = tuple(map(copy, self.others))
         return duplicate
+
+
+def refusal_in(snapshot: Snapshot) -> InputError | None:
+    """A search that fails before its first generation was never possible, so its question is what needs changing."""
+    is_refused = snapshot.ending is Ending.FAILED and not snapshot.generation
+    return InputError(snapshot.failure) if is_refused else None
 
 
 def regrouped(equations: Iterable[RunRecord]) -> list[RunRecord]:

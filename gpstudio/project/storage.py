@@ -169,7 +169,7 @@ def _restored(archive: ZipFile, document: Document) -> Project:
     for number, stored in enumerate(document.runs, 1):
         own_models = tuple(model.restored() for model in stored.own_models)
         run = RunRecord(tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models)
-        if any(not set(variables(model.tree)) <= set(run.recipe.inputs) for model in run.models):
+        if any(not set(variables(model.tree)) <= {*run.recipe.inputs, *run.recipe.used_inputs} for model in run.models):
             raise ValueError("a model uses a column that is not an input")
         if stored.state_arrays is not None:
             names = dict.fromkeys(stored.state_arrays)

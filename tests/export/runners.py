@@ -12,16 +12,25 @@ from gpstudio.export.formats import FORMATS
 from gpstudio.expression.tree import variables
 
 
+def exported(selection):
+    """Each exported model with its dataset, equation by equation."""
+    return [(model, equation.dataset) for equation in selection.equations for model in equation.exported]
+
+
+def input_columns(selection):
+    return [(one.dataset, name) for one in selection.equations for name in one.dataset.inputs]
+
+
 def calls(selection, text, pattern):
-    """Each function's name as it stands in the text, with the positions of the inputs that it takes."""
-    inputs = selection.dataset.inputs
+    """Each function's name as it stands in the text, the places of its `input_columns`, and those that it uses."""
     names = re.findall(pattern, text, re.MULTILINE)
-    for name, model in zip(names, selection.exported, strict=True):
-        yield name, [place for place, column in enumerate(inputs) if column in variables(model.tree)]
+    for name, (model, dataset) in zip(names, exported(selection), strict=True):
+        own = {place: column for place, (one, column) in enumerate(input_columns(selection)) if one is dataset}
+        yield name, list(own), [place for place, column in own.items() if column in variables(model.tree)]
 
 
 def input_texts(selection):
-    return [list(map(repr, selection.dataset.columns[name].tolist())) for name in selection.dataset.inputs]
+    return [list(map(repr, dataset.columns[name].tolist())) for dataset, name in input_columns(selection)]
 
 
 def output_of(command, folder):
@@ -31,18 +40,19 @@ def output_of(command, folder):
 
 
 def numbers(text, selection):
-    return np.array(text.split(), dtype=float).reshape(len(selection.exported), selection.dataset.row_count)
+    ends = np.cumsum([dataset.row_count for _, dataset in exported(selection)])
+    return np.split(np.array(text.split(), dtype=float), ends[:-1])
 
 
 def run_python(selection, folder, program):
-    text, namespace, dataset = FORMATS["python"].text(selection), {}, selection.dataset
+    text, namespace, columns = FORMATS["python"].text(selection), {}, input_columns(selection)
     exec(text, namespace)
-    return np.array(
-        [
-            namespace[name](**{dataset.inputs[i]: dataset.columns[dataset.inputs[i]] for i in used or [0]})
-            for name, used in calls(selection, text, r"^def (predict\w*)")
-        ]
-    )
+    return [
+        namespace[name](
+            **{column: dataset.columns[column] for dataset, column in (columns[i] for i in used or own[:1])}
+        )
+        for name, own, used in calls(selection, text, r"^def (predict\w*)")
+    ]
 
 
 def run_lisp(selection, folder, program):
@@ -51,9 +61,9 @@ def run_lisp(selection, folder, program):
     lines = ['(load "model.lisp" :external-format :utf-8)', "(setf *read-default-float-format* 'double-float)"]
     lines += [f"(defvar *c{i}* '({' '.join(column)}))" for i, column in enumerate(input_texts(selection))]
     lines.append('(defun show (v) (check-type v (or null double-float)) (format t "~a " (or v "nan")))')
-    for name, used in calls(selection, text, r"^\(defun (predict\w*)"):
+    for name, own, used in calls(selection, text, r"^\(defun (predict\w*)"):
         function = f"#'{name}" if used else f"(lambda (row) (declare (ignore row)) ({name}))"
-        lines.append(f"(mapc #'show (mapcar {function} {' '.join(f'*c{i}*' for i in used or [0])}))")
+        lines.append(f"(mapc #'show (mapcar {function} {' '.join(f'*c{i}*' for i in used or own[:1])}))")
     (folder / "main.lisp").write_text("\n".join(lines))
     return numbers(output_of([sbcl, "--script", "main.lisp"], folder), selection)
 
@@ -64,9 +74,10 @@ def run_c(selection, folder, program):
     lines = ['#include "model.c"', "#include <stdio.h>"]
     lines += [f"double c{i}[] = {{{', '.join(column)}}};" for i, column in enumerate(input_texts(selection))]
     lines.append("int main(void) {")
-    for name, used in calls(selection, text, r"^double (predict\w*)"):
+    for name, own, used in calls(selection, text, r"^double (predict\w*)"):
         value = f"{name}({', '.join(f'c{i}[row]' for i in used)})"
-        lines.append(f'for (int row = 0; row < {selection.dataset.row_count}; row++) printf("%.17g ", {value});')
+        rows = input_columns(selection)[own[0]][0].row_count
+        lines.append(f'for (int row = 0; row < {rows}; row++) printf("%.17g ", {value});')
     (folder / "main.c").write_text("\n".join([*lines, "}"]))
     output_of([gcc, "-std=gnu99", "-Wall", "-Wextra", "-pedantic", "-Werror", "main.c", "-lm", "-o", "main"], folder)
     return numbers(output_of([folder / "main"], folder), selection)
@@ -74,14 +85,15 @@ def run_c(selection, folder, program):
 
 def run_matlab(selection, folder, program):
     octave, text = program("octave-cli"), FORMATS["matlab"].text(selection)
-    file, prefix = ("models", "m.") if selection.everything else ("predict", "")
+    are_several = len(exported(selection)) > 1
+    file, prefix = ("models", "m.") if are_several else ("predict", "")
     (folder / f"{file}.m").write_text(text, encoding="utf-8")
     # Syntax that MATLAB lacks is an error.
     lines = ["warning('error', 'Octave:language-extension');", f"nargin('{file}');"]
-    lines += ["warning('off', 'Octave:language-extension');", "m = models();" if selection.everything else ""]
+    lines += ["warning('off', 'Octave:language-extension');", "m = models();" if are_several else ""]
     lines += [f"c{i} = [{'; '.join(column)}];" for i, column in enumerate(input_texts(selection))]
-    for name, used in calls(selection, text, r"^function prediction = (\w+)"):
-        value = f"{prefix}{name}({', '.join(f'c{i}' for i in used or [0])})"
+    for name, own, used in calls(selection, text, r"^function prediction = (\w+)"):
+        value = f"{prefix}{name}({', '.join(f'c{i}' for i in used or own[:1])})"
         lines.append(f"v = {value}; assert(isreal(v)); fprintf('%.17g ', v);")
     (folder / "main.m").write_text("\n".join(lines))
     return numbers(output_of([octave, "--norc", "--no-history", "main.m"], folder), selection)
@@ -92,8 +104,8 @@ def run_r(selection, folder, program):
     (folder / "model.R").write_text(text, encoding="utf-8")
     lines = ["options(warn = 2)", 'source("model.R")']
     lines += [f"c{i} <- c({', '.join(column)})" for i, column in enumerate(input_texts(selection))]
-    for name, used in calls(selection, text, r"^(predict\w*) <-"):
-        lines.append(f'cat(sprintf("%.17g", {name}({", ".join(f"c{i}" for i in used or [0])})), "")')
+    for name, own, used in calls(selection, text, r"^(predict\w*) <-"):
+        lines.append(f'cat(sprintf("%.17g", {name}({", ".join(f"c{i}" for i in used or own[:1])})), "")')
     (folder / "main.R").write_text("\n".join(lines))
     return numbers(output_of([rscript, "--vanilla", "main.R"], folder), selection)
 
@@ -101,16 +113,23 @@ def run_r(selection, folder, program):
 def run_excel(selection, folder, program):
     soffice = program("soffice")
     with (
-        zipfile.ZipFile(io.BytesIO(FORMATS["excel"].render(selection))) as exported,
+        zipfile.ZipFile(io.BytesIO(FORMATS["excel"].render(selection))) as workbook,
         zipfile.ZipFile(folder / "model.xlsx", "w") as stripped,
     ):
         # With the stored results taken out, every value must come from a formula.
-        for name in exported.namelist():
-            stripped.writestr(name, re.sub(rb'( t="\w+")?>(<f>[^<]*</f>)<v>[^<]*</v>', rb">\2", exported.read(name)))
+        for name in workbook.namelist():
+            content = re.sub(rb'( t="\w+")?>(<f [^>]*(?:/>|>[^<]*</f>))<v>[^<]*</v>', rb">\2", workbook.read(name))
+            assert not re.search(rb'(</f>|si="\d+"/>)<v>', content)
+            stripped.writestr(name, content)
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    as_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false"
+    as_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,-1"
     output_of([soffice, profile, "--headless", "--convert-to", as_csv, "model.xlsx"], folder)
-    with (folder / "model.csv").open(encoding="utf-8", newline="") as file:
+    sheets = ["Data", *(f"Data_{number}" for number in range(2, len(selection.equations) + 1))]
+    return [column for sheet in sheets for column in predictions_in(folder / f"model-{sheet}.csv")]
+
+
+def predictions_in(path):
+    with path.open(encoding="utf-8", newline="") as file:
         titles, *rows = csv.reader(file)
     wanted = [place for place, title in enumerate(titles) if title.startswith("predicted ")]
     return np.array([[np.nan if row[p].startswith(("#", "Err")) else float(row[p]) for row in rows] for p in wanted])

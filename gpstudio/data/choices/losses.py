@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from gpstudio.data.value import Value
+from gpstudio.errors import InputError
 
 Loss = Literal["squared", "absolute", "huber", "relative", "logarithmic", "worst-case", "log-loss"]
 
@@ -22,6 +23,10 @@ LOSSES: dict[Loss, LossWords] = {
     "worst-case": LossWords("Worst-case error", "Largest error", "Only the largest error counts."),
     "log-loss": LossWords("Log loss", "Log loss", "For two classes: the formula gives the chance of one."),
 }
+
+
+def without_two_classes(target: str) -> InputError:
+    return InputError(f"Log loss needs a target of two classes, and a line such as {target} = logistic(f(x)).")
 
 
 class Weighting(Value):

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from gpstudio.data.columns.units import LONGEST_UNIT, PURE
+from gpstudio.data.columns.units import LONGEST_UNIT
 from gpstudio.data.recipe import Recipe
-from gpstudio.data.steps import Derivative, Difference, ElapsedTime, Indicator, Lag, MovingAverage, Smooth
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
@@ -16,7 +15,7 @@ def column_units(table: Table, recipe: Recipe) -> dict[str, str]:
     units = {column.identifier: column.unit for column in table.columns if column.kind is Kind.NUMBER} | typed
     for step in recipe.steps:
         if isinstance(step, NewColumn) and step.name not in typed:
-            units[step.name] = _made_by(step, units)
+            units[step.name] = step.result_unit(units)
     return {name: unit for name, unit in units.items() if unit}
 
 
@@ -28,20 +27,3 @@ def with_units(table: Table, recipe: Recipe, units: Mapping[str, str]) -> Recipe
             raise InputError(f"The unit of {name} must be text of at most {LONGEST_UNIT} characters, such as m/s.")
         typed[table.find(name).identifier] = " ".join(unit.split())
     return recipe.changed(units=tuple(sorted((name, unit) for name, unit in typed.items() if unit)))
-
-
-def _made_by(step: NewColumn, units: Mapping[str, str]) -> str:
-    match step:
-        case Lag() | Difference() | MovingAverage() | Smooth():
-            return units.get(step.column, "")
-        case Derivative() if (own := units.get(step.column)) and (by := units.get(step.against or "")):
-            return f"{_bracketed(own)}/{_bracketed(by)}" + (f"^{step.order}" if step.order > 1 else "")
-        case ElapsedTime():
-            return step.unit
-        case Indicator():
-            return PURE
-    return ""
-
-
-def _bracketed(unit: str) -> str:
-    return unit if unit.isalpha() else PURE if unit == "-" else f"({unit})"

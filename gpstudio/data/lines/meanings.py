@@ -21,7 +21,6 @@ from gpstudio.expression.target_line import (
 )
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
 
-
 MOST_NEW_COLUMNS = 300
 
 

@@ -4,7 +4,7 @@ To add a step, write its class here and name it in `AnyStep`.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn, Stage
+from gpstudio.data.columns.units import PURE
+from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn, Series, Stage
 from gpstudio.data.steps.smoothing import SMALLEST_WINDOW, local_fit, reliable_derivative
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
@@ -60,11 +61,12 @@ class Formula(NewColumn):
         return f"{self.name} = {self.formula}"
 
 
-class Lag(AcrossRows, NewColumn):
+class Lag(Series):
     """A column's value some rows earlier."""
 
     title = "Lag"
     name_pattern = "{column}_lag{rows}"
+    restates = False
     step: Literal["lag"] = "lag"
     rows: int = Field(1, ge=1, le=1_000_000, title="Rows back")
 
@@ -75,7 +77,7 @@ class Lag(AcrossRows, NewColumn):
         return f"{self.name} = {self.column}, {counted(self.rows, 'row')} earlier"
 
 
-class Difference(AcrossRows, NewColumn):
+class Difference(Series):
     """A column's change since some rows earlier."""
 
     title = "Difference"
@@ -90,7 +92,7 @@ class Difference(AcrossRows, NewColumn):
         return f"{self.name} = change in {self.column} over {counted(self.rows, 'row')}"
 
 
-class MovingAverage(AcrossRows, NewColumn):
+class MovingAverage(Series):
     """The mean of a column's known values over the latest rows. It never looks ahead."""
 
     title = "Moving average"
@@ -108,7 +110,7 @@ class MovingAverage(AcrossRows, NewColumn):
         return f"{self.name} = mean of {self.column} over {counted(self.rows, 'row')}"
 
 
-class _LocalFit(AcrossRows, NewColumn):
+class _LocalFit(Series):
     against: str | None = Field(None, title="Against")  # None is the row number
     window: int | None = Field(None, ge=SMALLEST_WINDOW, le=1_000_000, title="Rows in each fit")
 
@@ -150,6 +152,7 @@ class Derivative(_LocalFit):
 
     title = "Derivative"
     name_pattern = "d{column}"
+    restates = False
     step: Literal["derivative"] = "derivative"
     order: int = Field(1, ge=1, le=2, title="Order")
 
@@ -159,6 +162,12 @@ class Derivative(_LocalFit):
 
     def added(self, stage: Stage, values: FloatArray) -> Stage:
         return replace(super().added(stage, values[0]), errors={**stage.errors, self.name: values[1]})
+
+    def result_unit(self, units: Mapping[str, str]) -> str:
+        own, by = units.get(self.column), units.get(self.against or "")
+        return (
+            f"{_bracketed(own)}/{_bracketed(by)}" + (f"^{self.order}" if self.order > 1 else "") if own and by else ""
+        )
 
     def describe(self, table: Table) -> str:
         which = "derivative" if self.order == 1 else "second derivative"
@@ -179,6 +188,9 @@ class Indicator(OnColumn, NewColumn):
         column = self.source(stage)
         return np.where(np.isnan(column.values), np.nan, _is_spelled(column, self.category))
 
+    def result_unit(self, units: Mapping[str, str]) -> str:
+        return PURE
+
     def describe(self, table: Table) -> str:
         return f"{self.name} = 1 where {self.column} is {quoted(self.category)}"
 
@@ -195,6 +207,9 @@ class ElapsedTime(OnColumn, NewColumn):
 
     def values(self, stage: Stage) -> FloatArray:
         return (self.source(stage).values - self.origin) / SECONDS_IN[self.unit]
+
+    def result_unit(self, units: Mapping[str, str]) -> str:
+        return self.unit
 
     def label(self, stage: Stage) -> str:
         return f"{self.unit} since {self.source(stage).spell(self.origin)}"
@@ -271,6 +286,10 @@ Step = Annotated[AnyStep, Field(discriminator="step")]
 
 def _shifted(values: FloatArray, rows: int) -> FloatArray:
     return np.concatenate([np.full(min(rows, len(values)), np.nan), values[:-rows]])
+
+
+def _bracketed(unit: str) -> str:
+    return unit if unit.isalpha() else PURE if unit == "-" else f"({unit})"
 
 
 def _is_spelled(column: Column, text: str) -> BoolArray:

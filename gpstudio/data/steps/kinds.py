@@ -54,6 +54,7 @@ class BaseStep(Value):
 
 class NewColumn(BaseStep):
     name_pattern: ClassVar[str] = "new"  # of the name that is suggested, from the step's other fields
+    restates: ClassVar[bool] = True  # whether it would give away a target that it is made from
     name: str = Field(title="Name")
 
     @field_validator("name")
@@ -68,6 +69,10 @@ class NewColumn(BaseStep):
 
     def label(self, stage: Stage) -> str:
         return self.name
+
+    def result_unit(self, units: Mapping[str, str]) -> str:
+        """From those of the earlier columns. It is empty if it is unknown."""
+        return ""
 
     def writes(self) -> str:
         return self.name
@@ -108,3 +113,10 @@ class AcrossRows(OnColumn):
 
         training = seeing(stage.kept & ~stage.held_out)
         return np.where(stage.held_out, seeing(stage.kept), training) if stage.held_out.any() else training
+
+
+class Series(AcrossRows, NewColumn):
+    """A new column from another's neighbouring rows, by default in the same unit."""
+
+    def result_unit(self, units: Mapping[str, str]) -> str:
+        return units.get(self.column, "")

@@ -1,0 +1,146 @@
+"""The result of `gpstudio fit` or `solve`, for a program."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from gpstudio.analysis.classes import ClassScores, has_classes, judge_classes
+from gpstudio.analysis.forecasting import Backtest, Comparison, backtest
+from gpstudio.analysis.solutions import root_value
+from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
+from gpstudio.data.choices.goals import Equation, seeks_roots
+from gpstudio.data.choices.terms import error_name
+from gpstudio.data.dynamics import can_forecast, can_simulate
+from gpstudio.data.lines.writing import line_of
+from gpstudio.errors import InputError
+from gpstudio.expression.printer import format_formula
+from gpstudio.expression.target_line import constant_names, with_constant_names
+from gpstudio.project.project import RunRecord
+from gpstudio.search.results import Model
+
+if TYPE_CHECKING:
+    from gpstudio.analysis.simulation import Simulation
+
+
+def as_json(run: RunRecord) -> str:
+    """The first equation's keys stand at the top."""
+    equations = [_equation(equation) for equation in run.equations]
+    result = equations[0] | ({"equations": equations} if run.others else {})
+    try:
+        if can_simulate(run.recipe):
+            result["simulation"] = _simulation_values(run.simulated())
+        elif can_forecast(run.recipe):
+            result["forecast"] = _backtest_values(backtest(run.table, run.recipe, run.chosen()))
+    except InputError as error:
+        result["notes"] = [*result["notes"], str(error)]
+    return json.dumps(_strict(result), allow_nan=False)
+
+
+def _equation(run: RunRecord) -> dict[str, Any]:
+    snapshot, dataset, chosen = run.snapshot, run.dataset, run.model() if run.models else None
+    recommended = chosen and _model(chosen, run, is_chosen=True)
+    columns = {column.label: column.identifier for column in run.table.columns}
+    result = {
+        "rows": dataset.row_count,
+        "held_out_rows": int(dataset.held_out.sum()),
+        "columns": columns | {label: identifier for identifier, label in dataset.labels.items()},
+        "target": dataset.target,
+        "inputs": dataset.inputs,
+        "line": None if dataset.goal else line_of(run.recipe),
+        "units": dict(dataset.units),
+        "loss_name": dataset.loss,
+        "error_name": error_name(dataset),
+        "model": recommended,
+        "reason": snapshot.reason,
+        "front": [recommended if model == chosen else _model(model, run) for model in snapshot.front],
+        "ending": snapshot.ending and snapshot.ending.name.lower(),
+        "generation": snapshot.generation,
+        "elapsed": snapshot.elapsed,
+        "seed": run.settings.seed,
+        "notes": [str(note) for note in (*run.table.notes, *dataset.notes)],
+    }
+    return result | _verdict(run, chosen)
+
+
+def _verdict(run: RunRecord, chosen: Model | None) -> dict[str, Any]:
+    if not isinstance(run.recipe.goal, Equation):
+        return {}
+    snapshot = run.snapshot
+    verdict: dict[str, Any] = {"exact": bool(snapshot.is_exact), "residual": chosen and chosen.largest_residual}
+    if seeks_roots(run.recipe.goal):
+        roots = snapshot.front if run.settings.method == "auto" else [run.model()] if snapshot.is_exact else []
+        verdict["roots"] = [root_value(root.tree) for root in roots]
+    return verdict
+
+
+def _model(model: Model, run: RunRecord, is_chosen: bool = False) -> dict[str, Any]:
+    dataset = run.dataset
+    result: dict[str, Any] = {
+        "formula": model.formula,
+        "complexity": model.complexity,
+        "loss": model.loss,
+        "training": asdict(model.training),
+        "held_out": model.held_out and asdict(model.held_out),
+        "flaw": model.flaw,
+    }
+    if constant_names(model.tree):
+        result["by_name"] = format_formula(with_constant_names(model.tree))
+    if model.simplified:
+        result["simplified"] = format_formula(model.simplified)
+    if is_chosen or constant_names(model.tree):
+        result |= _constants(estimate_uncertainty(model, dataset, run.settings.constraints.named_units))
+    if has_classes(dataset):
+        for rows, scores in zip(("training", "held_out"), judge_classes(model, dataset), strict=True):
+            if scores:
+                result[rows] |= _classes(scores, with_curve=is_chosen)
+    return result
+
+
+def _classes(scores: ClassScores, with_curve: bool) -> dict[str, Any]:
+    roc = scores.roc and {"false_positive_rate": scores.roc[0].tolist(), "true_positive_rate": scores.roc[1].tolist()}
+    return {"accuracy": scores.accuracy, "auc": scores.auc} | ({"roc": roc} if with_curve else {})
+
+
+def _constants(uncertainty: Uncertainty) -> dict[str, Any]:
+    constants = {
+        constant.name: {
+            "value": constant.value,
+            "stderr": constant.stderr,
+            "interval": constant.interval,
+            "unit": constant.unit,
+        }
+        for constant in uncertainty.constants
+    }
+    return {"constants": constants, "intervals": uncertainty.explanation}
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no infinity or NaN, so they become null."""
+    if isinstance(value, dict):
+        return {key: _strict(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _simulation_values(simulation: "Simulation") -> dict[str, Any]:
+    return {
+        "states": {track.name: asdict(track.errors) for track in simulation.tracks},
+        "failure": simulation.failure or None,
+        "remarks": simulation.remarks,
+    }
+
+
+def _backtest_values(test: Backtest) -> dict[str, Any]:
+    def both(errors: Comparison) -> dict[str, Any]:
+        return {"model": asdict(errors.model), "no_change": asdict(errors.no_change)}
+
+    return {
+        "rows": len(test.scored),
+        "held_out": bool(test.held_out.any()),
+        "targets": {
+            one.name: {"one_step": both(one.one_step_errors), "recursive": both(one.recursive_errors)}
+            for one in test.outlooks
+        },
+    }
