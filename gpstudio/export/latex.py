@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import Precedence, format_number
@@ -40,7 +40,7 @@ def format_terms(
     printer = _Printer(digits, decorate or (lambda constant, text: text), columns)
     later: list[str] = []
     while isinstance(tree, Call) and tree.function in _SUM_SIGNS:
-        later.insert(0, _term(tree.function, printer.print(tree.arguments[1])))
+        later.insert(0, printer.term(tree))
         tree = tree.arguments[0]
     return [printer.print(tree).text, *later]
 
@@ -112,7 +112,17 @@ class _Printer:
                 return _Piece(symbol, Precedence.POWER if is_slope else Precedence.ATOM, starts_with_number=is_slope)
             case Constant():
                 return self.constant(node)
+        if node.function in _SUM_SIGNS:
+            return self.print(node.arguments[0]).then(" " + self.term(node), Precedence.SUM)
         return self.call(node, [self.print(argument) for argument in node.arguments])
+
+    def term(self, total: Call) -> str:
+        """The sign and what follows it. A target line's `+ c` reads `- 2` if that constant comes out negative."""
+        function, operand = total.function, total.arguments[1]
+        if positive := _without_minus(operand):
+            function, operand = "sub" if function == "add" else "add", positive
+        sign, binding = _SUM_SIGNS[function]
+        return f"{sign} {self.print(operand).following(binding).text}"
 
     def constant(self, node: Constant) -> _Piece:
         if node.name == "pi":
@@ -127,8 +137,6 @@ class _Printer:
     def call(self, node: Call, arguments: list[_Piece]) -> _Piece:
         first, last = arguments[0], arguments[-1]
         match node.function:
-            case "add" | "sub":
-                return first.then(" " + _term(node.function, last), Precedence.SUM)
             case "mul":
                 right = last.following(Precedence.PRODUCT)
                 sign = r" \cdot " if right.starts_with_number or _has_long_name(node) else r" \, "
@@ -161,9 +169,14 @@ def _in_brackets(text: str) -> str:
     return rf"\left({text}\right)" if r"\frac" in text or r"\begin" in text else f"({text})"
 
 
-def _term(function: str, operand: _Piece) -> str:
-    sign, binding = _SUM_SIGNS[function]
-    return f"{sign} {operand.following(binding).text}"
+def _without_minus(term: Node) -> Node | None:
+    """If it begins with a named constant that is negative."""
+    match term:
+        case Constant(value) if value < 0 and term.name:
+            return replace(term, value=-value)
+        case Call("mul" | "div" as function, (first, second)) if positive := _without_minus(first):
+            return Call(function, (positive, second))
+    return None
 
 
 def _has_long_name(product: Call) -> bool:

@@ -5,7 +5,7 @@ from gpstudio.export.latex import format_equation, format_latex, format_name
 from gpstudio.export.typesetting import typeset_svg
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.parser import parse_formula
-from gpstudio.expression.tree import Variable, call
+from gpstudio.expression.tree import Constant, Variable, call
 
 
 @pytest.mark.parametrize(
@@ -61,6 +61,12 @@ def test_a_derivative_of_a_known_column_is_a_fraction(identifier, latex):
 def test_long_names_do_not_keep_an_equation_from_being_typeset():
     formula = "2*(1 + fine_aggregate*slag + sqrt(fly_ash))/sqrt(water**3/(age*cement**2) + 1/coarse_aggregate**2)"
     assert typeset_svg(format_latex(parse_formula(formula))).startswith("<svg")
+
+
+def test_a_negative_named_constant_changes_the_sign_before_it():
+    x, c = Variable("x"), Constant(-2.0, name="c")
+    assert format_latex(call("add", call("sin", call("add", x, c)), c)) == r"\sin(x - 2) - 2"
+    assert format_latex(call("sub", x, call("mul", c, x))) == r"x + 2 \, x"
 
 
 def test_constants_keep_every_digit_unless_asked():

@@ -6,14 +6,14 @@ from PySide6.QtSvg import QSvgRenderer
 
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.parser import parse_formula
+from gpstudio.search.results import Snapshot
 from gpstudio.search.scoring import refit, score
 from gpstudio.ui import pictures, theme
-from gpstudio.ui.panels.fit import FitPanel
 from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
 from gpstudio.ui.plots.data_charts import ROW, fit_chart, residual_chart
 from gpstudio.ui.plots.plot import Plot
+from gpstudio.ui.plots.search_charts import front_chart
 from gpstudio.ui.subject import Subject
-from tests.ui.user import drawn
 
 X = np.arange(1.0, 21.0)
 
@@ -110,9 +110,18 @@ def test_a_plot_saves_as_shapes_and_as_pixels(plot):
     assert has_colour(QImage.fromData(pictures.as_png(plot)), theme.colours().held_out)
 
 
-def test_a_fast_wave_is_drawn_with_all_its_turns(user):
+def test_a_fast_wave_is_drawn_with_all_its_turns():
     t = np.linspace(0, 600, 3000)
-    user.open(user.write_table(t=t, y=np.sin(3 * t)))
-    user.try_formula("sin(3*t)")
-    curve = drawn(user.panel(FitPanel))["Model"]
+    dataset = Dataset("y", ("t",), {"t": t, "y": np.sin(3 * t)}, {"t": "t", "y": "y"}, t < 0)
+    curve, *_ = fit_chart(Subject(dataset, score(parse_formula("sin(3*t)"), dataset)), "t").series
     assert np.interp(t, curve.x, curve.y) == pytest.approx(np.sin(3 * t), abs=0.03)
+
+
+def test_an_exact_run_beside_a_noisy_one_leaves_it_its_room():
+    x = np.arange(1.0, 9.0)
+    exact, rough = (
+        Snapshot(front=(score(parse_formula(text), Dataset("y", ("x",), {"x": x, "y": 2 * x}, {}, x < 0)),))
+        for text in ("2*x", "2.1*x")
+    )
+    low, high = front_chart(rough, rough.front, None, {"Run 1": exact}).y_range
+    assert high / low <= 100

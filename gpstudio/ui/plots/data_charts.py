@@ -8,7 +8,7 @@ import numpy as np
 from gpstudio.arrays import FloatArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node, variables
-from gpstudio.ui.plots.chart import Chart, Mark, Series
+from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
 from gpstudio.ui.plots.time_axis import time_axis
 from gpstudio.ui.subject import Subject
 
@@ -47,7 +47,9 @@ def fit_chart(subject: Subject, axis: str, with_bands: bool = False) -> Chart:
             chart, series=(*bands, Series("Perfect fit", Mark.DASHES, "muted", ends, ends, size=1), *chart.series)
         )
     drawn = np.concatenate([line.y, *(edge for band in bands for edge in (band.y, band.upper) if edge is not None)])
-    return replace(chart, series=(*bands, *chart.series, line), y_range=_range_around(subject.observed, drawn))
+    # A fast wave fills its room with ink, and would hide the rows.
+    front = (line, *chart.series) if len(line.x) > MAX_POINTS else (*chart.series, line)
+    return replace(chart, series=(*bands, *front), y_range=_range_around(subject.observed, drawn))
 
 
 def response_chart(subject: Subject, name: str, held: Mapping[str, float]) -> Chart:
@@ -163,9 +165,12 @@ def _curve(tree: Node, name: str, low: float, high: float) -> tuple[FloatArray, 
 
 
 def _bands(subject: Subject, line: Series, points: Mapping[str, FloatArray]) -> tuple[Series, ...]:
-    """Where a new measurement, and where the true curve, should lie. Unjoined points get a bar each."""
+    """Where a new measurement, and where the true curve, should lie.
+
+    Unjoined points get a bar each. So do those of a fast wave, whose outline would be slow to fill.
+    """
     widths = subject.uncertainty().bands(points, len(line.x))
-    mark = Mark.BAND if line.mark is Mark.LINE else Mark.BARS
+    mark = Mark.BAND if line.mark is Mark.LINE and len(line.x) <= MAX_POINTS else Mark.BARS
     return tuple(
         Series(name, mark, colour, line.x, line.y - half, line.y + half)
         for name, colour, half in (

@@ -85,5 +85,8 @@ def _error_chart(x_label: str, series: list[Series]) -> Chart:
     floor = min(positive.min(), positive.max() * _SMALLEST_ERROR) if len(positive) else _SMALLEST_ERROR
     series = [replace(one, y=np.where(one.y == 0, floor, one.y)) for one in series]
     drawn, training = errors(series), errors(one for one in series if one.colour != "held_out")
-    y_range = (drawn.min(), min(drawn.max(), _HEADROOM * training.max())) if len(training) else None
+    own = errors(one for one in series if isinstance(one.colour, str))
+    # An exact run that is drawn for comparison must not squeeze this one into a line.
+    lowest = max(drawn.min(), own.min() / _HEADROOM) if len(own) else 0.0
+    y_range = (lowest or drawn.min(), min(drawn.max(), _HEADROOM * training.max())) if len(training) else None
     return Chart(x_label, "Error", tuple(series), y_range=y_range, log_y=True, whole_x=True)
