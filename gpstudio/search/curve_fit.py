@@ -28,7 +28,7 @@ _POLISH = (300, 1e-10)
 _PATIENCE, _LEAST_PATIENCE = 2, 3
 _FEWEST_ARRIVALS, _PATIENCE_WITH_FEWER = 4, 10  # a fit that few attempts reach may have a rarer, better neighbour
 _SAME_LOSS, _SAME_AT_ZERO = 1e-7, 1e-22
-_KEPT_FITS = 8
+_KEPT_FITS, _FINALISTS = 8, 4
 
 
 def _attempt(rows: Rows, evolution: Evolution, seed: np.uint64, starts: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -109,7 +109,8 @@ class CurveFitMethod(Method):
         return [self._template.filled([], values) for values in self._values.tolist()]
 
     def finalists(self) -> Sequence[Node]:
-        return [self._sample.fit(tree, steps=100).tree for tree in self.rough_trees()[:1]]
+        """The runners-up too, since on all the rows or under another loss one of them may come first."""
+        return [self._sample.fit(tree, steps=100).tree for tree in self.rough_trees()[:_FINALISTS]]
 
     def suggest(self, tree: Node) -> None:
         """Its constants are one more start."""

@@ -1,5 +1,6 @@
 """What a run has to say for itself: its front, its recommendation, and whether that is exact."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from gpstudio.search.results import Model
 from gpstudio.search.trees.generational import best_of_run
 from gpstudio.wording import counted, listed
 
+_SAME_FIT = 1 + 1e-7  # among losses this close, the method has put the plainest fit first
 _DECEPTIVE_RESIDUAL = 1e-12  # so small that calling the formula inexact needs explaining
 
 
@@ -33,13 +35,15 @@ def judge(models: Collection[Model], question: Question, assessor: Assessor, is_
         if is_auto and question.equation.read.seeks_roots:
             return _on_roots(tuple(models), question.equation)
         return _on_solutions(front_of(models, assessor), question.equation)
-    front, statement = front_of(models, assessor), question.dataset.statement
-    if statement and statement.is_fixed:
-        return _on_curve_fit(front, statement)
+    if (statement := question.dataset.statement) and statement.is_fixed:
+        return _on_curve_fit(models, statement, assessor)
+    front = front_of(models, assessor)
     return Verdict(front, *(recommend(front, assessor) if is_auto else best_of_run(front)))
 
 
-def _on_curve_fit(front: tuple[Model, ...], statement: Statement) -> Verdict:
+def _on_curve_fit(fits: Collection[Model], statement: Statement, assessor: Assessor) -> Verdict:
+    lowest = min(map(assessor.loss, fits), default=math.inf)
+    front = tuple(fit for fit in fits if assessor.loss(fit) <= _SAME_FIT * lowest < math.inf)[:1]
     if not front:
         return Verdict(reason="No constants were found with which the formula is defined on every row.")
     constants = free_constants(front[0].tree)
