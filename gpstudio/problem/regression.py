@@ -12,7 +12,7 @@ from gpstudio.expression.tree import Node, free_constants, replaced, with_free_c
 from gpstudio.kernels.assembler import tokenise
 from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
-from gpstudio.kernels.evaluation import evaluate, evaluate_trees
+from gpstudio.kernels.evaluation import evaluate, evaluate_trees, jacobian
 from gpstudio.kernels.fitting import NO_EVOLUTION, Fit, fit_tree
 from gpstudio.kernels.machine import MACHINE, Rows, rows_to_fit
 from gpstudio.kernels.polish import Effort
@@ -115,6 +115,13 @@ class Problem:
 
     def residuals(self, tree: Node) -> FloatArray:
         return self.weighted(self.predicted(tree) - self.target)
+
+    def leverages(self, tree: Node) -> FloatArray:
+        """For each row, from 0 to 1, how far its own target decides the fit there. The frame of a part is ignored."""
+        columns = self._unframed.columns if self.framing.whole_template else self.columns
+        slopes = self.weighted(jacobian(tree, columns, self.row_count).T).T
+        largest = np.abs(slopes).max(axis=0, initial=0.0)
+        return np.square(np.linalg.qr(slopes[:, largest > 0] / largest[largest > 0])[0]).sum(axis=1)
 
     def fit(self, tree: Node, steps: int = 40, evolution: Evolution = NO_EVOLUTION) -> Fit:
         if self.framing.whole_template:

@@ -14,7 +14,6 @@ from gpstudio.analysis.description_length import description_length
 from gpstudio.arrays import root_mean_square
 from gpstudio.data.columns.time_order import direction
 from gpstudio.expression.tree import free_constants, size, variables
-from gpstudio.kernels.evaluation import jacobian
 from gpstudio.problem.outliers import Sifted, sift
 from gpstudio.problem.question import Question
 from gpstudio.problem.questions import EquationQuestion
@@ -27,6 +26,7 @@ from gpstudio.search.results import Model
 _MOST_ROWS = 1000
 _MOST_ROWS_NEAR_RESOLUTION = 100  # a target's own error is partly smooth, and a formula can follow that part
 _FEWEST_ROWS = 3.0
+_GAIN = 0.9999
 _LEAST_PROOF_AGAINST_DRIFT = 4.0  # nats: any two drifting series look a little alike
 _STILL_DRIFTING = 0.5  # a correlation of neighbouring residuals
 _EARLIER_SHARE = 0.7
@@ -67,6 +67,12 @@ class Assessor:
     def is_exact(self, model: Model) -> bool:
         """Or as close as the target itself is known."""
         return (self._sifted(model).kept_loss if self._objective.allows_outliers else self.loss(model)) <= self._floor
+
+    def fits_better(self, model: Model, other: Model) -> bool:
+        """By enough to list it. Beside the errors of outliers, even the step to an exact fit can look like nothing."""
+        if self._objective.allows_outliers and self.loss(model) < self.loss(other):
+            return min(self._sifted(model).loss / self._sifted(other).loss, self.loss(model) / self.loss(other)) < _GAIN
+        return self.loss(model) < _GAIN * self.loss(other)
 
     def outlier_count(self, model: Model) -> int:
         return self.problem.row_count - len(self._sifted(model).kept) if self._objective.allows_outliers else 0
@@ -137,10 +143,7 @@ class Assessor:
             return 1.0
         if self._objective.allows_outliers:
             sample = self.problem.on_rows(self._sifted(model).kept).sample
-        slopes = sample.weighted(jacobian(tree, sample.columns, sample.row_count).T).T
-        largest = np.abs(slopes).max(axis=0)
-        leverages = np.square(np.linalg.qr(slopes / np.where(largest > 0, largest, 1.0))[0]).sum(axis=1)
-        residuals = sample.residuals(tree)
+        leverages, residuals = sample.leverages(tree), sample.residuals(tree)
         squares = np.square(residuals / (root_mean_square(residuals) or 1.0))
         inflation = np.square((1 - min(leverages.mean(), 0.99)) / np.maximum(1 - leverages, 1e-6))
         return max(float(squares @ inflation / squares.sum()), 1.0) if squares.any() else 1.0

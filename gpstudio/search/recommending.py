@@ -24,7 +24,7 @@ def front_of(models: Iterable[Model], assessor: Assessor) -> tuple[Model, ...]:
     defined.sort(key=lambda model: (model.complexity, assessor.evidence(model).length))
     front: list[Model] = []
     for _, group in groupby(defined, key=lambda model: model.complexity):
-        better = [model for model in group if not front or assessor.loss(model) < 0.9999 * assessor.loss(front[-1])]
+        better = [model for model in group if not front or assessor.fits_better(model, front[-1])]
         if better:
             front.append(reduce(better_supported, better))
     return tuple(front)

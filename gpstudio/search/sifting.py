@@ -21,6 +21,7 @@ from gpstudio.search.state import RunState
 
 _CONCENTRATIONS = 3  # rounds of sifting a model's rows and refitting it on the ordinary ones
 _NATS_PER_NODE = 3.0
+_OWN_ROW, _USUAL_LEVERAGES = 0.9, 5.0
 _LONGEST_WAIT = 24  # generations between reviews
 
 
@@ -79,7 +80,10 @@ class SiftingMethod(Method):
                 closest = np.argsort(np.abs(residuals))[: math.ceil((1 - MOST_OUTLIERS) * problem.row_count)]
                 tree = problem.on_rows(closest if rounds_left > 1 else sifted.kept).fit(tree, steps=12).tree
         length = problem.row_count * math.log(sifted.loss) / 2 + _NATS_PER_NODE * size(tree)
-        return (length, sifted.kept, tree) if math.isfinite(length) else None
+        # A row that has a constant all to itself may be an outlier that the formula has bent to meet.
+        leverages = problem.on_rows(sifted.kept).leverages(tree)
+        is_vouched_for = leverages < max(_OWN_ROW, _USUAL_LEVERAGES * leverages.mean())
+        return (length, sifted.kept[is_vouched_for], tree) if math.isfinite(length) and is_vouched_for.any() else None
 
     def is_finished(self, generation: int) -> bool:
         return self._inner.is_finished(generation - self._progress.born)

@@ -66,6 +66,21 @@ def test_a_robust_loss_sees_through_outliers(loss):
     assert "but for 6 outliers" in snapshot.reason
 
 
+def test_outliers_do_not_hide_the_step_from_an_approximation_to_the_law():
+    y = 40 * A + 1e-4 * B
+    y[::20] += 500
+    assert search(asked("y = f(a, b)", "absolute", a=A, b=B, y=y)).recommended.short_formula == "40*a + 0.0001*b"
+
+
+def test_a_curve_is_not_bent_to_meet_an_outlier_on_its_last_row():
+    x = np.linspace(0, 10, 100)
+    y = 4 / (1 + np.exp(-2 * (x - 3))) + 6 / (1 + np.exp(-(x - 7))) + np.random.default_rng(0).normal(0, 0.05, 100)
+    y[-1] -= 30
+    dataset = asked("y = a*logistic(r*(x - m)) + b*logistic(s*(x - n))", "huber", x=x, y=y)
+    values = [constant.value for constant in free_constants(search(dataset, generations=100).recommended.tree)]
+    assert sorted(values[2::3]) == pytest.approx([3, 7], abs=0.1)
+
+
 @pytest.mark.parametrize("loss", PLAINLY)
 def test_a_weight_counts_as_repeated_rows(loss):
     counts = RNG.integers(0, 4, 120)

@@ -54,7 +54,7 @@ class ScaledData:
             weights *= self.problem.weights[chosen]
         elif is_relative and not self.problem.framing.has_sites and not self.problem.has_classes:
             weights /= np.abs(target) + max(float(np.quantile(np.abs(self._target), 0.2)) or 1.0, 1e-30)
-            mean = np.average(target, weights=weights**2)
+            mean = np.average(target, weights=np.square(weights / weights.max()))
             weights /= root_mean_square(weights * (target - mean)) or 1.0
         weights /= math.sqrt(len(chosen))
         columns = (*self._columns, *self.problem.framing.columns.values())
