@@ -11,7 +11,8 @@ from gpstudio.data.dataset import Dataset
 from gpstudio.expression.equations import ReadEquation
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.questions import EquationQuestion, question_of
+from gpstudio.problem.questions import question_of
+from gpstudio.problem.questions.goals import EquationQuestion
 
 _CURVE_POINTS = 600
 _WIDEST_DOMAIN_SHOWN = 1e3

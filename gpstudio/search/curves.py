@@ -10,7 +10,7 @@ from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node, size
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.question import Question
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 from gpstudio.search.method import Report
 from gpstudio.search.results import CurvePoint

@@ -7,8 +7,8 @@ from gpstudio.data.choices.losses import LOSSES
 from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import free_constants
-from gpstudio.problem.question import Question
-from gpstudio.problem.questions import EquationQuestion
+from gpstudio.problem.questions.goals import EquationQuestion
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.constraints.methods import constrained

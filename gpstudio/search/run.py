@@ -16,15 +16,15 @@ from gpstudio.errors import InputError
 from gpstudio.expression.tree import Node
 from gpstudio.problem.questions import question_of
 from gpstudio.search import warm_up
+from gpstudio.search.choosing.front import Front
+from gpstudio.search.choosing.verdicts import Verdict
 from gpstudio.search.control import Control
 from gpstudio.search.curves import Curves
-from gpstudio.search.front import Front
 from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings, breeds_plain_trees
 from gpstudio.search.state import RunState
-from gpstudio.search.verdicts import Verdict
 from gpstudio.search.wave_hints import are_hints_due, wave_hints
 from gpstudio.search.workers import Threads, Workers
 

@@ -23,8 +23,8 @@ from gpstudio.expression.tree import (
 )
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.question import Question
 from gpstudio.problem.questions import question_of
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import SAMPLE_ROWS
 from gpstudio.search.results import Model
 

@@ -8,8 +8,8 @@ from gpstudio.data.preparing import build_dataset
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, free_constants, variables
 from gpstudio.problem.questions import question_of
-from gpstudio.search.evidence import Assessor
-from gpstudio.search.recommending import recommend
+from gpstudio.search.choosing.evidence import Assessor
+from gpstudio.search.choosing.recommending import recommend
 from gpstudio.search.scoring import refit, score
 from tests.search.searching import dataset_of, formulas, search
 from tests.trajectories import project_asking

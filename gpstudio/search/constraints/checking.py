@@ -22,8 +22,8 @@ from gpstudio.expression.tree import (
     variables,
     walk,
 )
-from gpstudio.problem.question import Question
-from gpstudio.problem.stated import StatedQuestion
+from gpstudio.problem.questions.plain import Question
+from gpstudio.problem.questions.stated import StatedQuestion
 from gpstudio.search.constraints.measures import Measures
 from gpstudio.search.constraints.settings import Constraints, as_square
 from gpstudio.wording import counted, listed

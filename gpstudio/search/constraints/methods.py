@@ -12,8 +12,8 @@ from gpstudio.expression.calculus import substituted
 from gpstudio.expression.definitions import folded, written_out
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, map_leaves, replaced, walk
 from gpstudio.kernels.compilation import Record
-from gpstudio.problem.question import Question
 from gpstudio.problem.questions import question_of
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.archive import Genomes
 from gpstudio.search.auto.breeding import Harvest

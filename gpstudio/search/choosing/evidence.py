@@ -15,11 +15,11 @@ from gpstudio.arrays import root_mean_square
 from gpstudio.data.columns.time_order import direction
 from gpstudio.expression.tree import free_constants, size, variables
 from gpstudio.problem.outliers import Sifted, sift
-from gpstudio.problem.question import Question
-from gpstudio.problem.questions import EquationQuestion
+from gpstudio.problem.questions.goals import EquationQuestion
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import SAMPLE_ROWS
+from gpstudio.search.choosing.drift import calm_share, is_swept, order_matters, serial_dependence
 from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
-from gpstudio.search.drift import calm_share, is_swept, order_matters, serial_dependence
 from gpstudio.search.results import Model
 
 # Beyond this many rows, gains too small to matter would count as proven.

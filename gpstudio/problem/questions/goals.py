@@ -1,7 +1,6 @@
-"""The questions that a dataset's goal can ask, and which question a dataset is."""
+"""Solving an equation, and finding the derivative or integral of a table."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -19,9 +18,8 @@ from gpstudio.kernels.evaluation import evaluate
 from gpstudio.problem.equations import EquationOnPoints, pose
 from gpstudio.problem.framing import frame_residual
 from gpstudio.problem.objective import MOST_FITTED_ROWS, Objective
-from gpstudio.problem.question import Question
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import SAMPLE_ROWS, Problem
-from gpstudio.problem.stated import RepeatedCallQuestion, StatedQuestion
 
 _POINTS_PER_GAP = 10
 _REWRITINGS = 30
@@ -119,17 +117,3 @@ class DerivativeQuestion(_GoalQuestion):
 def _unmarked(tree: Node) -> Node:
     """Without marks on snapped constants, which stand for error bars that these questions do not have."""
     return map_leaves(tree, lambda leaf: replace(leaf, estimate=None) if isinstance(leaf, Constant) else leaf)
-
-
-@lru_cache(maxsize=2)
-def _framed_question(dataset: Dataset) -> Question:
-    return EquationQuestion(dataset, dataset.goal) if isinstance(dataset.goal, Equation) else IntegralQuestion(dataset)
-
-
-def question_of(dataset: Dataset) -> Question:
-    if statement := dataset.statement:
-        is_repeated = len({unknown.function for unknown in statement.unknowns}) < len(statement.unknowns)
-        return (RepeatedCallQuestion if is_repeated else StatedQuestion)(dataset, statement)
-    if dataset.goal is None:
-        return Question(dataset)
-    return DerivativeQuestion(dataset) if dataset.goal == "derivative" else _framed_question(dataset)

@@ -8,11 +8,11 @@ from gpstudio.data.choices.forms import Statement
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import free_constants
 from gpstudio.problem.equations import PosedEquation
-from gpstudio.problem.question import Question
-from gpstudio.problem.questions import EquationQuestion
+from gpstudio.problem.questions.goals import EquationQuestion
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.roots import MOST_ROOTS
-from gpstudio.search.evidence import Assessor
-from gpstudio.search.recommending import front_of, recommend
+from gpstudio.search.choosing.evidence import Assessor
+from gpstudio.search.choosing.recommending import front_of, recommend
 from gpstudio.search.results import Model
 from gpstudio.search.trees.generational import best_of_run
 from gpstudio.wording import counted, listed

@@ -4,15 +4,15 @@ import math
 from dataclasses import replace
 
 from gpstudio.expression.tree import Constant, Node, size
-from gpstudio.problem.question import Question
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import Problem
+from gpstudio.search.choosing.evidence import Assessor
+from gpstudio.search.choosing.verdicts import Verdict, judge
 from gpstudio.search.constraints.checking import Checker
-from gpstudio.search.evidence import Assessor
 from gpstudio.search.method import Method
 from gpstudio.search.results import Model
 from gpstudio.search.scoring import Scorer
 from gpstudio.search.settings import SearchSettings
-from gpstudio.search.verdicts import Verdict, judge
 
 
 class Front:

@@ -9,7 +9,7 @@ from gpstudio.expression.calculus import ZERO, substituted, unknown
 from gpstudio.expression.tree import Call, Node, Variable, call, free_constants, replaced
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.problem.framing import frame_residual
-from gpstudio.problem.question import Question
+from gpstudio.problem.questions.plain import Question
 from gpstudio.problem.regression import Problem
 from gpstudio.problem.templates import Template, matched
 from gpstudio.wording import counted

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import groupby
 
 from gpstudio.expression.tree import variables
-from gpstudio.search.evidence import Assessor
+from gpstudio.search.choosing.evidence import Assessor
 from gpstudio.search.results import Model
 from gpstudio.wording import counted, listed
 
