@@ -50,6 +50,7 @@ def results_area(workspace: Workspace) -> QSplitter:
     ]
     for title, page, suits in listed:
         follow(workspace, suits, partial(_offer_page, pages, pages.addTab(page(workspace), title)))
+    workspace.opened.connect(lambda: pages.setCurrentIndex(0))
     equation = holding(column(EquationChoice(workspace), EquationPanel(workspace), spacing=0))
     return above("results", (equation, 10), (pages, 38))
 

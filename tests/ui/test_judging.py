@@ -255,3 +255,14 @@ def test_an_equation_that_cannot_be_typeset_is_shown_as_text(user):
     assert parse_formula(user.panel(EquationPanel).equation.text.removeprefix("y =")) == parse_formula(
         model.short_formula
     )
+
+
+def test_the_undo_keys_take_back_a_formula_that_was_just_tried(user, qtbot):
+    user.open_noisy_law()
+    field = user.panel(ModelsPanel).guess
+    with qtbot.waitActive(user.window):
+        user.window.activateWindow()
+    field.setFocus()
+    user.try_formula("2*a/b")
+    qtbot.keyClick(field, Qt.Key_Z, Qt.ControlModifier)
+    assert not user.workspace.models and field.text() == "2*a/b"

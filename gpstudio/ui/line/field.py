@@ -3,7 +3,7 @@
 import re
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 
 from gpstudio.data.choices.goals import Equation
 from gpstudio.data.lines.doubts import Doubt, Slip
@@ -159,14 +159,6 @@ class TargetLine(MarkedLineEdit):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self.completions.takes(event):
             return True
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            # With no typing to undo, the keys go to the window's history.
-            undoes, redoes = (
-                event.matches(key) for key in (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
-            )
-            if (undoes and not self.isUndoAvailable()) or (redoes and not self.isRedoAvailable()):
-                event.ignore()
-                return True
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

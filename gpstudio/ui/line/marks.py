@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QLineEdit
 
 from gpstudio.expression.parser import MAX_CHARACTERS
 from gpstudio.ui import theme
+from gpstudio.ui.widgets import LineEdit
 
 _WAVE = 2.0  # pixels
 
@@ -19,7 +19,7 @@ class Mark(NamedTuple):
     is_wavy: bool = False
 
 
-class MarkedLineEdit(QLineEdit):
+class MarkedLineEdit(LineEdit):
     def __init__(self, name: str) -> None:
         super().__init__(maxLength=MAX_CHARACTERS + 1)
         self.setAccessibleName(name)

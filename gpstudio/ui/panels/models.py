@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QPixmap
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QTreeWidgetItem
+from PySide6.QtWidgets import QApplication, QCheckBox, QMenu, QTreeWidgetItem
 
 from gpstudio.data.choices.goals import terms_for
 from gpstudio.errors import InputError
@@ -13,7 +13,7 @@ from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import Panel
-from gpstudio.ui.widgets import TextTable, label, show_text, tooltip
+from gpstudio.ui.widgets import LineEdit, TextTable, label, show_text, tooltip
 from gpstudio.ui.workspace import Workspace
 
 _HELD_OUT_COLUMN, _FORMULA_COLUMN = 2, 3
@@ -36,7 +36,7 @@ class ModelsPanel(Panel):
         self.follow = QCheckBox("Follow the recommended")
         self.follow.setToolTip(tooltip("Keep the recommended model selected as the search goes on"))
         self.follow.clicked.connect(self._follow)
-        self.guess = QLineEdit(placeholderText="Try my formula: type it and press Enter", maxLength=MAX_CHARACTERS + 1)
+        self.guess = LineEdit(placeholderText="Try my formula: type it and press Enter", maxLength=MAX_CHARACTERS + 1)
         self.guess.setAccessibleName("Try my formula")
         self.guess.setAcceptDrops(False)
         self.guess.returnPressed.connect(self._try_formula)
@@ -104,6 +104,7 @@ class ModelsPanel(Panel):
     def _try_formula(self) -> None:
         try:
             editing.try_formula(self.workspace, self.guess.text())
+            self.guess.setText(self.guess.text())  # forgets the typing, so that Ctrl+Z takes back the model
         except InputError as error:
             show_text(self.problem, str(error))
             if isinstance(error, FormulaError):
