@@ -6,11 +6,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QWidget
 
 from gpstudio.errors import InputError
 
 _log = logging.getLogger(__name__)
+
+
+class Buttons(QDialogButtonBox):
+    """Cancel, and the button that accepts the dialog, which Enter presses."""
+
+    def __init__(self, dialog: QDialog, accept: str) -> None:
+        super().__init__(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, dialog)
+        self.ok = self.button(QDialogButtonBox.StandardButton.Ok)
+        self.ok.setText(accept)
+        self.ok.setDefault(True)
+        self.ok.setProperty("role", "primary")
+        self.accepted.connect(dialog.accept)
+        self.rejected.connect(dialog.reject)
 
 
 def describe(error: BaseException) -> str:

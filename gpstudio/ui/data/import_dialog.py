@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
-    QDialogButtonBox,
     QProgressBar,
     QSpinBox,
     QTabWidget,
@@ -18,6 +17,7 @@ from gpstudio.data.reading.options import SEPARATORS
 from gpstudio.ui.data.grid import Grid, RawModel, TableModel
 from gpstudio.ui.data.notes import Notes
 from gpstudio.ui.data.reading_task import Outcome, ReadingTask
+from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.widgets import STRETCH, ElidedLabel, column, holding, label, row, show_text, tooltip
 from gpstudio.wording import counted
 
@@ -81,10 +81,8 @@ class ImportDialog(QDialog):
         self.problem = label(role="error", wrap=True)
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Reading")
-        buttons = QDialogButtonBox()
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        self.import_button = buttons.addButton("&Import", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.import_button.setDefault(True)
+        buttons = Buttons(self, "&Import")
+        self.import_button = buttons.ok
 
         layout = column(
             self.heading,
@@ -98,8 +96,6 @@ class ImportDialog(QDialog):
         layout.setContentsMargins(14, 14, 14, 14)
         self.setLayout(layout)
         self.resize(840, 580)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.finished.connect(self.task.cancel)
         self.task.progressed.connect(self._progress.setValue)
         self.task.finished.connect(self._show)

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from gpstudio.data.changes import with_step
 from gpstudio.data.columns.names import new_identifier
@@ -19,7 +19,7 @@ from gpstudio.errors import InputError
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.charts import scatter
 from gpstudio.ui.data.editor import Editor
-from gpstudio.ui.dialogs import describe
+from gpstudio.ui.dialogs import Buttons, describe
 from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.plot import Plot
 from gpstudio.ui.widgets import column, label
@@ -63,12 +63,8 @@ class StepDialog(QDialog):
             explanation += f" It can use {listed(list(editor.columns(Kind.NUMBER, steps=position)), most=12)}."
         self.plot = Plot("The result of the step")
         self.result_label = label(wrap=True)
-        buttons = QDialogButtonBox()
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        self.accept_button = buttons.addButton(
-            "Add" if position is None else "Change", QDialogButtonBox.ButtonRole.AcceptRole
-        )
-        self.accept_button.setDefault(True)
+        buttons = Buttons(self, "Add" if position is None else "Change")
+        self.accept_button = buttons.ok
         layout = column(
             label(explanation, "muted", wrap=True), self._form, self.plot, self.result_label, buttons, spacing=10
         )
@@ -76,8 +72,6 @@ class StepDialog(QDialog):
         layout.setContentsMargins(14, 14, 14, 14)
         self.setLayout(layout)
         self.resize(540, 520)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.finished.connect(self.background.cancel)
         self.background.failed.connect(self._refuse)
         self._try()

@@ -4,7 +4,6 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
-    QDialogButtonBox,
     QFormLayout,
     QListWidget,
     QListWidgetItem,
@@ -22,6 +21,7 @@ from gpstudio.data.steps import Derivative, Lag
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.ui.data.editor import Editor
+from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.widgets import ElidedLabel, column, label
 
 _MOST_TICKED_AT_FIRST = 4
@@ -42,6 +42,8 @@ class TickList(QListWidget):
         for identifier, item in self.items_by_name.items():
             item.setCheckState(Qt.CheckState.Checked if identifier in ticked else Qt.CheckState.Unchecked)
         self.setFixedHeight(int(min(max(len(labels), 2), 5.5) * max(self.sizeHintForRow(0), 18)) + 6)
+        if ticked and (first := self.items_by_name.get(ticked[0])):
+            self.setCurrentItem(first)  # which scrolls it into sight
 
     def ticked(self, leave_out: list[str]) -> list[str]:
         """Those left out are hidden as well."""
@@ -67,15 +69,11 @@ class LineDialog(QDialog):
         self.preview, self.problem = QPlainTextEdit(readOnly=True), ElidedLabel("error")
         self.preview.setAccessibleName("The target line")
         self.preview.setFixedHeight(5 * self.fontMetrics().lineSpacing())
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.ok = buttons.addButton("Use this line", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.ok.setProperty("role", "primary")
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons = Buttons(self, "Use this line")
+        self.ok = buttons.ok
         layout = column(label(hint, "muted", wrap=True), self._form, self.preview, self.problem, buttons, spacing=12)
         layout.setContentsMargins(16, 16, 16, 14)
         self.setLayout(layout)
-        self.ok.setDefault(True)
 
     def line(self) -> str:
         raise NotImplementedError

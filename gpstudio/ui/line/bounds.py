@@ -3,13 +3,14 @@
 import math
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
 
 from gpstudio.data.choices.forms import Form, NamedConstant
 from gpstudio.data.recipe import Recipe
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.target_line import read_number
+from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.line.field import TargetLine
 from gpstudio.ui.widgets import action, column, label, scrolling, show_text
 
@@ -52,9 +53,7 @@ class BoundsDialog(QDialog):
                     grid.addWidget(part, len(self.fields), place)
         grid.setRowStretch(len(self.fields) + 1, 1)
         self.problem = label(role="error", wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons = Buttons(self, "OK")
         layout = column(label(_HINT, "muted", wrap=True), scrolling(grid), self.problem, buttons, spacing=8)
         layout.setContentsMargins(14, 12, 14, 12)
         self.setLayout(layout)

@@ -1,10 +1,11 @@
 """Where an equation is typed. It is read after every key, and a fault is underlined where it stands."""
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QGridLayout, QWidget
 
 from gpstudio.data.choices.goals import Equation
 from gpstudio.expression.equations import EquationError, ReadEquation
 from gpstudio.expression.printer import format_number
+from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.line.marks import Mark, MarkedLineEdit
 from gpstudio.ui.widgets import STRETCH, column, label
 
@@ -44,11 +45,8 @@ class EquationDialog(QDialog):
         self.domain = Field("Domain", equation.domain, "Optional, such as x = 0..2*pi")
         self._fields = (self.text, self.given, self.domain)
         self.problem, self.task = label(role="error", wrap=True), label(role="muted", wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.solve = buttons.addButton("Solve", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.solve.setProperty("role", "primary")
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons = Buttons(self, "Solve")
+        self.solve = buttons.ok
         form = QFormLayout()
         for field in self._fields:
             form.addRow(field.accessibleName(), field)
