@@ -23,8 +23,8 @@ _MOST_SCATTER_GROUPS = 20
 
 class Method(Enum):
     ORDINARY = "ordinary least squares"
-    UNEQUAL_VARIANCE = "the HC3 sandwich estimator, since the residuals' variance is unequal"
-    CORRELATED = "a prewhitened HAC sandwich estimator, since the residuals are correlated from row to row"
+    UNEQUAL_VARIANCE = "a method (HC3) that allows for noise of unequal size, as the residuals show"
+    CORRELATED = "a method (HAC) that allows for errors correlated from row to row, as the residuals show"
 
 
 @dataclass(frozen=True, eq=False)

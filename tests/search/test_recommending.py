@@ -99,7 +99,7 @@ def test_a_close_call_is_named_and_a_clear_one_is_not():
         return recommend(front, Assessor(question_of(dataset)))[1]
 
     reasons = [reason(bend) for bend in np.arange(0, 0.5, 0.01)]
-    assert reasons[0].startswith("It is the simplest")
-    assert any("hardly better than that of size 8" in text for text in reasons)
-    assert any("hardly better than that of size 3" in text for text in reasons)
+    assert reasons[0].endswith("too little for their size.")
+    assert any("close call with that of size 8" in text for text in reasons)
+    assert any("close call with that of size 3" in text for text in reasons)
     assert reasons[-1].startswith("It fits best")

@@ -10,7 +10,8 @@ from gpstudio.search.choosing.evidence import Assessor
 from gpstudio.search.results import Model
 from gpstudio.wording import counted, listed
 
-_CLOSE_CALL = 1.5  # nats, which are odds of about 4 to 1
+_BURDEN_OF_PROOF = math.log(2)  # in nats: odds of 2 to 1
+_CLOSE_CALL = math.log(4)
 _MOST_RIVALS = 3
 
 
@@ -39,12 +40,17 @@ def recommend(front: tuple[Model, ...], assessor: Assessor) -> tuple[Model | Non
     for place, challenger in enumerate(sound[1:], 1):
         # With drifting errors, beating the holder is not yet beating those that lost to it.
         rivals = sound[held : place if assessor.order_matters else held + 1]
-        if all(assessor.margin(rival, challenger) > 0 for rival in rivals):
+        if all(assessor.margin(rival, challenger) > _burden(rival, assessor) for rival in rivals):
             held = place
     choice = sound[held]
     close = [model for model in sound[:held] if assessor.margin(model, choice) < _CLOSE_CALL]
     close += [model for model in sound[held + 1 :] if assessor.margin(choice, model) > -_CLOSE_CALL]
     return choice, _reason(choice, front[front.index(choice) + 1 :], close, assessor)
+
+
+def _burden(rival: Model, assessor: Assessor) -> float:
+    """The best of many larger models was partly lucky. Against drifting errors, the margin is cautious already."""
+    return 0.0 if assessor.evidence(rival).correlation else _BURDEN_OF_PROOF
 
 
 def _reason(choice: Model, larger: tuple[Model, ...], close: list[Model], assessor: Assessor) -> str:
@@ -58,10 +64,10 @@ def _reason(choice: Model, larger: tuple[Model, ...], close: list[Model], assess
         return "Every model that beats a constant has a pole or an undefined row, so none can be trusted."
     if not variables(choice.tree) and assessor.question.dataset.goal is None:
         return "No reliable relation was found: no model beats a constant by more than chance would." + caveat
-    if close:
+    if close and not caveat:
         sizes = listed([str(model.complexity) for model in close[:_MOST_RIVALS]])
         others = f"those of sizes {sizes}" if close[1:] else f"that of size {sizes}"
-        return f"The data supports it best, but hardly better than {others}." + caveat
+        return f"It is the simplest model that the data supports, in a close call with {others}."
     if not larger:
         return "It fits best, and by enough to be worth its size." + caveat
     if all(model.flaw for model in larger):

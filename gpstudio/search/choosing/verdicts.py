@@ -71,7 +71,8 @@ def _on_solutions(front: tuple[Model, ...], equation: PosedEquation) -> Verdict:
     for position, model in enumerate(front):
         if equation.is_solved_by(model.tree):
             residual = model.largest_residual
-            reason = f"It solves the equation exactly: on fresh points the residual is at most {residual:.1e}."
+            amount = f"at most {residual:.1e}" if residual else "zero"
+            reason = f"It solves the equation exactly: on fresh points the residual is {amount}."
             if equation.read.seeks_roots:
                 reason = "It is a root. The method auto lists every root."
             return Verdict(front[: position + 1], model, reason + added, is_exact=True)
