@@ -126,3 +126,8 @@ def test_a_logistic_line_is_logistic_regression():
     assert list(fit.predict(inputs)) == list(reference.predict(inputs))
     with pytest.raises(InputError, match="gives a chance"):
         SymbolicClassifier(target="y = f(x0)").fit(inputs, labels)
+
+
+def test_a_question_that_cannot_be_asked_is_a_value_error():
+    with pytest.raises(ValueError, match=r"^log\(y\) is undefined on 1 row"):
+        SymbolicRegressor(target="log(y) = f(x0)", generations=1).fit([[1], [2], [3]], [-1, 2, 3])

@@ -31,6 +31,7 @@ app = typer.Typer(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are too small for more
     arguments = sys.argv[1:]
     commands = {command.name for command in app.registered_commands}
     if not arguments or not (arguments[0] in commands or arguments[0].startswith("-")):

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, column_or_1d, validate_data
+from threadpoolctl import threadpool_limits
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import FloatArray
@@ -126,8 +128,9 @@ class SymbolicEstimator(BaseEstimator):
             recipe = questioned(sample_reading(table, recipe, self.target), stacklevel=4)
         recipe = self._with_units(table, recipe.changed(loss=self.loss))
         self._check_recipe(recipe)
-        dataset = build_dataset(*weighted(table, recipe, weights, errors))
-        snapshot = Run(dataset, settings).finish(limits)
+        with one_blas_thread():
+            dataset = build_dataset(*weighted(table, recipe, weights, errors))
+            snapshot = Run(dataset, settings).finish(limits)
         check_ending(snapshot, snapshot.recommended is not None, stacklevel=4)
         assert snapshot.recommended
         self._recipe = recipe
@@ -177,6 +180,11 @@ class SymbolicEstimator(BaseEstimator):
         if isinstance(jobs, Integral) and jobs < 0:
             jobs = max(available_cores() + 1 + jobs, 1)
         return Limits.asked_for(self.max_time, self.generations, self.stall_limit, jobs, self.cluster)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Its idle threads spin, and a search has better use for the cores."""
+    return threadpool_limits(1, "blas")
 
 
 def questioned(reading: Reading, stacklevel: int) -> Recipe:

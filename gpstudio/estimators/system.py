@@ -16,7 +16,7 @@ from gpstudio.data.lines.writing import spelled
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
-from gpstudio.estimators.base import SymbolicEstimator, check_ending, questioned
+from gpstudio.estimators.base import SymbolicEstimator, check_ending, one_blas_thread, questioned
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
 from gpstudio.search.results import Model
@@ -44,7 +44,8 @@ class SymbolicSystem(SymbolicEstimator):
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
         recipe = self._with_units(table, questioned(reading, stacklevel=3).changed(holdout=Holdout(), loss=self.loss))
         run = Project(table, recipe, self._settings()).new_run()
-        run.finish(self._limits())
+        with one_blas_thread():
+            run.finish(self._limits())
         check_ending(run.last_word, all(equation.models for equation in run.equations), stacklevel=3)
         self._run, snapshots = run, [equation.snapshot for equation in run.equations]
         self.identifiers_ = list(table.identifiers)

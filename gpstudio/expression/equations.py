@@ -27,6 +27,7 @@ MAX_ORDER = 6
 _MAX_EXPANDED_NODES = 20_000
 _MAX_NODES_ON_A_SIDE = 300_000  # over all its expansions, inner and outer
 _RANGE = re.compile(r"\s*(?P<name>[^\W\d]\w*)\s*=(?P<low>[^=]+?)\.\.(?P<high>[^=,;]+)(?:[,;]|$)")
+_LONG_NAME = re.compile(r"(\S{120})\S+")
 _OPERATORS = ("D", "integral")
 _NOT_UNKNOWN = {*RESERVED_NAMES, *_OPERATORS, *BUILT_IN, "π"}
 # Any other name is taken for the variable only if the equation or the domain says so: in y' = k*y, k is not.
@@ -39,7 +40,7 @@ class EquationError(FormulaError):
     """`position` is in `text`, which is the equation, one of its conditions or its domain."""
 
     def __init__(self, message: str, position: int, text: str) -> None:
-        super().__init__(message, position)
+        super().__init__(_LONG_NAME.sub(r"\1…", message), position)
         self.text = text
 
     @property

@@ -14,6 +14,7 @@ import time
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ PLAIN = Search("Plain fit", "y = f(a, b, c)")
 SYSTEM = Search("Dynamics", SYSTEMS["lotka-volterra"].line, "cycle", estimator="SymbolicSystem")
 FORECAST = Search("Forecast", "y = f(lag(y, 1), lag(y, 2))", "series", estimator="SymbolicSystem")
 SEARCHES = [
-    Search("Fixed form", "y = A*a/b*exp(-k*b/c) + m"),
+    Search("Fixed form", "y = p*a/b*exp(-k*b/c) + m"),
     Search("Frame", "y = f(a, b)*exp(-k*b/c)"),
     *(Search(LOSSES[loss].title, PLAIN.line, loss=loss) for loss in LOSSES if loss not in ("squared", "log-loss")),
     Search("Two classes", "y = logistic(f(a, b, c))", "classes", estimator="SymbolicClassifier"),
@@ -146,7 +147,8 @@ class Window(Front):
         qt_api.set_qt_api("pyside6")
         qt_api.QtWidgets.QApplication.instance() or qt_api.QtWidgets.QApplication([])
         theme.current().choose(theme.current().choice)
-        user = User(QtBot(None), Preferences(Path(tempfile.mkdtemp(dir=self.folder))), self.folder)
+        as_in_a_test = SimpleNamespace(config=SimpleNamespace(getini=lambda name: "true"))  # a wait raises if in vain
+        user = User(QtBot(as_in_a_test), Preferences(Path(tempfile.mkdtemp(dir=self.folder))), self.folder)
         yield user
         user.leave()
 

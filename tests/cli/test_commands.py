@@ -198,11 +198,13 @@ def test_a_bare_file_name_goes_to_the_window(run, monkeypatch):
     ("arguments", "unwanted"),
     [
         ("--help", "numpy pydantic"),
-        ("export a.gpstudio --format lisp", "numba polars scipy sklearn PySide6 matplotlib"),
+        ("export a.gpstudio --format lisp", "numba pint polars scipy sklearn PySide6 matplotlib"),
+        ("export a.gpstudio --format excel --output a.xlsx", "pint polars scipy.linalg scipy.special sklearn PySide6"),
     ],
 )
 def test_quick_commands_load_no_slow_library(arguments, unwanted, run):
-    run("fit", "table.csv", "--generations", 1, *QUICK, "--save", "a.gpstudio")
+    asked = ("--target", "y = f(flow_rate, b); b = g(flow_rate)", "--unit", "y=m/s", "--constant", "c = 3 km/h")
+    run("fit", "table.csv", "--generations", 1, *QUICK, *asked, "--save", "a.gpstudio")
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments.split()]
     log = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=True).stderr
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}

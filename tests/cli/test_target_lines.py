@@ -80,3 +80,15 @@ def test_the_report_names_constants_and_draws_the_roc_curve(fit, run):  # noqa: 
 )
 def test_what_cannot_be_asked_is_explained(fit, arguments, words):
     assert words in fit(*arguments, status=1).err
+
+
+@pytest.mark.parametrize("others", ["", "; sigma = g(S)"])
+def test_a_question_that_cannot_be_asked_is_refused_and_is_no_failure(fit, others):
+    printed = fit("--target", f"log(rate - 150) = f(S){others}", status=1)
+    assert printed.err.splitlines()[-1].startswith("log(rate - 150) is undefined on")
+    assert not printed.out
+
+
+def test_the_loss_is_a_name_for_the_search_and_a_number_for_a_model(fit):
+    result = strict_json(fit("--target", LINE, "--loss", "huber", "--json").out)
+    assert (result["loss_name"], "loss" in result, type(result["model"]["loss"])) == ("huber", False, float)

@@ -38,3 +38,16 @@ def test_trajectories_are_not_mixed(restart):
 def test_a_few_rows_keep_all_their_values(count):
     x = np.arange(float(count))
     np.testing.assert_allclose(reliable_derivative(x, 2 * x, 1).values, np.full(count, 2 if count > 1 else np.nan))
+
+
+@pytest.mark.parametrize(("noise", "most"), [(1e-6, 1e-5), (1e-2, 0.01)])
+def test_a_long_table_gets_windows_as_wide_as_its_noise_calls_for(noise, most):
+    x = np.linspace(0, 50, 30_000)
+    y = np.exp(2 * np.sin(x))
+    measured = y + np.random.default_rng(0).normal(0, noise, len(x))
+    first = reliable_derivative(x, measured, 1).values
+    assert np.sqrt(np.nanmean((first - 2 * np.cos(x) * y) ** 2)) < most
+    first[:] = 0  # what is remembered is not the caller's to spoil
+    np.testing.assert_allclose(
+        reliable_derivative(x, measured, 1).values, -reliable_derivative(x, -measured, 1).values, atol=1e-9
+    )

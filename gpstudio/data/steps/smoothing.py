@@ -1,6 +1,8 @@
 """Smoothed values and derivatives of noisy, unevenly spaced data, from local polynomial fits."""
 
+import hashlib
 import math
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +16,8 @@ SMALLEST_WINDOW = _DEGREES[0] + 3
 _LARGEST_AUTOMATIC_WINDOW = 5_001
 _TRIAL_POINTS = 300
 _FITS_PER_WINDOW = 8
+_GROUPS_PER_TRIAL = 64  # at least, where a long table's points are tried as groups
+_MOST_ROWS_REMEMBERED = 1_000_000
 _CELLS_PER_BATCH = 100_000
 _ROUNDING = 1e-14  # of the largest value; no fit is better than another below this
 _NEGLIGIBLE = 1e-10  # of the largest derivative
@@ -43,8 +47,19 @@ def local_fit(x: FloatArray, y: FloatArray, derivative: int = 0, window: int | N
 
 def reliable_derivative(x: FloatArray, y: FloatArray, order: int, window: int | None = None) -> Estimate:
     """As `local_fit`, with its error, and with NaN near the ends, where a fit sees only one side."""
-    parts = [_Curve(x[rows], y[rows], window).derivative(order) for rows in stretches(x)]
-    return Estimate(*map(np.concatenate, zip(*parts, strict=True)))
+    # A recipe is followed for each equation of a system and after each change, mostly over the same numbers.
+    is_remembered = len(x) <= _MOST_ROWS_REMEMBERED
+    found = _remembered(hashlib.sha256(x.tobytes() + y.tobytes()).digest(), order, window) if is_remembered else []
+    if not found:
+        parts = [_Curve(x[rows], y[rows], window).derivative(order) for rows in stretches(x)]
+        found.append(Estimate(*map(np.concatenate, zip(*parts, strict=True))))
+    return Estimate(*(array.copy() for array in found[0]))
+
+
+@lru_cache(maxsize=12)
+def _remembered(digest: bytes, order: int, window: int | None) -> list[Estimate]:
+    """A place for the result, which is empty at first."""
+    return []
 
 
 def stretches(x: FloatArray) -> list[slice]:
@@ -86,7 +101,7 @@ class _Curve:
         # Neighbouring wide windows are nearly the same, so fit only a few and blend them: the cost stays linear.
         stride = max(1, min(shape.window, len(x)) // _FITS_PER_WINDOW)
         anchors = np.unique(np.append(np.arange(0, len(x), stride), len(x) - 1))
-        coefficients, middle, reach, _ = self._fit(anchors, shape)
+        coefficients, middle, reach, _ = _fit(x, self._y, anchors, shape)
         slopes = legendre.legder(coefficients.T, derivative)
 
         def from_anchor(anchor: IntArray) -> FloatArray:
@@ -121,36 +136,42 @@ class _Curve:
         scale = np.abs(y).max() or 1.0
         errors: dict[int, float] = {}
         for window in np.unique(np.geomspace(smallest, largest, count).astype(np.int64) | 1).tolist():
-            coefficients, middle, reach, leverage = self._fit(trials, _Shape(degree, window))
+            # A wide fit is nearly that to the means of small groups, which is all that choosing it needs.
+            group = max(1, window // _GROUPS_PER_TRIAL) if len(x) > _LARGEST_AUTOMATIC_WINDOW else 1
+            mean_x, mean_y = (values[: len(x) // group * group].reshape(-1, group).mean(axis=1) for values in (x, y))
+            centres = np.minimum(trials // group, len(mean_x) - 1)
+            coefficients, middle, reach, leverage = _fit(mean_x, mean_y, centres, _Shape(degree, window // group))
+            # The mean of a group lies above a curve by half its second derivative times the group's variance.
+            coefficients[:, :-2] -= legendre.legder(coefficients.T, 2).T * (group**2 - 1) / (6 * window**2)
             fitted = legendre.legval((x[trials] - middle) / reach, coefficients.T, tensor=False)
-            missed = (y[trials] - fitted) / scale / np.maximum(1 - leverage, 1e-9)
+            missed = (y[trials] - fitted) / scale / np.maximum(1 - leverage / group, 1e-9)
             errors[window] = max(float(np.mean(missed**2)), _ROUNDING**2)
             if errors[window] > 2 * min(errors.values()):
                 break
         least = min(errors.values())
         return max(window for window, error in errors.items() if error <= 1.02 * least), least
 
-    def _fit(self, centres: IntArray, shape: _Shape) -> tuple[FloatArray, ...]:
-        """For each centre: a Legendre series in (x - middle) / reach, those two, and the centre's weight in the fit."""
-        x, y = self._x, self._y
-        window = min(shape.window, len(x))
-        terms = min(shape.degree + 1, window)
-        # The tiny ridge keeps the fit defined where a gap squeezes the other points together.
-        ridge = 1e-9 * np.eye(terms, terms + 1)
-        results = []
-        for batch in np.array_split(centres, min(len(centres), math.ceil(len(centres) * window / _CELLS_PER_BATCH))):
-            rows = np.clip(batch - window // 2, 0, len(x) - window)[:, None] + np.arange(window)
-            first, last = x[rows[:, 0]], x[rows[:, -1]]
-            middle, reach = first / 2 + last / 2, last / 2 - first / 2
-            basis = legendre.legvander((x[rows] - middle[:, None]) / reach[:, None], terms - 1)
-            distances = (x[rows] - x[batch, None]) / np.maximum(x[batch] - first, last - x[batch])[:, None]
-            system = np.concatenate([basis, (y[rows] - y[batch, None])[..., None]], axis=2)
-            system *= np.sqrt(1 - (distances / 1.1) ** 2)[..., None]
-            ridges = np.broadcast_to(ridge, (len(batch), *ridge.shape))
-            triangle = np.asarray(np.linalg.qr(np.concatenate([system, ridges], axis=1), mode="r"))
-            inverse = np.linalg.inv(triangle[:, :terms, :terms])
-            coefficients = (inverse @ triangle[:, :terms, terms:])[..., 0]
-            coefficients[:, 0] += y[batch]
-            at_centre = basis[np.arange(len(batch)), batch - rows[:, 0], None]
-            results.append((coefficients, middle, reach, np.square(at_centre @ inverse).sum(axis=(1, 2))))
-        return tuple(map(np.concatenate, zip(*results, strict=True)))
+
+def _fit(x: FloatArray, y: FloatArray, centres: IntArray, shape: _Shape) -> tuple[FloatArray, ...]:
+    """For each centre: a Legendre series in (x - middle) / reach, those two, and the centre's weight in the fit."""
+    window = min(shape.window, len(x))
+    terms = min(shape.degree + 1, window)
+    # The tiny ridge keeps the fit defined where a gap squeezes the other points together.
+    ridge = 1e-9 * np.eye(terms, terms + 1)
+    results = []
+    for batch in np.array_split(centres, min(len(centres), math.ceil(len(centres) * window / _CELLS_PER_BATCH))):
+        rows = np.clip(batch - window // 2, 0, len(x) - window)[:, None] + np.arange(window)
+        first, last = x[rows[:, 0]], x[rows[:, -1]]
+        middle, reach = first / 2 + last / 2, last / 2 - first / 2
+        basis = legendre.legvander((x[rows] - middle[:, None]) / reach[:, None], terms - 1)
+        distances = (x[rows] - x[batch, None]) / np.maximum(x[batch] - first, last - x[batch])[:, None]
+        system = np.concatenate([basis, (y[rows] - y[batch, None])[..., None]], axis=2)
+        system *= np.sqrt(1 - (distances / 1.1) ** 2)[..., None]
+        ridges = np.broadcast_to(ridge, (len(batch), *ridge.shape))
+        triangle = np.asarray(np.linalg.qr(np.concatenate([system, ridges], axis=1), mode="r"))
+        inverse = np.linalg.inv(triangle[:, :terms, :terms])
+        coefficients = (inverse @ triangle[:, :terms, terms:])[..., 0]
+        coefficients[:, 0] += y[batch]
+        at_centre = basis[np.arange(len(batch)), batch - rows[:, 0], None]
+        results.append((coefficients, middle, reach, np.square(at_centre @ inverse).sum(axis=(1, 2))))
+    return tuple(map(np.concatenate, zip(*results, strict=True)))
