@@ -3,6 +3,7 @@
 import numpy as np
 
 from gpstudio.data.choices.holdout import Holdout
+from gpstudio.data.dataset import Dataset
 from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.expression.parser import parse_formula
@@ -25,8 +26,12 @@ def project_of(columns, formulas=(), held_out=0.0):
     return project
 
 
-def dataset_of(held_out=0.0, **columns):
-    return project_of(columns, held_out=held_out).run().dataset
+def dataset_of(y, held_out=None, **inputs):
+    """The target is `y`. `held_out` flags the rows, or is the share of them at the end."""
+    columns = {name: np.asarray(column, float) for name, column in (inputs | {"y": y}).items()}
+    if np.ndim(held_out) == 0:
+        held_out = Holdout(rule="last", fraction=held_out or 0).flags(np.ones(len(y), bool))
+    return Dataset("y", tuple(inputs), columns, {name: name for name in columns}, held_out)
 
 
 def noisy_columns(rows=60):

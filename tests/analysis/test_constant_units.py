@@ -6,7 +6,7 @@ import pytest
 from gpstudio.analysis.constant_units import constant_units
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, Variable, map_leaves
-from tests.search.searching import dataset_of
+from tests.tables import dataset_of
 
 UNITS = {"x": "km", "w": "m", "t": "s", "T": "°C", "n": "counts", "m": "kg", "acc": "m/s²", "p": "%", "price": "bn $"}
 

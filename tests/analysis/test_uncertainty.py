@@ -15,7 +15,7 @@ NOISE = np.random.default_rng(0).normal(size=len(X))
 
 
 def uncertainty(formula, y, x=X, fit=refit, held_out=0.0):
-    dataset = dataset_of(held_out, x=x, y=y)
+    dataset = dataset_of(y, held_out, x=x)
     return estimate_uncertainty(fit(parse_formula(formula), dataset), dataset)
 
 

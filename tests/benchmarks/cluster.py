@@ -19,7 +19,7 @@ from gpstudio.search.methods import create_method
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.workers import Threads
 from tests.search.loopback import Loopback, wait_until
-from tests.search.searching import dataset_of
+from tests.tables import dataset_of
 
 CASES = {
     "auto": ({}, 30),

@@ -12,7 +12,7 @@ from gpstudio.expression.functions import DEFAULT_FUNCTIONS
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import DESettings, Limits, SearchSettings
-from tests.benchmarks.random_problems import dataset_of
+from tests.tables import dataset_of
 
 STEPS = ("add", "sub", "mul", "div", "greater")
 LAWS = {
@@ -33,7 +33,7 @@ VARIANTS = {
 
 def attempt(law, functions, de, seed, seconds):
     x = np.random.default_rng(seed).uniform(0, 10, 300)
-    run = Run(dataset_of({"x": x}, law(x)), SearchSettings(functions=functions, de=de, seed=seed))
+    run = Run(dataset_of(law(x), x=x), SearchSettings(functions=functions, de=de, seed=seed))
     snapshot = run.finish(Limits(max_time=seconds, jobs=1))
     return snapshot.ending is Ending.EXACT, snapshot.elapsed
 

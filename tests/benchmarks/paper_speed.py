@@ -19,8 +19,8 @@ from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.trees.forest import forest_of
 from gpstudio.search.trees.gp_de import evolve_constants
-from tests.benchmarks.random_problems import dataset_of
 from tests.search.trees.numpy_de import numpy_de
+from tests.tables import dataset_of
 
 SEEDS = range(3)
 GENERATIONS = 30
@@ -46,7 +46,7 @@ def koza_beside_gplearn():
     ours = theirs = our_size = their_size = 0.0
     for seed in SEEDS:
         settings = SearchSettings.checked(method="koza", seed=seed, functions=("add", "sub", "mul", "pdiv", "rlog"))
-        run = Run(dataset_of(inputs, prices), settings)
+        run = Run(dataset_of(prices, **inputs), settings)
         snapshot, seconds = timed(run.finish, Limits(generations=GENERATIONS, jobs=1))
         assert snapshot.generation == GENERATIONS
         ours, our_size = ours + seconds, our_size + run.state().arrays["population_sizes"].mean() / len(SEEDS)

@@ -23,7 +23,8 @@ from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
-from tests.benchmarks.random_problems import dataset_of, random_problems
+from tests.benchmarks.random_problems import random_problems
+from tests.tables import dataset_of
 
 KOZA_TRIALS = 25
 # For each section: the training quarters, and the paper's V and squared errors in sample, out of sample and in all.
@@ -77,7 +78,7 @@ def koza_curves(log, options):
     }
 
     def trial(target, constants, koza, seed):
-        found = search(dataset_of({"x": x}, target), options, seed=seed, constants=constants, koza=koza, **common)
+        found = search(dataset_of(target, x=x), options, seed=seed, constants=constants, koza=koza, **common)
         rmse = found.front[-1].training.rmse
         return {"ending": found.ending.name, "generations": found.generation, "rmse": rmse}
 
@@ -108,7 +109,7 @@ def koza_exchange(log, options):
         ]
 
     def trial(held_out, seed):
-        found = search(dataset_of(inputs, prices, held_out), options, method="koza", seed=seed)
+        found = search(dataset_of(prices, held_out, **inputs), options, method="koza", seed=seed)
         best = found.front[-1]
         return {
             "ending": found.ending.name,

@@ -13,21 +13,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Constant, Node, Variable, call, free_constants, variables
 from gpstudio.kernels.evaluation import evaluate
+from tests.tables import dataset_of
 
 FUNCTIONS = ("add", "sub", "mul", "div", "pow")
 # Just over the paper's 6.4e4, 1.3e6 and 1.2e7 points, by the number of variables.
 _GRID_STEPS = {1: 64_002, 2: 1_142, 3: 230}
 _POINTS_AT_ONCE = 500_000
-
-
-def dataset_of(columns, target, held_out=None):
-    """A dataset from bare arrays, whose target is named y."""
-    held_out = np.zeros(len(target), bool) if held_out is None else held_out
-    return Dataset("y", tuple(columns), {**columns, "y": target}, {name: name for name in (*columns, "y")}, held_out)
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ class RandomProblem:
         """100 rows for each variable, from -2 to 2."""
         rows, rng = 100 * len(self.names), np.random.default_rng(self.number)
         columns = {name: rng.uniform(-2, 2, rows) for name in self.names}
-        return dataset_of(columns, evaluate(self.tree, columns, rows))
+        return dataset_of(evaluate(self.tree, columns, rows), **columns)
 
     def is_solved_by(self, tree):
         """Whether the tree stays within 1% of the largest true value, on a dense grid from -4 to 4."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.search.searching import dataset_of
+from tests.tables import dataset_of
 
 HILL = "hill(u) = u**2/(1 + u**2)"
 

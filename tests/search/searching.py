@@ -1,21 +1,12 @@
 """Short, seeded searches for the tests."""
 
-import numpy as np
-
 from gpstudio.data.choices.holdout import Holdout
-from gpstudio.data.dataset import Dataset
 from gpstudio.data.lines.reading import read_line
 from gpstudio.data.preparing import build_dataset
 from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
-
-
-def dataset_of(y, held_out=None, **inputs):
-    columns = {name: np.asarray(column, float) for name, column in (inputs | {"y": y}).items()}
-    flags = np.zeros(len(y), bool) if held_out is None else held_out
-    return Dataset("y", tuple(inputs), columns, {name: name for name in columns}, flags)
 
 
 def limits(generations, jobs=None):

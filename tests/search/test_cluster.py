@@ -29,7 +29,7 @@ from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import DESettings, Limits, SearchSettings
 from tests.search.loopback import SOURCES, Loopback, closed_port, wait_until
-from tests.search.searching import dataset_of
+from tests.tables import dataset_of
 
 RNG = np.random.default_rng(0)
 A, B = RNG.uniform(1, 5, (2, 300))

@@ -17,7 +17,8 @@ from gpstudio.search.run import Run
 from gpstudio.search.scoring import refit
 from gpstudio.search.settings import SearchSettings
 from tests.search.constrained_laws import HILL, LAWS, Law
-from tests.search.searching import asked, dataset_of, formulas, limits, search
+from tests.search.searching import asked, formulas, limits, search
+from tests.tables import dataset_of
 
 A, B, C = np.random.default_rng(0).uniform(1, 5, (3, 120))
 NOISE = np.random.default_rng(1).normal(size=120)

@@ -7,7 +7,8 @@ from gpstudio.expression.spelling import allows
 from gpstudio.expression.tree import Constant, functions_used, variables, walk, walk_with_paths
 from gpstudio.search.results import Ending
 from gpstudio.search.scoring import refit, score, undo_snap
-from tests.search.searching import dataset_of, search
+from tests.search.searching import search
+from tests.tables import dataset_of
 
 RNG = np.random.default_rng(0)
 A, B, C = RNG.uniform(1, 5, (3, 200))

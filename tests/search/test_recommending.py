@@ -11,7 +11,8 @@ from gpstudio.problem.questions import question_of
 from gpstudio.search.choosing.evidence import Assessor
 from gpstudio.search.choosing.recommending import recommend
 from gpstudio.search.scoring import refit, score
-from tests.search.searching import dataset_of, formulas, search
+from tests.search.searching import formulas, search
+from tests.tables import dataset_of
 from tests.trajectories import project_asking
 
 X = np.linspace(1, 5, 100)

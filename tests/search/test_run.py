@@ -11,7 +11,8 @@ from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import DESettings, GPSettings, Limits, SearchSettings
 from gpstudio.search.state import RunState
-from tests.search.searching import dataset_of, formulas, limits, search
+from tests.search.searching import formulas, limits, search
+from tests.tables import dataset_of
 
 RNG = np.random.default_rng(0)
 A, B = RNG.uniform(1, 5, (2, 300))

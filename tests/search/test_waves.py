@@ -3,7 +3,8 @@ import pytest
 
 from gpstudio.expression.tree import free_constants
 from gpstudio.problem.spectrum import strongest_waves
-from tests.search.searching import asked, dataset_of, search
+from tests.search.searching import asked, search
+from tests.tables import dataset_of
 
 RNG = np.random.default_rng(2)
 T = np.sort(RNG.uniform(0, 400, 1500))

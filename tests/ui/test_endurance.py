@@ -17,8 +17,7 @@ from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
 from tests.cli.test_commands import COMMAND, ENVIRONMENT
-from tests.search.searching import dataset_of
-from tests.tables import noisy_columns
+from tests.tables import dataset_of, noisy_columns
 
 
 def workers():

@@ -7,12 +7,12 @@ from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
-from tests.benchmarks.random_problems import dataset_of
+from tests.tables import dataset_of
 
 
 def data_from(formula, names="uvw", rows=60):
     columns = dict(zip(names, np.random.default_rng(0).uniform(-2, 2, (len(names), rows)), strict=True))
-    return dataset_of(columns, evaluate(parse_formula(formula), columns, rows))
+    return dataset_of(evaluate(parse_formula(formula), columns, rows), **columns)
 
 
 def finish(run, generations, jobs=1):
