@@ -18,6 +18,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import gpstudio
 from gpstudio.data.choices.losses import LOSSES
@@ -149,7 +150,8 @@ class Window(Front):
         theme.current().choose(theme.current().choice)
         as_in_a_test = SimpleNamespace(config=SimpleNamespace(getini=lambda name: "true"))  # a wait raises if in vain
         user = User(QtBot(as_in_a_test), Preferences(Path(tempfile.mkdtemp(dir=self.folder))), self.folder)
-        yield user
+        with threadpool_limits(1, "blas"):  # as the app has it
+            yield user
         user.leave()
 
     def measure(self):
