@@ -121,7 +121,9 @@ def _with_estimates(tree: Node, problem: Problem, functions: Collection[str]) ->
         assert isinstance(freed, Constant)
         if math.isfinite(fit.error):
             estimate = shortest_decimal(freed.value, 1e-9 * abs(freed.value))[0]
-            tree = with_subtree(tree, path, Constant(node.value, True, estimate, node.name))
+            # Where the two agree to nine digits, there is nothing to claim.
+            is_claim = not math.isclose(estimate, node.value, rel_tol=2e-9)
+            tree = with_subtree(tree, path, Constant(node.value, True, estimate if is_claim else None, node.name))
         elif isinstance(parent, Call) and parent.function == "pow" and node.value == 2 and "square" in functions:
             tree = with_subtree(tree, path[:-1], call("square", parent.arguments[0]))
         else:

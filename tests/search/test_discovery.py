@@ -149,3 +149,10 @@ def test_the_display_keeps_the_digits_that_matter():
     a, b = 1e5 + A, 1e5 + B
     model = score(parse_formula("1.00004*a - b"), dataset_of(1.00004 * a - b, a=a, b=b))
     assert model.short_formula == "1.00004*a - b"
+
+
+def test_a_number_that_its_estimate_matches_to_nine_digits_is_not_marked():
+    x = np.linspace(1, 5, 100)
+    model = search(dataset_of(np.round(10 / x, 10), x=x), generations=2).recommended
+    assert model.formula == "10/x"
+    assert model.tree.arguments[0].estimate is None
