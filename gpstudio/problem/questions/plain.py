@@ -14,7 +14,7 @@ from gpstudio.problem.regression import SAMPLE_ROWS, Problem
 
 _STEPS_ON_MORE_ROWS = 3
 # A formula that parts two classes would steepen without end, and then no term of it would seem to matter.
-_DOUBT = 0.03
+_DOUBT = 0.005
 
 
 class Question:

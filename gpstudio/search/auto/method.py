@@ -36,6 +36,7 @@ _NOISY_LOSS, _NOISE_REVIEW = 0.01, 16_000
 # Forms within this many standard errors squared of the best may be the law, if they tidy to fewer constants.
 _CONTENDING = 50
 _DEAR = 30
+_CLOSE_IN_CLASSES = 1.1
 # Losses on an equation below which most islands, and then all, fit the best solution's values instead.
 _WORTH_IMITATING, _ALL_IMITATE = 1e-7, 1e-11
 
@@ -162,6 +163,8 @@ class AutoMethod(Method):
         # Among dear forms, which take longest to tidy, the best of each few costs will do.
         levels = np.where(unbeaten, costs // COST_PER_LEVEL, -1)
         unbeaten &= (costs < _DEAR) | ~((levels[:, None] == levels) & (losses < losses[:, None])).any(axis=1)
+        if problem.has_classes:  # log loss may order close fits differently
+            unbeaten |= (costs < _DEAR) & (losses < _CLOSE_IN_CLASSES * np.minimum.accumulate(losses))
         at_floor = losses <= (1 + _CONTENDING / problem.row_count) * losses.min(initial=math.inf)
         reach = costs[at_floor].min(initial=self._max_cost) + (
             3 if losses.min(initial=1.0) <= problem.exact_loss else 10
