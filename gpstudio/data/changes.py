@@ -7,7 +7,7 @@ import numpy as np
 from gpstudio.data.choices.holdout import Holdout
 from gpstudio.data.choices.losses import Loss, Weighting, without_two_classes
 from gpstudio.data.recipe import CellEdit, Recipe, default_holdout, with_class_target
-from gpstudio.data.steps import AnyStep, Formula, Indicator
+from gpstudio.data.steps import AnyStep, Formula, Indicator, Lag
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
@@ -37,12 +37,25 @@ def without_form(recipe: Recipe) -> Recipe:
 
 
 def with_suitable_holdout(table: Table, before: Recipe, after: Recipe) -> Recipe:
-    """A fixed form has no choice of form for held-out rows to test. A split that the user chose stays."""
-    if after.is_curve_fit == before.is_curve_fit or after.holdout != before.holdout:
+    """A fixed form has no choice of form for held-out rows to test, and lags put the rows in time order, even with no
+    column of times. A split that the user chose stays.
+    """
+    if after.holdout != before.holdout or _split_kind(after) == _split_kind(before):
         return after
     usual = default_holdout(table, table.row_count)
-    old, new = (Holdout(), usual) if before.is_curve_fit else (usual, Holdout())
-    return after.changed(holdout=new) if before.holdout == old else after
+
+    def suitable(recipe: Recipe, fraction: float) -> Holdout:
+        is_curve_fit, has_lags = _split_kind(recipe)
+        rule = "last" if has_lags and usual.rule == "random" else usual.rule
+        return Holdout() if is_curve_fit else usual.changed(rule=rule, fraction=fraction)
+
+    # Between two searches, a share that the user chose carries over. A fixed form has none to carry.
+    fraction = usual.fraction if before.is_curve_fit or after.is_curve_fit else before.holdout.fraction
+    return after.changed(holdout=suitable(after, fraction)) if before.holdout == suitable(before, fraction) else after
+
+
+def _split_kind(recipe: Recipe) -> tuple[bool, bool]:
+    return recipe.is_curve_fit, any(isinstance(step, Lag) for step in recipe.steps)
 
 
 def usual_loss(table: Table, recipe: Recipe) -> Loss:

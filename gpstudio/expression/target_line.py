@@ -227,7 +227,7 @@ class _LineReader(FormulaReader):
                 if name in DEFINED and len(arguments) != 1:
                     raise self.error(f"{name} takes 1 argument, not {len(arguments)}.", syntax)
                 match arguments:
-                    case [ast.Constant(value)] if value is ...:
+                    case [ast.Constant(value)] if value is ... and name not in DEFINED:
                         return call(name)
                 return Call(name, tuple(self.convert(argument, depth + 1) for argument in arguments))
         return None

@@ -87,6 +87,7 @@ def test_other_spellings(typed, understood):
         ("y = a*x, b > 0", "not a constant of the line", "b >"),
         ("y = a*x, 3 < a < 1", "No value of a", " 3 <"),
         ("y = a*x, a", "After a comma", " a"),
+        ("y = a*sinh(...)", "only numbers", "..."),
         ("y = a*state", "holds text", "state"),
         ("y = f(lag(y, 0))", "whole number of rows", "lag"),
         ("y = f(x); y = g(t)", "same target", "y = g"),
@@ -117,6 +118,17 @@ def test_a_fixed_form_holds_no_rows_out_until_it_is_given_up():
     fixed = read("y = a*x").recipe
     assert fixed.holdout.rule == "none"
     assert read("y = f(x)", fixed).recipe.holdout == USUAL.holdout
+
+
+def test_lags_hold_out_the_last_rows_even_without_a_column_of_times():
+    table = Table.from_arrays([np.sin(ROWS), np.cos(ROWS)], ["x", "y"])
+    for fraction in (None, 0.3):
+        usual = default_recipe(table, holdout_fraction=fraction)
+        recipe = read_line(table, usual, "y = f(lag(y, 1))").recipe
+        assert (usual.holdout.rule, recipe.holdout) == ("random", usual.holdout.changed(rule="last"))
+        assert build_dataset(table, recipe).row_count == len(ROWS) - 1
+    reshuffled = usual.changed(holdout=usual.holdout.changed(seed=5))
+    assert read_line(table, reshuffled, "y = f(lag(y, 1))").recipe.holdout == reshuffled.holdout
 
 
 def test_one_function_follows_the_chosen_inputs():

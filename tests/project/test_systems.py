@@ -155,3 +155,11 @@ def test_sizes_are_given_for_every_equation_or_none(found):
     assert found.chosen([3, 3, 3]) == found.chosen()
     with pytest.raises(InputError, match="3 equations"):
         found.chosen([3])
+
+
+def test_a_project_opens_whose_form_names_a_column_that_is_not_ticked(tmp_path):
+    project = project_asking("y = f(flow_rate)/b", noisy_columns())
+    assert "b" not in project.recipe.inputs
+    run = run_with(project, "2.5*flow_rate/b")
+    save_project(project, tmp_path / "frame.gpstudio")
+    assert load_project(tmp_path / "frame.gpstudio").run().models == run.models
