@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -76,13 +76,12 @@ def open_window(file: Annotated[Path | None, Argument()] = None) -> None:
 
 
 @app.command("fit")
-@options.with_import_options
-@options.with_search_options
+@options.with_groups
 def fit(
     file: Annotated[Path, Argument(metavar="FILE", help="A table, or a project whose search to continue.")],
     *,
     search: options.Search,
-    **import_options: Any,
+    importing: options.Importing,
 ) -> None:
     """Search for an equation, or continue a saved search. Ctrl-C prints and saves the best so far."""
     from gpstudio.cli import fitting, question
@@ -94,7 +93,7 @@ def fit(
         project = load_project(file)
         destination = destination or fitting.checked_destination(file)
     else:
-        table = options.read_with_notes(file, import_options)
+        table = options.read_with_notes(file, importing)
         project = Project(table, question.first_recipe(table, search))
     asked = question.last_asked(project)
     asked.recipe = question.changed_recipe(asked.table, asked.recipe, search)
@@ -108,8 +107,7 @@ def fit(
 
 
 @app.command("solve", short_help="Solve an equation, or invert, differentiate or integrate a table.")
-@options.with_import_options
-@options.with_search_options
+@options.with_groups
 def solve(
     equation: Annotated[
         str, Argument(metavar="EQUATION", help='Such as "y\' + y*cos(x) = 0". Or inverse, derivative or integral.')
@@ -123,7 +121,7 @@ def solve(
     ] = None,
     *,
     search: options.Search,
-    **import_options: Any,
+    importing: options.Importing,
 ) -> None:
     """Solve a differential, integral or functional equation, or find every root of an ordinary one.
 
@@ -137,7 +135,7 @@ def solve(
         project.recipe = question.changed_recipe(project.table, project.recipe, search)
     else:
         wanted = solving.wanted_of_table(equation, bool(given or domain))
-        data = options.read_with_notes(table, import_options)
+        data = options.read_with_notes(table, importing)
         recipe = question.changed_recipe(data, question.first_recipe(data, search), search)
         project = solving.table_project(data, recipe, wanted)
     project.settings = question.changed_settings(project.settings, search)
@@ -177,13 +175,14 @@ def export(
 
 
 @app.command("predict", short_help="Apply a saved model to a table.")
-@options.with_import_options
+@options.with_groups
 def predict(
     project_file: options.ProjectFile,
     file: options.TableFile,
     size: options.Size = None,
     run_number: options.RunNumber = None,
-    **import_options: Any,
+    *,
+    importing: options.Importing,
 ) -> None:
     """Apply a saved model to a table, and print it as CSV with the prediction last."""
     from gpstudio.data.writing import write_csv
@@ -192,7 +191,7 @@ def predict(
 
     run = load_project(project_file).run(run_number)
     model, *others = run.chosen(size)
-    result = prediction.predict(run, model, options.read_with_notes(file, import_options), others)
+    result = prediction.predict(run, model, options.read_with_notes(file, importing), others)
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)
@@ -203,16 +202,17 @@ app.command("forecast", short_help="Forecast past the end of a project's data.")
 
 
 @app.command("read")
-@options.with_import_options
+@options.with_groups
 def read(
     file: options.TableFile,
-    **import_options: Any,
+    *,
+    importing: options.Importing,
 ) -> None:
     """Print a table as it was understood, as plain CSV."""
     from gpstudio.data.writing import write_csv
     from gpstudio.project.storage import is_project_file, load_project
 
-    table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, import_options)
+    table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, importing)
     write_csv(table, sys.stdout)
 
 

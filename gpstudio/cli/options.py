@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -89,53 +89,48 @@ class Search:
     as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False
 
 
-def with_search_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Search` in place of the command's parameter `search`, which takes them as one."""
-    shared = inspect.signature(Search).parameters
-    parameters: list[inspect.Parameter] = []
-    for name, own in inspect.signature(command).parameters.items():
-        parameters += [one.replace(kind=own.kind) for one in shared.values()] if name == "search" else [own]
+@dataclass(frozen=True)
+class Importing:
+    """By the names of ReadOptions' fields, which cannot be imported here without slowing `--help`."""
+
+    sheet: Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name or by number from 1.")] = None
+    header_row: Annotated[int | None, Option(metavar="N", help="The row with the labels, from 1; 0 for none.")] = None
+    separator: Annotated[str | None, Option(metavar="MARK", help="A mark, or comma, semicolon, tab, space or bar.")] = (
+        None
+    )
+    decimal_mark: Annotated[str | None, Option("--decimal-mark", "--decimal", metavar="MARK", help="'.' or ','.")] = (
+        None
+    )
+    date_order: Annotated[str | None, Option(metavar="ORDER", help="day-first or month-first.")] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1251.")] = None
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Search` and `Importing` in place of the parameters that take each as one."""
+    own = inspect.signature(command).parameters
+    groups = {name: one.annotation for name, one in own.items() if one.annotation in (Search, Importing)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    parameters = [
+        one.replace(kind=own[name].kind) for name in own for one in members.get(name, {name: own[name]}).values()
+    ]
 
     @wraps(command)
     def gathering(**values: Any) -> None:
-        search = Search(**{name: values.pop(name) for name in shared})
-        command(search=search, **values)
+        gathered = {name: groups[name](**{field: values.pop(field) for field in members[name]}) for name in groups}
+        command(**gathered, **values)
 
     gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathering.__annotations__ = {one.name: one.annotation for one in parameters}
     return gathering
 
 
-# By the names of ReadOptions' fields, which cannot be imported here without slowing `--help`.
-_IMPORT_OPTIONS = {
-    "sheet": Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name or by number from 1.")],
-    "header_row": Annotated[int | None, Option(metavar="N", help="The row with the labels, from 1; 0 for none.")],
-    "separator": Annotated[str | None, Option(metavar="MARK", help="A mark, or comma, semicolon, tab, space or bar.")],
-    "decimal_mark": Annotated[str | None, Option("--decimal-mark", "--decimal", metavar="MARK", help="'.' or ','.")],
-    "date_order": Annotated[str | None, Option(metavar="ORDER", help="day-first or month-first.")],
-    "encoding": Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1251.")],
-}
-
-
-def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the import options in place of the command's last parameter, `**import_options`, which takes them."""
-    *own, _ = inspect.signature(command).parameters.values()
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _IMPORT_OPTIONS.items()
-    ]
-    command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    command.__annotations__ |= _IMPORT_OPTIONS
-    return command
-
-
-def read_with_notes(path: Path, import_options: dict[str, Any]) -> "Table":
+def read_with_notes(path: Path, importing: Importing) -> "Table":
     """Read a table, and tell how it was understood."""
     from gpstudio.cli.console import tell, without_library_noise
     from gpstudio.data.reading import ReadOptions, read_table
 
     with without_library_noise():
-        table = read_table(path, ReadOptions.checked(**import_options))
+        table = read_table(path, ReadOptions.checked(**asdict(importing)))
     for note in table.notes:
         tell(f"{note} (See --{note.option.replace('_', '-')}.)" if note.option else str(note))
     return table

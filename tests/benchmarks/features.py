@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 
 import gpstudio
 from gpstudio.data.choices.losses import LOSSES
+from gpstudio.data.steps import smoothing
 from gpstudio.export.formats import FORMATS
 from gpstudio.search import warm_up
 from tests.trajectories import SYSTEMS
@@ -161,8 +162,9 @@ class Window(Front):
             with self.user() as user:
                 with self.timing("Read") if search is PLAIN else nullcontext():
                     user.open(self.folder / f"{search.table}.csv")
-                self.ask(user, search)
+                self.set_up(user, search)
                 with self.timing(search.title):
+                    user.type(user.window.line, search.line)  # which works out the derivatives
                     user.search(GENERATIONS)
                 assert user.workspace.selected
                 self.follow_up(user, search)
@@ -172,9 +174,8 @@ class Window(Front):
         with self.user() as user, self.timing("Solve"):
             solve(user, EQUATION, CONDITIONS)
 
-    def ask(self, user, search):
+    def set_up(self, user, search):
         user.set("Cores", "1")
-        user.type(user.window.line, search.line)
         if search.loss:
             user.window.sidebar.data.loss.choice.setCurrentText(LOSSES[search.loss].title)
         if "strict_units" in search.constraints:
@@ -227,6 +228,7 @@ def main():
             (folder := Path(parent) / str(rows)).mkdir()
             write_tables(folder, rows)
             for name in options.fronts:
+                smoothing._remembered.cache_clear()  # or one front would find the last one's derivatives
                 (front := fronts[name](folder)).measure()
                 columns[f"{name}, {rows:,} rows"] = front.times
     print(f"| Feature | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
