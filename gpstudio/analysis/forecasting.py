@@ -135,7 +135,7 @@ class _Series:
         self.time, self.held_out = replace(clock, values=clock.values[order]), held_out[order]
         self.targets = [one.target for one in recipe.equations]
 
-        self._formulas = formulas = definitions(recipe, models)
+        formulas = definitions(recipe, models)
         self._recalls: dict[str, tuple[str, int, int]] = {}  # the mean of a column, from so many rows back to so many
         for step in recipe.steps:
             if not isinstance(step, Lag | Difference | MovingAverage) or step.name in self.targets:

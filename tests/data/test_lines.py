@@ -77,6 +77,8 @@ def test_other_spellings(typed, understood):
         ("y = a*x = 2", "one equals sign", "= 2"),
         ("Y = f(x)", "Did you mean y?", "Y ="),
         ("y = f(x, flow_rte)", "Did you mean flow_rate?", "flow_rte"),
+        ("y = f(rate)", "Did you mean flow_rate?", "rate"),
+        ("y = f(" + "q" * 5000 + ")", "named q{200}… ", "qq"),
         ("y = a*x +* 2", "cannot be read", "* 2"),
         ("y = f(lag(y), x) + y*t", "cannot explain itself", "y*t"),
         ("y = a*flowrate", "Did you mean flow_rate?", "flowrate"),

@@ -41,5 +41,6 @@ def resembled(name: str, candidates: dict[str, str]) -> str | None:
         return folded[name.casefold()]
     long_ones = (text for text in folded if len(text) > 2 < len(name))
     swapped = (text for text in folded if sorted(text) == sorted(name.casefold()) and len(name) > 2)
-    close = difflib.get_close_matches(name.casefold(), long_ones, 1, 0.75) or list(swapped)
+    partly = (text for text in folded if len(name) > 2 and f"_{name.casefold()}_" in f"_{text}_")
+    close = difflib.get_close_matches(name.casefold(), long_ones, 1, 0.75) or [*swapped, *partly]
     return folded[close[0]] if close else None

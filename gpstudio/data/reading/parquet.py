@@ -1,6 +1,6 @@
 """Parquet files, whose columns already have names and types."""
 
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -39,16 +39,17 @@ def _decoded_safely(path: Path) -> pl.DataFrame:
 
     So another process tries first. Decoding twice is quicker than handing the columns over.
     """
-    try:
-        with ProcessPoolExecutor(1, get_context("spawn")) as other:
-            other.submit(_try_decoding, path).result()
-    except BrokenProcessPool:
-        raise InputError("It is a damaged Parquet file, or there is not enough memory for it.") from None
+    other = get_context("spawn").Process(target=_try_decoding, args=(path,), daemon=True)
+    other.start()
+    other.join()
+    if other.exitcode:
+        raise InputError("It is a damaged Parquet file, or there is not enough memory for it.")
     return _decoded(path)
 
 
 def _try_decoding(path: Path) -> None:
-    _decoded(path)
+    with suppress(Exception):  # only a crash is news; the caller will meet any error itself
+        _decoded(path)
 
 
 def _decoded(path: Path) -> pl.DataFrame:
