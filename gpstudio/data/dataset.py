@@ -30,6 +30,7 @@ class Dataset:
     errors: FloatArray | None = None  # of each measurement of the target
     resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
     is_forecast: bool = False  # whether some input holds the target's past
+    own_lags: frozenset[str] = frozenset()  # the inputs that are the target itself, some rows earlier
 
     @property
     def row_count(self) -> int:

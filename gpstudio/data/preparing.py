@@ -12,6 +12,7 @@ from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.dataset import Dataset
 from gpstudio.data.dynamics import can_forecast
 from gpstudio.data.recipe import CellEdit, Recipe, check_target
+from gpstudio.data.steps import Lag
 from gpstudio.data.steps.kinds import AcrossRows, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
@@ -96,6 +97,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         weights=weighting.get("weights"),
         errors=weighting.get("errors"),
         is_forecast=can_forecast(recipe),
+        own_lags=frozenset(step.name for step in recipe.steps if isinstance(step, Lag) and step.column == target),
         resolution=_resolution(prepared, recipe.target),
     )
 

@@ -11,7 +11,7 @@ from gpstudio.problem.questions import question_of
 from gpstudio.search.choosing.evidence import Assessor
 from gpstudio.search.choosing.recommending import recommend
 from gpstudio.search.scoring import refit, score
-from tests.search.searching import formulas, search
+from tests.search.searching import asked, formulas, search
 from tests.tables import dataset_of
 from tests.trajectories import project_asking
 
@@ -104,3 +104,11 @@ def test_a_close_call_is_named_and_a_clear_one_is_not():
     assert any("close call with that of size 8" in text for text in reasons)
     assert any("close call with that of size 3" in text for text in reasons)
     assert reasons[-1].startswith("It fits best")
+
+
+def test_a_forecast_uses_the_lags_that_explain_why_errors_run_on():
+    rng, series = np.random.default_rng(3), [1.0, 1.0]
+    for shock in rng.normal(0, 0.04, 100):
+        series.append(1.4 * series[-1] - 0.6 * series[-2] + 0.2 + shock)
+    dataset = asked("y = f(lag(y, 1), lag(y, 2))", t=np.arange(102.0), y=series)
+    assert search(dataset, generations=10).recommended.training.rmse < 0.05

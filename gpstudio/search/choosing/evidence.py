@@ -5,7 +5,7 @@ its formula costs.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -80,6 +80,9 @@ class Assessor:
     def margin(self, holder: Model, challenger: Model) -> float:
         """By how many nats the challenger is better supported. Negative if it is not."""
         old, new, dataset = self.evidence(holder), self.evidence(challenger), self.question.dataset
+        if dataset.own_lags.intersection(variables(challenger.tree)).difference(variables(holder.tree)):
+            # Errors that run on are no excuse for ignoring a lag: they are just what it is there to foresee.
+            old = replace(old, correlation=new.correlation, step_share=new.step_share)
         # A model that removes little of the error has probably just bent to it, and so understates its correlation.
         doubt = min(new.loss / old.loss, 1.0) ** (0.3 if new.correlation else 1 / 2)
         rows = self.independent_rows(new.correlation + doubt * max(old.correlation - new.correlation, 0.0))
