@@ -120,7 +120,7 @@ class RunRecord:
 def refusal_in(snapshot: Snapshot) -> InputError | None:
     """A search that fails before its first generation was never possible, so its question is what needs changing."""
     is_refused = snapshot.ending is Ending.FAILED and not snapshot.generation
-    return InputError(snapshot.failure) if is_refused else None
+    return InputError(str(snapshot.failure)) if is_refused else None
 
 
 def regrouped(equations: Iterable[RunRecord]) -> list[RunRecord]:
