@@ -198,7 +198,8 @@ class Run:
             if found := self._question.as_found(self._suggestions.popleft()):
                 self._method.suggest(found)
         # A generation that was cut short is bred again, and still holds its hints.
-        if self.settings.method == "auto" and are_hints_due(self._generation) and self._hinted != self._generation:
+        wants_hints = self.settings.method == "auto" and self._best_loss > self._problem.exact_loss
+        if wants_hints and are_hints_due(self._generation) and self._hinted != self._generation:
             self._hinted = self._generation
             for hint in wave_hints(self._problem.sample, self._method.best_tree(), self.settings.functions):
                 self._method.suggest(hint)

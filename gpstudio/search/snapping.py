@@ -54,6 +54,12 @@ def snap(form: Sum, problem: Problem, rules: Rules, round_coefficients: bool) ->
     variance = allowance(problem, fit.error, len(numbers))
     is_exact = fit.error < problem.tidy_exact_loss
     relative, covariance = np.array(numbers) / fit.units, fit.covariance * variance
+    # A term that has died away on every row has no slope, and nor has a threshold. Only trying tells them apart.
+    for index in np.flatnonzero(np.diag(covariance) == 0).tolist():
+        without = _simplified(form, [*numbers[:index], Exact(0.0), *numbers[index + 1 :]])
+        is_shorter = roles[index] is Role.COEFFICIENT and without.terms and rules.permits(without)
+        if is_shorter and problem.fit(_literal_tree(without, []), steps=0).error <= fit.error + variance:
+            return snap(without, problem, rules, round_coefficients)
     snapped: dict[int, float] = {}
     needed: set[int] = set()  # by a constraint, so they stay as they are
     while True:

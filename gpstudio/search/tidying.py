@@ -42,6 +42,9 @@ def tidy(
         pruned = snap(shortest_form(form, rules, budget=0), problem, rules, round_coefficients=False).form
         shortest = shortest_form(pruned, rules, _EXACT_BUDGET if is_exact else _BUDGET)
         snapped = snap(shortest, problem, rules, round_coefficients=True).form
+        # Brackets that differed only by rounding are now the same, and may be gathered.
+        if is_exact and (gathered := shortest_form(snapped, rules, _BUDGET)) != snapped:
+            snapped = snap(gathered, problem, rules, round_coefficients=True).form
         if rules.numbers.named:  # the last term to be dropped may have hidden one
             snapped = snap(snapped, problem, rules, round_coefficients=True).form
         # Each is a fallback for the one before, in case a rewriting lost digits or needs a function that is off.
