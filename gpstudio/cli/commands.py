@@ -32,6 +32,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are too small for more
+    atexit.register(gc.freeze)  # a last collection would only look through the libraries, for 0.3 s
     arguments = sys.argv[1:]
     commands = {command.name for command in app.registered_commands}
     if not arguments or not (arguments[0] in commands or arguments[0].startswith("-")):
@@ -157,7 +158,6 @@ def export(
     # Most of this short job is loading libraries, and a third of that would be the collector looking through them.
     gc.disable()
     context.call_on_close(gc.enable)
-    atexit.register(gc.freeze)
     from gpstudio.project.storage import is_project_file, load_project
 
     if (chosen := FORMATS.get(format_name.lower())) is None:

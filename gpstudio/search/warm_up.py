@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from functools import cache
 
 # About how many functions Numba compiles from an empty cache. It only paces the progress bar.
-_EXPECTED_COMPILATIONS = 170
+_EXPECTED_COMPILATIONS = 207
 _EXPECTED_FOR_TREES = 12
 
 _lock = threading.Lock()
