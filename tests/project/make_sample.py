@@ -1,15 +1,19 @@
-"""Write the sample of the present project format: python -m tests.project.make_sample
+"""Write the samples of the present project format: python -m tests.project.make_sample
 
-Once a version of the format has been released, its sample is never written again: later versions must open it.
+Once a version of the format has been released, its samples are never written again: later versions must open them.
 """
 
 from pathlib import Path
 
+import numpy as np
+
+from gpstudio.data.choices.losses import Weighting
+from gpstudio.data.lines.reading import read_line
 from gpstudio.expression.tree import PI, Constant, Variable, call
 from gpstudio.project.document import FORMAT_VERSION
 from gpstudio.project.storage import save_project
 from gpstudio.search.scoring import score
-from gpstudio.search.settings import Limits
+from gpstudio.search.settings import Limits, SearchSettings
 from tests.tables import noisy_columns, project_of
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -33,6 +37,33 @@ def searched_project(generations, **settings):
     return project
 
 
+def project_of_every_kind():
+    """One run for each kind of question and of search state."""
+    columns = noisy_columns()
+    time = np.linspace(0, 6, 60)
+    project = project_of({"t (s)": time, "x (m)": np.cos(time), "kind": 1.0 * (columns["y"] > 2.5), **columns})
+    table, usual = project.table, project.recipe
+    constraints = {"max_size": 20, "named_constants": {"g": 9.81}, "costs": {"sin": 3}, "required_inputs": ["b"]}
+    project.runs = []
+    for line, changes, settings in (
+        ("y = k*flow_rate/b**n, 0 < n < 2", {"weighting": Weighting(column="b", kind="errors")}, {}),
+        ("log(y) = f(flow_rate) + g(b)*exp(-k*t)", {}, {}),
+        ("y = f(flow_rate, b)", {"loss": "huber"}, {}),
+        ("kind = logistic(f(flow_rate, b))", {}, {}),
+        ("D(x, t) = f(x, t); y = g(lag(y, 1), b)", {}, {}),
+        ("y = f(flow_rate, b)", {}, {"constraints": constraints}),
+        ("y = f(flow_rate, b)", {}, {"functions": ["mul", "div"]}),
+        ("y = f(flow_rate, b)", {}, {"method": "koza", "koza": {"population": 20}}),
+        ("y = f(flow_rate, b)", {}, {"method": "gp-de", "gp_de": {"population": 10}}),
+    ):
+        project.recipe = read_line(table, usual, line).recipe.changed(**changes)
+        project.settings = SearchSettings.checked(gp={"population": 16}, **settings)
+        project.runs.append(project.new_run())
+        project.runs[-1].finish(Limits(max_time=None, generations=1, jobs=1))
+    return project
+
+
 if __name__ == "__main__":
     SAMPLES.mkdir(exist_ok=True)
     save_project(searched_project(2), SAMPLES / f"version-{FORMAT_VERSION}.gpstudio")
+    save_project(project_of_every_kind(), SAMPLES / f"version-{FORMAT_VERSION}-every-kind.gpstudio")

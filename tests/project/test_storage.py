@@ -103,6 +103,18 @@ def test_the_sample_of_every_version_opens_predicts_and_continues(version):
     assert (continued.generation, continued.ending) == (3, Ending.GENERATIONS)
 
 
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_kind_of_run_of_every_version_keeps_its_errors_and_continues(version):
+    runs = load_project(SAMPLES / f"version-{version}-every-kind.gpstudio").runs
+    assert [len(run.equations) for run in runs] == [1, 1, 1, 1, 2, 1, 1, 1, 1]
+    for run in runs:
+        for equation in run.equations:
+            model = equation.model()
+            assert score(model.tree, equation.dataset).loss == pytest.approx(model.loss, abs=1e-12)
+        run.finish(Limits(max_time=None, generations=1, jobs=1))
+        assert all(equation.snapshot.generation == 2 for equation in run.equations)
+
+
 def test_a_newer_project_is_named_as_such_and_left_alone(saved):
     rewritten(saved, "project.json", lambda _: json.dumps({"format": "gpstudio-project", "version": 99, "new": 1}))
     before = saved.read_bytes()
