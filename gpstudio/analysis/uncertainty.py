@@ -138,7 +138,7 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset, named_units: Mapping[s
     shown = [f"{name} = {format_number(value, 4)}" for _, name, value in free]
     undetermined &= ~is_held
     warning = _warning(shown, undetermined, shape, stderrs / [abs(value) or 1.0 for _, _, value in free])
-    if dataset.statement and dataset.statement.is_fixed and noise.method is not Method.ORDINARY:
+    if dataset.is_curve_fit and noise.method is not Method.ORDINARY:
         # A curve fit's standard errors are the ones that its users know from every other program.
         deviation = root_mean_square(residuals) * math.sqrt(len(residuals) / (len(residuals) - rank))
         stderrs = np.where(np.isnan(stderrs), np.nan, deviation * np.hypot.reduce(shape, axis=1, initial=0.0) / lengths)

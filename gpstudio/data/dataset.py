@@ -33,5 +33,10 @@ class Dataset:
     own_lags: frozenset[str] = frozenset()  # the inputs that are the target itself, some rows earlier
 
     @property
+    def is_curve_fit(self) -> bool:
+        """Whether there are only constants to fit, and no function to evolve."""
+        return self.statement is not None and self.statement.is_fixed
+
+    @property
     def row_count(self) -> int:
         return len(self.held_out)

@@ -34,7 +34,7 @@ def plots(selection: Selection, uncertainty: Uncertainty, inputs: list[str]) -> 
     else:
         drawn.append(("Predicted against observed", painter.predicted_against_observed()))
         drawn.append(("Residuals in row order", painter.residuals()))
-    is_curve_fit = selection.dataset.statement and selection.dataset.statement.is_fixed
+    is_curve_fit = selection.dataset.is_curve_fit
     if not (selection.lists_roots or is_curve_fit):
         drawn.append((f"{painter.terms.error} against size", painter.front()))
     if selection.snapshot.curves and not is_curve_fit:

@@ -95,6 +95,11 @@ def with_free_constants(tree: Node, values: Iterable[float]) -> Node:
     return map_leaves(tree, refill)
 
 
+def with_constants_of(source: Node, tree: Node) -> Node:
+    """The tree with the values of another's free constants, which must come in the same order."""
+    return with_free_constants(tree, [constant.value for constant in free_constants(source)])
+
+
 def replaced(tree: Node, replacements: Mapping[Any, Node]) -> Node:
     """With every part that is a key, outermost first, exchanged for its value."""
     if tree in replacements or not isinstance(tree, Call):

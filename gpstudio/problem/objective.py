@@ -15,7 +15,16 @@ from gpstudio.errors import InputError
 from gpstudio.expression.calculus import ONE, differentiate, substituted
 from gpstudio.expression.inversion import solved_for
 from gpstudio.expression.printer import format_as_typed
-from gpstudio.expression.tree import Constant, Node, Variable, call, free_constants, map_leaves, with_free_constants
+from gpstudio.expression.tree import (
+    Constant,
+    Node,
+    Variable,
+    call,
+    free_constants,
+    map_leaves,
+    with_constants_of,
+    with_free_constants,
+)
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.problem.losses import MEASURES, is_root_mean_square
 from gpstudio.problem.regression import Problem, fixed_choice
@@ -110,7 +119,7 @@ class Objective:
         if not free_constants(tree):
             return tree
         if self.is_least_squares:
-            return _with_constants_of(self.problem.fit(self.compared(tree), steps).tree, tree)
+            return with_constants_of(self.problem.fit(self.compared(tree), steps).tree, tree)
         with np.errstate(all="ignore"):  # a round that overflows is simply not taken
             if self.loss == "log-loss":
                 return self._descend(tree, [0.0] * _CLASS_ROUNDS, self._towards_classes)
@@ -188,7 +197,3 @@ def _through(left: Node, name: str, tree: Node) -> Node:
         return replace(leaf, name=f"number {next(numbers)}") if is_nameless else leaf
 
     return substituted(left, {name: map_leaves(tree, named)})
-
-
-def _with_constants_of(source: Node, tree: Node) -> Node:
-    return with_free_constants(tree, [constant.value for constant in free_constants(source)])

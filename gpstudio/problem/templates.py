@@ -46,10 +46,11 @@ class Template:
     @classmethod
     def of(cls, right: Node, bounds: Bounds) -> "Template":
         """`right` holds named constants, and calls each unknown function with one list of arguments."""
-        unknowns, names = unknown_calls(right), [str(constant.name) for constant in free_constants(right)]
+        unknowns, constants = unknown_calls(right), free_constants(right)
+        names = [str(constant.name) for constant in constants]
         slots = [_part_slot(number) for number in range(len(unknowns))]
         tree = replaced(right, {unknown: Variable(slot) for unknown, slot in zip(unknowns, slots, strict=True)})
-        tree = map_leaves(tree, lambda leaf: Variable(_slot(leaf.name)) if leaf in free_constants(right) else leaf)
+        tree = map_leaves(tree, lambda leaf: Variable(_slot(leaf.name)) if leaf in constants else leaf)
         held = _repeated_scales(tree, [_slot(name) for name in names], slots)
         is_linear = not held and _is_linear(tree, slots)
         linear, solved = slots * is_linear, list[str]()
@@ -69,17 +70,17 @@ class Template:
     def filled(self, parts: Sequence[Node], values: Sequence[float] = ()) -> Node:
         """The right side over the table's columns. `values` are those of the searched and solved constants."""
         fillings = {_part_slot(number): substituted(part, self.parts[number]) for number, part in enumerate(parts)}
-        for name, value in zip((*self.searched, *self.solved), values, strict=False):
+        for name, value in zip(self._constants, values, strict=False):
             value = math.remainder(value, math.tau) if name in self.phases and math.isfinite(value) else value
             fillings[_slot(name)] = Constant(float(np.clip(value, *self.bounds.get(name, (None, None)))), name=name)
         return substituted(self.right, fillings)
 
     def split(self, tree: Node) -> tuple[list[Node], list[float]] | None:
         """What `filled` was given, or None if the tree is not of this form."""
-        found = matched(self.right, tree, [*self._part_slots, *map(_slot, (*self.searched, *self.solved))])
+        found = matched(self.right, tree, [*self._part_slots, *map(_slot, self._constants)])
         if found is None:
             return None
-        constants = [found[_slot(name)] for name in (*self.searched, *self.solved)]
+        constants = [found[_slot(name)] for name in self._constants]
         parts = [
             replaced(found[slot], {meaning: Variable(name) for name, meaning in own.items()})
             for slot, own in zip(self._part_slots, self.parts, strict=True)
@@ -113,7 +114,7 @@ class Template:
         # For judging sizes, a part is just one more constant.
         sized = substituted(
             self.right,
-            {slot: Constant(1.0, name=slot) for slot in (*parts, *map(_slot, (*self.searched, *self.solved)))},
+            {slot: Constant(1.0, name=slot) for slot in (*parts, *map(_slot, self._constants))},
         )
         sizes = dict(
             zip((one.name for one in free_constants(sized)), likely_sizes(sized, columns, target), strict=True)
@@ -133,6 +134,11 @@ class Template:
             held_parts=sum(1 << number for number in self.held_parts),
             guesses=[drawn[_slot(name)] for name in self.searched],
         )
+
+    @property
+    def _constants(self) -> tuple[str, ...]:
+        """In the order of the kernels' values."""
+        return (*self.searched, *self.solved)
 
     @property
     def _part_slots(self) -> list[str]:

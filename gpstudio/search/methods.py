@@ -29,7 +29,7 @@ def check_method(dataset: Dataset, settings: SearchSettings) -> None:
     if method != "auto" and (dataset.loss != "squared" or dataset.weights is not None or dataset.errors is not None):
         choice = "weights or errors" if dataset.loss == "squared" else LOSSES[dataset.loss].title.lower()
         raise InputError(f"The method {method} counts errors as its paper does. For {choice}, choose the method auto.")
-    if statement and statement.is_fixed and method != "auto":
+    if dataset.is_curve_fit and method != "auto":
         raise InputError(f"The method {method} evolves a formula. To fit a fixed one, choose the method auto.")
     names = {unknown.function for unknown in statement.unknowns} if statement else ()
     if statement and names and breeds_plain_trees(settings) and (len(names) > 1 or free_constants(statement.right)):
@@ -47,10 +47,9 @@ def create_method(question: Question, problem: Problem, settings: SearchSettings
         return GPDEMethod(problem, settings)
     if isinstance(question, EquationQuestion) and question.equation.read.seeks_roots:
         return RootMethod(question.equation.stated)
-    statement = question.dataset.statement
     kind = (
         CurveFitMethod
-        if statement and statement.is_fixed
+        if question.dataset.is_curve_fit
         else PlainTreeMethod
         if breeds_plain_trees(settings)
         else AutoMethod

@@ -207,7 +207,7 @@ class Run:
     def _ending(self, stretch: _Stretch) -> Ending | None:
         is_trivial = self._problem.is_constant and self.settings.constants and not self.settings.constraints
         if is_trivial or self._method.is_finished(self._generation):
-            if self.dataset.resolution or (self.dataset.statement and self.dataset.statement.is_fixed):
+            if self.dataset.resolution or self.dataset.is_curve_fit:
                 return Ending.CONVERGED
             is_near_miss = self.settings.method == "gp-de" and self._problem.exact_loss < self._best_loss < math.inf
             return Ending.ERROR_LIMIT if is_near_miss else Ending.EXACT

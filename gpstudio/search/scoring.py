@@ -16,10 +16,9 @@ from gpstudio.expression.tree import (
     Constant,
     Node,
     Path,
-    free_constants,
     subtree,
     variables,
-    with_free_constants,
+    with_constants_of,
 )
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
@@ -87,7 +86,7 @@ def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
         compared, evolution=Evolution(40, 60, 0.9, 0.5, 0.9, 15, few.exact_loss, np.zeros(1, np.bool_))
     ).tree
     fits = [problem.sample.fit(start, steps=200).tree for start in (compared, afresh)]
-    starts = [with_free_constants(tree, [constant.value for constant in free_constants(fit)]) for fit in fits]
+    starts = [with_constants_of(fit, tree) for fit in fits]
     fitted = [objective.fit(start, steps=10) for start in (*[tree] * (not objective.is_least_squares), *starts)]
     # The constants that the user sees keep their meaning unless others are clearly better.
     errors = [objective.error(one) for one in fitted]

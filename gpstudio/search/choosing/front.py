@@ -20,8 +20,7 @@ class Front:
         self._question, self._method = question, method
         # The papers' methods show their programs as they evolved.
         self._is_auto = settings.method == "auto"
-        statement = question.dataset.statement
-        self._max_size = settings.gp.max_size if self._is_auto and not (statement and statement.is_fixed) else math.inf
+        self._max_size = settings.gp.max_size if self._is_auto and not question.dataset.is_curve_fit else math.inf
         self._baseline = [Constant(problem.mean)] if settings.constants and not problem.framing else []
         if question.dataset.loss == "log-loss" and settings.constants and not problem.framing.whole_template:
             self._baseline = [Constant(0.0)]  # even odds, from which the commoner class's share is fitted

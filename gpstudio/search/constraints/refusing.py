@@ -50,7 +50,7 @@ def _check_method(dataset: Dataset, settings: SearchSettings) -> None:
         what = f"The {dataset.goal} of a table" if isinstance(dataset.goal, str) else "A root"
         raise InputError(f"{what} is worked out and not bred, so {titles(chosen)} cannot be applied to it.")
     statement = dataset.statement
-    if breeds_plain_trees(settings) and not (statement and statement.is_fixed):
+    if breeds_plain_trees(settings) and not dataset.is_curve_fit:
         is_repeated = statement and len(statement.unknowns) > 1
         usable = _FOR_PLAIN_TREES - ({"named_constants"} if dataset.goal or is_repeated else set())
         if unusable := [name for name in chosen if name not in usable]:

@@ -29,7 +29,7 @@ def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None
     found = question.as_found(tree)
     if found is None or (parts := checker.parts_of(found)) is None:
         return "It does not have the form of the target line."
-    if dataset.statement and dataset.statement.is_fixed:
+    if dataset.is_curve_fit:
         return None
     used = {name for part in parts for name in functions_used(folded(part, constraints.defined))}
     # A minus sign and a square can be spelled with other functions.
