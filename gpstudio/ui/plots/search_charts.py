@@ -57,7 +57,7 @@ def front_chart(
         points("", Mark.STAR, "model", [snapshot.recommended], 13),
         points("", Mark.RING, "model", [selected], 17),
     ]
-    return _error_chart("Size (nodes)", series)
+    return _error_chart("Size", series)
 
 
 def _floats(values: Iterable[float | None]) -> FloatArray:
