@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from gpstudio.data.choices.holdout import Holdout
-from gpstudio.data.dataset import Dataset
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.expression.parser import parse_formula
+from gpstudio.model_selection.scoring import score
 from gpstudio.project.project import Project
 from gpstudio.search.results import Snapshot
-from gpstudio.search.scoring import score
+from gpstudio.task.dataset import Dataset
+from gpstudio.task.holdout import Holdout
+from gpstudio.task.recipe import Recipe
 
 
 def project_of(columns, formulas=(), held_out=0.0):

@@ -7,13 +7,13 @@ import numpy as np
 import sympy
 from scipy.integrate import solve_ivp
 
-from gpstudio.data.lines.reading import read_line
-from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
 from gpstudio.expression.parser import parse_formula
+from gpstudio.model_selection.scoring import score
 from gpstudio.project.project import Project
 from gpstudio.search.results import Snapshot
-from gpstudio.search.scoring import score
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.recipe import default_recipe
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpstudio.analysis.ranges import Fitted
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.dataset import Dataset
-from gpstudio.expression.tree import Call
+from gpstudio.task.dataset import Dataset
 
 _MOST_CORNERS = 500  # of a curve that is handed out; the area is that of the whole one
 
@@ -26,15 +25,7 @@ class ClassScores:
         return self.roc and float(self.roc[1][self.roc[0] <= false_positive_rate].max())
 
 
-def has_classes(dataset: Dataset) -> bool:
-    statement = dataset.statement
-    if not (statement and isinstance(statement.right, Call) and statement.right.function == "logistic"):
-        return False
-    target = dataset.columns[dataset.target]
-    return not statement.is_transformed and bool(np.all((target == 0) | (target == 1)))
-
-
-def judge_classes(model: Fitted, dataset: Dataset) -> tuple[ClassScores, ClassScores | None]:
+def judge_classes(model: Model, dataset: Dataset) -> tuple[ClassScores, ClassScores | None]:
     """On the training rows, and on the held-out ones if there are any."""
     from gpstudio.kernels.evaluation import evaluate
 

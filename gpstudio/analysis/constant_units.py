@@ -6,9 +6,9 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray
 from gpstudio.data.columns.units import format_unit, read_unit
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.dimensions import likeliest_dimensions
 from gpstudio.expression.tree import Constant, Node, Variable, free_constants, walk
+from gpstudio.task.dataset import Dataset
 
 
 def constant_units(tree: Node, dataset: Dataset, named_units: Mapping[str, str]) -> list[str | None]:

@@ -3,8 +3,7 @@
 import math
 
 from gpstudio.analysis.influence import typical_value
-from gpstudio.analysis.ranges import Fitted
-from gpstudio.data.dataset import Dataset
+from gpstudio.analysis.model import Model
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_DEPTH, parse_formula
 from gpstudio.expression.target_line import with_constant
@@ -21,12 +20,13 @@ from gpstudio.expression.tree import (
     with_subtree,
 )
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.task.dataset import Dataset
 
 _NEAR_PI = 0.02
 _OTHER_SIGN = {"add": "sub", "sub": "add"}
 
 
-def prune(model: Fitted, path: Path, dataset: Dataset) -> Node:
+def prune(model: Model, path: Path, dataset: Dataset) -> Node:
     """Take a node out. A constant term or factor just goes; anything else leaves its median as a constant."""
     tree, node = model.tree, subtree(model.tree, path)
     parent = subtree(tree, path[:-1]) if path else None

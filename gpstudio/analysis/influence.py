@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpstudio.analysis.ranges import Fitted, training_ranges, training_rows
+from gpstudio.analysis.model import Model
+from gpstudio.analysis.ranges import training_ranges, training_rows
 from gpstudio.arrays import FloatArray, root_mean_square
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Constant, Node, Path, subtree, walk_with_paths, with_subtree
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.task.dataset import Dataset
 
 _SAMPLE_ROWS = 2048
 _MARGIN = 0.25  # of the training range, by which a response curve runs past each end
@@ -26,7 +27,7 @@ class Response:
     training_range: tuple[float, float]
 
 
-def input_importance(model: Fitted, dataset: Dataset) -> dict[str, float]:
+def input_importance(model: Model, dataset: Dataset) -> dict[str, float]:
     """For each input used, its share of how far the predictions move when one input is shuffled. Largest first."""
     columns, observed = training_rows(model, dataset, _SAMPLE_ROWS)
     # A small table is repeated, so that it meets many shuffles.
@@ -42,13 +43,13 @@ def input_importance(model: Fitted, dataset: Dataset) -> dict[str, float]:
     return {name: moves[name] / total for name in sorted(moves, key=moves.__getitem__, reverse=True)}
 
 
-def typical_inputs(model: Fitted, dataset: Dataset) -> dict[str, float]:
+def typical_inputs(model: Model, dataset: Dataset) -> dict[str, float]:
     """The median of each input used, as a value that occurs, so that a 0-or-1 column stays 0 or 1."""
     return {name: _median(values) for name, values in training_rows(model, dataset)[0].items()}
 
 
 def response_curve(
-    model: Fitted, dataset: Dataset, name: str, held: Mapping[str, float] | None = None, points: int = 301
+    model: Model, dataset: Dataset, name: str, held: Mapping[str, float] | None = None, points: int = 301
 ) -> Response:
     """`name` is an input that the model uses. The others stand at `held`, or else at their typical values."""
     low, high = training_ranges(model, dataset)[name]
@@ -59,7 +60,7 @@ def response_curve(
     return Response(columns, x, evaluate(model.tree, columns, points), (low, high))
 
 
-def node_impacts(model: Fitted, dataset: Dataset) -> dict[Path, float]:
+def node_impacts(model: Model, dataset: Dataset) -> dict[Path, float]:
     """For every node, from 0 to 1, how far the predictions move without it, against their own spread.
 
     A part that varies is replaced by its median. A constant is replaced by 0 or by 1, whichever matters less.
@@ -77,7 +78,7 @@ def node_impacts(model: Fitted, dataset: Dataset) -> dict[Path, float]:
     return {path: impact(path, node) for path, node in walk_with_paths(tree)}
 
 
-def typical_value(model: Fitted, path: Path, dataset: Dataset) -> float:
+def typical_value(model: Model, path: Path, dataset: Dataset) -> float:
     """The median of one part of a model on the rows that it was fitted on."""
     columns, observed = training_rows(model, dataset, _SAMPLE_ROWS)
     return _median(evaluate(subtree(model.tree, path), columns, len(observed)))

@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray, root_mean_square
-from gpstudio.data.choices.losses import Loss
-from gpstudio.data.dataset import Dataset
-from gpstudio.problem.losses import is_root_mean_square, listed_error
+from gpstudio.noise.model import NoiseModel
+from gpstudio.task.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,17 @@ class Observations:
     def __init__(
         self,
         observed: FloatArray,
-        loss: Loss = "squared",
+        noise: type[NoiseModel] = NoiseModel,
         counts: FloatArray | None = None,
         errors: FloatArray | None = None,
     ) -> None:
-        self._observed, self._loss, self._counts, self._errors = observed, loss, counts, errors
+        self._observed, self._noise, self._counts, self._errors = observed, noise, counts, errors
         self._spread = root_mean_square(observed - observed.mean()) if observed.min() < observed.max() else None
 
     @classmethod
     def of(cls, dataset: Dataset, rows: IntArray | slice) -> Self:
         counts, errors = (None if part is None else part[rows] for part in (dataset.weights, dataset.errors))
-        return cls(dataset.columns[dataset.target][rows], dataset.loss, counts, errors)
+        return cls(dataset.columns[dataset.target][rows], dataset.task.noise, counts, errors)
 
     def measure(self, predicted: FloatArray) -> Metrics:
         with np.errstate(over="ignore"):
@@ -49,10 +48,12 @@ class Observations:
         if not math.isfinite(largest):
             return Metrics(math.inf, math.inf, math.inf, None, math.inf, math.inf)
         error = rmse = root_mean_square(sizes)
-        if self._loss != "squared" or self._counts is not None or self._errors is not None:
-            error = listed_error(self._loss, predicted, self._observed, self._counts, self._errors)
+        if self._noise is not NoiseModel or self._counts is not None or self._errors is not None:
+            with np.errstate(all="ignore"):
+                error = self._noise.listed_error(predicted, self._observed, self._counts, self._errors)
+            error = error if math.isfinite(error) else math.inf
         r2 = self._spread and 1 - (rmse / self._spread) * (rmse / self._spread)
-        loss = error * error if is_root_mean_square(self._loss) else error
+        loss = error * error if self._noise.is_least_squares else error
         return Metrics(rmse, float(sizes.mean()), largest, r2, error, loss)
 
 

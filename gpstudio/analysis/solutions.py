@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.equations import ReadEquation
 from gpstudio.expression.tree import Node
+from gpstudio.fitting.formulations import formulate
+from gpstudio.fitting.formulations.goals import EquationFormulation
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.questions import question_of
-from gpstudio.problem.questions.goals import EquationQuestion
+from gpstudio.task.dataset import Dataset
 
 _CURVE_POINTS = 600
 _WIDEST_DOMAIN_SHOWN = 1e3
@@ -32,24 +31,26 @@ class Drawing:
 
 def answer_drawing(tree: Node, dataset: Dataset, roots: Sequence[Node] = ()) -> Drawing:
     """The formula over its domain. For a number, the equation's two sides' difference, with `roots` marked."""
-    if isinstance(dataset.goal, Equation) and dataset.goal.read().seeks_roots:
-        return roots_drawing(dataset.goal.read(), roots or [tree])
+    if dataset.task.seeks_roots and dataset.task.equation:
+        return roots_drawing(dataset.task.equation.read(), roots or [tree])
     name = dataset.inputs[0]
     grid = np.linspace(dataset.columns[name].min(), dataset.columns[name].max(), _CURVE_POINTS)
-    title = dataset.goal.capitalize() if isinstance(dataset.goal, str) else "Solution"
+    title = dataset.task.calculus.capitalize() or "Solution"
     line = grid, evaluate(tree, {name: grid}, _CURVE_POINTS)
     return Drawing(title, dataset.labels[name], dataset.labels[dataset.target], line)
 
 
 def check_drawing(tree: Node, dataset: Dataset) -> Drawing:
     """What the formula leaves of its equation, or how it gives back the data that it was derived from."""
-    question, along = question_of(dataset), dataset.labels[dataset.inputs[0]]
-    if isinstance(question, EquationQuestion):
-        return Drawing("Residual", along, "Left side − right side", rows=question.everywhere.residuals(tree).at_points)
+    formulation, along = formulate(dataset), dataset.labels[dataset.inputs[0]]
+    if isinstance(formulation, EquationFormulation):
+        return Drawing(
+            "Residual", along, "Left side − right side", rows=formulation.everywhere.residuals(tree).at_points
+        )
     points, first = np.unique(dataset.columns[dataset.inputs[0]], return_index=True)
-    title = "Its integral, over the data" if dataset.goal == "derivative" else "Its derivative, over the data"
-    measured = dataset.labels[dataset.target].removeprefix(f"{dataset.goal} of ")
-    return Drawing(title, along, measured, (points, question.predicted(tree)[first]), question.observed)
+    title = "Its integral, over the data" if dataset.task.calculus == "derivative" else "Its derivative, over the data"
+    measured = dataset.labels[dataset.target].removeprefix(f"{dataset.task.calculus} of ")
+    return Drawing(title, along, measured, (points, formulation.predicted(tree)[first]), formulation.observed)
 
 
 def roots_drawing(equation: ReadEquation, roots: Sequence[Node]) -> Drawing:

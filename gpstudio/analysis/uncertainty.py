@@ -9,16 +9,15 @@ import numpy as np
 from scipy.special import stdtrit
 
 from gpstudio.analysis.constant_units import constant_units
-from gpstudio.analysis.linearising import as_least_squares, target_per_residual
-from gpstudio.analysis.noise import Method, Noise, study_noise
-from gpstudio.analysis.ranges import Fitted
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.data.columns.units import PURE
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Path, variables, walk_with_paths
+from gpstudio.fitting.objective import Objective
 from gpstudio.kernels.evaluation import evaluate, jacobian
-from gpstudio.problem.objective import Objective
+from gpstudio.noise.covariance import Covariance, Estimator
+from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
 
 LEVEL = 0.95
@@ -55,20 +54,20 @@ class Bands:
 class Uncertainty:
     tree: Node
     constants: tuple[ConstantEstimate, ...] = ()  # the free ones, left to right
-    noise: Noise | None = None  # None if nothing can be said; the warning then gives the cause
+    noise: Covariance | None = None  # None if nothing can be said; the warning then gives the cause
     warning: str | None = None  # a sentence, such as on constants that cannot be told apart
     root: FloatArray | None = None  # the covariance of the constants is root @ root.T
     objective: Objective | None = None
 
     @property
-    def method(self) -> Method | None:
+    def method(self) -> Estimator | None:
         return self.noise.method if self.noise else None
 
     @property
     def explanation(self) -> str:
         """The method, its assumption and any warning, for showing beside the intervals."""
         how = self.method and self.method.value
-        if self.method is Method.ORDINARY and self.objective and not self.objective.is_least_squares:
+        if self.method is Estimator.ORDINARY and self.objective and not self.objective.noise.is_least_squares:
             how = "the large-sample theory of this loss"
         named = f"{LEVEL:.0%} intervals by {how}. {ASSUMPTION}" if how else None
         return " ".join(filter(None, (named, self.warning)))
@@ -82,14 +81,14 @@ class Uncertainty:
             of_curve = np.hypot.reduce(jacobian(self.tree, columns, row_count) @ self.root, axis=1, initial=0.0)
             of_curve[np.isnan(fit)] = np.nan
             confidence = _quantile(self.noise.freedom) * of_curve
-            scatter = self.noise.scatter(fit) * target_per_residual(self.objective, columns, fit)
+            scatter = self.noise.scatter(fit) * self.objective.scatter_per_residual(columns, fit)
             return Bands(fit, confidence, np.hypot(confidence, _quantile(self.noise.scatter_freedom) * scatter))
 
 
-def estimate_uncertainty(model: Fitted, dataset: Dataset, named_units: Mapping[str, str] | None = None) -> Uncertainty:
+def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[str, str] | None = None) -> Uncertainty:
     """From the rows that the model was fitted on, by linearising it around its constants."""
     tree = model.tree
-    if dataset.goal:
+    if not dataset.task.fits_target:
         return Uncertainty(tree, warning="Error bars are only for a formula that is fitted to the target itself.")
     free, units = _named_constants(tree), constant_units(tree, dataset, named_units or {})
 
@@ -108,11 +107,11 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset, named_units: Mapping[s
             tree, estimates(*np.full((2, len(free)), np.nan)), warning=f"There are no error bars, since {cause}"
         )
 
-    if dataset.loss == "worst-case":
-        return without_error_bars("only a few rows decide a worst-case fit.")
-    used = dataset if dataset.statement else replace(dataset, inputs=variables(tree))
+    if cause := dataset.task.noise.no_error_bars:
+        return without_error_bars(cause)
+    used = dataset if dataset.task.statement else replace(dataset, inputs=variables(tree))
     objective = Objective.of(used, model.fitted_on_all_rows)
-    slopes, residuals, compared = as_least_squares(objective, tree)
+    slopes, residuals, compared = objective.whitened(tree)
     if not np.isfinite(residuals).all():
         return without_error_bars("the model is undefined on some rows.")
     # A constant that a bound holds back is as good as fixed.
@@ -124,12 +123,12 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset, named_units: Mapping[s
     rank = int(np.count_nonzero(singular > _REDUNDANT * singular.max(initial=0.0)))
     if len(residuals) <= rank:
         return without_error_bars("there are no more rows than constants.")
-    if dataset.loss == "log-loss" and objective.error(tree) < 1 + 1e-3:
+    if dataset.task.has_classes and objective.error(tree) < 1 + 1e-3:
         return without_error_bars("the formula parts the two classes completely, and any steeper one would too.")
     if _is_off_its_best_fit(basis[:, :rank], residuals, compared):
         return without_error_bars("the constants are not at their best values. A refit gives them.")
 
-    noise = study_noise(basis[:, :rank], residuals, objective.problem.predicted(tree))
+    noise = objective.noise.covariance(basis[:, :rank], residuals, objective.problem.predicted(tree))
     shape = directions[:rank].T / singular[:rank]
     root = shape @ noise.root / lengths[:, None]
     undetermined = np.square(directions[:rank]).sum(axis=0) < 1 - 1e-8
@@ -138,7 +137,7 @@ def estimate_uncertainty(model: Fitted, dataset: Dataset, named_units: Mapping[s
     shown = [f"{name} = {format_number(value, 4)}" for _, name, value in free]
     undetermined &= ~is_held
     warning = _warning(shown, undetermined, shape, stderrs / [abs(value) or 1.0 for _, _, value in free])
-    if dataset.is_curve_fit and noise.method is not Method.ORDINARY:
+    if dataset.task.is_curve_fit and noise.method is not Estimator.ORDINARY:
         # A curve fit's standard errors are the ones that its users know from every other program.
         deviation = root_mean_square(residuals) * math.sqrt(len(residuals) / (len(residuals) - rank))
         stderrs = np.where(np.isnan(stderrs), np.nan, deviation * np.hypot.reduce(shape, axis=1, initial=0.0) / lengths)

@@ -3,13 +3,13 @@
 from typing import Any
 
 from gpstudio.cli.options import Search
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.columns.assigned_units import with_units
-from gpstudio.data.preparing import prepare
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.search.constraints.settings import Constraints
+from gpstudio.task.assigned_units import with_units
+from gpstudio.task.preparing import prepare
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import task_of
 
 
 def changed_constraints(constraints: Constraints, search: Search) -> Constraints:
@@ -21,7 +21,7 @@ def changed_constraints(constraints: Constraints, search: Search) -> Constraints
 def with_typed_units(table: Table, recipe: Recipe, search: Search) -> Recipe:
     if not search.units:
         return recipe
-    if isinstance(recipe.goal, Equation):
+    if task_of(recipe).equation:
         raise InputError("An equation has no table, so --unit does not apply.")
     pairs = [text.rpartition("=") for text in search.units]
     if not all(name.strip() for name, _, _ in pairs):

@@ -27,9 +27,9 @@ def forecast(
     run_number: options.RunNumber = None,
 ) -> None:
     """Run a saved model of a column's own past beyond the end of the data, and print the forecast as CSV."""
-    from gpstudio.analysis import forecasting
     from gpstudio.cli.text_result import backtest_text
     from gpstudio.data.writing import write_csv
+    from gpstudio.dynamics import forecasting
     from gpstudio.project.storage import load_project
 
     run = load_project(file).run(run_number)

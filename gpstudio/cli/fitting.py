@@ -12,7 +12,6 @@ from pathlib import Path
 from gpstudio.cli.console import ProgressLine, tell
 from gpstudio.cli.json_result import as_json
 from gpstudio.cli.text_result import as_text
-from gpstudio.data.choices.terms import error_name
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
 from gpstudio.project.project import Project, RunRecord, refusal_in
@@ -72,7 +71,7 @@ def fit(project: Project, asked: Project, destination: Path | None, is_json: boo
 
 
 def _search(project: Project, run: RunRecord, control: Control, destination: Path | None) -> None:
-    engines, progress = [equation.engine() for equation in run.equations], ProgressLine(error_name(run.dataset))
+    engines, progress = [equation.engine() for equation in run.equations], ProgressLine(run.dataset.task.error_name)
     next_saves = [time.monotonic() + _SECONDS_BETWEEN_SAVES] * len(engines)
     for place, snapshot in advance_in_turn(engines, project.limits, control):
         equation = run.equations[place]

@@ -5,22 +5,19 @@ import math
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from gpstudio.analysis.classes import ClassScores, has_classes, judge_classes
-from gpstudio.analysis.forecasting import Backtest, Comparison, backtest
+from gpstudio.analysis.classes import ClassScores, judge_classes
+from gpstudio.analysis.model import Model
 from gpstudio.analysis.solutions import root_value
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
-from gpstudio.data.choices.goals import Equation, seeks_roots
-from gpstudio.data.choices.terms import error_name
-from gpstudio.data.dynamics import can_forecast, can_simulate
-from gpstudio.data.lines.writing import line_of
+from gpstudio.dynamics.forecasting import Backtest, Comparison, backtest
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.project.project import RunRecord
-from gpstudio.search.results import Model
+from gpstudio.task.lines.writing import line_of
 
 if TYPE_CHECKING:
-    from gpstudio.analysis.simulation import Simulation
+    from gpstudio.dynamics.simulation import Simulation
 
 
 def as_json(run: RunRecord) -> str:
@@ -28,9 +25,9 @@ def as_json(run: RunRecord) -> str:
     equations = [_equation(equation) for equation in run.equations]
     result = equations[0] | ({"equations": equations} if run.others else {})
     try:
-        if can_simulate(run.recipe):
+        if run.task.can_simulate:
             result["simulation"] = _simulation_values(run.simulated())
-        elif can_forecast(run.recipe):
+        elif run.task.can_forecast:
             result["forecast"] = _backtest_values(backtest(run.table, run.recipe, run.chosen()))
     except InputError as error:
         result["notes"] = [*result["notes"], str(error)]
@@ -47,10 +44,10 @@ def _equation(run: RunRecord) -> dict[str, Any]:
         "columns": columns | {label: identifier for identifier, label in dataset.labels.items()},
         "target": dataset.target,
         "inputs": dataset.inputs,
-        "line": None if dataset.goal else line_of(run.recipe),
+        "line": None if not dataset.task.fits_target else line_of(run.recipe),
         "units": dict(dataset.units),
-        "loss_name": dataset.loss,
-        "error_name": error_name(dataset),
+        "loss_name": dataset.task.loss,
+        "error_name": dataset.task.error_name,
         "model": recommended,
         "reason": snapshot.reason,
         "front": [recommended if model == chosen else _model(model, run) for model in snapshot.front],
@@ -64,11 +61,11 @@ def _equation(run: RunRecord) -> dict[str, Any]:
 
 
 def _verdict(run: RunRecord, chosen: Model | None) -> dict[str, Any]:
-    if not isinstance(run.recipe.goal, Equation):
+    if not run.task.equation:
         return {}
     snapshot = run.snapshot
     verdict: dict[str, Any] = {"exact": bool(snapshot.is_exact), "residual": chosen and chosen.largest_residual}
-    if seeks_roots(run.recipe.goal):
+    if run.task.seeks_roots:
         roots = snapshot.front if run.settings.method == "auto" else [run.model()] if snapshot.is_exact else []
         verdict["roots"] = [root_value(root.tree) for root in roots]
     return verdict
@@ -90,7 +87,7 @@ def _model(model: Model, run: RunRecord, is_chosen: bool = False) -> dict[str, A
         result["simplified"] = format_formula(model.simplified)
     if is_chosen or constant_names(model.tree):
         result |= _constants(estimate_uncertainty(model, dataset, run.settings.constraints.named_units))
-    if has_classes(dataset):
+    if dataset.task.has_classes:
         for rows, scores in zip(("training", "held_out"), judge_classes(model, dataset), strict=True):
             if scores:
                 result[rows] |= _classes(scores, with_curve=is_chosen)

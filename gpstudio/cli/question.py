@@ -8,7 +8,12 @@ from pydantic import BaseModel
 from gpstudio.cli.console import tell
 from gpstudio.cli.constraints import changed_constraints, with_typed_units
 from gpstudio.cli.options import Search
-from gpstudio.data.changes import (
+from gpstudio.data.table import Kind, Table
+from gpstudio.errors import InputError
+from gpstudio.noise.kinds import NOISE_MODELS, Loss
+from gpstudio.project.project import Project
+from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.changes import (
     with_loss,
     with_suitable_holdout,
     with_target,
@@ -16,15 +21,10 @@ from gpstudio.data.changes import (
     without_form,
     without_inputs,
 )
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.choices.losses import LOSSES, Loss, Weighting
-from gpstudio.data.lines.reading import is_line, read_marked_line
-from gpstudio.data.preparing import prepare
-from gpstudio.data.recipe import Recipe, default_holdout, default_recipe, with_class_target, with_input
-from gpstudio.data.table import Kind, Table
-from gpstudio.errors import InputError
-from gpstudio.project.project import Project
-from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.lines.reading import is_line, read_marked_line
+from gpstudio.task.preparing import prepare
+from gpstudio.task.recipe import Recipe, Weighting, default_holdout, default_recipe, with_class_target, with_input
+from gpstudio.task.task import task_of
 
 
 def limits_of(search: Search) -> Limits:
@@ -62,7 +62,7 @@ def changed_recipe(table: Table, recipe: Recipe, search: Search) -> Recipe:
 def _asked_anew(table: Table, recipe: Recipe, search: Search) -> Recipe:
     if (search.target, search.inputs, search.holdout, search.loss, search.weights, search.errors) == (None,) * 6:
         return recipe
-    if isinstance(recipe.goal, Equation):
+    if task_of(recipe).equation:
         raise InputError("An equation has no table, so options such as --target, --loss and --holdout do not apply.")
     prepared = prepare(table, recipe)
     weighting = _weighting(prepared.table, search, recipe.weighting)
@@ -130,10 +130,10 @@ def _weighting(table: Table, search: Search, present: Weighting | None) -> Weigh
 
 
 def _loss(name: str) -> Loss:
-    for loss in LOSSES:
+    for loss in NOISE_MODELS:
         if name.lower().replace("_", "-").replace(" ", "-") == loss:
             return loss
-    raise InputError(f"There is no loss named {name}. Choose from: {', '.join(LOSSES)}.")
+    raise InputError(f"There is no loss named {name}. Choose from: {', '.join(NOISE_MODELS)}.")
 
 
 def changed_settings(settings: SearchSettings, search: Search) -> SearchSettings:

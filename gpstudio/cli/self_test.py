@@ -13,19 +13,19 @@ import pint
 import polars as pl
 
 import gpstudio
-from gpstudio.data.choices.losses import LOSSES
-from gpstudio.data.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
-from gpstudio.data.lines.reading import read_line
 from gpstudio.data.reading import read_table, read_text
-from gpstudio.data.recipe import default_recipe
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
 from gpstudio.kernels.cache import usable_shipped_cpus
 from gpstudio.kernels.compilation import ENTRY_KERNELS
+from gpstudio.noise.kinds import NOISE_MODELS
 from gpstudio.project.project import Project
 from gpstudio.project.storage import load_project, save_project
 from gpstudio.search.run import available_cores
 from gpstudio.search.settings import USUAL_FUNCTIONS, GPSettings, Limits, SearchSettings
+from gpstudio.task.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.recipe import default_recipe
 
 # What the packaged app goes without: the estimator, which is for programmers, and Dask.
 NOT_BUNDLED = ("gpstudio.estimators", "sklearn", "dask", "distributed")
@@ -86,7 +86,7 @@ def search_in_every_way() -> Project:
     table = read_text(pl.DataFrame(_LAW).write_csv())
     recipe = default_recipe(table)
     recipes = [read_line(table, recipe, line).recipe for line in ("y = k*a/b**n", "y = f(a)/b**n")]
-    for asked in (*recipes, *(recipe.changed(loss=loss) for loss in LOSSES if loss != "log-loss")):
+    for asked in (*recipes, *(recipe.changed(loss=loss) for loss in NOISE_MODELS if loss != "log-loss")):
         _searched(Project(table, asked, small, briefly))
     for method in USUAL_FUNCTIONS:
         _searched(Project(table, recipe, small.changed(method=method), briefly))

@@ -2,13 +2,13 @@
 
 from typing import get_args
 
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.recipe import Recipe
-from gpstudio.data.solving import Derived, derived_task, equation_task
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.equations import EquationError
 from gpstudio.project.project import Project
+from gpstudio.task.goals import Equation
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.solving import Derived, derived_task, equation_task
 
 
 def equation_project(text: str, given: list[str], domain: str) -> Project:

@@ -3,25 +3,22 @@
 import math
 from typing import TYPE_CHECKING
 
-from gpstudio.analysis.classes import ClassScores, has_classes, judge_classes
-from gpstudio.analysis.forecasting import Backtest, backtest
+from gpstudio.analysis.classes import ClassScores, judge_classes
+from gpstudio.analysis.model import Model
 from gpstudio.analysis.solutions import root_value
 from gpstudio.analysis.uncertainty import ConstantEstimate, estimate_uncertainty
 from gpstudio.cli.console import printable
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.choices.terms import error_name
-from gpstudio.data.dynamics import can_forecast, can_simulate
-from gpstudio.data.lines.writing import spelled
+from gpstudio.dynamics.forecasting import Backtest, backtest
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
+from gpstudio.model_selection.scoring import score
 from gpstudio.project.project import RunRecord
-from gpstudio.search.results import Model
-from gpstudio.search.scoring import score
+from gpstudio.task.lines.writing import spelled
 from gpstudio.wording import counted
 
 if TYPE_CHECKING:
-    from gpstudio.analysis.simulation import Simulation
+    from gpstudio.dynamics.simulation import Simulation
 
 _FALSE_POSITIVE_RATES = (0.01, 0.05, 0.1, 0.25)  # at which the text reads the ROC curve
 
@@ -32,9 +29,9 @@ def as_text(run: RunRecord) -> str:
         lines = (f"  {spelled(run.recipe, one.recipe.target)} = {one.model().short_formula}" for one in run.equations)
         parts.append("\n".join(["The system:", *lines]))
     try:
-        if can_simulate(run.recipe):
+        if run.task.can_simulate:
             parts.append(simulation_text(run.simulated()))
-        elif can_forecast(run.recipe):
+        elif run.task.can_forecast:
             parts.append(backtest_text(backtest(run.table, run.recipe, run.chosen())))
     except InputError as error:
         parts.append(str(error))
@@ -65,12 +62,12 @@ def _equation(run: RunRecord) -> str:
         )
     snapshot, dataset, chosen = run.snapshot, run.dataset, run.model()
     ending = snapshot.ending.value if snapshot.ending else "Stopped"
-    is_equation = isinstance(dataset.goal, Equation)
-    error, tested = error_name(dataset), "Fresh" if is_equation else "Held out"
+    is_equation = dataset.task.equation is not None
+    error, tested = dataset.task.error_name, "Fresh" if is_equation else "Held out"
     width = max(len(error), 10)
     lines = [
         f"{ending}: generation {snapshot.generation:,}, {snapshot.elapsed:.1f} s, seed {run.settings.seed}.",
-        str(dataset.goal)
+        str(dataset.task.equation)
         if is_equation
         else f"{counted(dataset.row_count, 'row')}, {dataset.held_out.sum():,} of them held out.",
         "",
@@ -98,11 +95,11 @@ def _equation(run: RunRecord) -> str:
             lines.append(f"  {_estimate(constant, chosen.digits + 1)}")
     if uncertainty.constants:
         lines.append(uncertainty.explanation)
-    if has_classes(dataset):
+    if dataset.task.has_classes:
         lines += ["", *_class_table(*judge_classes(chosen, dataset))]
-    if isinstance(dataset.goal, str):
+    if dataset.task.calculus:
         lines.append(f"{dataset.target} is the {dataset.labels[dataset.target]}. Errors compare with the data itself.")
-    columns = () if is_equation else dataset.inputs if dataset.goal else dataset.labels
+    columns = () if is_equation else dataset.inputs if not dataset.task.fits_target else dataset.labels
     lines += [f"{name} is the column “{dataset.labels[name]}”." for name in columns if name != dataset.labels[name]]
     return "\n".join(lines)
 

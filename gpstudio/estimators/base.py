@@ -13,23 +13,24 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, column_or_1d, validate_data
 from threadpoolctl import threadpool_limits
 
+from gpstudio.analysis.model import Model
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import FloatArray
-from gpstudio.data.choices.losses import Loss
-from gpstudio.data.columns.assigned_units import with_units
-from gpstudio.data.lines.reading import Reading
-from gpstudio.data.new_rows import prediction_columns
-from gpstudio.data.preparing import build_dataset, prepare
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.estimators.samples import sample_reading, sample_table, weighted
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.noise.kinds import Loss
 from gpstudio.project.project import refusal_in
-from gpstudio.search.results import Ending, Model, Snapshot
+from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.run import Run, available_cores
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
+from gpstudio.task.assigned_units import with_units
+from gpstudio.task.lines.reading import Reading
+from gpstudio.task.new_rows import prediction_columns
+from gpstudio.task.preparing import build_dataset, prepare
+from gpstudio.task.recipe import Recipe
 
 Group = Mapping[str, Any] | None
 

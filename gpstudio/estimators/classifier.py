@@ -10,12 +10,13 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
-from gpstudio.data.recipe import Recipe, with_class_target
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights
-from gpstudio.search.results import Model
+from gpstudio.task.recipe import Recipe, with_class_target
+from gpstudio.task.task import task_of
 
 
 class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
@@ -52,7 +53,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         return with_class_target(table, super()._recipe_for(table), table.identifiers[-1])
 
     def _check_recipe(self, recipe: Recipe) -> None:
-        if not (recipe.form and recipe.form.is_logistic):
+        if not (task_of(recipe).has_classes):
             raise InputError("A classifier's line gives a chance, as in y = logistic(f(x0, x1)).")
 
     def __sklearn_tags__(self) -> Tags:

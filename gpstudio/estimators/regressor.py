@@ -8,11 +8,11 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import validate_data
 
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights, one_a_row
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.search.results import Model
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):

@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.choices.losses import Weighting
 from gpstudio.data.columns.names import new_identifier, split_unit
 from gpstudio.data.columns.time_order import direction
-from gpstudio.data.lines.reading import Reading, read_marked_line
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.target_line import read_equations
 from gpstudio.expression.tree import variables
+from gpstudio.task.lines.reading import Reading, read_marked_line
+from gpstudio.task.recipe import Recipe, Weighting
 
 _MOST_ROWS_TO_REORDER = 10_000
 

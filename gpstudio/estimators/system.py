@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gpstudio.analysis import forecasting, simulation
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
-from gpstudio.data.choices.holdout import Holdout
-from gpstudio.data.lines.reading import read_marked_line
-from gpstudio.data.lines.writing import spelled
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
+from gpstudio.dynamics import forecasting, simulation
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, check_ending, one_blas_thread, questioned
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
-from gpstudio.search.results import Model
+from gpstudio.task.holdout import Holdout
+from gpstudio.task.lines.reading import read_marked_line
+from gpstudio.task.lines.writing import spelled
+from gpstudio.task.recipe import Recipe
 
 
 class SymbolicSystem(SymbolicEstimator):

@@ -7,6 +7,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import Worksheet
 
+from gpstudio.analysis.model import Model
 from gpstudio.export.guards import with_plain_powers
 from gpstudio.export.infix import ARITHMETIC, Dialect, power_like
 from gpstudio.export.program import describe, heading
@@ -14,7 +15,6 @@ from gpstudio.export.selection import Selection
 from gpstudio.export.sheet_rows import Cells, filled_down
 from gpstudio.expression.tree import Call, Constant, Node, Variable, size
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.search.results import Model
 
 MOST_ROWS = 10_000
 
@@ -116,7 +116,7 @@ def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> tuple[
     dataset, models = selection.dataset, selection.exported
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
-    names = [*dataset.inputs] if dataset.goal else [*dataset.inputs, dataset.target]
+    names = [*dataset.inputs] if not dataset.task.fits_target else [*dataset.inputs, dataset.target]
     data, notes = workbook.add_worksheet(f"Data{suffix}"), workbook.add_worksheet(f"Model{suffix}")
     layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
     for line in heading("an error value"):

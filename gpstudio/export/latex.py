@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import Precedence, format_number
 from gpstudio.expression.tree import Call, Constant, Node, Variable
+from gpstudio.task.dataset import Dataset
 
 # The Greek letters that LaTeX has commands for, by their Unicode names.
 _GREEK_LETTERS = {

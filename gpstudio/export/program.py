@@ -6,12 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from gpstudio import __version__
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.choices.terms import error_name
+from gpstudio.analysis.model import Model
 from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves, variables
-from gpstudio.search.results import Model
 
 _LONGEST_NAME = 56  # MATLAB and C tell names apart by their first 63 characters
 _LONGEST_TARGET = 40  # within a function's name
@@ -83,12 +81,12 @@ def describe(model: Model, selection: Selection) -> list[str]:
     scope = "all rows" if model.fitted_on_all_rows else "the training rows"
     held_out = f", {model.held_out.error:.6g} on the held-out rows" if model.held_out else ""
     lines = [
-        f"Size {model.complexity}. {error_name(selection.dataset)} {model.training.error:.6g} on {scope}{held_out}."
+        f"Size {model.complexity}. {selection.dataset.task.error_name} {model.training.error:.6g} on {scope}{held_out}."
     ]
-    if isinstance(goal := selection.dataset.goal, Equation):
+    if equation := selection.dataset.task.equation:
         # repr() keeps the user's text on one line and closes it with a quote.
         residual = f"Size {model.complexity}. Largest residual {model.largest_residual:.2g}."
-        lines = [f"{selection.verdict(model)} of {str(goal)!r}.", residual]
+        lines = [f"{selection.verdict(model)} of {str(equation)!r}.", residual]
     if model.fitted_on_all_rows:
         lines.append("Refitted on all rows, so it has no held-out score.")
     if model.simplified:

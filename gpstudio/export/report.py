@@ -5,12 +5,10 @@ import base64
 from jinja2 import Environment, StrictUndefined
 
 from gpstudio import __version__
-from gpstudio.analysis.classes import has_classes, judge_classes
+from gpstudio.analysis.classes import judge_classes
 from gpstudio.analysis.influence import input_importance
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import root_mean_square
-from gpstudio.data.choices.goals import Equation, terms_for
-from gpstudio.data.choices.terms import error_name
 from gpstudio.export.latex import format_equation, known_columns
 from gpstudio.export.report_plots import plots
 from gpstudio.export.selection import Selection
@@ -31,7 +29,7 @@ def render(selection: Selection) -> str:
 def _part(selection: Selection, is_first: bool, is_last: bool) -> str:
     model, dataset = selection.chosen, selection.dataset
     uncertainty = estimate_uncertainty(model, dataset, selection.settings.constraints.named_units)
-    importance = {} if dataset.goal else input_importance(model, dataset)
+    importance = {} if not dataset.task.fits_target else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula}
@@ -45,12 +43,12 @@ def _part(selection: Selection, is_first: bool, is_last: bool) -> str:
         models=selection.models,
         snapshot=selection.snapshot,
         dataset=dataset,
-        posed=dataset.goal if isinstance(dataset.goal, Equation) else None,
+        posed=dataset.task.equation,
         verdict=selection.verdict(model),
         lists_roots=selection.lists_roots,
-        terms=terms_for(dataset.goal),
-        error_name=error_name(dataset),
-        classes=judge_classes(model, dataset) if has_classes(dataset) else None,
+        terms=dataset.task.vocabulary,
+        error_name=dataset.task.error_name,
+        classes=judge_classes(model, dataset) if dataset.task.has_classes else None,
         names=constant_names(model.tree),
         by_name=format_formula(with_constant_names(model.tree)),
         equation=equation,

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from gpstudio.analysis.classes import has_classes, judge_classes
+from gpstudio.analysis.classes import judge_classes
 from gpstudio.analysis.influence import response_curve
 from gpstudio.analysis.solutions import Drawing, answer_drawing, check_drawing
 from gpstudio.analysis.uncertainty import Uncertainty
 from gpstudio.arrays import FloatArray
-from gpstudio.data.choices.goals import terms_for
-from gpstudio.data.choices.terms import error_name
 from gpstudio.export.selection import Selection
 from gpstudio.export.svg_plot import Mark, Plot
 from gpstudio.kernels.evaluation import evaluate
@@ -27,14 +25,14 @@ def plots(selection: Selection, uncertainty: Uncertainty, inputs: list[str]) -> 
         (f"The model along {painter.label(name)}", painter.response(name, len(inputs) == 1))
         for name in inputs[:_MOST_RESPONSES]
     ]
-    if selection.dataset.goal:
+    if not selection.dataset.task.fits_target:
         drawn += [(drawing.title, painter.drawing(drawing)) for drawing in _goal_drawings(selection)]
-    elif has_classes(selection.dataset):
+    elif selection.dataset.task.has_classes:
         drawn.append(("ROC curve", painter.roc()))
     else:
         drawn.append(("Predicted against observed", painter.predicted_against_observed()))
         drawn.append(("Residuals in row order", painter.residuals()))
-    is_curve_fit = selection.dataset.is_curve_fit
+    is_curve_fit = selection.dataset.task.is_curve_fit
     if not (selection.lists_roots or is_curve_fit):
         drawn.append((f"{painter.terms.error} against size", painter.front()))
     if selection.snapshot.curves and not is_curve_fit:
@@ -59,7 +57,7 @@ class _Painter:
         self.predicted = evaluate(selection.chosen.tree, self.columns, len(self.rows))
         self.held_out = dataset.held_out[self.rows] & (not selection.chosen.fitted_on_all_rows)
         self.target = self.label(dataset.target)
-        self.terms = terms_for(dataset.goal)
+        self.terms = dataset.task.vocabulary
 
     def label(self, name: str) -> str:
         return self.dataset.labels[name][:_MOST_LETTERS]
@@ -127,7 +125,7 @@ class _Painter:
         return plot
 
     def front(self) -> Plot:
-        plot = Plot("size", error_name(self.dataset), whole_x=True, log_y=True)
+        plot = Plot("size", self.dataset.task.error_name, whole_x=True, log_y=True)
         models, chosen = self.selection.models, self.selection.chosen
         sizes, errors = [model.complexity for model in models], [model.training.error for model in models]
         plot.add(Mark.LINE, sizes, errors, _TRAINING, 1.6)
@@ -139,7 +137,7 @@ class _Painter:
         return plot
 
     def progress(self) -> Plot:
-        plot = Plot("generation", error_name(self.dataset), whole_x=True, log_y=True)
+        plot = Plot("generation", self.dataset.task.error_name, whole_x=True, log_y=True)
         curves = self.selection.snapshot.curves
         generations, best = [point.generation for point in curves], [point.best_error for point in curves]
         plot.add(Mark.LINE if len(curves) > 1 else Mark.CIRCLES, generations, best, _TRAINING, 2.5, "best")

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from gpstudio.data.choices.goals import seeks_roots
-from gpstudio.data.dataset import Dataset
-from gpstudio.search.results import Model, Snapshot
+from gpstudio.analysis.model import Model
+from gpstudio.search.results import Snapshot
 from gpstudio.search.settings import SearchSettings
+from gpstudio.task.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Selection:
     @property
     def lists_roots(self) -> bool:
         """Whether the front is a list of roots. The papers' methods evolve one root as a program instead."""
-        return seeks_roots(self.dataset.goal) and self.settings.method == "auto"
+        return self.dataset.task.seeks_roots and self.settings.method == "auto"
 
     def verdict(self, model: Model) -> str:
         """For an equation, what this model is to it."""

@@ -7,12 +7,13 @@ from typing import Annotated, Any, Final, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from gpstudio.analysis.metrics import Metrics
+from gpstudio.analysis.model import Model
 from gpstudio.data.columns.names import is_identifier
-from gpstudio.data.recipe import Recipe
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, Variable, walk
-from gpstudio.search.results import CurvePoint, Ending, Model, Snapshot
+from gpstudio.search.results import CurvePoint, Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.recipe import Recipe
 
 FORMAT_NAME: Final = "gpstudio-project"
 FORMAT_VERSION = 1

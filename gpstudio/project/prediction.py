@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gpstudio.analysis.model import Model
 from gpstudio.analysis.ranges import outside_training_range
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.new_rows import prediction_columns
 from gpstudio.data.table import Column, Table
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.project.project import RunRecord
-from gpstudio.search.results import Model
+from gpstudio.task.new_rows import prediction_columns
 from gpstudio.wording import counted
 
 

@@ -7,21 +7,23 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Self
 
-from gpstudio.data.dataset import Dataset
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.recipe import Recipe
+from gpstudio.analysis.model import Model
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
 from gpstudio.search.control import Control
-from gpstudio.search.results import Ending, Model, Snapshot
+from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
 from gpstudio.search.turns import advance_in_turn
+from gpstudio.task.dataset import Dataset
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import Task, task_of
 from gpstudio.wording import counted
 
 if TYPE_CHECKING:
-    from gpstudio.analysis.simulation import Simulation
+    from gpstudio.dynamics.simulation import Simulation
     from gpstudio.search.run import Run
 
 
@@ -49,6 +51,10 @@ class RunRecord:
         """The snapshot that tells how the whole run stands: of an equation that goes on, else of the worst ending."""
         rank = [*Ending, None].index
         return max((one.snapshot for one in self.equations), key=lambda one: (rank(one.ending), one.elapsed))
+
+    @cached_property
+    def task(self) -> Task:
+        return task_of(self.recipe)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -96,7 +102,7 @@ class RunRecord:
                 self.equations[place].snapshot, self.equations[place].state = snapshot, engines[place].state()
 
     def simulated(self, sizes: Sequence[int] | None = None) -> "Simulation":
-        from gpstudio.analysis.simulation import simulate  # SciPy's integrators are slow to import
+        from gpstudio.dynamics.simulation import simulate  # SciPy's integrators are slow to import
 
         return simulate(self.table, self.recipe, self.chosen(sizes))
 
@@ -146,6 +152,10 @@ class Project:
     settings: SearchSettings = field(default_factory=SearchSettings.checked)
     limits: Limits = field(default_factory=Limits.checked)
     runs: list[RunRecord] = field(default_factory=list)  # oldest first
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.recipe)
 
     def new_run(self) -> RunRecord:
         """A record for a search with the present recipe and settings. Append it to `runs` once it has started."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.differential_evolution import Evolution
-from gpstudio.search.results import Model
 from gpstudio.search.settings import DESettings
 from gpstudio.search.state import RunState
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray
-from gpstudio.data.choices.goals import Equation
 from gpstudio.expression.tree import Node
-from gpstudio.problem.roots import roots_of
+from gpstudio.fitting.roots import roots_of
 from gpstudio.search.method import Batch, Method, Report
-from gpstudio.search.results import Model
 from gpstudio.search.state import RunState
+from gpstudio.task.goals import Equation
 
 _DIGITS_SHOWN = 15
 

@@ -11,15 +11,14 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
-from gpstudio.expression.tree import Node
-from gpstudio.problem.questions import question_of
+from gpstudio.expression.tree import Node, Variable
+from gpstudio.fitting.formulations import formulate
+from gpstudio.model_selection.verdicts import Verdict
 from gpstudio.search import warm_up
-from gpstudio.search.choosing.front import Front
-from gpstudio.search.choosing.verdicts import Verdict
 from gpstudio.search.control import Control
-from gpstudio.search.curves import Curves
+from gpstudio.search.finalists import Finalists
+from gpstudio.search.fitness_curves import Curves
 from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
@@ -27,6 +26,7 @@ from gpstudio.search.settings import Limits, SearchSettings, breeds_plain_trees
 from gpstudio.search.state import RunState
 from gpstudio.search.wave_hints import are_hints_due, wave_hints
 from gpstudio.search.workers import Threads, Workers
+from gpstudio.task.dataset import Dataset
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
@@ -86,18 +86,18 @@ class Run:
         self._saved = state
         self._is_set_up = False
         check_method(dataset, settings)
-        # Anything but the plain question is set up with the kernels, so it has to wait for them.
-        if not (dataset.goal or dataset.statement or dataset.loss == "logarithmic"):
+        # Anything but a free search is set up with the kernels, so it has to wait for them.
+        if dataset.task.is_free and not dataset.task.noise.transform(Variable(dataset.target)):
             self._set_up()
 
     def _set_up(self) -> None:
         if self._is_set_up:
             return
-        self._question = question = question_of(self.dataset)
-        self._problem = question.problem()
-        self._method: Method = create_method(question, self._problem, self.settings)
-        self._front = Front(question, self._problem, self._method, self.settings)
-        self._curves = Curves(question, self._problem)
+        self._formulation = formulation = formulate(self.dataset)
+        self._problem = formulation.problem()
+        self._method: Method = create_method(formulation, self._problem, self.settings)
+        self._finalists = Finalists(formulation, self._problem, self._method, self.settings)
+        self._curves = Curves(formulation, self._problem)
         if self._saved:
             self._restore(self._saved)
         self._is_set_up = True
@@ -155,7 +155,7 @@ class Run:
                 self._set_up()
                 stretch = _Stretch(self.settings.completed(limits), control, self._generation)
                 ending = yield from self._search(stretch, workers, is_live)
-            self._verdict = self._front.verdict()
+            self._verdict = self._finalists.verdict()
             if ending is Ending.EXACT and self._verdict.is_exact is False:
                 ending = Ending.STALLED
         except Exception as error:
@@ -170,7 +170,7 @@ class Run:
         try:
             while not (ending := self._ending(stretch)):
                 if stretch.control.is_paused:
-                    self._verdict = self._front.verdict()
+                    self._verdict = self._finalists.verdict()
                     yield self._snapshot(progress=stretch.progress(self._generation))
                     stretch.sit_out_pause()
                     continue
@@ -179,7 +179,7 @@ class Run:
                 # The workers only read the state, so the last generation is tidied while they breed the next.
                 if is_live and self._generation and stretch.seconds >= next_snapshot:
                     began = stretch.seconds
-                    self._verdict = self._front.verdict()
+                    self._verdict = self._finalists.verdict()
                     spent = stretch.seconds - began
                     next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
                     yield self._snapshot(progress=stretch.progress(self._generation))
@@ -195,7 +195,7 @@ class Run:
 
     def _seed_generation(self) -> None:
         while self._suggestions:
-            if found := self._question.as_found(self._suggestions.popleft()):
+            if found := self._formulation.as_found(self._suggestions.popleft()):
                 self._method.suggest(found)
         # A generation that was cut short is bred again, and still holds its hints.
         wants_hints = self.settings.method == "auto" and self._best_loss > self._problem.exact_loss
@@ -207,7 +207,7 @@ class Run:
     def _ending(self, stretch: _Stretch) -> Ending | None:
         is_trivial = self._problem.is_constant and self.settings.constants and not self.settings.constraints
         if is_trivial or self._method.is_finished(self._generation):
-            if self.dataset.resolution or self.dataset.is_curve_fit:
+            if self.dataset.resolution or self.dataset.task.is_curve_fit:
                 return Ending.CONVERGED
             is_near_miss = self.settings.method == "gp-de" and self._problem.exact_loss < self._best_loss < math.inf
             return Ending.ERROR_LIMIT if is_near_miss else Ending.EXACT

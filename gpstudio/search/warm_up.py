@@ -75,6 +75,7 @@ def _use_every_kernel() -> None:
     import numpy as np
 
     from gpstudio.expression.parser import parse_formula
+    from gpstudio.fitting.problem import Problem
     from gpstudio.kernels.compilation import scratch
     from gpstudio.kernels.evaluation import evaluate, jacobian
     from gpstudio.kernels.fitting import NO_EVOLUTION
@@ -82,7 +83,6 @@ def _use_every_kernel() -> None:
     from gpstudio.kernels.least_squares import pin_parameter
     from gpstudio.kernels.machine import MACHINE
     from gpstudio.kernels.polish import Effort
-    from gpstudio.problem.regression import Problem
     from gpstudio.search.auto.method import AutoMethod
     from gpstudio.search.settings import GPSettings, SearchSettings
 

@@ -8,8 +8,8 @@ import numpy as np
 from gpstudio.arrays import FloatArray, root_mean_square
 from gpstudio.expression.calculus import ONE
 from gpstudio.expression.tree import Constant, Node, Variable, call, size
-from gpstudio.problem.regression import Problem
-from gpstudio.problem.spectrum import strongest_waves
+from gpstudio.fitting.problem import Problem
+from gpstudio.fitting.spectrum import strongest_waves
 
 _FEWEST_TURNS = 8  # slower waves are within reach of the breeder's own guesses
 _MOST_WAVES = 3

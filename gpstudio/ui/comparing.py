@@ -1,6 +1,5 @@
 """What a run is called, and which others can be drawn beside it."""
 
-from gpstudio.data.choices.terms import counts_errors_alike
 from gpstudio.project.project import RunRecord
 from gpstudio.search.results import Snapshot
 from gpstudio.ui.workspace import Workspace
@@ -21,9 +20,6 @@ def compared_runs(workspace: Workspace) -> dict[str, Snapshot]:
         run
         for whole in workspace.project.runs
         for run in whole.equations
-        if run is not shown
-        and run.snapshot.front
-        and (run.recipe.goal, run.recipe.target) == (shown.recipe.goal, shown.recipe.target)
-        and counts_errors_alike(run.recipe, shown.recipe)
+        if run is not shown and run.snapshot.front and run.task.is_comparable_with(shown.task)
     ]
     return {run_name(workspace, run): run.snapshot for run in alike[-_MOST_COMPARED:]}

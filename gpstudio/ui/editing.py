@@ -6,14 +6,14 @@ from types import ModuleType
 
 from PySide6.QtGui import QUndoCommand
 
-from gpstudio.data.dataset import Dataset
+from gpstudio.analysis.model import Model
 from gpstudio.errors import InputError
 from gpstudio.expression.definitions import read_with_own_names
 from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, Path, variables
 from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
-from gpstudio.search.results import Model
+from gpstudio.task.dataset import Dataset
 from gpstudio.ui.background import with_engine
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.workspace import Workspace
@@ -98,7 +98,7 @@ def _selected(workspace: Workspace) -> Model:
 
 
 def _scoring() -> ModuleType:
-    from gpstudio.search import scoring  # brings in Numba, which the window must not wait for
+    from gpstudio.model_selection import scoring  # brings in Numba, which the window must not wait for
 
     return scoring
 

@@ -8,14 +8,14 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from gpstudio.data.examples import EquationExample, Example
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
 from gpstudio.project.autosave import Autosave, Recovery, recoveries
 from gpstudio.project.project import Project
 from gpstudio.project.storage import is_project_file, load_project, save_project
+from gpstudio.task.examples import EquationExample, Example
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.importer import TABLE_PATTERNS, Importer
 from gpstudio.ui.dialogs import ask, ask_where_to_save

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from gpstudio.data.dataset import Dataset
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
+from gpstudio.task.dataset import Dataset
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
 
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpstudio.analysis.classes import ClassScores, judge_classes
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray, IntArray
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node
 from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
-from gpstudio.search.results import Model
+from gpstudio.task.dataset import Dataset
 
 if TYPE_CHECKING:
     from gpstudio.analysis.uncertainty import Uncertainty

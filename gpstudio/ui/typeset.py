@@ -9,12 +9,12 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QTextOption
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gpstudio.data.dataset import Dataset
+from gpstudio.analysis.model import Model
 from gpstudio.export.latex import format_name, format_terms, known_columns
 from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
 from gpstudio.expression.target_line import with_constant_names
 from gpstudio.expression.tree import Constant
-from gpstudio.search.results import Model
+from gpstudio.task.dataset import Dataset
 from gpstudio.ui import theme
 from gpstudio.ui.background import Background
 from gpstudio.ui.searching import Activity

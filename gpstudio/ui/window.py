@@ -6,7 +6,7 @@ from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
-from gpstudio.data.recipe import Recipe
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui import pages
 from gpstudio.ui.controls import SearchControls
 from gpstudio.ui.data.panel import DataPanel

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from gpstudio.data.choices.goals import Goal
-from gpstudio.data.dataset import Dataset
-from gpstudio.data.recipe import Recipe
+from gpstudio.analysis.model import Model
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.selection import Selection
 from gpstudio.expression.tree import Node
 from gpstudio.project.project import Project, RunRecord
-from gpstudio.search.results import Ending, Model, Snapshot
+from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.dataset import Dataset
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import ANY_FORMULA, Task
 from gpstudio.ui.background import Background
 from gpstudio.ui.preparation import Preparation
 from gpstudio.ui.searching import Activity, Search
@@ -91,10 +92,10 @@ class Workspace(QObject):
         return Subject(datasets[self._place_for(datasets)]) if datasets else None
 
     @property
-    def goal(self) -> Goal:
+    def task(self) -> Task:
         """Of what is shown."""
         source = self.run if self.models else self.project
-        return source.recipe.goal if source else None
+        return source.task if source else ANY_FORMULA
 
     @property
     def is_outdated(self) -> bool:

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from gpstudio.analysis.forecasting import backtest, forecast
 from gpstudio.data import steps
-from gpstudio.data.choices.holdout import Holdout
 from gpstudio.data.reading import read_text
+from gpstudio.dynamics.forecasting import backtest, forecast
 from gpstudio.errors import InputError
+from gpstudio.task.holdout import Holdout
 from tests.trajectories import project_asking, run_with
 
 T = np.arange(51.0)

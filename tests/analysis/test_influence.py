@@ -7,7 +7,7 @@ from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import subtree, walk_with_paths
-from gpstudio.search.scoring import refit, score
+from gpstudio.model_selection.scoring import refit, score
 from tests.tables import dataset_of
 
 A, B, C = np.random.default_rng(0).permuted(np.tile(np.linspace(1, 3, 101), (3, 1)), axis=1)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gpstudio.analysis.simulation import simulate
 from gpstudio.data.reading import read_text
+from gpstudio.dynamics.simulation import simulate
 from gpstudio.errors import InputError
 from tests.trajectories import SYSTEMS, project_asking, run_with
 
@@ -93,7 +93,7 @@ def test_a_solution_that_cannot_go_on_keeps_its_path_so_far(formula, reason, las
 
 
 def test_the_work_is_bounded(monkeypatch):
-    monkeypatch.setattr("gpstudio.analysis.integration._MOST_EVALUATIONS", 3000)
+    monkeypatch.setattr("gpstudio.dynamics.integration._MOST_EVALUATIONS", 3000)
     result = simulated("D(x, t) = f(y); D(y, t) = g(x)", {"t": T, "x": np.cos(T), "y": np.sin(T)}, "-1e6*y", "1e6*x")
     assert "allowance" in result.failure
 

@@ -3,10 +3,10 @@ import pytest
 from scipy.optimize import curve_fit
 from scipy.stats import t as student
 
-from gpstudio.analysis.noise import Method
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.expression.parser import parse_formula
-from gpstudio.search.scoring import refit, score
+from gpstudio.model_selection.scoring import refit, score
+from gpstudio.noise.covariance import Estimator
 from tests.benchmarks.coverage import LAWS, NOISES, coverage
 from tests.tables import dataset_of
 
@@ -23,7 +23,7 @@ def test_ordinary_errors_and_bands_are_the_textbook_ones():
     y = 40 * np.exp(-0.6 * X) + NOISE
     found = uncertainty("40*exp(-0.6*x)", y)
     values, covariance = curve_fit(lambda x, a, k: a * np.exp(k * x), X, y, [40, -0.6])
-    assert found.method is Method.ORDINARY
+    assert found.method is Estimator.ORDINARY
     assert [c.stderr for c in found.constants] == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-4)
     reach = student.ppf(0.975, len(X) - 2)
     assert found.constants[0].interval == pytest.approx(values[0] + np.array([-1, 1]) * reach * covariance[0, 0] ** 0.5)
@@ -33,7 +33,9 @@ def test_ordinary_errors_and_bands_are_the_textbook_ones():
     assert bands.prediction == pytest.approx(reach * (covariance[0, 0] + variance) ** 0.5, rel=1e-4)
 
 
-@pytest.mark.parametrize(("noise", "method"), [("AR(1) 0.9", Method.CORRELATED), ("counting", Method.UNEQUAL_VARIANCE)])
+@pytest.mark.parametrize(
+    ("noise", "method"), [("AR(1) 0.9", Estimator.CORRELATED), ("counting", Estimator.UNEQUAL_VARIANCE)]
+)
 def test_the_method_suits_the_noise_and_is_named(noise, method):
     found = uncertainty(LAWS["decay"], NOISES[noise](np.random.default_rng(1), 400 * np.exp(-0.6 * X) + 20))
     assert found.method is method

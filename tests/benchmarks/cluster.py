@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gpstudio.problem.questions import question_of
+from gpstudio.fitting.formulations import formulate
 from gpstudio.search import warm_up
 from gpstudio.search.cluster.client import Cluster
 from gpstudio.search.cluster.packing import pack, pack_batches
@@ -33,7 +33,7 @@ CASES = {
 def new_method(settings):
     rng = np.random.default_rng(0)
     a, b, c = rng.uniform(1, 5, (3, 1000))
-    question = question_of(dataset_of(np.sin(2 * a) * b / c + 0.3 * rng.normal(size=1000), a=a, b=b, c=c))
+    question = formulate(dataset_of(np.sin(2 * a) * b / c + 0.3 * rng.normal(size=1000), a=a, b=b, c=c))
     return create_method(question, question.problem(), SearchSettings.checked(**settings))
 
 

@@ -13,10 +13,10 @@ from scipy.signal import lfilter
 from scipy.stats import t as student
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Node, free_constants, with_free_constants
 from gpstudio.kernels.evaluation import evaluate, jacobian
+from gpstudio.task.dataset import Dataset
 
 LAWS = {"line": "40*x + 15", "decay": "400*exp(-0.6*x) + 20"}
 BURN_IN = 500

@@ -12,13 +12,13 @@ import time
 from pathlib import Path
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
-from gpstudio.data.lines.reading import read_line
-from gpstudio.data.preparing import build_dataset
 from gpstudio.data.reading import read_table
-from gpstudio.data.recipe import default_recipe
 from gpstudio.search import warm_up
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.recipe import default_recipe
 
 ROUNDING_NOISE = 1e-20
 

@@ -9,14 +9,14 @@ import time
 
 import numpy as np
 
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.solving import equation_task
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search import warm_up
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.goals import Equation
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.solving import equation_task
 
 # Each is the equation, its conditions, its domain and its known solution.
 KOZA = [

@@ -8,7 +8,6 @@ import time
 import numpy as np
 import pyoperon
 
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Variable
 from gpstudio.kernels.assembler import tokenise
@@ -18,6 +17,7 @@ from gpstudio.kernels.frames import NO_FRAME
 from gpstudio.kernels.machine import MACHINE, padded
 from gpstudio.search.run import Run, available_cores
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.dataset import Dataset
 
 NODES = 31
 TREES = 500

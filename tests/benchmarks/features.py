@@ -21,9 +21,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import gpstudio
-from gpstudio.data.choices.losses import LOSSES
 from gpstudio.data.steps import smoothing
 from gpstudio.export.formats import FORMATS
+from gpstudio.noise.kinds import NOISE_MODELS
 from gpstudio.search import warm_up
 from tests.trajectories import SYSTEMS
 
@@ -47,7 +47,11 @@ FORECAST = Search("Forecast", "y = f(lag(y, 1), lag(y, 2))", "series", estimator
 SEARCHES = [
     Search("Fixed form", "y = p*a/b*exp(-k*b/c) + m"),
     Search("Frame", "y = f(a, b)*exp(-k*b/c)"),
-    *(Search(LOSSES[loss].title, PLAIN.line, loss=loss) for loss in LOSSES if loss not in ("squared", "log-loss")),
+    *(
+        Search(NOISE_MODELS[loss].title, PLAIN.line, loss=loss)
+        for loss in NOISE_MODELS
+        if loss not in ("squared", "log-loss")
+    ),
     Search("Two classes", "y = logistic(f(a, b, c))", "classes", estimator="SymbolicClassifier"),
     Search("Constraints", PLAIN.line, constraints={"max_size": 12, "whole_numbers": True}),
     Search("Strict units", PLAIN.line, constraints={"strict_units": True}),
@@ -177,7 +181,7 @@ class Window(Front):
     def set_up(self, user, search):
         user.set("Cores", "1")
         if search.loss:
-            user.window.sidebar.data.loss.choice.setCurrentText(LOSSES[search.loss].title)
+            user.window.sidebar.data.loss.choice.setCurrentText(NOISE_MODELS[search.loss].title)
         if "strict_units" in search.constraints:
             user.click("Units section")
             user.click("Strict units")

@@ -14,7 +14,6 @@ from statistics import median
 
 import numpy as np
 
-from gpstudio.data.examples import EXAMPLES
 from gpstudio.data.reading import read_table
 from gpstudio.expression.tree import size
 from gpstudio.kernels.evaluation import evaluate
@@ -23,6 +22,7 @@ from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.examples import EXAMPLES
 from tests.benchmarks.random_problems import random_problems
 from tests.tables import dataset_of
 

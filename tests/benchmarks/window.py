@@ -14,11 +14,11 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QTabWidget
 
-from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
 from gpstudio.project.project import Project
 from gpstudio.search import warm_up
 from gpstudio.search.settings import Limits
+from gpstudio.task.recipe import default_recipe
 from gpstudio.ui.app import open_window
 from gpstudio.ui.background import Background
 from gpstudio.ui.panels.panel import Panel

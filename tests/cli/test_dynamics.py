@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pytest
 
-from gpstudio.data.examples import EXAMPLES
+from gpstudio.task.examples import EXAMPLES
 from tests.cli.test_commands import run, strict_json, write_table  # noqa: F401
 from tests.trajectories import SYSTEMS
 

@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
 
-from gpstudio.data.changes import with_loss, with_target, with_weighting, without_step
-from gpstudio.data.choices.losses import Weighting
-from gpstudio.data.lines.reading import read_line
-from gpstudio.data.lines.shapes import curve
-from gpstudio.data.lines.writing import line_of
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.printer import format_as_typed
 from gpstudio.expression.tree import Variable
+from gpstudio.task.changes import with_loss, with_target, with_weighting, without_step
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.lines.shapes import curve
+from gpstudio.task.lines.writing import line_of
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.recipe import Weighting, default_recipe
 from tests.random_text import nested
 
 ROWS = np.arange(40.0)
@@ -138,7 +137,7 @@ def test_one_function_follows_the_chosen_inputs():
     assert line_of(recipe) == "log(y) = f(x, grade)*t"
     dataset = build_dataset(TABLE, recipe)
     assert dataset.inputs == ("x", "grade", "t")
-    assert format_as_typed(dataset.statement.solved(Variable("u"))) == "exp(u)"
+    assert format_as_typed(dataset.task.statement.solved(Variable("u"))) == "exp(u)"
     assert with_target(recipe, "x").form is None
 
 
@@ -150,7 +149,7 @@ def test_removing_a_step_takes_the_form_that_needs_it():
 def test_two_classes_get_a_logistic_and_log_loss():
     for recipe in (default_recipe(TABLE, "state"), with_loss(TABLE, default_recipe(TABLE, "grade"), "log-loss")):
         dataset = build_dataset(TABLE, recipe)
-        assert dataset.loss == "log-loss"
+        assert dataset.task.loss == "log-loss"
         assert set(dataset.columns[dataset.target]) == {0, 1}
     with pytest.raises(InputError, match="two different values"):
         with_loss(TABLE, USUAL, "log-loss")

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from gpstudio.data import steps
-from gpstudio.data.changes import with_step, with_target
-from gpstudio.data.choices.holdout import Holdout
-from gpstudio.data.new_rows import prediction_columns
-from gpstudio.data.preparing import build_dataset, prepare
 from gpstudio.data.reading import read_text
-from gpstudio.data.recipe import CellEdit, Recipe, default_recipe, with_input
 from gpstudio.data.steps.smoothing import local_fit
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.task.changes import with_step, with_target
+from gpstudio.task.holdout import Holdout
+from gpstudio.task.new_rows import prediction_columns
+from gpstudio.task.preparing import build_dataset, prepare
+from gpstudio.task.recipe import CellEdit, Recipe, default_recipe, with_input
 
 NAN = np.nan
 

@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpstudio.data.columns.names import identifiers_for, is_identifier
-from gpstudio.data.examples import EXAMPLES
-from gpstudio.data.preparing import build_dataset
 from gpstudio.data.reading import read_text
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.functions import RESERVED_NAMES
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Variable
+from gpstudio.task.examples import EXAMPLES
+from gpstudio.task.preparing import build_dataset
 
 
 def test_identifiers_stay_close_to_their_labels():
@@ -68,7 +68,7 @@ def test_a_table_is_stored_as_json_and_one_matrix():
 
 
 def test_tables_and_recipes_load_no_slow_library():
-    code = "import sys, gpstudio.data.examples, gpstudio.data.preparing; print({'polars', 'numba'} & set(sys.modules))"
+    code = "import sys, gpstudio.task.examples, gpstudio.task.preparing; print({'polars', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -15,8 +15,8 @@ import pytest
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
 from gpstudio.expression.parser import parse_formula
+from gpstudio.model_selection.scoring import refit
 from gpstudio.search.results import CurvePoint
-from gpstudio.search.scoring import refit
 from tests.tables import noisy_columns, project_of
 
 MARKUP = "<script>alert(1)</script> $x^$ & co"

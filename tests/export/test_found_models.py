@@ -7,8 +7,8 @@ from gpstudio.export.formats import FORMATS
 from gpstudio.expression.definitions import read_with_own_names
 from gpstudio.expression.target_line import constant_names
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.scoring import score
 from gpstudio.project.storage import load_project, save_project
-from gpstudio.search.scoring import score
 from gpstudio.search.settings import Limits, SearchSettings
 from tests.export.runners import RUNNERS, exported
 from tests.trajectories import project_asking

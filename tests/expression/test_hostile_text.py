@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import pytest
 
-from gpstudio.data.lines.reading import read_line
 from gpstudio.data.reading import read_text
-from gpstudio.data.recipe import default_recipe
 from gpstudio.errors import InputError
 from gpstudio.expression.definitions import read_constant, read_definition, read_with_own_names
 from gpstudio.expression.equations import EquationError, read_equation
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import size
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.recipe import default_recipe
 from tests import random_text
 
 ROWS = (f"{n},{n % 7},{n % 5},{'abc'[n % 3]},2020-01-{n:02},{n % 4}" for n in range(1, 25))

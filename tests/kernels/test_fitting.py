@@ -5,11 +5,11 @@ from scipy.optimize import curve_fit
 from gpstudio.expression.calculus import differentiate, substituted, unknown
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Variable, call, free_constants
+from gpstudio.fitting.framing import frame_residual
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import fit_tree
 from gpstudio.kernels.polish import Effort
-from gpstudio.problem.framing import frame_residual
-from gpstudio.problem.regression import Problem
 from tests.random_trees import plain_values, random_tree
 
 X = np.random.default_rng(0).uniform(0, 8, 150)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from gpstudio.analysis.solutions import root_value
-from gpstudio.data.choices.goals import Equation
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula
-from gpstudio.problem.roots import MOST_ROOTS, roots_of
+from gpstudio.fitting.roots import MOST_ROOTS, roots_of
+from gpstudio.task.goals import Equation
 
 
 def trees(text, domain=""):

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gpstudio.data.choices.losses import Weighting
-from gpstudio.data.lines.reading import read_line
 from gpstudio.expression.tree import PI, Constant, Variable, call
+from gpstudio.model_selection.scoring import score
 from gpstudio.project.document import FORMAT_VERSION
 from gpstudio.project.storage import save_project
-from gpstudio.search.scoring import score
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.recipe import Weighting
 from tests.tables import noisy_columns, project_of
 
 SAMPLES = Path(__file__).parent / "samples"

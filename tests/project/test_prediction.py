@@ -3,8 +3,8 @@ import pytest
 
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.model_selection.scoring import score
 from gpstudio.project.prediction import predict
-from gpstudio.search.scoring import score
 from tests.tables import project_of
 
 

@@ -11,20 +11,21 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
+from gpstudio.analysis.model import Model
 from gpstudio.data.reading import read_table
-from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
+from gpstudio.model_selection.scoring import score
 from gpstudio.project import storage
 from gpstudio.project.autosave import Autosave, recoveries
 from gpstudio.project.document import FORMAT_VERSION, StoredModel, StoredSnapshot
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
 from gpstudio.project.storage import load_project, save_project
-from gpstudio.search.results import Ending, Model, Snapshot
-from gpstudio.search.scoring import score
+from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits
+from gpstudio.task.recipe import default_recipe
 from tests.project.make_sample import OWN_TREE, SAMPLES, searched_project
 
 

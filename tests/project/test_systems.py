@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gpstudio.data.examples import DYNAMICS_EXAMPLES
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
@@ -19,6 +18,7 @@ from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
 from gpstudio.search.settings import GPSettings, Limits, SearchSettings
 from gpstudio.search.turns import advance_in_turn
+from gpstudio.task.examples import DYNAMICS_EXAMPLES
 from tests.tables import noisy_columns
 from tests.trajectories import SYSTEMS, coefficient_error, project_asking, run_with
 

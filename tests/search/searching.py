@@ -1,12 +1,12 @@
 """Short, seeded searches for the tests."""
 
-from gpstudio.data.choices.holdout import Holdout
-from gpstudio.data.lines.reading import read_line
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.recipe import default_recipe
 from gpstudio.data.table import Table
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.holdout import Holdout
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.recipe import default_recipe
 
 
 def limits(generations, jobs=None):

@@ -12,11 +12,8 @@ import psutil
 import pytest
 
 from gpstudio import SymbolicRegressor
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.solving import equation_task
+from gpstudio.fitting.formulations import formulate
 from gpstudio.kernels.fitting import fit_trees
-from gpstudio.problem.questions import question_of
 from gpstudio.search import warm_up
 from gpstudio.search.auto.breeding import breed_batch
 from gpstudio.search.auto.method import AutoMethod
@@ -28,6 +25,9 @@ from gpstudio.search.methods import create_method
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import DESettings, Limits, SearchSettings
+from gpstudio.task.goals import Equation
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.solving import equation_task
 from tests.search.loopback import SOURCES, Loopback, closed_port, wait_until
 from tests.tables import dataset_of
 
@@ -123,7 +123,7 @@ def test_both_workers_work_and_compile_nothing_for_what_they_are_sent(cluster):
 @pytest.mark.parametrize("settings", METHODS.values(), ids=METHODS)
 def test_what_is_sent_does_not_grow_with_the_table(settings):
     a, b = np.random.default_rng(0).uniform(1, 5, (2, 200_000))
-    question, halt = question_of(dataset_of(a / b + np.sin(a), a=a, b=b)), np.zeros(1, np.bool_)
+    question, halt = formulate(dataset_of(a / b + np.sin(a), a=a, b=b)), np.zeros(1, np.bool_)
     method = create_method(question, question.problem(), SearchSettings.checked(**settings))
     method.absorb(0, [batch() for batch in method.batches(0, halt)])
     generation, data = pack_batches(method.batches(1, halt), halt)

@@ -11,10 +11,10 @@ from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import with_constant_names
 from gpstudio.expression.tree import Constant, free_constants, size, variables, walk
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.scoring import refit
 from gpstudio.search.constraints.seeds import check_seed
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
-from gpstudio.search.scoring import refit
 from gpstudio.search.settings import SearchSettings
 from tests.search.constrained_laws import HILL, LAWS, Law
 from tests.search.searching import asked, formulas, limits, search

@@ -5,8 +5,8 @@ from gpstudio.expression.functions import SELECTABLE_FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.spelling import allows
 from gpstudio.expression.tree import Constant, functions_used, variables, walk, walk_with_paths
+from gpstudio.model_selection.scoring import refit, score, undo_snap
 from gpstudio.search.results import Ending
-from gpstudio.search.scoring import refit, score, undo_snap
 from tests.search.searching import search
 from tests.tables import dataset_of
 

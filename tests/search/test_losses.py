@@ -3,15 +3,15 @@ import pytest
 from scipy.optimize import minimize, minimize_scalar
 
 from gpstudio.analysis.uncertainty import estimate_uncertainty
-from gpstudio.data.choices.losses import Weighting
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import free_constants, with_free_constants
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.losses import listed_error
+from gpstudio.model_selection.scoring import refit
+from gpstudio.noise.kinds import listed_error
 from gpstudio.search.run import Run
-from gpstudio.search.scoring import refit
 from gpstudio.search.settings import SearchSettings
+from gpstudio.task.recipe import Weighting
 from tests.search.searching import asked, search
 
 RNG = np.random.default_rng(5)

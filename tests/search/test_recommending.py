@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gpstudio.data.examples import EXAMPLES
-from gpstudio.data.preparing import build_dataset
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, free_constants, variables
-from gpstudio.problem.questions import question_of
-from gpstudio.search.choosing.evidence import Assessor
-from gpstudio.search.choosing.recommending import recommend
-from gpstudio.search.scoring import refit, score
+from gpstudio.fitting.formulations import formulate
+from gpstudio.model_selection.evidence import Assessor
+from gpstudio.model_selection.recommendation import recommend
+from gpstudio.model_selection.scoring import refit, score
+from gpstudio.task.examples import EXAMPLES
+from gpstudio.task.preparing import build_dataset
 from tests.search.searching import asked, formulas, search
 from tests.tables import dataset_of
 from tests.trajectories import project_asking
@@ -97,7 +97,7 @@ def test_a_close_call_is_named_and_a_clear_one_is_not():
     def reason(bend):
         dataset = dataset_of(3 * x + bend * x**2 + 0.1 * noise, x=x)
         front = tuple(refit(parse_formula(text), dataset) for text in ("3.0*x", "3.0*x + 1.0*x**2"))
-        return recommend(front, Assessor(question_of(dataset)))[1]
+        return recommend(front, Assessor(formulate(dataset)))[1]
 
     reasons = [reason(bend) for bend in np.arange(0, 0.5, 0.01)]
     assert reasons[0].endswith("too little for their size.")

@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
 
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.examples import KOZA_SOLVING
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.recipe import default_recipe
-from gpstudio.data.solving import derived_task, equation_task
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
+from gpstudio.fitting.equations import pose
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.equations import pose
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.examples import KOZA_SOLVING
+from gpstudio.task.goals import Equation
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.recipe import default_recipe
+from gpstudio.task.solving import derived_task, equation_task
 
 FIRST, SECOND, THIRD, INTEGRAL, INVERSE, FUNCTIONAL, DOUBLE_ROOT = KOZA_SOLVING
 

@@ -7,8 +7,8 @@ from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import free_constants
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.scoring import refit
 from gpstudio.search.run import Run
-from gpstudio.search.scoring import refit
 from gpstudio.search.settings import SearchSettings
 from tests.search.searching import asked, formulas, limits, search
 

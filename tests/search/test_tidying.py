@@ -5,9 +5,9 @@ from gpstudio.expression.algebra import to_sum
 from gpstudio.expression.functions import DEFAULT_FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.printer import format_formula
+from gpstudio.fitting.problem import Problem
+from gpstudio.fitting.tidying import tidy
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.regression import Problem
-from gpstudio.search.tidying import tidy
 
 COLUMNS = dict(zip("xz", np.random.default_rng(0).uniform(1, 3, (2, 100)), strict=True))
 

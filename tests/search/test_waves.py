@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gpstudio.expression.tree import free_constants
-from gpstudio.problem.spectrum import strongest_waves
+from gpstudio.fitting.spectrum import strongest_waves
 from tests.search.searching import asked, search
 from tests.tables import dataset_of
 

@@ -2,7 +2,7 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QTabWidget
 
-from gpstudio.data.lines.writing import line_of
+from gpstudio.task.lines.writing import line_of
 from gpstudio.ui.dynamics import panels
 from gpstudio.ui.panels.runs import EquationChoice
 from gpstudio.ui.searching import Activity

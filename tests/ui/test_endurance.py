@@ -11,7 +11,7 @@ import numpy as np
 import platformdirs
 import pytest
 
-from gpstudio.search import tidying
+from gpstudio.fitting import tidying
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
@@ -98,7 +98,7 @@ def note(event, arguments):
     if event == "open" and isinstance(arguments[0], (str, os.PathLike)) and arguments[2] & (os.O_WRONLY | os.O_RDWR):
         written.append(os.fspath(arguments[0]))
 sys.addaudithook(note)
-from gpstudio.data.examples import EXAMPLES
+from gpstudio.task.examples import EXAMPLES
 from gpstudio.project.project import Project
 from gpstudio.search.settings import Limits
 snapshot = Project(*EXAMPLES[0].load()).new_run().engine().finish(Limits.checked(max_time=None, generations=1))

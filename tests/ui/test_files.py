@@ -4,9 +4,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QSplitter
 
 from gpstudio.data.reading import ReadOptions, read_table
-from gpstudio.data.recipe import default_recipe
 from gpstudio.project.autosave import recoveries
 from gpstudio.project.storage import load_project
+from gpstudio.task.recipe import default_recipe
 from gpstudio.ui.searching import Activity
 
 

@@ -8,7 +8,7 @@ from gpstudio.data.reading import read_table
 from gpstudio.data.steps import ElapsedTime, Formula, Indicator, Lag
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, free_constants, map_leaves, subtree, variables
-from gpstudio.search.scoring import score
+from gpstudio.model_selection.scoring import score
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel

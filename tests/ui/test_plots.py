@@ -4,10 +4,10 @@ from PySide6.QtCore import QByteArray, QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.parser import parse_formula
+from gpstudio.model_selection.scoring import refit, score
 from gpstudio.search.results import Snapshot
-from gpstudio.search.scoring import refit, score
+from gpstudio.task.dataset import Dataset
 from gpstudio.ui import pictures, theme
 from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
 from gpstudio.ui.plots.data_charts import ROW, fit_chart, residual_chart

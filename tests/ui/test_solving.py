@@ -3,8 +3,8 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QLabel, QTabWidget
 
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.examples import KOZA_SOLVING
+from gpstudio.task.examples import KOZA_SOLVING
+from gpstudio.task.goals import Equation
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.solving.dialog import EquationDialog
 from gpstudio.ui.solving.panels import CheckPanel, RootsPanel, SolutionPanel

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox
 from sklearn.metrics import roc_auc_score
 
 from gpstudio.analysis.edits import round_node
-from gpstudio.data.lines.shapes import CURVES
 from gpstudio.expression.tree import Constant, walk, walk_with_paths
+from gpstudio.task.lines.shapes import CURVES
 from gpstudio.ui import editing
 from gpstudio.ui.line.bounds import BoundsDialog
 from gpstudio.ui.panels.copy_note import CopyNote
@@ -177,7 +177,7 @@ def test_a_loss_and_a_column_of_errors_are_chosen_under_data(user, line):
     data.loss.choice.setCurrentText("Huber")
     data.weighting.source.setCurrentText("sigma")
     dataset = user.workspace.current_dataset()
-    assert dataset.loss == "huber" and dataset.errors is not None and line.text() == "rate = f(S, flow_rate)"
+    assert dataset.task.loss == "huber" and dataset.errors is not None and line.text() == "rate = f(S, flow_rate)"
     data.loss.choice.setCurrentText("Log loss")
     assert "not a pair of classes" in user.message() and data.loss.choice.currentText() == "Huber"
     data.loss.choice.setCurrentText("Logarithmic error")

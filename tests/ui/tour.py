@@ -5,9 +5,9 @@ from typing import get_args
 import numpy as np
 from PySide6.QtWidgets import QTabWidget
 
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
 from gpstudio.data.steps import AnyStep
+from gpstudio.task.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
+from gpstudio.task.goals import Equation
 from gpstudio.ui.data.import_dialog import ImportDialog
 from gpstudio.ui.data.step_dialog import StepDialog
 from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog

@@ -7,7 +7,7 @@ form is far worse, and no dearer one is better.
 import math
 from dataclasses import dataclass
 
-from gpstudio.problem.regression import Problem
+from gpstudio.fitting.problem import Problem
 from gpstudio.search.auto.archive import Genomes
 
 # Data that was rounded for saving leaves a loss below this.

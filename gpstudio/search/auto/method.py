@@ -12,9 +12,10 @@ from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.algebra import Sum, to_sum
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node
+from gpstudio.fitting.problem import Problem
+from gpstudio.fitting.tidying import tidy, tidy_parts
 from gpstudio.kernels.compilation import Record, scratch
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.archive import COST_PER_LEVEL, Genomes, admit_all, empty_genomes, record_visits
 from gpstudio.search.auto.breeding import Brief, Harvest, breed_batch
 from gpstudio.search.auto.ending import Plateau
@@ -27,7 +28,6 @@ from gpstudio.search.auto.workshop import WORKSHOP
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.tidying import tidy, tidy_parts
 
 _BATCH_SIZE = 64
 _CHAMPIONS_PER_COST = 2

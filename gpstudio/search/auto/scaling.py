@@ -8,9 +8,9 @@ import numpy as np
 from gpstudio.arrays import FloatArray, IntArray, root_mean_square
 from gpstudio.expression.plain_numbers import shortest_decimal
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.frames import NO_FRAME, with_input_scale
 from gpstudio.kernels.machine import rows_to_fit
-from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.breeding import Stage
 
 # A column this many times farther from zero than it is wide, such as a timestamp, is also offered from a round origin.

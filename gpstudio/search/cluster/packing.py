@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from gpstudio.arrays import BoolArray
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.machine import Rows
-from gpstudio.problem.regression import Problem
 from gpstudio.search.method import Batch
 
 _PROTOCOL = 5

@@ -22,8 +22,8 @@ from gpstudio.expression.tree import (
     variables,
     walk,
 )
-from gpstudio.problem.questions.plain import Question
-from gpstudio.problem.questions.stated import StatedQuestion
+from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.formulations.stated import TemplateFormulation
 from gpstudio.search.constraints.measures import Measures
 from gpstudio.search.constraints.settings import Constraints, as_square
 from gpstudio.wording import counted, listed
@@ -41,10 +41,10 @@ class Hole:
 class Checker:
     """A part is the formula in one hole. It may call the user's functions by name, or spell them out."""
 
-    def __init__(self, question: Question, constraints: Constraints) -> None:
-        self.question, self.constraints = question, constraints
-        dataset, statement = question.dataset, question.dataset.statement
-        self.template = question.template if isinstance(question, StatedQuestion) else None
+    def __init__(self, formulation: Formulation, constraints: Constraints) -> None:
+        self.formulation, self.constraints = formulation, constraints
+        dataset, statement = formulation.dataset, formulation.task.statement
+        self.template = formulation.template if isinstance(formulation, TemplateFormulation) else None
         identifiers = {label: name for name, label in dataset.labels.items()}
         self.required = [
             name if name in dataset.inputs else identifiers.get(name, name) for name in constraints.required_inputs
@@ -64,7 +64,7 @@ class Checker:
 
     @cached_property
     def measures(self) -> Measures:
-        return Measures({**self.question.dataset.units, **self.constraints.named_units})
+        return Measures({**self.formulation.dataset.units, **self.constraints.named_units})
 
     @cached_property
     def hole_dimensions(self) -> list[FloatArray]:
@@ -81,7 +81,7 @@ class Checker:
             return leaf if fitted and leaf.name in fitted else Constant(1.0, fixed=True)
 
         line = map_leaves(self.line, with_any_unit)
-        inferred = infer_dimensions(line, measures.of_leaf, measures.of[self.question.dataset.target])
+        inferred = infer_dimensions(line, measures.of_leaf, measures.of[self.formulation.dataset.target])
         if not inferred.is_consistent:
             raise InputError("The units in the target line itself do not agree, so strict units cannot be met.")
         rows = [[constant.name for constant in free_constants(line)].index(place) for place in places]
@@ -99,7 +99,7 @@ class Checker:
 
     def fault(self, found: Node, answer: Node | None = None) -> str | None:
         """A sentence on what a found tree breaks, or None. `answer` is the model that is shown for it."""
-        constraints, parts, answer = self.constraints, self.parts_of(found), answer or self.question.answer(found)
+        constraints, parts, answer = self.constraints, self.parts_of(found), answer or self.formulation.answer(found)
         if parts is None or answer is None:
             return "It does not have the form of the target line."
         if missing := [name for name in self.required if name not in variables(answer)]:

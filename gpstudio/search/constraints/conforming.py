@@ -31,12 +31,12 @@ from gpstudio.expression.tree import (
     with_free_constants,
     with_subtree,
 )
+from gpstudio.fitting.problem import Problem
+from gpstudio.fitting.snapping import allowance
+from gpstudio.fitting.tidying import tidy, tidy_parts
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import NO_EVOLUTION, Fit
-from gpstudio.problem.regression import Problem
 from gpstudio.search.constraints.checking import Checker, counted_numbers, is_whole
-from gpstudio.search.snapping import allowance
-from gpstudio.search.tidying import tidy, tidy_parts
 
 _LARGEST_DENOMINATOR = 12
 _MOST_GIVEN_UP = 4  # numbers; a form that is further from the limits is not worth the fits
@@ -179,7 +179,7 @@ class Conformer:
         if not self._checker.required:
             return True
         with suppress(ArithmeticError, ValueError, LookupError):
-            answer = self._checker.question.answer(self._respelled(tree))
+            answer = self._checker.formulation.answer(self._respelled(tree))
             return answer is not None and set(self._checker.required) <= set(variables(answer))
         return False
 

@@ -10,11 +10,11 @@ import numpy as np
 from gpstudio.arrays import FloatArray
 from gpstudio.expression.calculus import substituted
 from gpstudio.expression.definitions import folded, written_out
-from gpstudio.expression.tree import Call, Constant, Node, Variable, call, map_leaves, replaced, walk
+from gpstudio.expression.tree import Constant, Node, Variable, call, map_leaves, walk
+from gpstudio.fitting.formulations import formulate
+from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.compilation import Record
-from gpstudio.problem.questions import question_of
-from gpstudio.problem.questions.plain import Question
-from gpstudio.problem.regression import Problem
 from gpstudio.search.auto.archive import Genomes
 from gpstudio.search.auto.breeding import Harvest
 from gpstudio.search.auto.ending import final_loss
@@ -39,7 +39,7 @@ _COST_OF_UNITS = 8
 
 
 def constrained(
-    question: Question, problem: Problem, settings: SearchSettings
+    formulation: Formulation, problem: Problem, settings: SearchSettings
 ) -> tuple[Callable[..., Method], Problem]:
     """What makes the method from a problem, and the problem for it.
 
@@ -48,30 +48,26 @@ def constrained(
     constraints, is_plain = settings.constraints, breeds_plain_trees(settings)
     named = [one for one in constraints.named.values() if is_plain or (constraints.strict_units and one.unit)]
     if named:
-        dataset, statement = question.dataset, question.dataset.statement
+        dataset = formulation.dataset
         columns = {one.name: np.full(dataset.row_count, one.value) for one in named}
-        if statement:
-            more = tuple(map(Variable, columns))
-            calls = {one: Call(one.function, one.arguments + more) for one in statement.unknowns}
-            statement = replace(statement, right=replaced(statement.right, calls))
-        inputs, columns = (*dataset.inputs, *columns), {**dataset.columns, **columns}
-        question = question_of(replace(dataset, inputs=inputs, columns=columns, statement=statement))
-        problem = question.problem()
+        task, inputs = replace(dataset.task, extra_arguments=tuple(columns)), (*dataset.inputs, *columns)
+        formulation = formulate(replace(dataset, inputs=inputs, columns={**dataset.columns, **columns}, task=task))
+        problem = formulation.problem()
     kind = ConstrainedTrees if is_plain else ConstrainedAuto
-    return partial(kind, settings=settings, checker=Checker(question, constraints)), problem
+    return partial(kind, settings=settings, checker=Checker(formulation, constraints)), problem
 
 
 def _shown(tree: Node, checker: Checker) -> Node:
     """With named constants for their columns, and the user's functions written out."""
     constraints = checker.constraints
-    taken = {*checker.question.dataset.columns, *constraints.named}
+    taken = {*checker.formulation.dataset.columns, *constraints.named}
     taken |= {node.name for node in walk(tree) if isinstance(node, Constant) and node.name}
     leaves = {name: constant.leaf for name, constant in constraints.named.items()}
     return written_out(substituted(tree, leaves), constraints.defined, taken)
 
 
 def _as_bred(tree: Node, checker: Checker) -> Node:
-    inputs, typed = checker.question.dataset.inputs, set(walk(checker.line))
+    inputs, typed = checker.formulation.dataset.inputs, set(walk(checker.line))
 
     def as_column(leaf: Constant | Variable) -> Node:
         return Variable(leaf.name) if leaf.name and leaf.name in inputs and leaf not in typed else leaf

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.choices.goals import seeks_roots
-from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import ONE
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Constant, Variable, variables, walk
-from gpstudio.problem.questions import question_of
+from gpstudio.fitting.formulations import formulate
 from gpstudio.search.auto.rulebook import MAX_AXES, MAX_BASES, MAX_MEASURED
 from gpstudio.search.constraints.checking import Checker, Hole, nestings_in
 from gpstudio.search.constraints.measures import bases_among, can_make
 from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
+from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
 
 _FOR_PLAIN_TREES = {"max_size", "max_constants", "forbidden_nestings", "named_constants"}
@@ -28,7 +27,7 @@ def check_constraints(dataset: Dataset, settings: SearchSettings) -> None:
         return
     _check_method(dataset, settings)
     _check_names(dataset, constraints)
-    checker = Checker(question_of(dataset), constraints)
+    checker = Checker(formulate(dataset), constraints)
     needed = _required_of_holes(checker)
     if constraints.strict_units:
         needed |= _check_units(checker, settings)
@@ -46,13 +45,12 @@ def _check_method(dataset: Dataset, settings: SearchSettings) -> None:
             f"The method {settings.method} follows its paper, which has no constraints. "
             f"For {titles(chosen)}, choose the method auto."
         )
-    if seeks_roots(dataset.goal) or isinstance(dataset.goal, str):
-        what = f"The {dataset.goal} of a table" if isinstance(dataset.goal, str) else "A root"
+    if what := dataset.task.worked_out:
         raise InputError(f"{what} is worked out and not bred, so {titles(chosen)} cannot be applied to it.")
-    statement = dataset.statement
-    if breeds_plain_trees(settings) and not dataset.is_curve_fit:
+    statement = dataset.task.statement
+    if breeds_plain_trees(settings) and not dataset.task.is_curve_fit:
         is_repeated = statement and len(statement.unknowns) > 1
-        usable = _FOR_PLAIN_TREES - ({"named_constants"} if dataset.goal or is_repeated else set())
+        usable = _FOR_PLAIN_TREES - ({"named_constants"} if not dataset.task.fits_target or is_repeated else set())
         if unusable := [name for name in chosen if name not in usable]:
             raise InputError(
                 f"For {titles(unusable)}, addition, multiplication and constants must be among the building blocks. "
@@ -61,7 +59,7 @@ def _check_method(dataset: Dataset, settings: SearchSettings) -> None:
 
 
 def _check_names(dataset: Dataset, constraints: Constraints) -> None:
-    typed = walk(dataset.statement.right) if dataset.statement else ()
+    typed = walk(dataset.task.statement.right) if dataset.task.statement else ()
     of_line = {node.name: node for node in typed if isinstance(node, Constant)}
     for name, constant in constraints.named.items():
         if name in dataset.columns:
@@ -72,7 +70,7 @@ def _check_names(dataset: Dataset, constraints: Constraints) -> None:
                 f"To use its value there, end the line with “, {name} = {constant.value!r}”."
             )
     for name, definition in constraints.defined.items():
-        if dataset.statement and any(one.function == name for one in dataset.statement.unknowns):
+        if dataset.task.statement and any(one.function == name for one in dataset.task.statement.unknowns):
             raise InputError(f"The target line asks for {name} to be evolved, so your function needs another name.")
         for inner, outer in constraints.nestings.intersection(nestings_in(definition.body, Hole(name, {}))):
             raise InputError(f"Your function {name} has {inner} inside {outer}, which is forbidden.")
@@ -83,7 +81,7 @@ def _required_of_holes(checker: Checker) -> set[str]:
     offered = {name for hole in checker.holes for meaning in hole.meanings.values() for name in variables(meaning)}
     needed = [name for name in checker.required if name not in variables(checker.line)]
     if missing := [name for name in needed if name not in offered]:
-        inputs = listed(checker.question.dataset.inputs, most=20)
+        inputs = listed(checker.formulation.dataset.inputs, most=20)
         raise InputError(f"{listed(missing)} is required, but is not an input. The inputs are {inputs}.")
     return set(needed)
 
@@ -107,8 +105,8 @@ def _check_size(checker: Checker, needed: int, settings: SearchSettings) -> None
 
 def _check_units(checker: Checker, settings: SearchSettings) -> set[str]:
     """Returns the inputs that no consistent formula can do without."""
-    dataset = checker.question.dataset
-    if dataset.goal or (dataset.statement and checker.template is None):
+    dataset = checker.formulation.dataset
+    if not dataset.task.fits_target or (dataset.task.statement and checker.template is None):
         raise InputError("Strict units need a table, and a target line that calls each function only once.")
     if missing := [dataset.labels[name] for name in (dataset.target, *dataset.inputs) if name not in dataset.units]:
         raise InputError(
@@ -122,7 +120,7 @@ def _check_units(checker: Checker, settings: SearchSettings) -> set[str]:
     for hole, wanted in zip(checker.holes, checker.hole_dimensions, strict=True):
         meanings = [*hole.meanings.values(), *map(Variable, named)]
         dimensions = [checker.dimension_of(meaning) for meaning in meanings]
-        what = f"{hole.name} in the target line" if dataset.statement else _with_unit(hole.name, dataset)
+        what = f"{hole.name} in the target line" if dataset.task.statement else _with_unit(hole.name, dataset)
         if not can_make(dimensions, wanted):
             given = [_with_unit(name, dataset) for meaning in hole.meanings.values() for name in variables(meaning)]
             raise InputError(

@@ -1,16 +1,16 @@
 """Whether a search can breed from a formula that the user hands it."""
 
-from gpstudio.data.dataset import Dataset
 from gpstudio.errors import InputError
 from gpstudio.expression.definitions import folded
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Constant, Node, functions_used, size, walk
+from gpstudio.fitting.formulations import formulate
 from gpstudio.kernels.assembler import MAX_NODES
-from gpstudio.problem.questions import question_of
 from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.constraints.checking import Checker
 from gpstudio.search.constraints.methods import constrained
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
+from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
 
 _LARGEST_PROGRAM = MAX_NODES // 4
@@ -23,13 +23,13 @@ def check_seed(tree: Node, dataset: Dataset, settings: SearchSettings) -> None:
 
 
 def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None:
-    question, constraints = question_of(dataset), settings.constraints
+    formulation, constraints = formulate(dataset), settings.constraints
     # Its numbers are fitted again, and made whole afterwards.
-    checker = Checker(question, constraints.changed(whole_numbers=False))
-    found = question.as_found(tree)
+    checker = Checker(formulation, constraints.changed(whole_numbers=False))
+    found = formulation.as_found(tree)
     if found is None or (parts := checker.parts_of(found)) is None:
         return "It does not have the form of the target line."
-    if dataset.is_curve_fit:
+    if dataset.task.is_curve_fit:
         return None
     used = {name for part in parts for name in functions_used(folded(part, constraints.defined))}
     # A minus sign and a square can be spelled with other functions.
@@ -41,7 +41,7 @@ def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None
         return fault
     if breeds_plain_trees(settings):
         return _as_plain_tree(found, settings)
-    create, problem = constrained(question, question.problem(), settings)
+    create, problem = constrained(formulation, formulation.problem(), settings)
     method = create(problem)
     assert isinstance(method, AutoMethod)
     if not method.would_take(found):

@@ -8,8 +8,8 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.expression.tree import Node
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import MAX_NODES, Tokens
-from gpstudio.problem.regression import Problem
 from gpstudio.search.method import Report
 from gpstudio.search.trees.forest import Forest, forest_of, restored_forest, restored_losses, to_tree
 

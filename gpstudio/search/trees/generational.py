@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.tree import Node
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import MAX_NODES, TOKEN, Tokens
 from gpstudio.kernels.machine import Op
-from gpstudio.problem.regression import Problem
 from gpstudio.search.method import Batch, Method, Report
-from gpstudio.search.results import Model
 from gpstudio.search.state import RunState
 from gpstudio.search.trees.breeding import Operation, Orders, Shape, breed
 from gpstudio.search.trees.champions import Champions
@@ -132,15 +132,6 @@ class GenerationalMethod(Method):
         self.fitness = restored_losses(state.arrays["population_fitness"], self.population.tree_count)
         self.losses = restored_losses(state.arrays["population_losses"], self.population.tree_count)
         self.champions.restore(state.arrays)
-
-
-def best_of_run(front: Sequence[Model]) -> tuple[Model | None, str]:
-    """The model to recommend, and why. Both papers take the best fit of a run for its result, whatever its size."""
-    sound = [model for model in front if model.flaw is None]
-    if not sound:
-        return (front[-1], "Every program found so far has a flaw. This fits best.") if front else (None, "")
-    among = "" if sound[-1] is front[-1] else " among those with no pole or undefined row"
-    return sound[-1], f"It fits best{among}, which is how the paper picks its result. A smaller one may predict better."
 
 
 def _raise(judge: Judge, guards: Guards, halt: BoolArray, trees: Forest, scores: FloatArray, seed: int) -> _Litter:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import MAX_NODES
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.machine import MAX_PARAMETERS, MAX_VECTORS, Op
-from gpstudio.problem.regression import Problem
 from gpstudio.search.method import Report
 from gpstudio.search.paper_settings import NestedDESettings
 from gpstudio.search.settings import SearchSettings

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from gpstudio.arrays import FloatArray
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate_trees
 from gpstudio.kernels.fitting import NO_EVOLUTION, fit_trees
 from gpstudio.kernels.machine import MACHINE
 from gpstudio.kernels.polish import Effort
-from gpstudio.problem.regression import Problem
 from gpstudio.search.trees.forest import Forest
 
 NO_POLISH = Effort(0, 0.0, 0.0)

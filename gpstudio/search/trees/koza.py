@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import MAX_NODES
 from gpstudio.kernels.machine import Op
-from gpstudio.problem.regression import Problem
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.trees.breeding import Operation, Orders, Shape
 from gpstudio.search.trees.forest import Forest, alphabet_of, forest_of, function_token

@@ -10,16 +10,16 @@ from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.expression.algebra import to_sum
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Node, size
+from gpstudio.fitting.problem import Problem
+from gpstudio.fitting.tidying import tidy
 from gpstudio.kernels.assembler import Tokens
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import NO_EVOLUTION
 from gpstudio.kernels.machine import Op
 from gpstudio.kernels.polish import Effort
-from gpstudio.problem.regression import Problem
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.tidying import tidy
 from gpstudio.search.trees.breeding import Operation, Orders, Shape, breed
 from gpstudio.search.trees.champions import Champion, Champions, unbeaten
 from gpstudio.search.trees.forest import (

@@ -9,8 +9,8 @@ from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Call, Constant, Node, call, size
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.problem.regression import Problem
 
 _REWRITINGS = 12
 # Rewritings grow fast with a form's size, and a form this large would stay unreadable anyway.

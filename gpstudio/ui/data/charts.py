@@ -6,10 +6,10 @@ import numpy as np
 
 from gpstudio.data.columns.summary import Summary
 from gpstudio.data.columns.time_order import time_column
-from gpstudio.data.dataset import Dataset
-from gpstudio.data.preparing import Prepared
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Column, Kind
+from gpstudio.task.dataset import Dataset
+from gpstudio.task.preparing import Prepared
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.plots.chart import Chart, Mark, Series
 from gpstudio.ui.plots.data_charts import TIME, Subject, fit_chart
 

@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from gpstudio.data.changes import with_rows_excluded, with_suitable_holdout
-from gpstudio.data.preparing import Prepared, build_dataset, prepare
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
+from gpstudio.task.changes import with_rows_excluded, with_suitable_holdout
+from gpstudio.task.preparing import Prepared, build_dataset, prepare
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
 from gpstudio.ui.dialogs import describe
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from gpstudio.data.preparing import Prepared
 from gpstudio.data.table import Column, Kind, Table
+from gpstudio.task.preparing import Prepared
 from gpstudio.ui import theme
 from gpstudio.ui.widgets import tooltip
 

@@ -5,10 +5,11 @@ import re
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from gpstudio.data.changes import usual_loss, with_loss, with_weighting
-from gpstudio.data.choices.losses import LOSSES, Weighting
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
+from gpstudio.noise.kinds import NOISE_MODELS
+from gpstudio.task.changes import task_on, with_loss, with_weighting
+from gpstudio.task.recipe import Weighting
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import tell
 from gpstudio.ui.widgets import column, label, narrow_choice, row, show_text
@@ -25,8 +26,8 @@ class LossChoice(QWidget):
         super().__init__()
         self._editor = editor
         self.choice = narrow_choice("Loss")
-        for loss, words in LOSSES.items():
-            self.choice.addItem(words.title, loss)
+        for loss, noise in NOISE_MODELS.items():
+            self.choice.addItem(noise.title, loss)
         self.explanation = label(role="muted", wrap=True)
         self.setLayout(column(self.choice, self.explanation, spacing=1))
         self.setFocusProxy(self.choice)
@@ -36,12 +37,10 @@ class LossChoice(QWidget):
 
     def _show(self) -> None:
         editor = self._editor
-        loss = editor.recipe.loss or usual_loss(
-            editor.prepared.table if editor.prepared else editor.table, editor.recipe
-        )
+        loss = task_on(editor.prepared.table if editor.prepared else editor.table, editor.recipe).loss
         with QSignalBlocker(self.choice):
             self.choice.setCurrentIndex(self.choice.findData(loss))
-        self.explanation.setText(LOSSES[loss].explanation)
+        self.explanation.setText(NOISE_MODELS[loss].explanation)
 
     def _choose(self) -> None:
         editor, loss = self._editor, self.choice.currentData()

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Note, Table
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import Grid, TableModel

@@ -6,10 +6,11 @@ from PySide6.QtCore import QModelIndex, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QDialog, QFrame, QLayout, QListWidget, QMenu, QPushButton, QSplitter, QToolButton, QWidget
 
-from gpstudio.data import changes, steps
-from gpstudio.data.recipe import CellEdit, default_recipe
+from gpstudio.data import steps
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
+from gpstudio.task import changes
+from gpstudio.task.recipe import CellEdit, default_recipe
 from gpstudio.ui import theme
 from gpstudio.ui.data.column_view import ColumnView
 from gpstudio.ui.data.editor import Editor

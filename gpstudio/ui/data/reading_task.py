@@ -7,8 +7,8 @@ from threading import Event
 from PySide6.QtCore import QObject, Signal
 
 from gpstudio.data.reading import Reader, ReadOptions
-from gpstudio.data.recipe import Recipe, default_recipe
 from gpstudio.data.table import Table
+from gpstudio.task.recipe import Recipe, default_recipe
 from gpstudio.ui.background import Background
 from gpstudio.ui.dialogs import describe
 

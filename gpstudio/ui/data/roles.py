@@ -5,14 +5,15 @@ from typing import get_args
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
 
-from gpstudio.data.changes import giving_away, with_classes, with_target, without_form, without_inputs
-from gpstudio.data.choices.holdout import Rule
-from gpstudio.data.columns.assigned_units import column_units
-from gpstudio.data.lines.writing import spelled
-from gpstudio.data.recipe import Recipe, numeric_forms, with_input
 from gpstudio.data.steps import Indicator
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
+from gpstudio.task.assigned_units import column_units
+from gpstudio.task.changes import giving_away, with_classes, with_target, without_form, without_inputs
+from gpstudio.task.holdout import Rule
+from gpstudio.task.lines.writing import spelled
+from gpstudio.task.recipe import Recipe, numeric_forms, with_input
+from gpstudio.task.task import task_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import kind_and_unit
 from gpstudio.ui.data.shortcuts import against_time, time_to_follow
@@ -81,7 +82,7 @@ class TargetChoice(QComboBox):
 
 def _text_behind_target(recipe: Recipe) -> str | None:
     """The text column, if the target is the chance of one of its categories."""
-    steps = recipe.steps if recipe.form and recipe.form.is_logistic else ()
+    steps = recipe.steps if task_of(recipe).has_classes else ()
     return next((step.column for step in steps if isinstance(step, Indicator) and step.name == recipe.target), None)
 
 

@@ -1,10 +1,10 @@
 """Quick ways out of a question whose answer is dull, as when a logger has recorded one quantity twice."""
 
-from gpstudio.data.changes import without_form
 from gpstudio.data.columns.time_order import time_column
-from gpstudio.data.recipe import Recipe, with_input
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.expression.tree import Call, Node, Variable, variables
+from gpstudio.task.changes import without_form
+from gpstudio.task.recipe import Recipe, with_input
 
 
 def time_to_follow(table: Table, recipe: Recipe) -> Column | None:

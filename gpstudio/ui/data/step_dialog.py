@@ -7,15 +7,15 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from gpstudio.data.changes import with_step
 from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import time_column
-from gpstudio.data.preparing import prepare
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps import AnyStep, Fill
 from gpstudio.data.steps.kinds import NewColumn, OnColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
+from gpstudio.task.changes import with_step
+from gpstudio.task.preparing import prepare
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.charts import scatter
 from gpstudio.ui.data.editor import Editor

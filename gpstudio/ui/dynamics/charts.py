@@ -13,8 +13,8 @@ from gpstudio.ui.plots.chart import Chart, Mark, Series
 from gpstudio.ui.plots.time_axis import time_axis
 
 if TYPE_CHECKING:
-    from gpstudio.analysis.forecasting import Backtest
-    from gpstudio.analysis.simulation import Simulation, Track
+    from gpstudio.dynamics.forecasting import Backtest
+    from gpstudio.dynamics.simulation import Simulation, Track
 
 _MOST_POINTS_IN_A_LINE = 5000
 

@@ -13,13 +13,14 @@ from PySide6.QtWidgets import (
 )
 
 from gpstudio.data.columns.time_order import time_column
-from gpstudio.data.dynamics import differential_line, forecast_line, rate_of
-from gpstudio.data.lines.reading import read_line
-from gpstudio.data.lines.writing import line_of
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.steps import Derivative, Lag
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
+from gpstudio.task.dynamics import differential_line, forecast_line
+from gpstudio.task.lines.reading import read_line
+from gpstudio.task.lines.writing import line_of
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.series import rate_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.widgets import ElidedLabel, column, label

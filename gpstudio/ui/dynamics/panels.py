@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox
 
+from gpstudio.analysis.model import Model
 from gpstudio.data.columns.future import MOST_ROWS_AHEAD
 from gpstudio.data.table import Table
 from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError
 from gpstudio.project.project import RunRecord
-from gpstudio.search.results import Model
 from gpstudio.ui import numbers
 from gpstudio.ui.data.grid import Grid, TableModel
 from gpstudio.ui.dialogs import ask_where_to_save, describe
@@ -22,8 +22,8 @@ from gpstudio.ui.widgets import TextTable, action, label, show_text, tool_button
 from gpstudio.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from gpstudio.analysis.forecasting import Backtest
-    from gpstudio.analysis.simulation import Simulation
+    from gpstudio.dynamics.forecasting import Backtest
+    from gpstudio.dynamics.simulation import Simulation
 
 _ALL = ""
 _USUAL_ROWS_AHEAD = 10
@@ -198,13 +198,13 @@ class AheadPanel(Panel):
 
 
 def _simulated(run: RunRecord, models: Sequence[Model]) -> "Simulation":
-    from gpstudio.analysis.simulation import simulate
+    from gpstudio.dynamics.simulation import simulate
 
     return simulate(run.table, run.recipe, models)
 
 
 def _forecast(run: RunRecord, models: Sequence[Model], rows: int) -> "tuple[Backtest, Table | None, str]":
-    from gpstudio.analysis.forecasting import backtest, forecast
+    from gpstudio.dynamics.forecasting import backtest, forecast
 
     test = backtest(run.table, run.recipe, models)
     try:

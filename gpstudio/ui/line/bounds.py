@@ -5,11 +5,11 @@ import math
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
 
-from gpstudio.data.choices.forms import Form, NamedConstant
-from gpstudio.data.recipe import Recipe
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.target_line import read_number
+from gpstudio.task.forms import Form, NamedConstant
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.line.field import TargetLine
 from gpstudio.ui.widgets import action, column, label, scrolling, show_text

@@ -5,15 +5,15 @@ import re
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.lines.doubts import Doubt, Slip
-from gpstudio.data.lines.reading import Reading, read_line
-from gpstudio.data.lines.writing import line_of
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.target_line import typed_names
+from gpstudio.task.lines.doubts import Doubt, Slip
+from gpstudio.task.lines.reading import Reading, read_line
+from gpstudio.task.lines.writing import line_of
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import task_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.line.completion import Completions
 from gpstudio.ui.line.marks import Mark, MarkedLineEdit
@@ -30,7 +30,7 @@ _HELP = (
 
 
 def question_line(recipe: Recipe) -> str:
-    if isinstance(recipe.goal, Equation):
+    if task_of(recipe).equation:
         return str(recipe.goal)
     line = line_of(recipe, _MOST_INPUTS_WRITTEN)
     return f"The {recipe.goal} of {line}" if recipe.goal else line

@@ -7,15 +7,16 @@ from typing import get_args
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from gpstudio.data.changes import with_classes, without_form
-from gpstudio.data.choices.goals import Calculus, Equation
-from gpstudio.data.dynamics import without_dynamics
-from gpstudio.data.lines.reading import MOST_CONSTANTS, read_line
-from gpstudio.data.lines.shapes import CURVES, curve, linear, powers
-from gpstudio.data.lines.writing import spelled
-from gpstudio.data.recipe import Recipe
-from gpstudio.data.solving import Derived, derived_task
 from gpstudio.data.table import Kind
+from gpstudio.task.changes import with_classes, without_form
+from gpstudio.task.dynamics import without_dynamics
+from gpstudio.task.goals import Calculus
+from gpstudio.task.lines.reading import MOST_CONSTANTS, read_line
+from gpstudio.task.lines.shapes import CURVES, curve, linear, powers
+from gpstudio.task.lines.writing import spelled
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.solving import Derived, derived_task
+from gpstudio.task.task import task_of
 from gpstudio.ui.data.shortcuts import against_time, time_to_follow
 from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog
 from gpstudio.ui.line.field import TargetLine
@@ -61,7 +62,7 @@ class FindMenu(QMenu):
 
     def _enable(self) -> None:
         recipe = self._editor.recipe
-        self.menuAction().setEnabled(not isinstance(recipe.goal, Equation))
+        self.menuAction().setEnabled(not task_of(recipe).equation)
         self._in_time.setEnabled(time_to_follow(self._editor.table, recipe) is not None)
         for choice in self._over_inputs:
             choice.setEnabled(0 < len(recipe.used_inputs) < MOST_CONSTANTS)
@@ -107,7 +108,7 @@ class FindMenu(QMenu):
     def _form_over_inputs(self, right_side_over: Callable[..., str]) -> Recipe:
         recipe = self._editor.recipe
         right = right_side_over([spelled(recipe, name) for name in recipe.used_inputs], self._editor.columns(*Kind))
-        is_regression_of_classes = right_side_over is linear and recipe.form and recipe.form.is_logistic
+        is_regression_of_classes = right_side_over is linear and task_of(recipe).has_classes
         return self._written("{} = " + (f"logistic({right})" if is_regression_of_classes else right))
 
     def _from_dialog(self, kind: type[DifferentialDialog | ForecastDialog]) -> Recipe | None:

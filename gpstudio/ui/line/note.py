@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from gpstudio.data.lines.reading import Reading
+from gpstudio.task.lines.reading import Reading
 from gpstudio.ui.line.bounds import bounds_action
 from gpstudio.ui.line.field import TargetLine
 from gpstudio.ui.widgets import STRETCH, ElidedLabel, action, link_button, menu_text, row

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gpstudio.data.changes import without_inputs
+from gpstudio.task.changes import without_inputs
 from gpstudio.ui.data.shortcuts import against_time, rescaled_input, time_to_follow
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import STRETCH, action, label, link_button, row
@@ -37,7 +37,7 @@ class CopyNote(QWidget):
         if not (model and run) or workspace.is_outdated or workspace.activity is not Activity.IDLE:
             return None
         has_other_inputs = len(run.recipe.inputs) > 1 and not (run.recipe.form or run.recipe.others)
-        is_close = (model.training.r2 or 0) >= _LEAST_R2_OF_A_COPY and not run.dataset.is_forecast
+        is_close = (model.training.r2 or 0) >= _LEAST_R2_OF_A_COPY and not run.dataset.task.can_forecast
         return rescaled_input(model.tree) if has_other_inputs and is_close else None
 
     def _search_without(self) -> None:

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
 
 from gpstudio.analysis.classes import ClassScores
+from gpstudio.analysis.model import Model
 from gpstudio.expression.target_line import constant_names
 from gpstudio.expression.tree import Constant, walk_with_paths
-from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.panels.copy_note import CopyNote
@@ -142,13 +142,15 @@ class EquationPanel(Panel):
             return
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
         shares = (
-            ("", "") if workspace.goal or has_classes(workspace) else (numbers.r_squared(model.training.r2), held_out)
+            ("", "")
+            if not workspace.task.fits_target or has_classes(workspace)
+            else (numbers.r_squared(model.training.r2), held_out)
         )
-        self.figures.show_values(str(model.complexity), *shares, views.residual_figure(workspace.goal, model))
+        self.figures.show_values(str(model.complexity), *shares, views.residual_figure(workspace.task, model))
         self._seed_button.setVisible(
             workspace.is_own(model) and not (model.fitted_on_all_rows or is_curve_fit(workspace))
         )
-        self._refit_button.setVisible(model.held_out is not None and not workspace.goal)
+        self._refit_button.setVisible(model.held_out is not None and workspace.task.fits_target)
         self.smaller.setEnabled(model != workspace.models[0])
         self.larger.setEnabled(model != workspace.models[-1])
         for step in self._steps:

@@ -4,12 +4,11 @@ from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QApplication, QCheckBox, QMenu, QTreeWidgetItem
 
-from gpstudio.data.choices.goals import terms_for
+from gpstudio.analysis.model import Model
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Variable, map_leaves
-from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import Panel
@@ -57,7 +56,7 @@ class ModelsPanel(Panel):
     def refresh(self) -> None:
         workspace = self.workspace
         self.follow.setChecked(workspace.following)
-        terms = terms_for(workspace.goal)
+        terms = workspace.task.vocabulary
         self.table.setHeaderLabels(["Size", shown_error(workspace), terms.held_out, "Formula"])
         with QSignalBlocker(self.table):
             if (workspace.models, workspace.snapshot.recommended) != (self._listed, self._recommended):

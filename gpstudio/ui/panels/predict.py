@@ -9,14 +9,14 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit
 
+from gpstudio.analysis.model import Model
 from gpstudio.analysis.ranges import training_ranges
-from gpstudio.data.new_rows import row_inputs, row_sources
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import variables
 from gpstudio.project.project import RunRecord
-from gpstudio.search.results import Model
+from gpstudio.task.new_rows import row_inputs, row_sources
 from gpstudio.ui import numbers
 from gpstudio.ui.data.grid import Grid, TableModel
 from gpstudio.ui.data.importer import Importer

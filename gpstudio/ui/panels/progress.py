@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gpstudio.search.results import Model
+from gpstudio.analysis.model import Model
 from gpstudio.ui.comparing import compared_runs
 from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import PlotPanel
@@ -15,7 +15,7 @@ from gpstudio.ui.workspace import Workspace
 
 class _ErrorPanel(PlotPanel):
     def _show(self, chart: Chart) -> None:
-        self.plot.show_chart(reworded(replace(chart, y_label=shown_error(self.workspace)), self.workspace.goal))
+        self.plot.show_chart(reworded(replace(chart, y_label=shown_error(self.workspace)), self.workspace.task))
 
 
 class CurvesPanel(_ErrorPanel):

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar, QWidget
 
-from gpstudio.data.lines.writing import spelled
 from gpstudio.project.project import RunRecord
+from gpstudio.task.lines.writing import spelled
 from gpstudio.ui import numbers
 from gpstudio.ui.comparing import run_name
 from gpstudio.ui.dialogs import ask

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node
+from gpstudio.task.dataset import Dataset
 from gpstudio.ui import theme
 from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.theme import Colours
@@ -50,7 +50,7 @@ class SimplifiedForm(QWidget):
 
 
 def _typeset(dataset: Dataset, tree: Node, colours: Colours) -> list[str] | str:
-    from gpstudio.search.scoring import score  # brings in Numba, which the window must not wait for
+    from gpstudio.model_selection.scoring import score  # brings in Numba, which the window must not wait for
 
     # Scoring tells how many digits its constants need, which may be more than the program's.
     return typeset(dataset, score(tree, dataset), colours)

@@ -7,9 +7,9 @@ from types import ModuleType
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
+from gpstudio.analysis.model import Model
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Constant, Node, Path, subtree, walk_with_paths
-from gpstudio.search.results import Model
 from gpstudio.ui import editing, numbers
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.panels.simplified import SimplifiedForm

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.dataset import Dataset
 from gpstudio.expression.tree import Node, variables
+from gpstudio.task.dataset import Dataset
 from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
 from gpstudio.ui.plots.time_axis import time_axis
 from gpstudio.ui.subject import Subject

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
-from gpstudio.search.results import CurvePoint, Model, Snapshot
+from gpstudio.search.results import CurvePoint, Snapshot
 from gpstudio.ui.plots.chart import Chart, Mark, Series
 
 _HEADROOM = 30  # times the worst training error; a held-out error beyond that would flatten all the rest

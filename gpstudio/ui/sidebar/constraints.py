@@ -7,13 +7,13 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
-from gpstudio.data.preparing import build_dataset
-from gpstudio.data.recipe import Recipe
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.functions import SELECTABLE_FUNCTIONS
 from gpstudio.search.constraints.settings import HIGHEST_COST, NESTABLE_FUNCTIONS, NO_CONSTRAINTS, Constraints
 from gpstudio.search.settings import SearchSettings
+from gpstudio.task.preparing import build_dataset
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background, with_engine
 from gpstudio.ui.sidebar.entries import EntryList
 from gpstudio.ui.sidebar.form import SettingRow, SettingsForm

@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
 
-from gpstudio.data.columns.assigned_units import column_units, with_units
 from gpstudio.data.columns.units import read_unit
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
+from gpstudio.task.assigned_units import column_units, with_units
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import tell

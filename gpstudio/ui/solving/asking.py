@@ -5,10 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from gpstudio.data.choices.goals import Equation
-from gpstudio.data.recipe import Recipe
-from gpstudio.data.solving import equation_task
 from gpstudio.data.table import Table
+from gpstudio.task.goals import Equation
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.solving import equation_task
+from gpstudio.task.task import task_of
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.solving.dialog import EquationDialog, describe_task
@@ -54,7 +55,7 @@ class EquationSummary(QWidget):
         editor.replaced.connect(self._show)
 
     def _show(self) -> None:
-        if isinstance(goal := self._editor.recipe.goal, Equation):
+        if goal := task_of(self._editor.recipe).equation:
             self.text.setText(goal.text)
             show_text(self.given, ", ".join(goal.given))
             self.task.setText(describe_task(goal.read()))

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QGridLayout, QWidget
 
-from gpstudio.data.choices.goals import Equation
 from gpstudio.expression.equations import EquationError, ReadEquation
 from gpstudio.expression.printer import format_number
+from gpstudio.task.goals import Equation
 from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.line.marks import Mark, MarkedLineEdit
 from gpstudio.ui.widgets import STRETCH, column, label

@@ -9,11 +9,10 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from gpstudio.data.choices.goals import Equation, seeks_roots, terms_for
-from gpstudio.data.dataset import Dataset
+from gpstudio.analysis.model import Model
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Node
-from gpstudio.search.results import Model
+from gpstudio.task.dataset import Dataset
 from gpstudio.ui import numbers
 from gpstudio.ui.panels.kinds import lists_roots
 from gpstudio.ui.panels.panel import NO_MODEL, Panel, PlotPanel
@@ -48,10 +47,10 @@ class SolutionPanel(_DrawingPanel):
         workspace.part_pointed.connect(self._show_part)
 
     def refresh(self) -> None:
-        subject, goal = self.workspace.subject, self.workspace.goal
-        if subject and isinstance(goal, Equation) and lists_roots(self.workspace):
+        subject, equation = self.workspace.subject, self.workspace.task.equation
+        if subject and equation and lists_roots(self.workspace):
             roots = [model.tree for model in self.workspace.snapshot.front]
-            self.draw(subject.dataset, lambda: _solutions().roots_drawing(goal.read(), roots))
+            self.draw(subject.dataset, lambda: _solutions().roots_drawing(equation.read(), roots))
         elif subject and (model := subject.model):
             self.draw(subject.dataset, lambda: _solutions().answer_drawing(model.tree, subject.dataset))
         else:
@@ -59,7 +58,7 @@ class SolutionPanel(_DrawingPanel):
 
     def _show_part(self, part: Node | None) -> None:
         subject = self.workspace.subject
-        if part and self.isVisible() and subject and subject.model and not seeks_roots(subject.dataset.goal):
+        if part and self.isVisible() and subject and subject.model and not subject.dataset.task.seeks_roots:
             self.title.setText("Part")
             self.work_out(partial(subtree_chart, subject, part, subject.dataset.inputs[0]))
         else:
@@ -116,7 +115,7 @@ def _solutions() -> ModuleType:
 def _chart(drawing: "Drawing", dataset: Dataset) -> Chart:
     series = []
     if drawing.rows is not None:
-        terms, x = terms_for(dataset.goal), dataset.columns[dataset.inputs[0]]
+        terms, x = dataset.task.vocabulary, dataset.columns[dataset.inputs[0]]
         for name, mark, colour, rows in (
             (terms.training, Mark.CIRCLES, "training", ~dataset.held_out),
             (terms.held_out, Mark.TRIANGLES, "held_out", dataset.held_out),

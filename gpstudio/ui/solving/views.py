@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from gpstudio.data.choices.goals import Equation, Goal, terms_for
-from gpstudio.search.results import Model
+from gpstudio.analysis.model import Model
+from gpstudio.task.task import Task
 from gpstudio.ui import numbers
 from gpstudio.ui.panels.kinds import has_equation, lists_roots
 from gpstudio.ui.plots.chart import Chart
@@ -22,12 +22,12 @@ def standing(workspace: Workspace, model: Model) -> tuple[str, str] | None:
     return None
 
 
-def residual_figure(goal: Goal, model: Model) -> str:
-    return numbers.short(model.largest_residual, 2) if isinstance(goal, Equation) else ""
+def residual_figure(task: Task, model: Model) -> str:
+    return numbers.short(model.largest_residual, 2) if task.equation else ""
 
 
-def reworded(chart: Chart, goal: Goal) -> Chart:
-    """A chart of errors, in the goal's own terms."""
-    words = dict(zip(terms_for(None), terms_for(goal), strict=True))
+def reworded(chart: Chart, task: Task) -> Chart:
+    """A chart of errors, in the task's own terms."""
+    words = dict(zip(Task.vocabulary, task.vocabulary, strict=True))
     series = tuple(replace(one, name=words.get(one.name, one.name)) for one in chart.series)
-    return replace(chart, series=series, y_label="Residual (RMS)" if isinstance(goal, Equation) else chart.y_label)
+    return replace(chart, series=series, y_label="Residual (RMS)" if task.equation else chart.y_label)

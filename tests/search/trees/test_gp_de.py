@@ -3,8 +3,8 @@ import pytest
 
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Call, free_constants, walk
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import tokenise
-from gpstudio.problem.regression import Problem
 from gpstudio.search.paper_settings import NestedDESettings
 from gpstudio.search.results import Ending
 from gpstudio.search.settings import SearchSettings

@@ -1,21 +1,21 @@
 import numpy as np
 import pytest
 
-from gpstudio.data.examples import KOZA_EXAMPLES
-from gpstudio.data.preparing import build_dataset
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Call, Constant, free_constants, walk
+from gpstudio.fitting.formulations import formulate
+from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import tokenise
 from gpstudio.kernels.evaluation import evaluate, jacobian
-from gpstudio.problem.questions import question_of
-from gpstudio.problem.regression import Problem
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.trees.forest import forest_of
 from gpstudio.search.trees.koza import KozaMethod, normalised_fitness
 from gpstudio.search.trees.simplifying import simplified
+from gpstudio.task.examples import KOZA_EXAMPLES
+from gpstudio.task.preparing import build_dataset
 from tests.search.trees.searches import data_from, finish, search
 
 QUARTIC, QUADRATIC, EARLY, LATE = (build_dataset(*example.load()) for example in KOZA_EXAMPLES)
@@ -55,7 +55,7 @@ def test_parents_are_drawn_by_normalised_fitness_and_nine_in_ten_are_crossed():
     np.testing.assert_allclose(normalised_fitness(np.array([0, 1, 3, np.inf])), [4 / 7, 2 / 7, 1 / 7, 0])
     for second_parent, mates in (("by fitness", {0}), ("at random", {0, 1})):
         settings = SearchSettings.checked(method="koza", koza={"second_parent": second_parent})
-        method = KozaMethod(question_of(QUARTIC).problem(), settings)
+        method = KozaMethod(formulate(QUARTIC).problem(), settings)
         method.fitness = np.array([1.0, np.inf])
         orders = method.next_orders(np.random.default_rng(0))
         assert np.bincount(orders.operations).tolist() == [50, 450]
@@ -115,9 +115,9 @@ def test_section_4_is_solved_exactly_by_the_default_method(dataset):
 
 def test_the_papers_programs_simplify_as_it_says():
     late = parse_formula("0.885*(0.885*pdiv(FM2 - (0.885*FM2 - FM2 - FM2), GNP82))")
-    assert format_formula(simplified(late, question_of(LATE).problem()), 5) == "1.6565*FM2/GNP82"
+    assert format_formula(simplified(late, formulate(LATE).problem()), 5) == "1.6565*FM2/GNP82"
     first_best = parse_formula("x*(pdiv(x, x) - pdiv(x, x) + sin(x - x) + rlog(exp(exp(x))))")
-    assert format_formula(simplified(first_best, question_of(QUARTIC).problem())) == "x*exp(x)"
+    assert format_formula(simplified(first_best, formulate(QUARTIC).problem())) == "x*exp(x)"
 
 
 def test_simplifying_keeps_a_protection_that_some_row_needs():

@@ -1,0 +1,45 @@
+"""A finished formula with its scores."""
+
+from dataclasses import dataclass
+
+from gpstudio.analysis.metrics import Metrics
+from gpstudio.expression.printer import format_formula
+from gpstudio.expression.tree import Node, size
+
+
+@dataclass(frozen=True)
+class Model:
+    """A formula with its scores, all computed from this very tree."""
+
+    tree: Node
+    training: Metrics
+    held_out: Metrics | None  # None if no rows were held out from it
+    digits: int  # significant digits that a display of its constants needs to stay true
+    flaw: str | None = None  # a sentence on why it cannot be recommended, such as a pole among the data
+    fitted_on_all_rows: bool = False  # refitted with the held-out rows included
+    simplified: Node | None = None  # for a program that is shown as it evolved, the same in ordinary algebra
+    convergence: tuple[float, ...] = ()  # under gp-de, the best RMSE in each generation of the DE that fitted it
+    cost: int | None = None  # its size with each function at its cost, if the user has set any
+
+    @property
+    def formula(self) -> str:
+        """Python text at full precision."""
+        return format_formula(self.tree)
+
+    @property
+    def short_formula(self) -> str:
+        return format_formula(self.tree, self.digits)
+
+    @property
+    def complexity(self) -> int:
+        return self.cost or size(self.tree)
+
+    @property
+    def loss(self) -> float:
+        """On the training rows. By default it is the mean squared error."""
+        return self.training.loss
+
+    @property
+    def largest_residual(self) -> float:
+        """On the held-out rows if there are any. For an equation, those are the fresh points."""
+        return (self.held_out or self.training).max_error

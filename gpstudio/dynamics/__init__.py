@@ -1,0 +1,1 @@
+"""Running a model forwards in time: simulations of differential equations, and forecasts."""

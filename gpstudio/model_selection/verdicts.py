@@ -1,0 +1,85 @@
+"""What a run has to say for itself: its front, its recommendation, and whether that is exact."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gpstudio.analysis.model import Model
+from gpstudio.expression.printer import format_number
+from gpstudio.expression.tree import free_constants
+from gpstudio.fitting.equations import PosedEquation
+from gpstudio.fitting.formulations.goals import EquationFormulation
+from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.roots import MOST_ROOTS
+from gpstudio.model_selection.evidence import Assessor
+from gpstudio.model_selection.recommendation import best_of_run, front_of, recommend
+from gpstudio.task.forms import Statement
+from gpstudio.wording import counted, listed
+
+_SAME_FIT = 1 + 1e-7  # among losses this close, the method has put the plainest fit first
+_DECEPTIVE_RESIDUAL = 1e-12  # so small that calling the formula inexact needs explaining
+
+
+@dataclass(frozen=True)
+class Verdict:
+    front: tuple[Model, ...] = ()
+    recommended: Model | None = None
+    reason: str = ""
+    is_exact: bool | None = None  # known only for an equation, whose solution can be checked
+
+
+def judge(models: Collection[Model], formulation: Formulation, assessor: Assessor, is_auto: bool) -> Verdict:
+    """The papers' methods answer with their best fit, as published. `auto` weighs fit against size."""
+    if isinstance(formulation, EquationFormulation):
+        if is_auto and formulation.equation.read.seeks_roots:
+            return _on_roots(tuple(models), formulation.equation)
+        return _on_solutions(front_of(models, assessor), formulation.equation)
+    if formulation.task.is_curve_fit and (statement := formulation.task.statement):
+        return _on_curve_fit(models, statement, assessor)
+    front = front_of(models, assessor)
+    return Verdict(front, *(recommend(front, assessor) if is_auto else best_of_run(front)))
+
+
+def _on_curve_fit(fits: Collection[Model], statement: Statement, assessor: Assessor) -> Verdict:
+    lowest = min(map(assessor.loss, fits), default=math.inf)
+    front = tuple(fit for fit in fits if assessor.loss(fit) <= _SAME_FIT * lowest < math.inf)[:1]
+    if not front:
+        return Verdict(reason="No constants were found with which the formula is defined on every row.")
+    constants = free_constants(front[0].tree)
+    held = [str(one.name) for one in constants if one.value in statement.bounds.get(str(one.name), ())]
+    caveat = f" The bounds hold back {listed(held)}." if held else ""
+    return Verdict(front, front[0], "It is the form that you gave, with the constants that fit it best." + caveat)
+
+
+def _on_roots(roots: tuple[Model, ...], equation: PosedEquation) -> Verdict:
+    low, high = map(format_number, equation.read.domain[equation.read.unknown])
+    if not roots:
+        return Verdict(reason=f"No real root was found from {low} to {high}.", is_exact=False)
+    reason = f"Found {counted(len(roots), 'distinct root')} from {low} to {high}."
+    if len(roots) == MOST_ROOTS:
+        reason = f"Of the roots found, these are the {MOST_ROOTS} nearest zero. Give a domain to look elsewhere."
+    return Verdict(roots, roots[0], reason, is_exact=True)
+
+
+def _on_solutions(front: tuple[Model, ...], equation: PosedEquation) -> Verdict:
+    if not front:
+        return Verdict(reason="No exact formula was found, nor an approximate one.", is_exact=False)
+    added = (
+        f" The condition {equation.assumption} was added to rule out a trivial solution." if equation.assumption else ""
+    )
+    for position, model in enumerate(front):
+        if equation.is_solved_by(model.tree):
+            residual = model.largest_residual
+            amount = f"at most {residual:.1e}" if residual else "zero"
+            reason = f"It solves the equation exactly: on fresh points the residual is {amount}."
+            if equation.read.seeks_roots:
+                reason = "It is a root. The method auto lists every root."
+            return Verdict(front[: position + 1], model, reason + added, is_exact=True)
+    best = min(front, key=lambda model: (model.flaw is not None, model.largest_residual))
+    residual = best.largest_residual
+    kind = "root" if equation.read.seeks_roots else "formula"
+    where = "" if equation.read.seeks_roots else " on fresh points"
+    reason = f"No exact {kind} was found. This is the best, with a residual of up to {residual:.1e}{where}."
+    if residual < _DECEPTIVE_RESIDUAL and not equation.read.seeks_roots:
+        reason += " It fails beside a condition, beyond the domain, or where it is undefined."
+    return Verdict(front, best, reason + added, is_exact=False)

@@ -1,0 +1,1 @@
+"""How measurements scatter about a model: likelihood, working weights, whitening and covariance."""

@@ -1,0 +1,93 @@
+"""The record of a run that its fitness curves are drawn from."""
+
+import math
+from dataclasses import astuple, fields
+
+import numpy as np
+
+from gpstudio.analysis.metrics import Observations
+from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.expression.tree import Node, size
+from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.problem import SAMPLE_ROWS, Problem
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.search.method import Report
+from gpstudio.search.results import CurvePoint
+from gpstudio.task.dataset import Dataset
+
+_MOST_POINTS = 600
+
+
+class _Sample:
+    def __init__(self, dataset: Dataset, rows: IntArray) -> None:
+        self.rows, self._observations = rows, Observations.of(dataset, rows)
+        self._columns = {name: column[rows] for name, column in dataset.columns.items()}
+
+    def predicted(self, tree: Node) -> FloatArray:
+        return evaluate(tree, self._columns, len(self.rows))
+
+    def error(self, predicted: FloatArray) -> float:
+        return self._observations.measure(predicted).error
+
+
+class Curves:
+    def __init__(self, formulation: Formulation, problem: Problem) -> None:
+        self._formulation, dataset = formulation, formulation.dataset
+        # Only under plain squared error is the search's loss the error that models are listed with.
+        self._spread = problem.spread if formulation.objective.is_plain else None
+        parts = [np.flatnonzero(flags) for flags in (~dataset.held_out, dataset.held_out)]
+        parts = [rows[:: math.ceil(len(rows) / SAMPLE_ROWS) or 1] for rows in parts]
+        self._samples = [_Sample(dataset, rows) if len(rows) else None for rows in parts]
+        self._is_framed = bool(not dataset.task.fits_target and problem.framing)
+        self._best_error = math.inf
+        self._held_out_error: float | None = None
+        self._best_size = 1
+        self._points: list[CurvePoint] = []
+
+    def set_best(self, found: Node | None) -> None:
+        tree = found if found is None or not self._formulation.task.fits_target else self._formulation.answer(found)
+        if tree is None:
+            return
+        training, held_out = self._samples
+        if self._spread is None and training:
+            if not (error := training.error(training.predicted(tree))) < self._best_error:
+                return
+            self._best_error = error
+        self._best_size = size(tree)
+        if held_out:
+            error = held_out.error(
+                self._formulation.predicted(tree)[held_out.rows] if self._is_framed else held_out.predicted(tree)
+            )
+            self._held_out_error = error if math.isfinite(error) else None
+
+    def record(self, generation: int, elapsed: float, report: Report) -> None:
+        best, median = self._best_error, None
+        if self._spread is not None:
+            best, median = (self._spread * math.sqrt(loss) for loss in (report.best_loss, report.median_loss))
+        if not math.isfinite(best):
+            return
+        # The newest point always shows, but it stays only if it is far enough from the one before.
+        if len(self._points) > 1:
+            gap = self._points[-1].generation - self._points[-2].generation
+            if gap * _MOST_POINTS < 2 * generation:
+                self._points.pop()
+        self._points.append(
+            CurvePoint(generation, elapsed, best, median, self._held_out_error, self._best_size, report.hits)
+        )
+        if len(self._points) > 2 * _MOST_POINTS:
+            del self._points[1:-1:2]
+
+    def points(self) -> tuple[CurvePoint, ...]:
+        return tuple(self._points)
+
+    def to_array(self) -> FloatArray:
+        return np.array([astuple(point) for point in self._points], float).reshape(-1, len(fields(CurvePoint)))
+
+    def restore(self, array: FloatArray) -> None:
+        for generation, elapsed, best, median, held_out, best_size, hits in array.tolist():
+            hits = None if math.isnan(hits) else int(hits)
+            self._held_out_error, self._best_size = None if math.isnan(held_out) else held_out, int(best_size)
+            self._best_error, median = best, None if math.isnan(median) else median
+            self._points.append(
+                CurvePoint(int(generation), elapsed, best, median, self._held_out_error, self._best_size, hits)
+            )

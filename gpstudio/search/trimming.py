@@ -1,0 +1,107 @@
+"""Searching under a loss that allows for outliers.
+
+Wild rows put a floor under any loss, which hides the difference between a law and its approximations. So another method
+searches the ordinary rows by least squares, and starts afresh whenever a better model shows which rows those are.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from gpstudio.arrays import BoolArray, IntArray
+from gpstudio.expression.tree import Node, size
+from gpstudio.fitting.problem import Problem
+from gpstudio.noise.outliers import MOST_OUTLIERS, sift
+from gpstudio.search.method import Batch, Method, Report
+from gpstudio.search.state import RunState
+
+_CONCENTRATIONS = 3  # rounds of sifting a model's rows and refitting it on the ordinary ones
+_NATS_PER_NODE = 3.0
+_OWN_ROW, _USUAL_LEVERAGES = 0.9, 5.0
+_LONGEST_WAIT = 24  # generations between reviews
+
+
+@dataclass
+class _Progress:
+    born: int = 0  # the generation in which the present rows were chosen
+    length: float = 1e300  # of the description that chose them, in nats
+    best_loss: float = 1e300
+
+
+class SiftingMethod(Method):
+    def __init__(self, problem: Problem, create: Callable[[Problem], Method]) -> None:
+        self._problem, self._create = problem.sample, create
+        self._progress = _Progress()
+        self._start_on(np.arange(self._problem.row_count))
+
+    def _start_on(self, kept: IntArray) -> None:
+        self._kept, self._inner = kept, self._create(self._problem.on_rows(kept))
+
+    def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
+        return self._inner.batches(generation - self._progress.born, halt)
+
+    def absorb(self, generation: int, results: Sequence[Any]) -> Report:
+        report = self._inner.absorb(generation - self._progress.born, results)
+        done = generation + 1
+        # A fresh start costs the search its population, so reviews become rarer.
+        if done & generation == 0 or done % _LONGEST_WAIT == 0 or self.is_finished(done):
+            self._review(generation)
+        self._progress.best_loss = min(self._progress.best_loss, report.best_loss)
+        return replace(report, best_loss=self._progress.best_loss if report.best_loss < math.inf else math.inf)
+
+    def _review(self, generation: int) -> None:
+        trees = self._inner.rough_trees()
+        judged = sorted(filter(None, map(self._concentrated, trees)), key=lambda one: one[0])
+        if not judged or judged[0][0] > self._progress.length - 1:
+            return
+        self._progress.length, kept, _ = judged[0]
+        if np.array_equal(kept, self._kept):
+            return
+        self._progress.born = generation
+        self._start_on(kept)
+        for _, _, tree in judged:
+            self._inner.suggest(tree)
+        # Its first generation is bred at once, so that there is never a moment without models.
+        self._inner.absorb(0, [batch() for batch in self._inner.batches(0, np.zeros(1, np.bool_))])
+
+    def _concentrated(self, tree: Node) -> tuple[float, IntArray, Node] | None:
+        """The length of the data's description by this form, the rows that it finds ordinary, and its fit to them."""
+        problem = self._problem
+        for rounds_left in range(_CONCENTRATIONS, -1, -1):
+            with np.errstate(all="ignore"):
+                residuals = np.nan_to_num(problem.residuals(tree) / problem.spread, nan=1e100)
+            sifted = sift(residuals, problem.tidy_exact_loss)
+            if rounds_left:
+                # Outliers that have bent the first fit do not all stand out from it yet.
+                closest = np.argsort(np.abs(residuals))[: math.ceil((1 - MOST_OUTLIERS) * problem.row_count)]
+                tree = problem.on_rows(closest if rounds_left > 1 else sifted.kept).fit(tree, steps=12).tree
+        length = problem.row_count * math.log(sifted.loss) / 2 + _NATS_PER_NODE * size(tree)
+        # A row that has a constant all to itself may be an outlier that the formula has bent to meet.
+        leverages = problem.on_rows(sifted.kept).leverages(tree)
+        is_vouched_for = leverages < max(_OWN_ROW, _USUAL_LEVERAGES * leverages.mean())
+        return (length, sifted.kept[is_vouched_for], tree) if math.isfinite(length) and is_vouched_for.any() else None
+
+    def is_finished(self, generation: int) -> bool:
+        return self._inner.is_finished(generation - self._progress.born)
+
+    def best_tree(self) -> Node | None:
+        return self._inner.best_tree()
+
+    def finalists(self) -> Sequence[Node]:
+        return self._inner.finalists()
+
+    def suggest(self, tree: Node) -> None:
+        self._inner.suggest(tree)
+
+    def state(self) -> RunState:
+        inner = self._inner.state()
+        return RunState({"inner": inner.values, "sifting": asdict(self._progress)}, inner.arrays | {"kept": self._kept})
+
+    def restore(self, state: RunState) -> None:
+        self._progress = TypeAdapter(_Progress).validate_python(state.values["sifting"])
+        self._start_on(np.unique(np.arange(self._problem.row_count)[state.arrays["kept"]]))
+        self._inner.restore(RunState(state.values["inner"], state.arrays))

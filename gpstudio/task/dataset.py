@@ -1,0 +1,31 @@
+"""The numbers that a search and its views work on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.data.table import Column, Note
+from gpstudio.task.task import ANY_FORMULA, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Finite numeric columns, in the table's row order, with their roles. Columns go by their identifiers."""
+
+    target: str
+    inputs: tuple[str, ...]
+    columns: Mapping[str, FloatArray]  # the target and every input
+    labels: Mapping[str, str]  # what the user calls each identifier
+    held_out: BoolArray  # one flag a row
+    task: Task = ANY_FORMULA
+    units: Mapping[str, str] = field(default_factory=dict)  # of the columns that have one
+    time: Column | None = None  # if the rows are in time order, their dates or times; it need not be an input
+    source_rows: IntArray | None = None  # where each row stands in the table
+    notes: tuple[Note, ...] = ()  # which rows were left out, and why
+    weights: FloatArray | None = None  # how many rows each one counts as
+    errors: FloatArray | None = None  # of each measurement of the target
+    resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
+
+    @property
+    def row_count(self) -> int:
+        return len(self.held_out)

@@ -1,0 +1,44 @@
+"""The lines that ask for differential equations or a forecast, and the way back to a plain formula."""
+
+from collections.abc import Sequence
+
+from gpstudio.data.steps import Derivative, Lag
+from gpstudio.data.table import Table
+from gpstudio.task.changes import without_form, without_step
+from gpstudio.task.recipe import Recipe, default_recipe
+from gpstudio.task.series import rate_of
+from gpstudio.task.task import task_of
+
+
+def without_dynamics(table: Table, recipe: Recipe) -> Recipe:
+    """Back to a plain formula for the first equation's column. The lags and derivatives that were used go too."""
+    task = task_of(recipe)
+    if not (task.can_simulate or task.can_forecast):
+        return recipe
+    column = rate_of(recipe, recipe.target).column
+    usual = default_recipe(table, column if column in table.identifiers else None)
+    used = {name for one in recipe.equations for name in (one.target, *one.used_inputs)}
+    recipe = without_form(recipe).changed(target=usual.target, inputs=usual.inputs if not usual.steps else ())
+    for position, step in reversed(list(enumerate(recipe.steps))):
+        if isinstance(step, Lag | Derivative) and step.name in used:
+            recipe = without_step(recipe, position, usual.target)
+    return recipe
+
+
+def differential_line(states: Sequence[str], time: str, order: int = 1, drivers: Sequence[str] = ()) -> str:
+    """An equation for each state, in terms of them all and of their lower derivatives."""
+
+    def rate(name: str, times: int) -> str:
+        return "D(" * times + name + f", {time})" * times
+
+    inputs = [*(rate(name, times) for times in range(order) for name in states), *drivers]
+    return _system([rate(name, order) for name in states], inputs)
+
+
+def forecast_line(targets: Sequence[str], lags: int, drivers: Sequence[str] = ()) -> str:
+    """An equation for each target, in terms of the latest values of them all, and of the drivers in the same row."""
+    return _system(targets, [*(f"lag({name}, {rows})" for name in targets for rows in range(1, lags + 1)), *drivers])
+
+
+def _system(lefts: Sequence[str], inputs: Sequence[str]) -> str:
+    return "; ".join(f"{left} = f({', '.join(inputs)})" for left in lefts)

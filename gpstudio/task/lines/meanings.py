@@ -1,0 +1,169 @@
+"""What the names in a target line stand for. A name is a column if there is one, and otherwise a constant to fit."""
+
+from typing import Any
+
+import numpy as np
+
+from gpstudio.data.columns.names import is_identifier, new_identifier
+from gpstudio.data.steps import Derivative, Formula, Lag
+from gpstudio.data.steps.kinds import NewColumn
+from gpstudio.data.table import Column, Kind, Table
+from gpstudio.errors import InputError
+from gpstudio.expression.parser import FormulaError
+from gpstudio.expression.printer import format_formula
+from gpstudio.expression.target_line import (
+    BUILT_INS,
+    TypedEquation,
+    in_table_functions,
+)
+from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
+from gpstudio.task.changes import with_classes
+from gpstudio.task.lines.doubts import Doubt, Slip, resembled
+from gpstudio.task.recipe import Recipe, numeric_forms, with_input
+
+MOST_NEW_COLUMNS = 300
+
+
+class Meanings:
+    """Its `recipe` gains the steps that the names call for, such as a lag or a category's column."""
+
+    def __init__(self, table: Table, recipe: Recipe) -> None:
+        self._original, self.recipe = table, recipe
+        self._most_steps = len(recipe.steps) + MOST_NEW_COLUMNS
+        self._named = {getattr(one, key): one for key in ("label", "identifier") for one in table.columns}
+        self.functions: dict[str, None] = {}
+        self.doubts: dict[str, Doubt] = {}
+        self.positions: dict[Node, int] = {}  # in the line, of the parts of the equation being read
+        self.own_constants: dict[str, None] = {}  # of that equation
+
+    def begin(self, equation: TypedEquation) -> None:
+        self.positions, self.own_constants = equation.positions, {}
+
+    @property
+    def _table(self) -> Table:
+        """With the columns that the steps make, though without their values."""
+        made = (Column(step.name, step.name, np.empty(0)) for step in self.recipe.steps if isinstance(step, NewColumn))
+        return Table((*self._original.columns, *made))
+
+    def resolved(self, tree: Node, columns_only: str) -> Node:
+        """With identifiers for all columns. `columns_only` names a place where no constant may stand."""
+        match tree:
+            case Call("pow", (Variable("e"), exponent)) if not self._column("e"):
+                return call("exp", self.resolved(exponent, columns_only))
+            case Variable(name) if column := self._column(name):
+                if len(names := self._numeric(column, tree)) > 1:
+                    raise self.error(f"{column.label} holds text, which only a function to evolve can take.", tree)
+                return Variable(names[0])
+            case Variable(name):
+                return self._constant(name, columns_only)
+            case Call("lag" | "D"):
+                return self._across_rows(tree)
+            case Call(function, arguments) if function in BUILT_INS:
+                return Call(function, tuple(self.resolved(argument, columns_only) for argument in arguments))
+            case Call(function, arguments):
+                if columns_only:
+                    raise self.error(
+                        f"There is no function named {function}, and {columns_only} cannot evolve one.", tree
+                    )
+                self._note_function(tree)
+                resolved = call(
+                    function, *dict.fromkeys(part for one in arguments for part in self._argument(one, function))
+                )
+                self.positions.setdefault(resolved, self.positions.get(tree, 0))
+                return resolved
+        return tree
+
+    def _argument(self, tree: Node, function: str) -> list[Node]:
+        if isinstance(tree, Variable) and (column := self._column(tree.name)):
+            return [Variable(name) for name in self._numeric(column, tree)]
+        return [self.resolved(tree, f"an argument of {function}")]
+
+    def _column(self, name: str) -> Column | None:
+        made = (step for step in self.recipe.steps if isinstance(step, NewColumn) and step.name == name)
+        return next((Column(name, name, np.empty(0)) for _ in made), self._named.get(name))
+
+    def _numeric(self, column: Column, typed: Node) -> list[str]:
+        """Dates stand for elapsed time, and text for one column a category."""
+        if column.kind is Kind.NUMBER:
+            return [column.identifier]
+        try:
+            self.recipe = self.recipe.changed(steps=with_input(self._table, self.recipe, column.identifier).steps)
+        except InputError as error:
+            raise self.error(str(error), typed) from None
+        return numeric_forms(self.recipe, column.identifier)
+
+    def class_target(self, left: Node) -> Node | None:
+        if not (isinstance(left, Variable) and (column := self._column(left.name))):
+            return None
+        try:
+            classified = with_classes(self._table, self.recipe, column.identifier)
+        except InputError:
+            return None  # a share between 0 and 1 can follow a logistic too
+        self.recipe = self.recipe.changed(steps=classified.steps, inputs=classified.inputs, target=classified.target)
+        return Variable(classified.target)
+
+    def _constant(self, name: str, columns_only: str) -> Node:
+        columns = self._table.columns
+        meant = resembled(name, {text: one.identifier for one in columns for text in (one.label, one.identifier)})
+        question = f" Did you mean {meant}?" if meant else ""
+        if columns_only or not (is_identifier(name) or name == "lambda"):
+            rule = f" Only columns can stand in {columns_only}." if columns_only and not meant else ""
+            error = self.error(f"There is no column named {name}.{question}{rule}", Variable(name))
+            raise Slip(Doubt(name, error.position, meant, str(error))) if meant else error
+        if meant:
+            self._doubt(name, Variable(name), meant, f"{name} is taken as a constant to fit.{question}")
+        self.own_constants[name] = None
+        return Variable(name)
+
+    def _note_function(self, unknown: Call) -> None:
+        name = unknown.function
+        self.functions[name] = None
+        meant = resembled(name, {built_in: built_in for built_in in BUILT_INS}) if len(name) > 2 else None
+        is_product = self._column(name) and not all(isinstance(part, Variable) for part in unknown.arguments)
+        if meant := f"{name}*" if is_product else meant:
+            self._doubt(name, unknown, meant, f"{name} is taken as a function to evolve. Did you mean {meant}(…)?")
+
+    def _across_rows(self, tree: Call) -> Node:
+        match tree:
+            case Call("lag", (source,)):
+                return self._made(Lag, "{column}_lag1", column=self._source(source), rows=1)
+            case Call("lag", (source, Constant(rows))) if rows % 1 == 0 and 1 <= rows <= 1e6:
+                return self._made(Lag, "{column}_lag{rows}", column=self._source(source), rows=int(rows))
+            case Call("D", (source, Variable(by) as against)):
+                along = self._column(by)
+                if along is None or along.kind is Kind.TEXT:
+                    raise self.error(f"There is no column of numbers or dates named {by}.", against)
+                order, pattern = 1, "d{column}_d{against}"
+                if isinstance(source, Call) and source.function == "D" and source.arguments[1:] == (against,):
+                    source, order, pattern = source.arguments[0], 2, "d2{column}_d{against}2"
+                fields = {"column": self._source(source), "against": along.identifier, "order": order, "window": None}
+                return self._made(Derivative, pattern, **fields)
+        usage = "lag(column, rows), with a whole number of rows" if tree.function == "lag" else "D(column, time)"
+        raise self.error(f"Write {usage}.", tree)
+
+    def _source(self, tree: Node) -> str:
+        source = self.resolved(tree, "D or lag")
+        if not variables(source):
+            raise self.error("D and lag need a column.", tree)
+        if not isinstance(source, Variable):
+            source = self._made(Formula, "{formula}", formula=format_formula(in_table_functions(source)))
+        return source.name
+
+    def _made(self, kind: type[Lag | Derivative | Formula], pattern: str, **fields: Any) -> Variable:
+        for step in self.recipe.steps:
+            if isinstance(step, kind) and all(getattr(step, name) == value for name, value in fields.items()):
+                return Variable(step.name)
+        if len(self.recipe.steps) >= self._most_steps:
+            raise FormulaError(f"A line can add up to {MOST_NEW_COLUMNS} lags and derivatives.")
+        taken = {*self._original.identifiers, *(step.writes() or "" for step in self.recipe.steps)}
+        made = kind.checked(name=new_identifier(pattern.format(**fields), taken), **fields)
+        self.recipe = self.recipe.changed(steps=(*self.recipe.steps, made))
+        return Variable(made.name)
+
+    def _doubt(self, name: str, node: Node, suggestion: str, message: str) -> None:
+        self.doubts.setdefault(
+            name, Doubt(name, self.positions.get(node, 0), suggestion, message, isinstance(node, Call))
+        )
+
+    def error(self, message: str, node: Node) -> FormulaError:
+        return FormulaError(message, next((self.positions[part] for part in walk(node) if part in self.positions), 0))

@@ -1,0 +1,155 @@
+"""Following a recipe on the table that it was made for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
+from gpstudio.data.columns.names import new_identifier
+from gpstudio.data.columns.time_order import time_column
+from gpstudio.data.steps.kinds import AcrossRows, Stage
+from gpstudio.data.table import Column, Kind, Note, Table
+from gpstudio.errors import InputError
+from gpstudio.task.assigned_units import column_units
+from gpstudio.task.dataset import Dataset
+from gpstudio.task.recipe import CellEdit, Recipe, check_target
+from gpstudio.task.task import task_of
+from gpstudio.wording import counted, listed
+
+# Of the target's spread. A larger error is mostly noise, which many rows average out, so a law can show beneath it.
+_COARSEST_RESOLUTION = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Every row of the table, with the edits made and the new columns added."""
+
+    table: Table
+    kept: BoolArray  # neither excluded nor filtered out
+    used: BoolArray  # kept, and with a value for the target and every input
+    held_out: BoolArray
+    notes: tuple[Note, ...]
+    target_errors: FloatArray | None = None  # on each row, if the target is an estimate
+
+
+def prepare(table: Table, recipe: Recipe) -> Prepared:
+    kept = np.ones(table.row_count, dtype=bool)
+    kept[[row for row in recipe.excluded_rows if 0 <= row < table.row_count]] = False
+    start = Stage(edited_table(table, recipe.edits), kept, np.zeros_like(kept))
+    # The split depends on which rows are usable, and the steps that look across rows depend on the split.
+    unsplit = _follow(start, recipe)
+    held_out = recipe.holdout.flags(unsplit.used)
+    if not (held_out.any() and any(isinstance(step, AcrossRows) for step in recipe.steps)):
+        return replace(unsplit, held_out=held_out & unsplit.used)
+    split = _follow(replace(start, held_out=held_out), recipe)
+    notes = unsplit.notes + _left_out(unsplit.used & ~split.used, "that would need held-out values")
+    used = unsplit.used & split.used
+    return replace(split, used=used, held_out=held_out & used, notes=notes)
+
+
+def build_dataset(table: Table, recipe: Recipe) -> Dataset:
+    prepared = prepare(table, recipe)
+    if not prepared.used.any():
+        raise InputError(" ".join(["No row is left to search on.", *map(str, prepared.notes)]))
+    if not (prepared.used & ~prepared.held_out).any():
+        raise InputError("Every row is held out, so none is left to search on.")
+    rows = np.flatnonzero(prepared.used)
+
+    def used_values(column: Column) -> FloatArray:
+        return column.values if len(rows) == table.row_count else column.values[rows]
+
+    inputs = recipe.used_inputs
+    columns = [prepared.table[name] for name in (*inputs, recipe.target)]
+    labels = {column.identifier: column.label for column in columns}
+    units = {name: unit for name, unit in column_units(table, recipe).items() if name in labels}
+    values, target = {column.identifier: used_values(column) for column in columns}, recipe.target
+    task = task_of(recipe, values[target])
+    task.check(values[target], labels[target])
+    if task.calculus:  # the formulas then give another quantity, which needs a name of its own
+        name = f"d{target}_d{inputs[0]}" if task.calculus == "derivative" else f"integral_{target}"
+        target = new_identifier(name, set(inputs))
+        values[target], labels[target] = values.pop(recipe.target), f"{task.calculus} of {labels.pop(recipe.target)}"
+        units.pop(recipe.target, None)
+    time = time_column(prepared.table)
+    weighting = (
+        {recipe.weighting.kind: used_values(prepared.table[recipe.weighting.column])} if recipe.weighting else {}
+    )
+    return Dataset(
+        target=target,
+        inputs=inputs,
+        columns=values,
+        labels=labels,
+        held_out=prepared.held_out[rows],
+        units=units,
+        time=time and replace(time, values=used_values(time)),
+        source_rows=rows,
+        notes=prepared.notes,
+        task=task,
+        weights=weighting.get("weights"),
+        errors=weighting.get("errors"),
+        resolution=_resolution(prepared, recipe.target),
+    )
+
+
+def _resolution(prepared: Prepared, target: str) -> float:
+    if prepared.target_errors is None:
+        return 0.0
+    training = prepared.used & ~prepared.held_out
+    values = prepared.table[target].values[training]
+    spread = root_mean_square(values - values.mean())
+    return min(_COARSEST_RESOLUTION * spread, root_mean_square(prepared.target_errors[training]))
+
+
+def _follow(stage: Stage, recipe: Recipe) -> Prepared:
+    notes = _left_out(~stage.kept, "that you excluded")
+    for step in recipe.steps:
+        before, stage = stage, step.apply(stage)
+        notes += _left_out(before.kept & ~stage.kept, f"by the filter “{step.describe(stage.table)}”")
+    check_target(stage.table[recipe.target])
+    used = stage.kept.copy()
+    incomplete, is_lost = [], False
+    sources = {step.writes(): step.column for step in recipe.steps if isinstance(step, AcrossRows)}
+    weighting = recipe.weighting
+    for name in dict.fromkeys((recipe.target, *recipe.used_inputs, *([weighting.column] if weighting else []))):
+        column = stage.column(name, Kind.NUMBER)
+        missing = np.isnan(column.values) & stage.kept
+        if missing.any():
+            incomplete.append(column.label)
+            used &= ~missing
+            # That a lag or a derivative has no value at the ends is no cause for a warning.
+            is_lost |= bool(np.isnan(stage.table[sources.get(name, name)].values[stage.kept]).any())
+    notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=is_lost)
+    if weighting:
+        column = stage.table[weighting.column]
+        is_unusable = used & (column.values < 0 if weighting.kind == "weights" else column.values <= 0)
+        if is_unusable.any():
+            row, least = int(is_unusable.argmax()), "zero or more" if weighting.kind == "weights" else "above zero"
+            raise InputError(
+                f"The {weighting.kind} in {column.label} must be {least}. Row {row + 1} has {column.text(row)}."
+            )
+        notes += _left_out(used & (column.values == 0), "with a weight of zero")
+        used &= column.values != 0
+    return Prepared(stage.table, stage.kept, used, stage.held_out, notes, stage.errors.get(recipe.target))
+
+
+def _left_out(rows: BoolArray, reason: str, warning: bool = False) -> tuple[Note, ...]:
+    count = int(np.count_nonzero(rows))
+    return (Note(f"Left out {counted(count, 'row')} {reason}.", warning),) if count else ()
+
+
+def edited_table(table: Table, edits: tuple[CellEdit, ...]) -> Table:
+    for identifier in dict.fromkeys(edit.column for edit in edits):
+        column = table[identifier]
+        values, categories = column.values.copy(), list(column.categories)
+        for edit in (edit for edit in edits if edit.column == identifier):
+            is_text = isinstance(edit.value, str)
+            if edit.row >= len(values) or (edit.value is not None and is_text != (column.kind is Kind.TEXT)):
+                raise InputError(f"The edit of row {edit.row + 1} does not fit the column {column.label}.")
+            if isinstance(edit.value, str):
+                if edit.value not in categories:
+                    categories.append(edit.value)
+                values[edit.row] = categories.index(edit.value)
+            else:
+                values[edit.row] = np.nan if edit.value is None else edit.value
+        table = table.with_column(replace(column, values=values, categories=tuple(categories)))
+    return table

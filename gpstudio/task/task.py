@@ -1,0 +1,174 @@
+"""What a recipe asks for, and what can be done with the answer. Nothing else works out the kind of a task."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.data.steps import Lag
+from gpstudio.errors import InputError
+from gpstudio.expression.tree import Variable
+from gpstudio.noise.kinds import NOISE_MODELS, Loss
+from gpstudio.noise.model import NoiseModel
+from gpstudio.task.forms import Statement
+from gpstudio.task.goals import Equation
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.series import looks_back, rate_of
+
+
+class Vocabulary(NamedTuple):
+    """What a model's error and its two sets of rows are called."""
+
+    error: str = "Error"
+    training: str = "Training"
+    held_out: str = "Held out"
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Symbolic regression: a formula for the target, perhaps within the frame of a target line."""
+
+    # Whether a formula's values are the target's, so that it has an R², error bars, residuals and inputs that matter.
+    fits_target: ClassVar[bool] = True
+    is_curve_fit: ClassVar[bool] = False  # there are only constants to fit, and no function to evolve
+    seeks_roots: ClassVar[bool] = False  # an answer is a number, not a curve
+    calculus: ClassVar[str] = ""  # "derivative" or "integral", if that of the target is sought
+    worked_out: ClassVar[str] = ""  # what to call an answer that is not bred, and so takes no constraints
+    can_refit: ClassVar[bool] = True
+    vocabulary: ClassVar[Vocabulary] = Vocabulary()
+
+    recipe: Recipe
+    has_classes: bool = False  # the target is 0 or 1, and the formula gives the chance of 1
+    extra_arguments: tuple[str, ...] = ()  # columns that every unknown function takes too, such as named constants
+
+    @property
+    def equation(self) -> Equation | None:
+        """The equation to solve, if that is the task."""
+        return self.recipe.goal if isinstance(self.recipe.goal, Equation) else None
+
+    @cached_property
+    def statement(self) -> Statement | None:
+        """What the target line says about the formula, if anything."""
+        recipe = self.recipe
+        inputs = [name for name in recipe.inputs if name != recipe.target]
+        return recipe.form.stated(recipe.target, inputs, self.extra_arguments) if recipe.form else None
+
+    @property
+    def is_free(self) -> bool:
+        """Whether any formula of the inputs will do."""
+        return self.fits_target and self.recipe.form is None
+
+    @property
+    def usual_loss(self) -> Loss:
+        return "log-loss" if self.has_classes else "squared"
+
+    @property
+    def loss(self) -> Loss:
+        return self.recipe.loss or self.usual_loss
+
+    @property
+    def noise(self) -> type[NoiseModel]:
+        return NOISE_MODELS[self.loss]
+
+    @property
+    def error_name(self) -> str:
+        """Of `Metrics.error`."""
+        return self.noise.error_name + " (weighted)" * bool(self.recipe.weighting)
+
+    @cached_property
+    def can_simulate(self) -> bool:
+        """Whether some target is a rate of change."""
+        return self.fits_target and any(rate_of(self.recipe, one.target).order for one in self.recipe.equations)
+
+    @cached_property
+    def can_forecast(self) -> bool:
+        """Whether some input holds the past of a target."""
+        return self.fits_target and not self.can_simulate and looks_back(self.recipe)
+
+    @property
+    def own_lags(self) -> frozenset[str]:
+        """The columns that are the target itself, some rows earlier."""
+        steps, target = self.recipe.steps, self.recipe.target
+        return frozenset(step.name for step in steps if isinstance(step, Lag) and step.column == target)
+
+    def is_comparable_with(self, other: "Task") -> bool:
+        """Whether they ask for the same thing and count its errors alike, so that their fronts can share an axis."""
+
+        def way(task: Task) -> object:
+            return task.recipe.goal, task.recipe.target, task.loss, task.recipe.weighting
+
+        return way(self) == way(other)
+
+    def check(self, target: FloatArray, label: str) -> None:
+        """Raises InputError if the recipe's choices do not suit each other, or the target."""
+        recipe, noise = self.recipe, self.noise
+        self.check_loss()
+        is_transformed = recipe.form and recipe.form.sides[0] != Variable(recipe.target)
+        has_errors = recipe.weighting and recipe.weighting.kind == "errors"
+        if noise.sets_the_scale and (has_errors or is_transformed):
+            other = "a column of measurement errors" if has_errors else "a formula on the left of the target line"
+            raise InputError(f"{noise.title} cannot be combined with {other}: each sets the scale of the errors.")
+        noise.check(target, label)
+        _ = self.statement  # a left side that cannot be solved is refused here, not in the search
+
+    def check_loss(self) -> None:
+        if self.loss == "log-loss" and not self.has_classes:
+            example = f"{self.recipe.target} = logistic(f(x))"
+            raise InputError(f"Log loss needs a target of two classes, and a line such as {example}.")
+
+
+class CurveFit(Task):
+    is_curve_fit = True
+
+
+class _IndirectTask(Task):
+    """The formula is of one input, and is compared with the target only through an operator."""
+
+    fits_target = False
+
+    def check(self, target: FloatArray, label: str) -> None:
+        recipe = self.recipe
+        if len(recipe.used_inputs) != 1:
+            raise InputError(f"This question needs exactly one input, and {len(recipe.used_inputs)} are chosen.")
+        if recipe.form or recipe.others or recipe.weighting or self.loss != self.usual_loss:
+            raise InputError("This question cannot be combined with a target line, weights or another loss.")
+
+
+class FunctionalEquation(_IndirectTask):
+    """A differential, integral or other equation for an unknown function."""
+
+    vocabulary = Vocabulary("Residual", "Search points", "Fresh points")
+
+    @property
+    def error_name(self) -> str:
+        return "Residual"
+
+
+class RootFinding(FunctionalEquation):
+    seeks_roots, worked_out = True, "A root"
+
+
+class Differentiation(_IndirectTask):
+    calculus, worked_out, can_refit = "derivative", "The derivative of a table", False
+
+
+class Integration(_IndirectTask):
+    calculus, worked_out = "integral", "The integral of a table"
+
+
+ANY_FORMULA = Task(Recipe(target="y", inputs=()))  # for rows that no recipe made
+
+
+def task_of(recipe: Recipe, target: FloatArray | None = None) -> Task:
+    """Without the target's values, a logistic line is taken at its word, as one for two classes."""
+    if isinstance(recipe.goal, Equation):
+        return RootFinding(recipe) if recipe.goal.read().seeks_roots else FunctionalEquation(recipe)
+    if recipe.goal:
+        return Differentiation(recipe) if recipe.goal == "derivative" else Integration(recipe)
+    form = recipe.form
+    has_classes = bool(form and form.is_logistic)
+    if has_classes and target is not None:
+        has_classes = bool(np.all((target == 0) | (target == 1) | np.isnan(target)))
+    return (CurveFit if form and form.is_fixed else Task)(recipe, has_classes)
