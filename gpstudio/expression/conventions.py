@@ -20,7 +20,7 @@ from gpstudio.expression.algebra import (
     times,
     transformed,
 )
-from gpstudio.expression.clumsiness import Rules, number_weight
+from gpstudio.expression.readability import Rules, number_weight
 
 
 def conventional(form: Sum, rules: Rules) -> Sum:

@@ -28,7 +28,7 @@ class PlainNumber(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberRules:
     """What the user has said about the numbers in a formula."""
 
     named: tuple[tuple[str, float], ...] = ()  # constants and their values, which are as plain as 1
@@ -49,11 +49,11 @@ class Numbers:
         return [number for number in near if not (self.are_whole and number.pi_power)]
 
 
-ANY_NUMBERS = Numbers()
+ANY_NUMBERS = NumberRules()
 
 
 @lru_cache(maxsize=4)
-def _products(numbers: Numbers) -> list[tuple[float, int, tuple[tuple[str, float], ...]]]:
+def _products(numbers: NumberRules) -> list[tuple[float, int, tuple[tuple[str, float], ...]]]:
     """The size and rarity of each power of a named constant, and of each product of two."""
     products = []
     for chosen in (*combinations(numbers.named, 1), *combinations(numbers.named, 2)):
@@ -69,7 +69,7 @@ def _products(numbers: Numbers) -> list[tuple[float, int, tuple[tuple[str, float
 
 
 @lru_cache(maxsize=4096)
-def as_named_multiple(magnitude: float, numbers: Numbers) -> PlainNumber | None:
+def as_named_multiple(magnitude: float, numbers: NumberRules) -> PlainNumber | None:
     """Unless it is at least as plain without a named constant."""
     plainest = min(numbers.near(magnitude, 1e-14 * magnitude), key=lambda number: number.rarity, default=None)
     return plainest if plainest and plainest.named else None

@@ -23,8 +23,8 @@ from gpstudio.expression.algebra import (
     times,
     with_inner_sums,
 )
-from gpstudio.expression.clumsiness import SAME_NUMBER, Rules, is_unit, weight
 from gpstudio.expression.conventions import conventional, is_logarithm, is_positive
+from gpstudio.expression.readability import SAME_NUMBER, Rules, is_unit, weight
 
 _MOST_TERMS = 24
 

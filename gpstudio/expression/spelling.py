@@ -7,7 +7,7 @@ from functools import reduce
 from gpstudio.expression.algebra import Applied, Claimed, Exact, Factor, Sum, Term, negated
 from gpstudio.expression.plain_numbers import (
     ANY_NUMBERS,
-    Numbers,
+    NumberRules,
     as_fraction,
     as_named_multiple,
     as_plain_number,
@@ -22,7 +22,7 @@ def allows(functions: Collection[str], function: str) -> bool:
     return function in functions or (function == "neg" and "sub" in functions)
 
 
-def spell(form: Sum, functions: Collection[str], claims: bool = False, numbers: Numbers = ANY_NUMBERS) -> Node:
+def spell(form: Sum, functions: Collection[str], claims: bool = False, numbers: NumberRules = ANY_NUMBERS) -> Node:
     """With `claims`, each snapped number and fixed exponent has an `estimate`, for now its own value."""
     return _Speller(functions, claims, numbers).sum(form)
 
@@ -36,7 +36,7 @@ def _digits(value: float) -> int:
 
 
 class _Speller:
-    def __init__(self, functions: Collection[str], claims: bool, numbers: Numbers) -> None:
+    def __init__(self, functions: Collection[str], claims: bool, numbers: NumberRules) -> None:
         self.functions = functions
         self.claims = claims
         self.numbers = numbers

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpstudio.expression.algebra import Applied, Claimed, Exact, Factor, Sum, Term, transformed
-from gpstudio.expression.clumsiness import Rules
-from gpstudio.expression.plain_numbers import Numbers, shortest_decimal
+from gpstudio.expression.plain_numbers import NumberRules, shortest_decimal
+from gpstudio.expression.readability import Rules
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, free_constants
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.least_squares import pin_parameter
@@ -31,7 +31,7 @@ class Role(Enum):
     EXPONENT = auto()
 
 
-class Fitted(NamedTuple):
+class FittedForm(NamedTuple):
     form: Sum
     loss: float
 
@@ -43,14 +43,14 @@ def allowance(problem: Problem, loss: float, number_count: int) -> float:
     )
 
 
-def snap(form: Sum, problem: Problem, rules: Rules, round_coefficients: bool) -> Fitted:
+def snap(form: Sum, problem: Problem, rules: Rules, round_coefficients: bool) -> FittedForm:
     """Fit the form, drop needless terms, and snap exponents and perhaps coefficients, most certain first."""
     roles: list[Role] = []
     fit = problem.fit(_literal_tree(form, roles))
     if not math.isfinite(fit.error):
-        return Fitted(form, math.inf)
+        return FittedForm(form, math.inf)
     numbers: list[float] = [constant.value for constant in free_constants(fit.tree)]
-    unsnapped = Fitted(_with_numbers(form, numbers), fit.error)
+    unsnapped = FittedForm(_with_numbers(form, numbers), fit.error)
     variance = allowance(problem, fit.error, len(numbers))
     is_exact = fit.error < problem.tidy_exact_loss
     relative, covariance = np.array(numbers) / fit.units, fit.covariance * variance
@@ -87,7 +87,7 @@ def snap(form: Sum, problem: Problem, rules: Rules, round_coefficients: bool) ->
     # The covariance foresees the loss only to first order.
     if not refit.error <= fit.error + variance * _REACH_TO_SIMPLIFY**2 * (len(snapped) + 1):
         return unsnapped
-    return Fitted(_with_numbers(simpler, [constant.value for constant in free_constants(refit.tree)]), refit.error)
+    return FittedForm(_with_numbers(simpler, [constant.value for constant in free_constants(refit.tree)]), refit.error)
 
 
 def _simplified(form: Sum, numbers: list[float]) -> Sum:
@@ -95,7 +95,7 @@ def _simplified(form: Sum, numbers: list[float]) -> Sum:
 
 
 def _offer(
-    value: float, error: float, role: Role, numbers: Numbers, round_coefficients: bool, is_exact: bool
+    value: float, error: float, role: Role, numbers: NumberRules, round_coefficients: bool, is_exact: bool
 ) -> tuple | None:
     """The plain value to give a number, if any, after a rank: lower ranks are taken first."""
     if not (math.isfinite(value) and 0 < error < math.inf):

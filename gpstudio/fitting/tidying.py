@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from gpstudio.expression.algebra import ONE, Sum, Term, scaled, to_sum
 from gpstudio.expression.calculus import ZERO
-from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.definitions import Definitions, expanded
 from gpstudio.expression.plain_numbers import shortest_decimal
+from gpstudio.expression.readability import Rules
 from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import allows, spell
 from gpstudio.expression.tree import (

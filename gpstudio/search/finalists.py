@@ -10,7 +10,7 @@ from gpstudio.fitting.problem import Problem
 from gpstudio.model_selection.evidence import Assessor
 from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdicts import Verdict, judge
-from gpstudio.search.constraints.checking import Checker
+from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.method import Method
 from gpstudio.search.settings import SearchSettings
 
@@ -25,7 +25,7 @@ class Finalists:
         if formulation.task.has_classes and settings.constants and not problem.framing.whole_template:
             self._baseline = [Constant(0.0)]  # even odds, from which the commoner class's share is fitted
         self._constraints = constraints = settings.constraints
-        self._checker = Checker(formulation, constraints) if constraints else None
+        self._checker = FeasibilityChecker(formulation, constraints) if constraints else None
         if constraints.whole_numbers:
             self._baseline = [Constant(float(round(number.value)), fixed=True) for number in self._baseline]
         self._scorer, self._assessor = Scorer(formulation), Assessor(formulation, constraints.extra_length)
@@ -43,7 +43,7 @@ class Finalists:
 
     def _model_of(self, found: Node) -> Model | None:
         answer = self._formulation.fitted_answer(found) if self._is_auto else self._formulation.answer(found)
-        if answer is None or (self._checker and self._checker.fault(found, answer)):
+        if answer is None or (self._checker and self._checker.violation(found, answer)):
             return None
         # The method knows the tree only as it found it.
         noted = self._method.annotated(replace(self._scorer.score(answer), tree=found))

@@ -8,8 +8,8 @@ from gpstudio.expression.tree import free_constants
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import Problem
 from gpstudio.search.auto.method import AutoMethod
-from gpstudio.search.constraints.methods import constrained
-from gpstudio.search.constraints.refusing import check_constraints
+from gpstudio.search.constraints.handler import constrained
+from gpstudio.search.constraints.satisfiability import check_constraints
 from gpstudio.search.curve_fit import CurveFitMethod
 from gpstudio.search.method import Method
 from gpstudio.search.roots import RootMethod

@@ -63,7 +63,7 @@ def _only_tree_warm_up() -> WarmUp:
 
     def use_tree_kernels() -> None:
         common.done.result()
-        from gpstudio.search.trees.breeding import compile_kernels
+        from gpstudio.search.trees.variation import compile_kernels
 
         compile_kernels()
 

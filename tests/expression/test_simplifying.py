@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from gpstudio.expression.algebra import to_sum
-from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.functions import DEFAULT_FUNCTIONS, FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.printer import format_formula
+from gpstudio.expression.readability import Rules
 from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import functions_used, size

@@ -7,8 +7,8 @@ import numpy as np
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.algebra import to_sum
 from gpstudio.expression.calculus import differentiate, unknown
-from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.readability import Rules
 from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Constant, Node, Variable, call, map_leaves

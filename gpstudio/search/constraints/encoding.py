@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from gpstudio.expression.definitions import Definition
-from gpstudio.expression.plain_numbers import Numbers
+from gpstudio.expression.plain_numbers import NumberRules
 from gpstudio.expression.tree import Call, Constant, Node, Variable, variables, walk
 from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.machine import Op
@@ -15,13 +15,13 @@ from gpstudio.search.auto.genome import BRACKETS
 from gpstudio.search.auto.rulebook import FIRST_DEFINED, MAX_BASES, RULES
 from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.auto.translation import function_numbers
-from gpstudio.search.constraints.checking import Checker, functions_in
-from gpstudio.search.constraints.measures import bases_among
+from gpstudio.search.constraints.dimensional_analysis import bases_among
+from gpstudio.search.constraints.feasibility import FeasibilityChecker, functions_in
 
 _NO_LIMIT = 1 << 28
 
 
-def encode_rules(checker: Checker, data: ScaledData, numbers: Numbers) -> Record:
+def encode_rules(checker: FeasibilityChecker, data: ScaledData, numbers: NumberRules) -> Record:
     rules = np.zeros(1, RULES)[0]
     rules["are_set"], rules["worst_loss"] = True, WORST_LOSS
     own = {name: meaning for hole in checker.holes for name, meaning in hole.meanings.items()}
@@ -42,7 +42,7 @@ def encode_rules(checker: Checker, data: ScaledData, numbers: Numbers) -> Record
     return rules
 
 
-def _encode_limits(rules: Record, checker: Checker, data: ScaledData, numbers: Numbers) -> None:
+def _encode_limits(rules: Record, checker: FeasibilityChecker, data: ScaledData, numbers: NumberRules) -> None:
     constraints = checker.constraints
     costs, places = constraints.cost_of, function_numbers(constraints.defined)
     rules["costs"] = 1
@@ -65,7 +65,9 @@ def _encode_limits(rules: Record, checker: Checker, data: ScaledData, numbers: N
     rules["plain_size_count"], rules["plain_sizes"][: len(sizes)] = len(sizes), sizes
 
 
-def _encode_nestings(rules: Record, checker: Checker, meanings: Sequence[Node], part_starts: Sequence[int]) -> None:
+def _encode_nestings(
+    rules: Record, checker: FeasibilityChecker, meanings: Sequence[Node], part_starts: Sequence[int]
+) -> None:
     constraints = checker.constraints
     places = function_numbers(constraints.defined)
 
@@ -84,9 +86,11 @@ def _encode_nestings(rules: Record, checker: Checker, meanings: Sequence[Node], 
             rules["variable_consists_of"][variable] = mask(functions_in(meanings[variable])) & ~around
 
 
-def _encode_units(rules: Record, checker: Checker, meanings: Sequence[Node], part_starts: Sequence[int]) -> None:
+def _encode_units(
+    rules: Record, checker: FeasibilityChecker, meanings: Sequence[Node], part_starts: Sequence[int]
+) -> None:
     dimensions = [checker.dimension_of(meaning) for meaning in meanings]
-    rules["axis_count"] = axes = len(checker.measures.none)
+    rules["axis_count"] = axes = len(checker.dimensions.none)
     rules["dimensions"][: len(dimensions), :axes] = dimensions
     rules["part_dimensions"][: len(checker.holes), :axes] = checker.hole_dimensions
     count = 0

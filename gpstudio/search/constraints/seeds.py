@@ -7,8 +7,8 @@ from gpstudio.expression.tree import Constant, Node, functions_used, size, walk
 from gpstudio.fitting.formulations import formulate
 from gpstudio.kernels.assembler import MAX_NODES
 from gpstudio.search.auto.method import AutoMethod
-from gpstudio.search.constraints.checking import Checker
-from gpstudio.search.constraints.methods import constrained
+from gpstudio.search.constraints.feasibility import FeasibilityChecker
+from gpstudio.search.constraints.handler import constrained
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
@@ -25,7 +25,7 @@ def check_seed(tree: Node, dataset: Dataset, settings: SearchSettings) -> None:
 def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None:
     formulation, constraints = formulate(dataset), settings.constraints
     # Its numbers are fitted again, and made whole afterwards.
-    checker = Checker(formulation, constraints.changed(whole_numbers=False))
+    checker = FeasibilityChecker(formulation, constraints.changed(whole_numbers=False))
     found = formulation.as_found(tree)
     if found is None or (parts := checker.parts_of(found)) is None:
         return "It does not have the form of the target line."
@@ -37,8 +37,8 @@ def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None
         return f"It uses {listed(sorted(unticked))}, which the building blocks do not allow."
     if settings.method == "auto" and size(found) > settings.gp.max_size:
         return f"It has {size(found)} nodes, and the largest model is set to {settings.gp.max_size}."
-    if fault := checker.fault(found, tree):
-        return fault
+    if violation := checker.violation(found, tree):
+        return violation
     if breeds_plain_trees(settings):
         return _as_plain_tree(found, settings)
     create, problem = constrained(formulation, formulation.problem(), settings)

@@ -16,10 +16,10 @@ from gpstudio.search.method import Report
 from gpstudio.search.paper_settings import NestedDESettings
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.trees.breeding import Operation, Orders, Shape
+from gpstudio.search.trees.fitness import NO_POLISH, fit_forest, last_convergence, unfitted_losses
 from gpstudio.search.trees.forest import Forest, alphabet_of, function_token
-from gpstudio.search.trees.generational import GenerationalMethod, Guards, Judged
-from gpstudio.search.trees.judging import NO_POLISH, fit_forest, last_convergence, losses_as_they_stand
+from gpstudio.search.trees.generational import Evaluated, GenerationalMethod, Guards
+from gpstudio.search.trees.variation import BreedingPlan, Operation, TreeLimits
 
 
 def evolve_constants(
@@ -28,7 +28,7 @@ def evolve_constants(
     """Fill in one tree's placeholders. Returns its loss, and the best loss of each generation on the way."""
     count = int(tree.tokens["is_free"].sum())
     if count == 0 or count > MAX_PARAMETERS:
-        return math.inf if count else float(losses_as_they_stand(tree, problem)[0]), np.empty(0)
+        return math.inf if count else float(unfitted_losses(tree, problem)[0]), np.empty(0)
     plan = Evolution(
         min(de.vectors_per_constant * count, MAX_VECTORS),
         de.generations,
@@ -49,17 +49,17 @@ def _as_loss(mean_squared_error: float, problem: Problem) -> float:
     return min(max(mean_squared_error / problem.spread / problem.spread, problem.exact_loss), 1e300)
 
 
-def _judge(problem: Problem, de: NestedDESettings | None, programs: Forest, seed: int, halt: BoolArray) -> Judged:
+def _evaluate(problem: Problem, de: NestedDESettings | None, programs: Forest, seed: int, halt: BoolArray) -> Evaluated:
     """Without `de`, constants keep the values that they were drawn with."""
     if de is None:
-        losses = losses_as_they_stand(programs, problem)
-        return Judged(programs, losses, losses)
+        losses = unfitted_losses(programs, problem)
+        return Evaluated(programs, losses, losses)
     losses, convergences = np.empty(programs.tree_count), []
     for index, own_seed in enumerate(np.random.default_rng(seed).integers(2**63, size=len(losses))):
         tree = Forest(programs.tree(index), programs.bounds[index : index + 2] - programs.bounds[index])
         losses[index], convergence = evolve_constants(tree, problem, de, own_seed, halt)
         convergences.append(convergence)
-    return Judged(programs, losses, losses, convergences)
+    return Evaluated(programs, losses, losses, convergences)
 
 
 class GPDEMethod(GenerationalMethod):
@@ -73,19 +73,21 @@ class GPDEMethod(GenerationalMethod):
         numbers = (-de.start_range, de.start_range) if settings.constants else None
         guards: Guards = {Op.POW: [function_token("abs")]} if gp.negative_base == "absolute value" else {}
         alphabet = alphabet_of(settings.functions, len(problem.names), numbers)
-        super().__init__(problem, settings.seed, alphabet, Shape(gp.max_depth, MAX_NODES, gp.function_points), guards)
-        self.judge = partial(_judge, self.problem, de if gp.constants == "evolved" else None)
+        super().__init__(
+            problem, settings.seed, alphabet, TreeLimits(gp.max_depth, MAX_NODES, gp.function_points), guards
+        )
+        self.evaluate = partial(_evaluate, self.problem, de if gp.constants == "evolved" else None)
 
-    def first_orders(self, rng: np.random.Generator) -> Orders:
+    def first_plan(self, rng: np.random.Generator) -> BreedingPlan:
         """Ramped half-and-half: every depth alike, and for each, half full trees and half grown ones."""
         places = np.arange(self._count)
         depths = 1 + places // 2 % min(self._gp.initial_depth, self._gp.max_depth)
-        return Orders(np.where(places % 2, Operation.FULL, Operation.GROW), places, depths)
+        return BreedingPlan(np.where(places % 2, Operation.FULL, Operation.GROW), places, depths)
 
-    def next_orders(self, rng: np.random.Generator) -> Orders:
+    def next_plan(self, rng: np.random.Generator) -> BreedingPlan:
         gp, count = self._gp, self._count
         fitness = self.fitness
-        if self.champions.best_loss <= (1 - gp.parsimony_delay) * self._first_loss:
+        if self.hall_of_fame.best_loss <= (1 - gp.parsimony_delay) * self._first_loss:
             fitness = fitness * (1 + gp.parsimony * self.population.sizes)
         entrants = rng.integers(len(fitness), size=(count, gp.tournament_size))
         parents = entrants[np.arange(count), fitness[entrants].argmin(axis=1)]
@@ -96,7 +98,7 @@ class GPDEMethod(GenerationalMethod):
         operations = np.full(count, Operation.COPY)
         operations[:crossed] = Operation.CROSS
         operations[crossed : min(crossed + round(gp.mutation_rate * bred), bred)] = Operation.REGROW
-        return Orders(operations, parents, np.full(count, gp.initial_depth))
+        return BreedingPlan(operations, parents, np.full(count, gp.initial_depth))
 
     def absorb(self, generation: int, results: Sequence[Any]) -> Report:
         report = super().absorb(generation, results)
@@ -105,7 +107,7 @@ class GPDEMethod(GenerationalMethod):
         return report
 
     def is_finished(self, generation: int) -> bool:
-        return self.champions.best_loss <= _as_loss(self._gp.error_limit, self.problem)
+        return self.hall_of_fame.best_loss <= _as_loss(self._gp.error_limit, self.problem)
 
     def state(self) -> RunState:
         return RunState({"first_loss": self._first_loss}, super().state().arrays)

@@ -9,10 +9,10 @@ from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import MAX_NODES
 from gpstudio.kernels.machine import Op
 from gpstudio.search.settings import SearchSettings
-from gpstudio.search.trees.breeding import Operation, Orders, Shape
+from gpstudio.search.trees.fitness import absolute_errors, unfitted_losses
 from gpstudio.search.trees.forest import Forest, alphabet_of, forest_of, function_token
-from gpstudio.search.trees.generational import GenerationalMethod, Guards, Judged
-from gpstudio.search.trees.judging import absolute_errors, losses_as_they_stand
+from gpstudio.search.trees.generational import Evaluated, GenerationalMethod, Guards
+from gpstudio.search.trees.variation import BreedingPlan, Operation, TreeLimits
 
 
 def normalised_fitness(raw: FloatArray) -> FloatArray:
@@ -21,12 +21,12 @@ def normalised_fitness(raw: FloatArray) -> FloatArray:
     return adjusted / adjusted.sum() if adjusted.any() else np.full(len(raw), 1 / len(raw))
 
 
-def _judge(problem: Problem, raw_fitness: str, programs: Forest, seed: int, halt: BoolArray) -> Judged:
-    losses = losses_as_they_stand(programs, problem)
+def _evaluate(problem: Problem, raw_fitness: str, programs: Forest, seed: int, halt: BoolArray) -> Evaluated:
+    losses = unfitted_losses(programs, problem)
     with np.errstate(over="ignore"):
         if raw_fitness == "absolute error":
-            return Judged(programs, losses, absolute_errors(programs, problem).sum(axis=1))
-        return Judged(programs, losses, losses * problem.spread * problem.spread * problem.row_count)
+            return Evaluated(programs, losses, absolute_errors(programs, problem).sum(axis=1))
+        return Evaluated(programs, losses, losses * problem.spread * problem.spread * problem.row_count)
 
 
 class KozaMethod(GenerationalMethod):
@@ -37,16 +37,16 @@ class KozaMethod(GenerationalMethod):
         if koza.exp_limit is not None:
             guards = {Op.EXP: [function_token("min"), (Op.NUMBER, 0, False, 0, koza.exp_limit)]}
         alphabet = alphabet_of(settings.functions, len(problem.names), numbers)
-        shape = Shape(koza.max_depth, MAX_NODES, koza.function_points)
-        super().__init__(problem, settings.seed, alphabet, shape, guards)
-        self.judge = partial(_judge, self.problem, koza.raw_fitness)
+        limits = TreeLimits(koza.max_depth, MAX_NODES, koza.function_points)
+        super().__init__(problem, settings.seed, alphabet, limits, guards)
+        self.evaluate = partial(_evaluate, self.problem, koza.raw_fitness)
 
-    def first_orders(self, rng: np.random.Generator) -> Orders:
+    def first_plan(self, rng: np.random.Generator) -> BreedingPlan:
         """A function at the root, and below it any function or terminal (3.3)."""
         count, depth = self._koza.population, min(self._koza.initial_depth, self._koza.max_depth)
-        return Orders(np.full(count, Operation.GROW), np.zeros(count, np.int64), np.full(count, depth))
+        return BreedingPlan(np.full(count, Operation.GROW), np.zeros(count, np.int64), np.full(count, depth))
 
-    def next_orders(self, rng: np.random.Generator) -> Orders:
+    def next_plan(self, rng: np.random.Generator) -> BreedingPlan:
         """Crossover and reproduction, of parents drawn in proportion to their fitness (3.7)."""
         count = self._koza.population
         crossed = 2 * (round(self._koza.crossover_rate * count) // 2)
@@ -54,11 +54,11 @@ class KozaMethod(GenerationalMethod):
         if self._koza.second_parent == "at random":  # as in 3.6.2
             parents[1:crossed:2] = rng.integers(len(self.fitness), size=crossed // 2)
         operations = np.where(np.arange(count) < crossed, Operation.CROSS, Operation.COPY)
-        return Orders(operations, parents, np.zeros(count, np.int64))
+        return BreedingPlan(operations, parents, np.zeros(count, np.int64))
 
     def hits(self) -> int | None:
         """Rows that the best program so far comes close to (4.1). They are only watched, and steer nothing."""
-        if not self.champions.best:
+        if not self.hall_of_fame.best:
             return 0
-        errors = absolute_errors(forest_of([self.champions.best.tokens]), self.problem)[0]
+        errors = absolute_errors(forest_of([self.hall_of_fame.best.tokens]), self.problem)[0]
         return int((errors <= self._koza.hit_tolerance * np.abs(self.problem.target)).sum())

@@ -20,8 +20,7 @@ from gpstudio.kernels.polish import Effort
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.trees.breeding import Operation, Orders, Shape, breed
-from gpstudio.search.trees.champions import Champion, Champions, unbeaten
+from gpstudio.search.trees.fitness import fit_forest
 from gpstudio.search.trees.forest import (
     Forest,
     alphabet_of,
@@ -32,7 +31,8 @@ from gpstudio.search.trees.forest import (
     restored_losses,
     spelled_in,
 )
-from gpstudio.search.trees.judging import fit_forest
+from gpstudio.search.trees.hall_of_fame import Champion, HallOfFame, pareto_front
+from gpstudio.search.trees.variation import BreedingPlan, Operation, TreeLimits, breed
 
 _BATCH_SIZE = 128
 _SCREENING_ROWS = 128
@@ -62,7 +62,7 @@ class PlainTreeMethod(Method):
         self._screening = self._problem.thinned(_SCREENING_ROWS)
         numbers = (-3.0, 3.0) if settings.constants else None
         self._alphabet = alphabet_of(settings.functions, len(problem.names), numbers)
-        self._champions = Champions(self._problem)
+        self._hall_of_fame = HallOfFame(self._problem)
         self._suggestions: list[Tokens] = []
         self._tidied: dict[Champion, list[Node]] = {}
         self._start_afresh(0)
@@ -79,28 +79,28 @@ class PlainTreeMethod(Method):
         gp = self._settings.gp
         rng = np.random.default_rng([self._settings.seed, generation])
         max_size = min(gp.max_size, self._max_cost(generation))
-        if self._champions.best and self._champions.is_exact:
-            max_size = len(self._champions.best.tokens)
-        children = breed(self._pool, self._orders(rng), self._alphabet, Shape(gp.max_size, max_size, 0.5), rng)
+        if self._hall_of_fame.best and self._hall_of_fame.is_exact:
+            max_size = len(self._hall_of_fame.best.tokens)
+        children = breed(self._pool, self._plan(rng), self._alphabet, TreeLimits(gp.max_size, max_size, 0.5), rng)
         children = joined([forest_of(self._suggestions), children])
         evolution = evolution_of(self._settings.de, halt)
         shares = np.array_split(np.arange(children.tree_count), math.ceil(children.tree_count / _BATCH_SIZE))
         fit = partial(_fit, self._screening, evolution)
         return [partial(fit, children.chosen(share), int(rng.integers(2**63))) for share in shares]
 
-    def _orders(self, rng: np.random.Generator) -> Orders:
+    def _plan(self, rng: np.random.Generator) -> BreedingPlan:
         count = self._settings.gp.population
         depths = rng.integers(0, 3, count)
         if not self._pool.tree_count:
-            return Orders(np.full(count, Operation.GROW), np.zeros(count, np.int64), depths)
+            return BreedingPlan(np.full(count, Operation.GROW), np.zeros(count, np.int64), depths)
         operations = rng.choice(list(_MUTATIONS), count, p=list(_MUTATIONS.values()))
         operations[: 2 * int(self._settings.gp.crossover_rate * count / 2)] = Operation.CROSS
         costs = _costs(self._pool)
         # Favour the best of each cost, and the costs that fit better than all lower ones.
-        weights = np.where(np.isin(costs, costs[unbeaten(costs, self._losses)]), 3.0, 1.0) / (3 + _ranks(costs))
+        weights = np.where(np.isin(costs, costs[pareto_front(costs, self._losses)]), 3.0, 1.0) / (3 + _ranks(costs))
         if (is_exact := self._losses <= self._screening.exact_loss).any():
             weights[np.argmax(is_exact)] += weights.sum()  # half the effort goes into shortening it
-        return Orders(operations, rng.choice(len(costs), count, p=weights / weights.sum()), depths)
+        return BreedingPlan(operations, rng.choice(len(costs), count, p=weights / weights.sum()), depths)
 
     def absorb(self, generation: int, results: Sequence[tuple[Forest, FloatArray]]) -> Report:
         children = joined([forest for forest, _ in results])
@@ -115,25 +115,27 @@ class PlainTreeMethod(Method):
         self._pool, self._losses = everyone.chosen(kept), all_losses[kept]
         contenders = self._pool.chosen(np.flatnonzero(newcomers & (_ranks(costs[kept]) == 0)))
         effort = Effort(20, 1e-6, 1e-4 * self._problem.exact_loss)
-        before = self._champions.best
-        self._champions.admit(contenders, fit_forest(contenders, self._problem, effort))
+        before = self._hall_of_fame.best
+        self._hall_of_fame.admit(contenders, fit_forest(contenders, self._problem, effort))
         best = float(self._losses.min(initial=math.inf))
-        if self._champions.is_exact:
-            self._improved = self._improved if self._champions.best is before else generation
+        if self._hall_of_fame.is_exact:
+            self._improved = self._improved if self._hall_of_fame.best is before else generation
         elif best < _PROGRESS * self._record:
             self._record, self._improved = best, generation
         elif generation - self._improved > _PATIENCE + self._born // 8:
             self._start_afresh(generation + 1)
-        return self._champions.report(losses)
+        return self._hall_of_fame.report(losses)
 
     def is_finished(self, generation: int) -> bool:
-        return self._champions.is_exact and generation > self._improved + _GENERATIONS_TO_SHORTEN
+        return self._hall_of_fame.is_exact and generation > self._improved + _GENERATIONS_TO_SHORTEN
 
     def best_tree(self) -> Node | None:
-        return self._champions.best.tree if self._champions.best else None
+        return self._hall_of_fame.best.tree if self._hall_of_fame.best else None
 
     def finalists(self) -> Sequence[Node]:
-        self._tidied = {member: self._tidied.get(member) or self._forms(member) for member in self._champions.members}
+        self._tidied = {
+            member: self._tidied.get(member) or self._forms(member) for member in self._hall_of_fame.members
+        }
         return [tree for trees in self._tidied.values() for tree in trees]
 
     def _forms(self, champion: Champion) -> list[Node]:
@@ -152,7 +154,7 @@ class PlainTreeMethod(Method):
 
     def state(self) -> RunState:
         values = {"born": self._born, "improved": self._improved, "record": min(self._record, 1e300)}
-        arrays = {**self._pool.to_arrays("pool"), "pool_losses": self._losses.copy(), **self._champions.to_arrays()}
+        arrays = {**self._pool.to_arrays("pool"), "pool_losses": self._losses.copy(), **self._hall_of_fame.to_arrays()}
         return RunState(values, arrays)
 
     def restore(self, state: RunState) -> None:
@@ -160,7 +162,7 @@ class PlainTreeMethod(Method):
         self._record = float(state.values["record"])
         self._pool = restored_forest(state.arrays, "pool", len(self._problem.names), self._settings.gp.max_size)
         self._losses = restored_losses(state.arrays["pool_losses"], self._pool.tree_count)
-        self._champions.restore(state.arrays)
+        self._hall_of_fame.restore(state.arrays)
 
 
 def _fit(problem: Problem, evolution: Evolution, forest: Forest, seed: int) -> tuple[Forest, FloatArray]:

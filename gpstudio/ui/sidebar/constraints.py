@@ -131,7 +131,7 @@ class Refusal(QWidget):
 
 
 def _refusal(table: Table, recipe: Recipe, settings: SearchSettings) -> str:
-    from gpstudio.search.constraints.refusing import check_constraints
+    from gpstudio.search.constraints.satisfiability import check_constraints
 
     try:
         for equation in recipe.equations:

@@ -61,10 +61,10 @@ def test_parsimony_starts_once_the_error_has_halved():
     method.fitness = np.array([1.0, 1.02])
     elites = []
     for share in (0.51, 0.49):
-        method.champions.admit(
+        method.hall_of_fame.admit(
             method.population.chosen(np.array([1])), np.array([share * method.state().values["first_loss"]])
         )
-        elites.append(method.next_orders(np.random.default_rng(0)).parents[-1])
+        elites.append(method.next_plan(np.random.default_rng(0)).parents[-1])
     assert elites == [0, 1]
 
 

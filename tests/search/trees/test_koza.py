@@ -13,7 +13,7 @@ from gpstudio.search.run import Run
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.trees.forest import forest_of
 from gpstudio.search.trees.koza import KozaMethod, normalised_fitness
-from gpstudio.search.trees.simplifying import simplified
+from gpstudio.search.trees.simplification import simplified
 from gpstudio.task.examples import KOZA_EXAMPLES
 from gpstudio.task.preparing import build_dataset
 from tests.search.trees.searches import data_from, finish, search
@@ -48,7 +48,7 @@ def test_the_protected_functions_print_as_text_that_numpy_runs_and_the_parser_re
 def test_raw_fitness_is_summed_over_the_rows(kind, raw):
     method = KozaMethod(Problem(X, 2 * X["x"]), SearchSettings.checked(method="koza", koza={"raw_fitness": kind}))
     programs = forest_of([tokenise(parse_formula(text), "x") for text in ("1*x", "2*x", "exp(2000*x)")])
-    np.testing.assert_allclose(method.judge(programs, 0, np.zeros(1, bool)).fitness, [*raw, np.inf])
+    np.testing.assert_allclose(method.evaluate(programs, 0, np.zeros(1, bool)).fitness, [*raw, np.inf])
 
 
 def test_parents_are_drawn_by_normalised_fitness_and_nine_in_ten_are_crossed():
@@ -57,7 +57,7 @@ def test_parents_are_drawn_by_normalised_fitness_and_nine_in_ten_are_crossed():
         settings = SearchSettings.checked(method="koza", koza={"second_parent": second_parent})
         method = KozaMethod(formulate(QUARTIC).problem(), settings)
         method.fitness = np.array([1.0, np.inf])
-        orders = method.next_orders(np.random.default_rng(0))
+        orders = method.next_plan(np.random.default_rng(0))
         assert np.bincount(orders.operations).tolist() == [50, 450]
         assert (set(orders.parents[::2]), set(orders.parents[1::2])) == ({0}, mates)
 

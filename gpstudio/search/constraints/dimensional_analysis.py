@@ -14,7 +14,7 @@ _TOLERANCE = 1e-7
 _DRAWS = 200
 
 
-class Measures:
+class DimensionVectors:
     def __init__(self, units: Mapping[str, str]) -> None:
         """Of the columns and the named constants."""
         powers = {name: dimension_of(read_unit(text)) for name, text in units.items()}

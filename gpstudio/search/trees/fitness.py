@@ -27,7 +27,7 @@ def fit_forest(
     return np.where(losses < math.inf, losses, math.inf)
 
 
-def losses_as_they_stand(forest: Forest, problem: Problem) -> FloatArray:
+def unfitted_losses(forest: Forest, problem: Problem) -> FloatArray:
     frozen = forest.tokens.copy()
     frozen["is_free"] = False
     return fit_forest(Forest(frozen, forest.bounds), problem, NO_POLISH)

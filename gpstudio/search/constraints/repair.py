@@ -11,9 +11,9 @@ from itertools import count
 import numpy as np
 
 from gpstudio.expression.algebra import Exact, Factor, Sum, Term, multiply, scaled, times, to_sum, transformed
-from gpstudio.expression.clumsiness import FORBIDDEN, Rules
 from gpstudio.expression.definitions import Definitions, expanded
-from gpstudio.expression.plain_numbers import Numbers, as_fraction
+from gpstudio.expression.plain_numbers import NumberRules, as_fraction
+from gpstudio.expression.readability import FORBIDDEN, Rules
 from gpstudio.expression.spelling import allows, spell
 from gpstudio.expression.tree import (
     Call,
@@ -36,7 +36,7 @@ from gpstudio.fitting.snapping import allowance
 from gpstudio.fitting.tidying import tidy, tidy_parts
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import NO_EVOLUTION, Fit
-from gpstudio.search.constraints.checking import Checker, counted_numbers, is_whole
+from gpstudio.search.constraints.feasibility import FeasibilityChecker, counted_numbers, is_whole
 
 _LARGEST_DENOMINATOR = 12
 _MOST_GIVEN_UP = 4  # numbers; a form that is further from the limits is not worth the fits
@@ -45,13 +45,13 @@ _WORTH_A_FRACTION = 10  # standard errors squared that it must gain over a plain
 
 
 @dataclass(eq=False)
-class DefiningProblem(Problem):
+class ProblemWithDefinitions(Problem):
     """It also fits trees that call the user's functions by name."""
 
     definitions: Definitions = field(default_factory=dict)
 
     @classmethod
-    def of(cls, problem: Problem, definitions: Definitions) -> "DefiningProblem":
+    def of(cls, problem: Problem, definitions: Definitions) -> "ProblemWithDefinitions":
         return cls(**{one.name: getattr(problem, one.name) for one in fields(Problem)}, definitions=definitions)
 
     def fit(self, tree: Node, steps: int = 40, evolution: Evolution = NO_EVOLUTION) -> Fit:
@@ -71,18 +71,18 @@ class DefiningProblem(Problem):
         return Fit(tree, fit.error, fit.units[order], fit.covariance[np.ix_(order, order)])
 
 
-class Conformer:
+class Repairer:
     """Its trees call the user's functions by name."""
 
-    def __init__(self, checker: Checker, functions: Collection[str], problem: Problem) -> None:
+    def __init__(self, checker: FeasibilityChecker, functions: Collection[str], problem: Problem) -> None:
         self._checker, self._constraints = checker, (constraints := checker.constraints)
         self.functions = (*functions, *constraints.defined)
-        self.problem = DefiningProblem.of(problem, constraints.defined)
+        self.problem = ProblemWithDefinitions.of(problem, constraints.defined)
         self._template = problem.framing.whole_template
         # Under strict units, a constant that has a unit is bred as a variable, and cannot stand in for a coefficient.
         named = [one for one in constraints.named.values() if not (constraints.strict_units and one.unit)]
         powers = (1.0, 2.0, *(0.5,) * ("sqrt" in functions))
-        self.numbers = Numbers(
+        self.numbers = NumberRules(
             tuple((one.name, one.value) for one in named),
             (*powers, *(-power for power in powers if "div" in functions)),
             constraints.whole_numbers,
@@ -95,19 +95,19 @@ class Conformer:
             tree = tidy_parts(forms, values, self.problem, self.functions, rules, self._constraints.defined)
         else:
             tree = tidy(forms[0], loss, self.problem, self.functions, self._rules(forms, 0))
-        return tree and self.conformed(tree)
+        return tree and self.repaired(tree)
 
-    def conformed(self, tree: Node) -> Node | None:
+    def repaired(self, tree: Node) -> Node | None:
         with suppress(ArithmeticError, ValueError, LookupError):
             if self._constraints.whole_numbers:
                 tree = self._rounded(tree)
-            elif self._constraints.limits_numbers and self._checker.fault(tree):
+            elif self._constraints.limits_numbers and self._checker.violation(tree):
                 tree = self._respelled(tree)  # without its marks, a snapped square takes one node less
             for _ in range(_MOST_GIVEN_UP if self._constraints.limits_numbers else 0):
-                if not self._checker.fault(tree):
+                if not self._checker.violation(tree):
                     break
                 tree = self._with_a_number_less(tree)
-            if not self._checker.fault(tree):
+            if not self._checker.violation(tree):
                 return self._without_unsafe_marks(tree)
         return None
 
@@ -123,7 +123,7 @@ class Conformer:
         @cache
         def penalty(form: Sum) -> float:
             part = spell(form, self.functions, numbers=self.numbers)
-            if not kept <= required_in(part) or checker.form_fault(part, number):
+            if not kept <= required_in(part) or checker.structural_violation(part, number):
                 return FORBIDDEN
             return constraints.complexity(part) - size(part)
 
@@ -199,7 +199,7 @@ class Conformer:
     def _without_unsafe_marks(self, tree: Node) -> Node:
         """A mark offers to set a snapped number free, which must not break a constraint."""
         for path, constant in list(self._evolved(tree)):
-            if constant.estimate is not None and self._checker.fault(
+            if constant.estimate is not None and self._checker.violation(
                 with_subtree(tree, path, Constant(constant.value))
             ):
                 tree = with_subtree(tree, path, replace(constant, estimate=None))

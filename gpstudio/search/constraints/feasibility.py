@@ -24,7 +24,7 @@ from gpstudio.expression.tree import (
 )
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.formulations.stated import TemplateFormulation
-from gpstudio.search.constraints.measures import Measures
+from gpstudio.search.constraints.dimensional_analysis import DimensionVectors
 from gpstudio.search.constraints.settings import Constraints, as_square
 from gpstudio.wording import counted, listed
 
@@ -38,7 +38,7 @@ class Hole:
     within: frozenset[str] = frozenset()  # the line's functions that stand around it
 
 
-class Checker:
+class FeasibilityChecker:
     """A part is the formula in one hole. It may call the user's functions by name, or spell them out."""
 
     def __init__(self, formulation: Formulation, constraints: Constraints) -> None:
@@ -63,13 +63,13 @@ class Checker:
             ]
 
     @cached_property
-    def measures(self) -> Measures:
-        return Measures({**self.formulation.dataset.units, **self.constraints.named_units})
+    def dimensions(self) -> DimensionVectors:
+        return DimensionVectors({**self.formulation.dataset.units, **self.constraints.named_units})
 
     @cached_property
     def hole_dimensions(self) -> list[FloatArray]:
         """Raises InputError unless the target line leaves exactly one for each."""
-        places, measures = [_place(number) for number in range(len(self.holes))], self.measures
+        places, vectors = [_place(number) for number in range(len(self.holes))], self.dimensions
         fitted = self.template and (*self.template.searched, *self.template.solved)
 
         def with_any_unit(leaf: Constant | Variable) -> Node:
@@ -77,11 +77,11 @@ class Checker:
             if isinstance(leaf, Variable):
                 return Constant(1.0, name=leaf.name) if leaf.name in places else leaf
             if leaf.fixed:
-                return replace(leaf, fixed=leaf.name in (None, "pi", *measures.of))
+                return replace(leaf, fixed=leaf.name in (None, "pi", *vectors.of))
             return leaf if fitted and leaf.name in fitted else Constant(1.0, fixed=True)
 
         line = map_leaves(self.line, with_any_unit)
-        inferred = infer_dimensions(line, measures.of_leaf, measures.of[self.formulation.dataset.target])
+        inferred = infer_dimensions(line, vectors.of_leaf, vectors.of[self.formulation.dataset.target])
         if not inferred.is_consistent:
             raise InputError("The units in the target line itself do not agree, so strict units cannot be met.")
         rows = [[constant.name for constant in free_constants(line)].index(place) for place in places]
@@ -97,7 +97,7 @@ class Checker:
         split = self.template.split(found)
         return split[0] if split else None
 
-    def fault(self, found: Node, answer: Node | None = None) -> str | None:
+    def violation(self, found: Node, answer: Node | None = None) -> str | None:
         """A sentence on what a found tree breaks, or None. `answer` is the model that is shown for it."""
         constraints, parts, answer = self.constraints, self.parts_of(found), answer or self.formulation.answer(found)
         if parts is None or answer is None:
@@ -105,8 +105,8 @@ class Checker:
         if missing := [name for name in self.required if name not in variables(answer)]:
             return f"It lacks the required input {listed(missing)}."
         for number, part in enumerate(parts):
-            if fault := self.form_fault(part, number):
-                return fault
+            if violation := self.structural_violation(part, number):
+                return violation
         parts = [folded(part, constraints.defined) for part in parts]
         if constraints.whole_numbers and not all(is_whole(leaf) for part in parts for leaf in walk(part)):
             return "It holds a number that is not whole."
@@ -118,7 +118,7 @@ class Checker:
             return f"Its size is {size}, and the limit is {constraints.max_size}."
         return None
 
-    def form_fault(self, part: Node, number: int) -> str | None:
+    def structural_violation(self, part: Node, number: int) -> str | None:
         """What no change of a part's coefficients would mend."""
         constraints, hole = self.constraints, self.holes[number]
         part = expanded(part, constraints.defined)
@@ -142,10 +142,10 @@ class Checker:
             return Call("exp" if is_fitted_power else node.function, tuple(map(held, node.arguments)))
 
         tree = substituted(held(part), self.holes[number].meanings)
-        return infer_dimensions(tree, self.measures.of_leaf, self.hole_dimensions[number]).is_consistent
+        return infer_dimensions(tree, self.dimensions.of_leaf, self.hole_dimensions[number]).is_consistent
 
     def dimension_of(self, meaning: Node) -> FloatArray:
-        if (dimension := self.measures.of_tree(meaning)) is None:
+        if (dimension := self.dimensions.of_tree(meaning)) is None:
             raise InputError(f"The units in {format_as_typed(meaning)} do not agree, so strict units cannot be met.")
         return dimension
 

@@ -25,7 +25,7 @@ class Champion:
     convergence: tuple[float, ...]  # the best loss in each generation of the differential evolution that fitted it
 
 
-class Champions:
+class HallOfFame:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self.members: list[Champion] = []  # by rising size and falling loss
@@ -47,7 +47,7 @@ class Champions:
         ranked = np.maximum(np.append([member.loss for member in self.members], losses), self._problem.exact_loss)
         ranked[: len(self.members)] *= _SAME_LOSS
         members = []
-        for index in unbeaten(sizes, ranked):
+        for index in pareto_front(sizes, ranked):
             if (new := index - len(self.members)) < 0:
                 members.append(self.members[index])
             else:
@@ -81,7 +81,7 @@ class Champions:
         return Champion(tokens.copy(), tree, float(loss), tuple(map(float, convergence)))
 
 
-def unbeaten(sizes: np.ndarray, losses: FloatArray) -> IntArray:
+def pareto_front(sizes: np.ndarray, losses: FloatArray) -> IntArray:
     """The indices, by rising size, of those with a lower loss than all others up to their size. The first wins ties."""
     order = np.lexsort((losses, sizes))
     records = np.minimum.accumulate(np.append(math.inf, losses[order]))

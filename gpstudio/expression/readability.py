@@ -9,7 +9,7 @@ from gpstudio.expression.algebra import (
     Sum,
     inner_sums,
 )
-from gpstudio.expression.plain_numbers import ANY_NUMBERS, Numbers, as_plain_number
+from gpstudio.expression.plain_numbers import ANY_NUMBERS, NumberRules, as_plain_number
 
 SAME_NUMBER = 1e-8
 FORBIDDEN = 1e6  # the penalty on a form that breaks a constraint
@@ -20,7 +20,7 @@ _FITTED_NUMBER_WEIGHT = 2.5  # nodes that a reader would accept to be rid of one
 class Rules:
     functions: Collection[str]
     positive: Collection[str]  # variables that are known to be above zero
-    numbers: Numbers = ANY_NUMBERS
+    numbers: NumberRules = ANY_NUMBERS
     measured: Collection[str] = ()  # variables with a unit, which under strict units can have no fitted exponent
     penalty: Callable[[Sum], float] | None = None  # what the user's constraints add to a whole form's weight
 

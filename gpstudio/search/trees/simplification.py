@@ -4,8 +4,8 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray, root_mean_square
 from gpstudio.expression.algebra import to_sum
-from gpstudio.expression.clumsiness import Rules
 from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.readability import Rules
 from gpstudio.expression.rewriting import shortest_form
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Call, Constant, Node, call, size

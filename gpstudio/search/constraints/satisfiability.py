@@ -11,8 +11,8 @@ from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Constant, Variable, variables, walk
 from gpstudio.fitting.formulations import formulate
 from gpstudio.search.auto.rulebook import MAX_AXES, MAX_BASES, MAX_MEASURED
-from gpstudio.search.constraints.checking import Checker, Hole, nestings_in
-from gpstudio.search.constraints.measures import bases_among, can_make
+from gpstudio.search.constraints.dimensional_analysis import bases_among, can_make
+from gpstudio.search.constraints.feasibility import FeasibilityChecker, Hole, nestings_in
 from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.dataset import Dataset
@@ -27,7 +27,7 @@ def check_constraints(dataset: Dataset, settings: SearchSettings) -> None:
         return
     _check_method(dataset, settings)
     _check_names(dataset, constraints)
-    checker = Checker(formulate(dataset), constraints)
+    checker = FeasibilityChecker(formulate(dataset), constraints)
     needed = _required_of_holes(checker)
     if constraints.strict_units:
         needed |= _check_units(checker, settings)
@@ -76,7 +76,7 @@ def _check_names(dataset: Dataset, constraints: Constraints) -> None:
             raise InputError(f"Your function {name} has {inner} inside {outer}, which is forbidden.")
 
 
-def _required_of_holes(checker: Checker) -> set[str]:
+def _required_of_holes(checker: FeasibilityChecker) -> set[str]:
     """The required inputs that the line does not already hold."""
     offered = {name for hole in checker.holes for meaning in hole.meanings.values() for name in variables(meaning)}
     needed = [name for name in checker.required if name not in variables(checker.line)]
@@ -86,7 +86,7 @@ def _required_of_holes(checker: Checker) -> set[str]:
     return set(needed)
 
 
-def _check_size(checker: Checker, needed: int, settings: SearchSettings) -> None:
+def _check_size(checker: FeasibilityChecker, needed: int, settings: SearchSettings) -> None:
     constraints = checker.constraints
     joins = [constraints.cost_of.get(name, 1) for name in settings.functions if FUNCTIONS[name].arity > 1]
     if all(isinstance(meaning, Variable) for hole in checker.holes for meaning in hole.meanings.values()):
@@ -103,7 +103,7 @@ def _check_size(checker: Checker, needed: int, settings: SearchSettings) -> None
         raise InputError(f"{needed} inputs do not fit into the {settings.gp.max_size} nodes of the largest model.")
 
 
-def _check_units(checker: Checker, settings: SearchSettings) -> set[str]:
+def _check_units(checker: FeasibilityChecker, settings: SearchSettings) -> set[str]:
     """Returns the inputs that no consistent formula can do without."""
     dataset = checker.formulation.dataset
     if not dataset.task.fits_target or (dataset.task.statement and checker.template is None):
@@ -113,8 +113,8 @@ def _check_units(checker: Checker, settings: SearchSettings) -> set[str]:
             f"Strict units need a unit for every column, and there is none for {listed(missing, most=10)}. "
             "For a plain number, give the unit 1."
         )
-    measures, named = checker.measures, checker.constraints.named_units
-    if len(measures.none) > MAX_AXES or sum(len(hole.meanings) + len(named) for hole in checker.holes) > MAX_MEASURED:
+    vectors, named = checker.dimensions, checker.constraints.named_units
+    if len(vectors.none) > MAX_AXES or sum(len(hole.meanings) + len(named) for hole in checker.holes) > MAX_MEASURED:
         raise InputError(f"Strict units take at most {MAX_MEASURED} inputs, in at most {MAX_AXES} base dimensions.")
     needed, usable = set(), set(variables(checker.line))
     for hole, wanted in zip(checker.holes, checker.hole_dimensions, strict=True):

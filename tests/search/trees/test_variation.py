@@ -7,12 +7,12 @@ from gpstudio.expression.functions import SELECTABLE_FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Call, free_constants, functions_used, size, walk
 from gpstudio.kernels.assembler import MAX_NODES, tokenise
-from gpstudio.search.trees.breeding import Operation, Orders, Shape, breed
 from gpstudio.search.trees.forest import alphabet_of, forest_of, restored_forest, to_tree
+from gpstudio.search.trees.variation import BreedingPlan, Operation, TreeLimits, breed
 
 NAMES = ("x", "y")
 ALPHABET = alphabet_of(("add", "sin", "if"), 2, (2.0, 3.0))
-ROOMY = Shape(15, MAX_NODES, 0.9)
+ROOMY = TreeLimits(15, MAX_NODES, 0.9)
 
 
 def depth(tree):
@@ -25,7 +25,7 @@ def trees(forest):
 
 def bred(operation, parents=(), shape=ROOMY, count=600, depth=4, alphabet=ALPHABET):
     forest = forest_of([tokenise(parse_formula(text), NAMES) for text in parents])
-    orders = Orders(np.full(count, operation), np.arange(count) % max(len(parents), 1), np.full(count, depth))
+    orders = BreedingPlan(np.full(count, operation), np.arange(count) % max(len(parents), 1), np.full(count, depth))
     return trees(breed(forest, orders, alphabet, shape, np.random.default_rng(0)))
 
 
@@ -54,7 +54,7 @@ def test_crossover_swaps_subtrees_without_losing_a_node():
 
 def test_a_crossover_that_goes_too_deep_copies_both_parents():
     parents = ["sin(sin(sin(x)))", "cos(cos(cos(y)))"]
-    children = bred(Operation.CROSS, parents, Shape(3, MAX_NODES, 0.9))
+    children = bred(Operation.CROSS, parents, TreeLimits(3, MAX_NODES, 0.9))
     assert {depth(child) for child in children} == {3}
     assert len(set(children)) > 2
 
@@ -64,8 +64,8 @@ def test_any_run_of_operations_gives_valid_trees_within_the_limits(max_size):
     rng, alphabet = np.random.default_rng(max_size), alphabet_of(SELECTABLE_FUNCTIONS, 2, (-1, 1))
     forest, operations = forest_of([]), np.full(100, Operation.FULL)
     for _ in range(30):
-        orders = Orders(operations, rng.integers(100, size=100), rng.integers(13, size=100))
-        forest = breed(forest, orders, alphabet, Shape(12, max_size, 0.5), rng)
+        orders = BreedingPlan(operations, rng.integers(100, size=100), rng.integers(13, size=100))
+        forest = breed(forest, orders, alphabet, TreeLimits(12, max_size, 0.5), rng)
         restored_forest(forest.to_arrays("bred"), "bred", 2, max_size)
         operations = rng.choice([operation for operation in Operation if operation != Operation.CROSS], 100)
         operations[:30] = Operation.CROSS

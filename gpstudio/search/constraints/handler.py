@@ -22,9 +22,9 @@ from gpstudio.search.auto.grammar import add_functions
 from gpstudio.search.auto.islands import Island, Life
 from gpstudio.search.auto.method import AutoMethod, constants_of
 from gpstudio.search.auto.scaling import ScaledData
-from gpstudio.search.constraints.checking import Checker
-from gpstudio.search.constraints.conforming import Conformer
 from gpstudio.search.constraints.encoding import encode_rules
+from gpstudio.search.constraints.feasibility import FeasibilityChecker
+from gpstudio.search.constraints.repair import Repairer
 from gpstudio.search.method import Method, Report
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.search.trees.forest import Forest, to_tree
@@ -54,10 +54,10 @@ def constrained(
         formulation = formulate(replace(dataset, inputs=inputs, columns={**dataset.columns, **columns}, task=task))
         problem = formulation.problem()
     kind = ConstrainedTrees if is_plain else ConstrainedAuto
-    return partial(kind, settings=settings, checker=Checker(formulation, constraints)), problem
+    return partial(kind, settings=settings, checker=FeasibilityChecker(formulation, constraints)), problem
 
 
-def _shown(tree: Node, checker: Checker) -> Node:
+def _shown(tree: Node, checker: FeasibilityChecker) -> Node:
     """With named constants for their columns, and the user's functions written out."""
     constraints = checker.constraints
     taken = {*checker.formulation.dataset.columns, *constraints.named}
@@ -66,7 +66,7 @@ def _shown(tree: Node, checker: Checker) -> Node:
     return written_out(substituted(tree, leaves), constraints.defined, taken)
 
 
-def _as_bred(tree: Node, checker: Checker) -> Node:
+def _as_bred(tree: Node, checker: FeasibilityChecker) -> Node:
     inputs, typed = checker.formulation.dataset.inputs, set(walk(checker.line))
 
     def as_column(leaf: Constant | Variable) -> Node:
@@ -80,7 +80,7 @@ def _as_bred(tree: Node, checker: Checker) -> Node:
 
 
 class ConstrainedAuto(AutoMethod):
-    def __init__(self, problem: Problem, settings: SearchSettings, checker: Checker) -> None:
+    def __init__(self, problem: Problem, settings: SearchSettings, checker: FeasibilityChecker) -> None:
         self._checker, constraints = checker, settings.constraints
         # A shifted column brings a number of its own, and one that never varies may still bring its unit.
         data = ScaledData(
@@ -89,8 +89,8 @@ class ConstrainedAuto(AutoMethod):
             shifts=not (constraints.limits_numbers or constraints.strict_units or checker.required),
             kept=problem.names if constraints.strict_units else checker.required,
         )
-        self._conformer = Conformer(checker, settings.functions, data.problem)
-        self._rules = encode_rules(checker, data, self._conformer.numbers)
+        self._repairer = Repairer(checker, settings.functions, data.problem)
+        self._rules = encode_rules(checker, data, self._repairer.numbers)
         # Costs, required inputs and units make even the simplest form dearer.
         self._head_start = int(self._rules["surcharges"].max()) + 2 * len(checker.required)
         self._head_start += _COST_OF_UNITS * constraints.strict_units
@@ -157,7 +157,7 @@ class ConstrainedAuto(AutoMethod):
         if not (forms := self._decoded(genome)):
             return None
         loss = float(genome["loss"] % self._rules["worst_loss"])  # without any handicap
-        tree = self._conformer.tidied(forms, constants_of(genome).tolist(), loss)
+        tree = self._repairer.tidied(forms, constants_of(genome).tolist(), loss)
         return tree and _shown(self._data.in_users_columns(tree), self._checker)
 
     def suggest(self, tree: Node) -> None:
@@ -167,7 +167,7 @@ class ConstrainedAuto(AutoMethod):
 class ConstrainedTrees(PlainTreeMethod):
     """A tree that breaks a constraint counts as undefined, so it neither breeds nor becomes a champion."""
 
-    def __init__(self, problem: Problem, settings: SearchSettings, checker: Checker) -> None:
+    def __init__(self, problem: Problem, settings: SearchSettings, checker: FeasibilityChecker) -> None:
         super().__init__(problem, settings)
         self._checker, self._names = checker, problem.names
 
@@ -175,7 +175,7 @@ class ConstrainedTrees(PlainTreeMethod):
         constraints = self._checker.constraints
         for forest, losses in results if constraints.nestings or constraints.limits_numbers else ():
             for index in np.flatnonzero(losses < math.inf).tolist():
-                if self._checker.fault(to_tree(forest.tree(index), self._names)):
+                if self._checker.violation(to_tree(forest.tree(index), self._names)):
                     losses[index] = math.inf
         return super().absorb(generation, results)
 
@@ -185,7 +185,7 @@ class ConstrainedTrees(PlainTreeMethod):
 
     def finalists(self) -> Sequence[Node]:
         """Tidying may break a constraint that the tree as bred keeps, so the front is offered both."""
-        bred = (champion.tree for champion in self._champions.members)
+        bred = (champion.tree for champion in self._hall_of_fame.members)
         return [_shown(tree, self._checker) for tree in (*super().finalists(), *bred)]
 
     def suggest(self, tree: Node) -> None:

@@ -14,7 +14,7 @@ from gpstudio.search.trees.forest import Alphabet, Forest, alphabet_of, forest_o
 
 _CHILDREN_AT_ONCE = 512
 
-_BENCH = struct(
+_SCRATCH = struct(
     random=RANDOM,
     pending=(np.int64, (MAX_NODES + 3,)),  # the depths of the branches that are still open
     branch=(TOKEN, (MAX_NODES + 3,)),  # what a mutation grafts on
@@ -32,7 +32,7 @@ class Operation(IntEnum):
     HOIST = 7  # a subtree gives way to one of its own parts
 
 
-class Orders(NamedTuple):
+class BreedingPlan(NamedTuple):
     """One entry for each child."""
 
     operations: IntArray
@@ -40,7 +40,7 @@ class Orders(NamedTuple):
     depths: IntArray  # of whatever is newly grown for it
 
 
-class Shape(NamedTuple):
+class TreeLimits(NamedTuple):
     """A child beyond either limit is replaced by its parent."""
 
     max_depth: int
@@ -48,22 +48,24 @@ class Shape(NamedTuple):
     function_points: float  # the chance that a cut falls on a function, not on a leaf
 
 
-def breed(parents: Forest, orders: Orders, alphabet: Alphabet, shape: Shape, rng: np.random.Generator) -> Forest:
-    """The children. Crossovers must come first in the orders, so that no pair is parted."""
-    bench, litters = scratch(_BENCH), []
-    for start in range(0, len(orders.operations), _CHILDREN_AT_ONCE):
-        some = Orders(*(np.ascontiguousarray(part[start : start + _CHILDREN_AT_ONCE], np.int64) for part in orders))
+def breed(
+    parents: Forest, plan: BreedingPlan, alphabet: Alphabet, limits: TreeLimits, rng: np.random.Generator
+) -> Forest:
+    """The children. Crossovers must come first in the plan, so that no pair is parted."""
+    work, batches = scratch(_SCRATCH), []
+    for start in range(0, len(plan.operations), _CHILDREN_AT_ONCE):
+        some = BreedingPlan(*(np.ascontiguousarray(part[start : start + _CHILDREN_AT_ONCE], np.int64) for part in plan))
         count = len(some.operations)
-        room = max(shape.max_size, parents.sizes.max(initial=0))
+        room = max(limits.max_size, parents.sizes.max(initial=0))
         children = Forest(np.empty(count * room, TOKEN), np.zeros(count + 1, np.int64))
-        _breed(bench, parents, some, alphabet, shape, rng.integers(2**64, dtype=np.uint64), children)
-        litters.append(Forest(children.tokens[: children.bounds[-1]], children.bounds))
-    return joined(litters)
+        _breed(work, parents, some, alphabet, limits, rng.integers(2**64, dtype=np.uint64), children)
+        batches.append(Forest(children.tokens[: children.bounds[-1]], children.bounds))
+    return joined(batches)
 
 
 def compile_kernels() -> None:
-    orders = Orders(np.array([Operation.GROW]), np.array([0]), np.array([1]))
-    breed(forest_of([]), orders, alphabet_of(["add"], 1, None), Shape(1, 3, 0.5), np.random.default_rng(0))
+    plan = BreedingPlan(np.array([Operation.GROW]), np.array([0]), np.array([1]))
+    breed(forest_of([]), plan, alphabet_of(["add"], 1, None), TreeLimits(1, 3, 0.5), np.random.default_rng(0))
 
 
 @kernel
@@ -76,52 +78,52 @@ def _end_of(tree: Tokens, start: int) -> int:
 
 
 @kernel
-def _depth(bench: Record, tree: Tokens) -> int:
-    deepest = bench.pending[0] = 0
+def _depth(work: Record, tree: Tokens) -> int:
+    deepest = work.pending[0] = 0
     top = 1
     for position in range(len(tree)):
         top -= 1
-        depth = bench.pending[top]
+        depth = work.pending[top]
         deepest = max(deepest, depth)
         for _ in range(tree[position].arity):
-            bench.pending[top] = depth + 1
+            work.pending[top] = depth + 1
             top += 1
     return deepest
 
 
 @kernel
-def _cut(bench: Record, tree: Tokens, shape: Shape) -> int:
-    wants_function = len(tree) > 1 and chance(bench.random, shape.function_points)
+def _cut(work: Record, tree: Tokens, limits: TreeLimits) -> int:
+    wants_function = len(tree) > 1 and chance(work.random, limits.function_points)
     while True:
-        position = below(bench.random, len(tree))
+        position = below(work.random, len(tree))
         if (tree[position].arity > 0) == wants_function:
             return position
 
 
 @kernel
-def _put_terminal(bench: Record, alphabet: Alphabet, tree: Tokens, position: int) -> None:
-    tree[position] = alphabet.terminals[below(bench.random, len(alphabet.terminals))]
+def _put_terminal(work: Record, alphabet: Alphabet, tree: Tokens, position: int) -> None:
+    tree[position] = alphabet.terminals[below(work.random, len(alphabet.terminals))]
     if tree[position].op == Op.NUMBER:
-        tree[position].number = alphabet.lowest + (alphabet.highest - alphabet.lowest) * uniform(bench.random)
+        tree[position].number = alphabet.lowest + (alphabet.highest - alphabet.lowest) * uniform(work.random)
 
 
 @kernel
-def _grow(bench: Record, alphabet: Alphabet, tree: Tokens, least_depth: int, depth: int) -> int:
+def _grow(work: Record, alphabet: Alphabet, tree: Tokens, least_depth: int, depth: int) -> int:
     """Write a random tree whose leaves lie between the two depths, as far as it has room. Returns its size."""
     functions = len(alphabet.functions)
-    bench.pending[0] = length = depth * 0
+    work.pending[0] = length = depth * 0
     top = 1
     while top:
         top -= 1
-        level = bench.pending[top]
-        drawn = below(bench.random, functions + (0 if level < least_depth else len(alphabet.terminals)))
+        level = work.pending[top]
+        drawn = below(work.random, functions + (0 if level < least_depth else len(alphabet.terminals)))
         if level < depth and drawn < functions and length + top + alphabet.functions[drawn].arity < len(tree):
             tree[length] = alphabet.functions[drawn]
             for _ in range(tree[length].arity):
-                bench.pending[top] = level + 1
+                work.pending[top] = level + 1
                 top += 1
         else:
-            _put_terminal(bench, alphabet, tree, length)
+            _put_terminal(work, alphabet, tree, length)
         length += 1
     return length
 
@@ -134,21 +136,21 @@ def _put(source: Tokens, destination: Tokens, start: int) -> int:
 
 
 @kernel
-def _graft(bench: Record, parent: Tokens, cut: int, branch: Tokens, shape: Shape, child: Tokens) -> int:
+def _graft(work: Record, parent: Tokens, cut: int, branch: Tokens, limits: TreeLimits, child: Tokens) -> int:
     """Write the parent with the branch in place of its subtree. Returns the size, or 0 if it is beyond a limit."""
     end = _end_of(parent, cut)
-    if len(parent) - (end - cut) + len(branch) > shape.max_size:
+    if len(parent) - (end - cut) + len(branch) > limits.max_size:
         return 0
     length = _put(parent[end:], child, _put(branch, child, _put(parent[:cut], child, cut * 0)))
-    return length if _depth(bench, child[:length]) <= shape.max_depth else 0
+    return length if _depth(work, child[:length]) <= limits.max_depth else 0
 
 
 @kernel
-def _cross(bench: Record, mother: Tokens, father: Tokens, shape: Shape, children: Tokens) -> tuple[int, int]:
+def _crossover(work: Record, mother: Tokens, father: Tokens, limits: TreeLimits, children: Tokens) -> tuple[int, int]:
     """Write two children, and return their sizes. If either is beyond a limit, both parents are copied."""
-    hers, his = _cut(bench, mother, shape), _cut(bench, father, shape)
-    first = _graft(bench, mother, hers, father[his : _end_of(father, his)], shape, children)
-    second = _graft(bench, father, his, mother[hers : _end_of(mother, hers)], shape, children[first:])
+    hers, his = _cut(work, mother, limits), _cut(work, father, limits)
+    first = _graft(work, mother, hers, father[his : _end_of(father, his)], limits, children)
+    second = _graft(work, father, his, mother[hers : _end_of(mother, hers)], limits, children[first:])
     if first and second:
         return first, second
     _put(father, children, _put(mother, children, first * 0))
@@ -156,18 +158,18 @@ def _cross(bench: Record, mother: Tokens, father: Tokens, shape: Shape, children
 
 
 @kernel
-def _mutant_branch(bench: Record, alphabet: Alphabet, old: Tokens, operation: int, depth: int) -> int:
-    """Write the subtree's replacement on the bench, and return its size."""
-    random, branch, length = bench.random, bench.branch[:MAX_NODES], depth * 0
+def _mutant_branch(work: Record, alphabet: Alphabet, old: Tokens, operation: int, depth: int) -> int:
+    """Write the subtree's replacement to `work.branch`, and return its size."""
+    random, branch, length = work.random, work.branch[:MAX_NODES], depth * 0
     if operation == Operation.REGROW:
-        return _grow(bench, alphabet, branch, length, depth)
+        return _grow(work, alphabet, branch, length, depth)
     if operation == Operation.HOIST:
         start = below(random, len(old))
         return _put(old[start : _end_of(old, start)], branch, length)
     if operation == Operation.RELABEL:
         _put(old, branch, length)
         if len(old) == 1:
-            _put_terminal(bench, alphabet, branch, length)
+            _put_terminal(work, alphabet, branch, length)
         for _ in range(4 * len(alphabet.functions)):
             function = alphabet.functions[below(random, len(alphabet.functions))]
             if function.arity == old[0].arity and function.op != old[0].op:
@@ -183,36 +185,42 @@ def _mutant_branch(bench: Record, alphabet: Alphabet, old: Tokens, operation: in
         if argument == kept:
             length = _put(old, branch, length)
         else:
-            length += _grow(bench, alphabet, branch[length : length + room], depth * 0, depth)
+            length += _grow(work, alphabet, branch[length : length + room], depth * 0, depth)
     return length
 
 
 @entry_kernel
 def _breed(
-    bench: Record, parents: Forest, orders: Orders, alphabet: Alphabet, shape: Shape, seed: np.uint64, children: Forest
+    work: Record,
+    parents: Forest,
+    plan: BreedingPlan,
+    alphabet: Alphabet,
+    limits: TreeLimits,
+    seed: np.uint64,
+    children: Forest,
 ) -> None:
-    bench.random.state = seed
+    work.random.state = seed
     child = 0
-    while child < len(orders.operations):
-        operation, depth, start = orders.operations[child], orders.depths[child], children.bounds[child]
+    while child < len(plan.operations):
+        operation, depth, start = plan.operations[child], plan.depths[child], children.bounds[child]
         room = children.tokens[start:]
         if operation in (Operation.GROW.value, Operation.FULL.value):
             least_depth = depth if operation == Operation.FULL else 1
-            length = _grow(bench, alphabet, room[: shape.max_size], least_depth, depth)
+            length = _grow(work, alphabet, room[: limits.max_size], least_depth, depth)
         else:
-            index = orders.parents[child]
+            index = plan.parents[child]
             parent = parents.tokens[parents.bounds[index] : parents.bounds[index + 1]]
             length = 0
             if operation == Operation.CROSS:
-                index = orders.parents[child + 1]
+                index = plan.parents[child + 1]
                 mate = parents.tokens[parents.bounds[index] : parents.bounds[index + 1]]
-                first, length = _cross(bench, parent, mate, shape, room)
+                first, length = _crossover(work, parent, mate, limits, room)
                 child += 1
                 start = children.bounds[child] = start + first
             elif operation != Operation.COPY:
-                cut = _cut(bench, parent, shape)
-                size = _mutant_branch(bench, alphabet, parent[cut : _end_of(parent, cut)], operation, depth)
-                length = _graft(bench, parent, cut, bench.branch[:size], shape, room)
+                cut = _cut(work, parent, limits)
+                size = _mutant_branch(work, alphabet, parent[cut : _end_of(parent, cut)], operation, depth)
+                length = _graft(work, parent, cut, work.branch[:size], limits, room)
             if length == 0:
                 length = _put(parent, room, length)
         child += 1
