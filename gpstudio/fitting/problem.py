@@ -16,8 +16,8 @@ from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate, evaluate_trees, jacobian
 from gpstudio.kernels.fitting import NO_EVOLUTION, Fit, fit_tree
+from gpstudio.kernels.levenberg_marquardt import Effort
 from gpstudio.kernels.machine import MACHINE, Rows, rows_to_fit
-from gpstudio.kernels.polish import Effort
 
 # Forms are bred and tidied on a sample of at most this many rows.
 SAMPLE_ROWS = 4096

@@ -12,6 +12,7 @@ from gpstudio.kernels.compilation import Record, kernel, struct
 from gpstudio.kernels.machine import (
     MAX_INSTRUCTIONS,
     NO_REGISTER,
+    Machine,
     Op,
     Prior,
     set_free,
@@ -24,6 +25,7 @@ from gpstudio.kernels.machine import (
 
 # A node of a tree, in the order of `walk`. A fitted value is written back into its token.
 TOKEN = struct(op=np.uint8, arity=np.uint8, is_free=np.bool_, column=np.uint32, number=np.float64)
+Token = Record
 Tokens = NDArray[np.void]
 
 # A fixed power takes the most instructions for its two nodes: eleven.
@@ -54,7 +56,7 @@ def tokenise(tree: Node, column_names: Sequence[str]) -> Tokens:
 
 
 @kernel
-def write_function(machine: Record, op: int, first: int, second: int, third: int) -> int:
+def write_function(machine: Machine, op: int, first: int, second: int, third: int) -> int:
     """Append a call of any function of the table."""
     if op == Op.POW:
         third = write(machine, Op.LOG_MAGNITUDE, first, first)
@@ -62,7 +64,7 @@ def write_function(machine: Record, op: int, first: int, second: int, third: int
 
 
 @kernel
-def _column_register(machine: Record, column: int) -> int:
+def _column_register(machine: Machine, column: int) -> int:
     for register in range(machine.length):
         if machine.code[register].op == Op.COLUMN and machine.code[register].column == column:
             return register
@@ -70,7 +72,7 @@ def _column_register(machine: Record, column: int) -> int:
 
 
 @kernel
-def _write_with_token(machine: Record, op: Op, operand: int, token: Record, prior: Prior) -> int:
+def _write_with_token(machine: Machine, op: Op, operand: int, token: Token, prior: Prior) -> int:
     register = write_with_number(machine, op, operand, token.number)
     if token.is_free:
         token.column = set_free(machine, register, prior)
@@ -79,14 +81,14 @@ def _write_with_token(machine: Record, op: Op, operand: int, token: Record, prio
 
 
 @kernel
-def _register_of(machine: Record, tokens: Tokens, entry: int) -> int:
+def _register_of(machine: Machine, tokens: Tokens, entry: int) -> int:
     if entry >= 0:
         return entry
     return _write_with_token(machine, Op.NUMBER, machine.length, tokens[~entry], Prior.FACTOR)
 
 
 @kernel
-def write_tree(machine: Record, tokens: Tokens) -> int:
+def write_tree(machine: Machine, tokens: Tokens) -> int:
     """Append a tree and return its register. A free token's `column` is set to its place among the free numbers."""
     # The stack holds registers. A number waits there as ~position, since its user may be able to carry it.
     stack, top = machine.stack, 0

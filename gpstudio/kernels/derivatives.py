@@ -3,8 +3,8 @@
 import math
 
 from gpstudio.kernels.blocks import Block, filled, load, magnitude, square_root, store, where
-from gpstudio.kernels.compilation import Record, inline_kernel, kernel
-from gpstudio.kernels.machine import NO_REGISTER, Op
+from gpstudio.kernels.compilation import inline_kernel, kernel
+from gpstudio.kernels.machine import NO_REGISTER, Machine, Op
 from gpstudio.kernels.vector_maths import shifted_sine
 
 
@@ -15,7 +15,7 @@ def zero_if_undefined(block: Block) -> Block:
 
 
 @inline_kernel
-def _accumulate(machine: Record, register: int, amount: Block) -> None:
+def _accumulate(machine: Machine, register: int, amount: Block) -> None:
     store(machine.adjoints, register, load(machine.adjoints, register) + amount)
 
 
@@ -53,7 +53,7 @@ def _unary_slope(op: int, argument: Block, result: Block) -> Block:
 
 
 @kernel
-def propagate(machine: Record) -> None:
+def propagate(machine: Machine) -> None:
     """Fill the adjoints with the model's derivative by every register."""
     registers = machine.registers
     for index in range(machine.length):
@@ -101,7 +101,7 @@ def propagate(machine: Record) -> None:
 
 
 @inline_kernel
-def slope_of_number(machine: Record, register: int) -> Block:
+def slope_of_number(machine: Machine, register: int) -> Block:
     """After `propagate`, the model's derivative by one instruction's number."""
     instruction, slope = machine.code[register], load(machine.adjoints, register)
     if instruction.op == Op.SCALE:

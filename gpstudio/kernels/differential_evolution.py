@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from gpstudio.arrays import BoolArray
 from gpstudio.kernels.blocks import ROWS
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.frames import GUESSES
 from gpstudio.kernels.interpreter import run, run_all
 from gpstudio.kernels.least_squares import solve_terms, squared_error
-from gpstudio.kernels.machine import MAX_HISTORY, Op, Prior, Rows
+from gpstudio.kernels.machine import MAX_HISTORY, Instruction, Machine, Op, Prior, Rows
 from gpstudio.kernels.randomness import below, chance, log_uniform, random_sign, uniform
 
 
@@ -32,7 +32,7 @@ class Evolution(NamedTuple):
 
 
 @kernel
-def _mark_varying(machine: Record) -> int:
+def _mark_varying(machine: Machine) -> int:
     """Flag the instructions that depend on a searched number, and count those numbers."""
     searched = 0
     for index in range(machine.length):
@@ -51,7 +51,7 @@ def _mark_varying(machine: Record) -> int:
 
 
 @kernel
-def _draw(machine: Record, instruction: Record) -> float:
+def _draw(machine: Machine, instruction: Instruction) -> float:
     """A plausible value for a number, given what its operand holds."""
     random, prior = machine.random, instruction.prior
     if prior == Prior.NEARBY:
@@ -78,7 +78,7 @@ def _draw(machine: Record, instruction: Record) -> float:
 
 
 @kernel
-def _draw_numbers(machine: Record, rows: Rows) -> None:
+def _draw_numbers(machine: Machine, rows: Rows) -> None:
     """Redraw the searched numbers in program order, so that each suits the draws beneath it."""
     done = 0
     for index in range(machine.length):
@@ -92,7 +92,7 @@ def _draw_numbers(machine: Record, rows: Rows) -> None:
 
 
 @kernel
-def _error(machine: Record, rows: Rows, rival: float) -> float:
+def _error(machine: Machine, rows: Rows, rival: float) -> float:
     """The squared error at the best coefficients. A trial that is sure to lose to its rival is dropped early."""
     for term in range(machine.term_count):
         machine.coefficients[term] = 0.0
@@ -102,14 +102,14 @@ def _error(machine: Record, rows: Rows, rival: float) -> float:
 
 
 @kernel
-def _keep(machine: Record, member: int, error: float) -> None:
+def _keep(machine: Machine, member: int, error: float) -> None:
     machine.vector_losses[member] = error
     for index in range(machine.free_count):
         machine.vectors[member, index] = machine.code[machine.free[index]].number
 
 
 @kernel
-def _sort_vectors(machine: Record, population: int) -> None:
+def _sort_vectors(machine: Machine, population: int) -> None:
     """Fill `machine.stack` with the members, best first."""
     order = machine.stack
     for member in range(population):
@@ -121,7 +121,7 @@ def _sort_vectors(machine: Record, population: int) -> None:
 
 
 @kernel
-def _write_trial(machine: Record, member: int, base: int, scale: float, plan: Evolution) -> None:
+def _write_trial(machine: Machine, member: int, base: int, scale: float, plan: Evolution) -> None:
     random, vectors = machine.random, machine.vectors
     plus = minus = member
     while plus in (member, base):
@@ -140,7 +140,7 @@ def _write_trial(machine: Record, member: int, base: int, scale: float, plan: Ev
 
 
 @kernel
-def evolve(machine: Record, rows: Rows, plan: Evolution) -> None:
+def evolve(machine: Machine, rows: Rows, plan: Evolution) -> None:
     """Search for the numbers that are not settled, and leave the best in the program. Its own are one candidate."""
     if _mark_varying(machine) == 0:
         return

@@ -9,11 +9,11 @@ from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.expression.tree import Node, variables
 from gpstudio.kernels.assembler import Tokens, tokenise
 from gpstudio.kernels.blocks import ROWS, load, store
-from gpstudio.kernels.compilation import Record, entry_kernel, scratch
+from gpstudio.kernels.compilation import entry_kernel, scratch
 from gpstudio.kernels.derivatives import propagate, slope_of_number
 from gpstudio.kernels.frames import NO_FRAME, assemble
 from gpstudio.kernels.interpreter import run_all
-from gpstudio.kernels.machine import MACHINE, padded
+from gpstudio.kernels.machine import MACHINE, Frame, Machine, padded
 from gpstudio.kernels.vector_maths import strictly
 
 # Long columns are padded a piece at a time, which stays in the cache and takes no memory to speak of.
@@ -47,7 +47,7 @@ def jacobian(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> F
 
 @entry_kernel
 def evaluate_trees(
-    machine: Record, tokens: Tokens, bounds: IntArray, table: FloatArray, frame: Record, values: FloatArray
+    machine: Machine, tokens: Tokens, bounds: IntArray, table: FloatArray, frame: Frame, values: FloatArray
 ) -> None:
     """Fill values[i] for the tree in tokens[bounds[i]:bounds[i + 1]]."""
     for tree in range(len(values)):
@@ -59,7 +59,7 @@ def evaluate_trees(
 
 
 @entry_kernel
-def differentiate_tree(machine: Record, tokens: Tokens, table: FloatArray, frame: Record, slopes: FloatArray) -> None:
+def differentiate_tree(machine: Machine, tokens: Tokens, table: FloatArray, frame: Frame, slopes: FloatArray) -> None:
     assemble(machine, tokens, frame)
     for block in range(table.shape[1] // ROWS):
         run_all(machine, table, block)

@@ -10,12 +10,12 @@ from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Node, with_free_constants
 from gpstudio.kernels.assembler import Tokens, tokenise
-from gpstudio.kernels.compilation import Record, entry_kernel, scratch
+from gpstudio.kernels.compilation import entry_kernel, scratch
 from gpstudio.kernels.differential_evolution import Evolution, evolve
 from gpstudio.kernels.frames import assemble
 from gpstudio.kernels.least_squares import estimate_covariance
-from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, Rows, get_parameter
-from gpstudio.kernels.polish import Effort, polish
+from gpstudio.kernels.levenberg_marquardt import Effort, polish
+from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, Machine, Rows, get_parameter
 
 NO_EVOLUTION = Evolution(0, 0, 0.0, 0.0, 0.0, 0, 0.0, np.zeros(1, np.bool_))
 
@@ -47,7 +47,7 @@ def fit_tree(
 
 @entry_kernel
 def fit_trees(
-    machine: Record,
+    machine: Machine,
     tokens: Tokens,
     bounds: IntArray,
     rows: Rows,

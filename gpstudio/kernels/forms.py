@@ -11,24 +11,24 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray
 from gpstudio.expression.tree import Node
-from gpstudio.kernels.compilation import Record, entry_kernel, kernel
+from gpstudio.kernels.compilation import entry_kernel, kernel
 from gpstudio.kernels.differential_evolution import Evolution, evolve
 from gpstudio.kernels.frames import FIRST_SLOT, RESIDUAL, frame_of, slotted_tokens, write_frame_tree
-from gpstudio.kernels.machine import Prior, Rows, clear_program, get_parameter, set_free, write_number
-from gpstudio.kernels.polish import Effort, polish
+from gpstudio.kernels.levenberg_marquardt import Effort, polish
+from gpstudio.kernels.machine import Frame, Machine, Prior, Rows, clear_program, get_parameter, set_free, write_number
 
 # After the whole right side, the frame's trees are what is left without its terms, and then each term's multiplier.
 _OFFSET, _MULTIPLIERS = RESIDUAL + 1, RESIDUAL + 2
 
 
-def build_form(trees: Sequence[Node], slots: Sequence[str], columns: Sequence[str], **fields: object) -> Record:
+def build_form(trees: Sequence[Node], slots: Sequence[str], columns: Sequence[str], **fields: object) -> Frame:
     """`slots` name the parts and then the searched constants. Parts have multipliers first, even if unused."""
     names = [""] * FIRST_SLOT + list(slots)
     return frame_of([], [slotted_tokens(tree, names, columns) for tree in trees], **fields)
 
 
 @kernel
-def begin_form(machine: Record, frame: Record, values: FloatArray, are_guesses: bool) -> None:
+def begin_form(machine: Machine, frame: Frame, values: FloatArray, are_guesses: bool) -> None:
     """Write the searched constants as the first free numbers, and the multipliers of parts that enter linearly."""
     for index in range(frame.searched_count):
         register = machine.slots[FIRST_SLOT + frame.part_count + index] = write_number(machine, values[index])
@@ -39,7 +39,7 @@ def begin_form(machine: Record, frame: Record, values: FloatArray, are_guesses: 
 
 
 @kernel
-def end_form(machine: Record, frame: Record, values: FloatArray) -> None:
+def end_form(machine: Machine, frame: Frame, values: FloatArray) -> None:
     """Write the rest. The solved constants are the last terms, and `machine.term_count` must already count them."""
     for part in range(frame.part_count):
         machine.slots[FIRST_SLOT + part] = machine.part_registers[part]
@@ -51,7 +51,7 @@ def end_form(machine: Record, frame: Record, values: FloatArray) -> None:
 
 
 @kernel
-def read_form(machine: Record, frame: Record, values: FloatArray) -> None:
+def read_form(machine: Machine, frame: Frame, values: FloatArray) -> None:
     """The frame's constants: the searched ones, then the solved ones."""
     for index in range(frame.searched_count):
         values[index] = get_parameter(machine, machine.term_count + index)
@@ -61,7 +61,7 @@ def read_form(machine: Record, frame: Record, values: FloatArray) -> None:
 
 @entry_kernel
 def fit_form(
-    machine: Record,
+    machine: Machine,
     rows: Rows,
     evolution: Evolution,
     effort: Effort,

@@ -15,12 +15,14 @@ from gpstudio.expression.calculus import SLOPE_NAMES, slopes_of
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.assembler import TOKEN, Tokens, tokenise, write_function, write_tree
-from gpstudio.kernels.compilation import Record, kernel, struct
+from gpstudio.kernels.compilation import kernel, struct
 from gpstudio.kernels.machine import (
     MAX_INSTRUCTIONS,
     MAX_PARTS,
     MAX_SLOTS,
     NO_REGISTER,
+    Frame,
+    Machine,
     Op,
     clear_program,
     write,
@@ -62,7 +64,7 @@ def slot_name(site: int, order: int) -> str:
     return f"site {site} order {order}"
 
 
-def build_frame(residual: Node, sites: Sequence[tuple[Node, int]], columns: Sequence[str], is_linear: bool) -> Record:
+def build_frame(residual: Node, sites: Sequence[tuple[Node, int]], columns: Sequence[str], is_linear: bool) -> Frame:
     """`sites` pairs each argument, which may use the slots of earlier sites, with the highest order needed there."""
     slots = [slot_name(site, order) for site, (_, highest) in enumerate(sites) for order in range(highest + 1)]
     if FIRST_SLOT + len(slots) > MAX_SLOTS:
@@ -85,7 +87,7 @@ def slotted_tokens(tree: Node, slot_names: Sequence[str], column_names: Sequence
     return tokens
 
 
-def frame_of(slopes: Sequence[Tokens], trees: Sequence[Tokens], **fields: Any) -> Record:
+def frame_of(slopes: Sequence[Tokens], trees: Sequence[Tokens], **fields: Any) -> Frame:
     """`trees` begin with the residual. A field that is an array is filled from its start."""
     tokens = np.concatenate([*slopes, *trees])
     if len(tokens) > _MAX_TOKENS:
@@ -101,7 +103,7 @@ def frame_of(slopes: Sequence[Tokens], trees: Sequence[Tokens], **fields: Any) -
     return frame
 
 
-def with_input_scale(frame: Record, scale: float) -> Record:
+def with_input_scale(frame: Frame, scale: float) -> Frame:
     scaled = np.zeros(1, FRAME)
     scaled[0] = frame
     scaled["input_scale"] = scale
@@ -109,12 +111,12 @@ def with_input_scale(frame: Record, scale: float) -> Record:
 
 
 @kernel
-def write_frame_tree(machine: Record, frame: Record, tree: int) -> int:
+def write_frame_tree(machine: Machine, frame: Frame, tree: int) -> int:
     return write_tree(machine, frame.tokens[frame.bounds[tree] : frame.bounds[tree + 1]])
 
 
 @kernel
-def _copy_model(machine: Record, model_length: int, variable: int) -> None:
+def _copy_model(machine: Machine, model_length: int, variable: int) -> None:
     """Leave each instruction's copy in `machine.copy_of`. A copy reads its number from the original's register."""
     copy_of = machine.copy_of
     for index in range(model_length):
@@ -132,7 +134,7 @@ def _copy_model(machine: Record, model_length: int, variable: int) -> None:
 
 
 @kernel
-def _write_derivative(machine: Record, frame: Record, index: int, variable: int) -> int:
+def _write_derivative(machine: Machine, frame: Frame, index: int, variable: int) -> int:
     """An instruction's derivative, by the chain rule from its operands'. NO_REGISTER stands for zero."""
     instruction, op = machine.code[index], machine.code[index].op
     total = NO_REGISTER
@@ -155,7 +157,7 @@ def _write_derivative(machine: Record, frame: Record, index: int, variable: int)
 
 
 @kernel
-def _write_site(machine: Record, frame: Record, site: int, slot: int, model_length: int) -> None:
+def _write_site(machine: Machine, frame: Frame, site: int, slot: int, model_length: int) -> None:
     """Fill `machine.site_values`, from a slot on, with the registers of every output's derivatives at a site."""
     zero, rate = write_number(machine, 0.0), write_number(machine, frame.input_scale)
     variable = write(machine, Op.MUL, write_frame_tree(machine, frame, RESIDUAL + 1 + site), rate)
@@ -179,7 +181,7 @@ def _write_site(machine: Record, frame: Record, site: int, slot: int, model_leng
 
 
 @kernel
-def apply_frame(machine: Record, frame: Record) -> None:
+def apply_frame(machine: Machine, frame: Frame) -> None:
     """Make the program compute the residual. It must have either terms, if the frame is linear, or an output."""
     if frame.site_count == 0:
         return
@@ -205,7 +207,7 @@ def apply_frame(machine: Record, frame: Record) -> None:
 
 
 @kernel
-def assemble(machine: Record, tokens: Tokens, frame: Record) -> None:
+def assemble(machine: Machine, tokens: Tokens, frame: Frame) -> None:
     """Write the program of a plain tree in a frame, which may have one part at most and no constants."""
     clear_program(machine)
     machine.output = write_tree(machine, tokens)

@@ -9,8 +9,8 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray
 from gpstudio.kernels.blocks import ROWS, any_true, filled, load, magnitude, square_root, store, where
-from gpstudio.kernels.compilation import Record, inline_kernel, kernel
-from gpstudio.kernels.machine import Op
+from gpstudio.kernels.compilation import inline_kernel, kernel
+from gpstudio.kernels.machine import Machine, Op
 from gpstudio.kernels.vector_maths import (
     LARGEST_REDUCIBLE_ANGLE,
     exp,
@@ -23,7 +23,7 @@ from gpstudio.kernels.vector_maths import (
 
 
 @kernel
-def run_row_by_row(machine: Record, index: int) -> None:
+def run_row_by_row(machine: Machine, index: int) -> None:
     """The rarer functions, from the system's maths library."""
     op, source = machine.code[index].op, machine.code[index].first
     for row in range(ROWS):
@@ -48,7 +48,7 @@ def run_row_by_row(machine: Record, index: int) -> None:
 
 
 @kernel
-def run_function(machine: Record, index: int) -> None:
+def run_function(machine: Machine, index: int) -> None:
     """Everything beyond arithmetic. It is kept out of the main loop, which then stays small and fast."""
     registers, instruction = machine.registers, machine.code[index]
     op, first = instruction.op, instruction.first
@@ -95,7 +95,7 @@ def run_function(machine: Record, index: int) -> None:
 
 
 @inline_kernel
-def run_instruction(machine: Record, index: int, columns: FloatArray, block: int) -> None:
+def run_instruction(machine: Machine, index: int, columns: FloatArray, block: int) -> None:
     registers, instruction = machine.registers, machine.code[index]
     op, first, second = instruction.op, instruction.first, instruction.second
     if op == Op.COLUMN:
@@ -126,7 +126,7 @@ def run_instruction(machine: Record, index: int, columns: FloatArray, block: int
 
 
 @kernel
-def run(machine: Record, columns: FloatArray, block: int, start: int, stop: int, only_varying: bool) -> None:
+def run(machine: Machine, columns: FloatArray, block: int, start: int, stop: int, only_varying: bool) -> None:
     """Run a range of instructions. `only_varying` skips those whose registers still hold the right values."""
     for index in range(start, stop):
         if machine.code[index].varies or not only_varying:
@@ -134,5 +134,5 @@ def run(machine: Record, columns: FloatArray, block: int, start: int, stop: int,
 
 
 @kernel
-def run_all(machine: Record, columns: FloatArray, block: int) -> None:
+def run_all(machine: Machine, columns: FloatArray, block: int) -> None:
     run(machine, columns, block, 0, machine.length, False)

@@ -4,17 +4,17 @@ import math
 
 from gpstudio.arrays import FloatArray
 from gpstudio.kernels.blocks import load, store, total
-from gpstudio.kernels.compilation import Record, entry_kernel, inline_kernel, kernel
+from gpstudio.kernels.compilation import entry_kernel, inline_kernel, kernel
 from gpstudio.kernels.derivatives import propagate, slope_of_number
 from gpstudio.kernels.interpreter import run
-from gpstudio.kernels.machine import NO_REGISTER, Rows
+from gpstudio.kernels.machine import NO_REGISTER, Machine, Rows
 
 # A parameter whose slope is this close to a mix of the others' cannot be told from them in double precision.
 _SMALLEST_PIVOT = 1e-14
 
 
 @kernel
-def factorise(machine: Record, matrix: FloatArray, count: int, damping: float, damped_from: int) -> None:
+def factorise(machine: Machine, matrix: FloatArray, count: int, damping: float, damped_from: int) -> None:
     """Cholesky factor of a lower triangle, with reciprocals on the diagonal. Redundant parameters get zero there."""
     factor = machine.factor
     for row in range(count):
@@ -32,7 +32,7 @@ def factorise(machine: Record, matrix: FloatArray, count: int, damping: float, d
 
 
 @kernel
-def back_substitute(machine: Record, right_side: FloatArray, count: int) -> None:
+def back_substitute(machine: Machine, right_side: FloatArray, count: int) -> None:
     """Solve the factorised system into `machine.step`."""
     factor, step = machine.factor, machine.step
     for row in range(count):
@@ -48,7 +48,7 @@ def back_substitute(machine: Record, right_side: FloatArray, count: int) -> None
 
 
 @kernel
-def weigh_block(machine: Record, rows: Rows, block: int, parameters: int) -> None:
+def weigh_block(machine: Machine, rows: Rows, block: int, parameters: int) -> None:
     """After a run on a block, fill in its residual and the slopes of the terms, or of all parameters."""
     weights, residual = load(rows.weights, block), load(rows.target, block)
     if machine.output != NO_REGISTER:
@@ -67,7 +67,7 @@ def weigh_block(machine: Record, rows: Rows, block: int, parameters: int) -> Non
 
 
 @inline_kernel
-def _add_block_to_normal_equations(machine: Record, parameters: int) -> None:
+def _add_block_to_normal_equations(machine: Machine, parameters: int) -> None:
     for row in range(parameters):
         slope = load(machine.slopes, row)
         machine.gradient[row] += total(slope * load(machine.residual, 0))
@@ -76,7 +76,7 @@ def _add_block_to_normal_equations(machine: Record, parameters: int) -> None:
 
 
 @kernel
-def squared_error(machine: Record, rows: Rows, parameters: int, only_varying: bool, give_up_at: float) -> float:
+def squared_error(machine: Machine, rows: Rows, parameters: int, only_varying: bool, give_up_at: float) -> float:
     """The sum of squared residuals, with the normal equations of the first `parameters` parameters.
 
     It is infinite if the model is undefined on some row, or as soon as the partial sum passes `give_up_at`.
@@ -98,7 +98,7 @@ def squared_error(machine: Record, rows: Rows, parameters: int, only_varying: bo
 
 
 @kernel
-def solve_terms(machine: Record) -> float:
+def solve_terms(machine: Machine) -> float:
     """From fresh normal equations, move the coefficients to their optimum. Returns the fall in squared error."""
     count = machine.term_count
     factorise(machine, machine.normal, count, 0.0, count)
@@ -113,7 +113,7 @@ def solve_terms(machine: Record) -> float:
 
 
 @kernel
-def estimate_covariance(machine: Record) -> None:
+def estimate_covariance(machine: Machine) -> None:
     """Invert the normal equations of all parameters. Moving one by d costs d**2/covariance in squared error.
 
     One with no slope at all, such as a threshold, gets zero: nothing is known of what moving it costs.

@@ -88,6 +88,7 @@ INSTRUCTION = struct(
     number=np.float64,
     unit=np.float64,  # a free number's slope and step count in these, so that 1e200 fits as well as 1
 )
+Instruction = Record
 
 MACHINE = struct(
     registers=(np.float64, (MAX_INSTRUCTIONS, ROWS)),
@@ -124,6 +125,9 @@ MACHINE = struct(
     random=RANDOM,
     padding=(np.int64, (2,)),  # to whole cache lines, so that a record holding a machine stays aligned
 )
+Machine = Record
+
+Frame = Record  # a `frames.FRAME`
 
 
 class Rows(NamedTuple):
@@ -133,7 +137,7 @@ class Rows(NamedTuple):
     target: FloatArray
     weights: FloatArray  # multiply the residuals
     blocks: int
-    frame: Record  # how the model enters the residual; see `frames`
+    frame: Frame  # how the model enters the residual; see `frames`
 
 
 def padded(columns: list[FloatArray], row_count: int) -> FloatArray:
@@ -145,20 +149,20 @@ def padded(columns: list[FloatArray], row_count: int) -> FloatArray:
     return table
 
 
-def rows_to_fit(columns: list[FloatArray], target: FloatArray, weights: FloatArray | float, frame: Record) -> Rows:
+def rows_to_fit(columns: list[FloatArray], target: FloatArray, weights: FloatArray | float, frame: Frame) -> Rows:
     table = padded([*columns, target, np.broadcast_to(weights, target.shape)], len(target))
     table[-1, len(target) :] = 0.0
     return Rows(table[:-2], table[-2], table[-1], table.shape[1] // ROWS, frame)
 
 
 @kernel
-def clear_program(machine: Record) -> None:
+def clear_program(machine: Machine) -> None:
     machine.length = machine.term_count = machine.free_count = 0
     machine.output = NO_REGISTER
 
 
 @kernel
-def write_call(machine: Record, op: int, first: int, second: int, third: int) -> int:
+def write_call(machine: Machine, op: int, first: int, second: int, third: int) -> int:
     """Append an instruction and return its register. A full machine overwrites its last one."""
     machine.length = min(machine.length, MAX_INSTRUCTIONS - 1)
     instruction = machine.code[machine.length]
@@ -170,12 +174,12 @@ def write_call(machine: Record, op: int, first: int, second: int, third: int) ->
 
 
 @kernel
-def write(machine: Record, op: Op, first: int, second: int) -> int:
+def write(machine: Machine, op: Op, first: int, second: int) -> int:
     return write_call(machine, op.value, first, second, first)
 
 
 @kernel
-def write_with_number(machine: Record, op: Op, operand: int, number: float) -> int:
+def write_with_number(machine: Machine, op: Op, operand: int, number: float) -> int:
     second = write(machine, Op.LOG_MAGNITUDE, operand, operand) if op == Op.RAISE else operand
     register = write(machine, op, operand, second)
     machine.code[register].number = number
@@ -183,19 +187,19 @@ def write_with_number(machine: Record, op: Op, operand: int, number: float) -> i
 
 
 @kernel
-def write_number(machine: Record, number: float) -> int:
+def write_number(machine: Machine, number: float) -> int:
     return write_with_number(machine, Op.NUMBER, machine.length, number)
 
 
 @kernel
-def write_column(machine: Record, column: int) -> int:
+def write_column(machine: Machine, column: int) -> int:
     register = write(machine, Op.COLUMN, machine.length, machine.length)
     machine.code[register].column = column
     return register
 
 
 @kernel
-def write_fixed_power(machine: Record, base: int, exponent: float) -> int:
+def write_fixed_power(machine: Machine, base: int, exponent: float) -> int:
     """Small whole and half exponents become multiplications and a square root, which are faster and more exact."""
     halves = int(2 * abs(exponent)) if abs(exponent) <= _LARGEST_MULTIPLIED_POWER else 0
     if halves == 0 or halves != 2 * abs(exponent):
@@ -214,7 +218,7 @@ def write_fixed_power(machine: Record, base: int, exponent: float) -> int:
 
 
 @kernel
-def set_free(machine: Record, register: int, prior: Prior) -> int:
+def set_free(machine: Machine, register: int, prior: Prior) -> int:
     """Let fitting change an instruction's number. Returns its place among the free numbers."""
     machine.code[register].prior, machine.code[register].unit = prior.value, 1.0
     machine.free[machine.free_count] = register
@@ -223,19 +227,19 @@ def set_free(machine: Record, register: int, prior: Prior) -> int:
 
 
 @kernel
-def get_parameter(machine: Record, index: int) -> float:
+def get_parameter(machine: Machine, index: int) -> float:
     if index < machine.term_count:
         return machine.coefficients[index]
     return machine.code[machine.free[index - machine.term_count]].number
 
 
 @kernel
-def unit_of_parameter(machine: Record, index: int) -> float:
+def unit_of_parameter(machine: Machine, index: int) -> float:
     return 1.0 if index < machine.term_count else machine.code[machine.free[index - machine.term_count]].unit
 
 
 @kernel
-def set_parameter(machine: Record, index: int, value: float) -> None:
+def set_parameter(machine: Machine, index: int, value: float) -> None:
     if index < machine.term_count:
         machine.coefficients[index] = value
     else:

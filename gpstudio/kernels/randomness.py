@@ -7,6 +7,7 @@ import numpy as np
 from gpstudio.kernels.compilation import Record, kernel, struct
 
 RANDOM = struct(state=np.uint64)
+Random = Record
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -25,27 +26,27 @@ def combined(bits: np.uint64, number: int) -> np.uint64:
 
 
 @kernel
-def uniform(random: Record) -> float:
+def uniform(random: Random) -> float:
     """From 0 up to, but never, 1."""
     random.state += _GOLDEN_RATIO
     return np.int64(scrambled(random.state) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
-def chance(random: Record, probability: float) -> bool:
+def chance(random: Random, probability: float) -> bool:
     return uniform(random) < probability
 
 
 @kernel
-def below(random: Record, count: int) -> int:
+def below(random: Random, count: int) -> int:
     return int(uniform(random) * count)
 
 
 @kernel
-def log_uniform(random: Record, low: float, high: float) -> float:
+def log_uniform(random: Random, low: float, high: float) -> float:
     return low * math.exp(uniform(random) * math.log(high / low))
 
 
 @kernel
-def random_sign(random: Record) -> float:
+def random_sign(random: Random) -> float:
     return 1.0 if chance(random, 0.5) else -1.0

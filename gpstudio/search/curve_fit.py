@@ -13,8 +13,8 @@ from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.kernels.forms import fit_form
+from gpstudio.kernels.levenberg_marquardt import Effort
 from gpstudio.kernels.machine import MACHINE, Rows
-from gpstudio.kernels.polish import Effort
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState

@@ -81,8 +81,8 @@ def _use_every_kernel() -> None:
     from gpstudio.kernels.fitting import NO_EVOLUTION
     from gpstudio.kernels.forms import fit_form
     from gpstudio.kernels.least_squares import pin_parameter
+    from gpstudio.kernels.levenberg_marquardt import Effort
     from gpstudio.kernels.machine import MACHINE
-    from gpstudio.kernels.polish import Effort
     from gpstudio.search.auto.method import AutoMethod
     from gpstudio.search.settings import GPSettings, SearchSettings
 

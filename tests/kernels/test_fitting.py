@@ -9,7 +9,7 @@ from gpstudio.fitting.framing import frame_residual
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import fit_tree
-from gpstudio.kernels.polish import Effort
+from gpstudio.kernels.levenberg_marquardt import Effort
 from tests.random_trees import plain_values, random_tree
 
 X = np.random.default_rng(0).uniform(0, 8, 150)

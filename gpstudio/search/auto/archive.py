@@ -5,17 +5,14 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gpstudio.kernels.compilation import Record, entry_kernel, kernel
-from gpstudio.kernels.randomness import below, chance, uniform
-from gpstudio.search.auto.genome import GENOME, copy_genome
+from gpstudio.kernels.compilation import entry_kernel, kernel
+from gpstudio.search.auto.genome import GENOME, Genome, copy_genome
 
 Genomes = NDArray[np.void]
 VisitCounts = NDArray[np.uint8]
 
 COST_PER_LEVEL = 3
 VISIT_SLOTS = 2**17
-_ON_THE_FRONT = 0.7  # the share of parents from levels that improve on all below
-_RANK_BIAS = 2.0  # a bias is a power of a uniform draw: the higher, the more it favours the first
 _LARGEST_FAMILY = 3
 _SAME_LOSS = 1e-5  # forms whose losses differ by less than this share are taken for spellings of one function
 
@@ -27,7 +24,7 @@ def empty_genomes(*shape: int) -> Genomes:
 
 
 @kernel
-def level_of(genome: Record) -> int:
+def level_of(genome: Genome) -> int:
     return genome.cost // COST_PER_LEVEL
 
 
@@ -48,7 +45,7 @@ def best_loss_within(archive: Genomes, cost: int) -> float:
 
 
 @kernel
-def rival_of(members: Genomes, newcomer: Record) -> int:
+def rival_of(members: Genomes, newcomer: Genome) -> int:
     """The rank of the member that a newcomer has to beat. No family may fill a level, however well it approximates."""
     relatives = 0
     for rank in range(len(members)):
@@ -59,7 +56,7 @@ def rival_of(members: Genomes, newcomer: Record) -> int:
 
 
 @kernel
-def screening_bar(members: Genomes, newcomer: Record) -> float:
+def screening_bar(members: Genomes, newcomer: Genome) -> float:
     """What a newcomer must beat on the screening rows to deserve a fit on more of them."""
     bar = 0.0
     for rank in range(rival_of(members, newcomer) + 1):
@@ -68,27 +65,7 @@ def screening_bar(members: Genomes, newcomer: Record) -> float:
 
 
 @kernel
-def select(archive: Genomes, levels: int, cheap_bias: float, random: Record) -> Record:
-    """A parent from the lowest `levels`, mostly from one that improves on all below it. It may be an empty place."""
-    must_improve = chance(random, _ON_THE_FRONT)
-    eligible, best = 0, math.inf
-    for level in range(levels):
-        eligible += archive[level, 0].loss < best
-        best = min(best, archive[level, 0].loss) if must_improve else best
-    remaining = int(eligible * uniform(random) ** cheap_bias)
-    chosen, best = 0, math.inf
-    for level in range(levels):
-        if archive[level, 0].loss < best and remaining >= 0:
-            chosen, remaining = level, remaining - 1
-        best = min(best, archive[level, 0].loss) if must_improve else best
-    rank = int(archive.shape[1] * uniform(random) ** _RANK_BIAS)
-    while rank and archive[chosen, rank].loss == math.inf:
-        rank = below(random, rank)
-    return archive[chosen, rank]
-
-
-@kernel
-def _admit(members: Genomes, newcomer: Record) -> None:
+def _admit(members: Genomes, newcomer: Genome) -> None:
     leaving = rival_of(members, newcomer)
     for rank in range(len(members)):
         member = members[rank]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpstudio.kernels.compilation import Record, entry_kernel, kernel
+from gpstudio.kernels.compilation import entry_kernel, kernel
 from gpstudio.kernels.differential_evolution import Evolution, evolve
+from gpstudio.kernels.levenberg_marquardt import Effort, polish
 from gpstudio.kernels.machine import MAX_PARAMETERS, Op, Rows
-from gpstudio.kernels.polish import Effort, polish
 from gpstudio.kernels.randomness import chance, log_uniform
 from gpstudio.search.auto.archive import (
     COST_PER_LEVEL,
@@ -18,16 +18,18 @@ from gpstudio.search.auto.archive import (
     best_loss_within,
     level_of,
     screening_bar,
-    select,
     visit_slot,
 )
-from gpstudio.search.auto.counting import excess
-from gpstudio.search.auto.genome import NOWHERE, Kind, copy_genome, end_of, is_threshold, parent_of
+from gpstudio.search.auto.complexity import excess
+from gpstudio.search.auto.crossover import crossover
+from gpstudio.search.auto.genome import NOWHERE, GeneKind, Genome, copy_genome, end_of, is_threshold, parent_of
 from gpstudio.search.auto.moves import Move, random_move
-from gpstudio.search.auto.obeying import mend, missing_inputs, settle
+from gpstudio.search.auto.mutation import grow, mutate, start_randomly
 from gpstudio.search.auto.programs import read_values, write_program
 from gpstudio.search.auto.pruning import prune
-from gpstudio.search.auto.variation import cross, grow, mutate, start_randomly
+from gpstudio.search.auto.records import Grammar, Scratch
+from gpstudio.search.auto.repair import missing_inputs, repair, settle
+from gpstudio.search.auto.selection import select_parent
 
 _ATTEMPTS = 12  # at breeding something new, for each candidate
 _FRESH_SHARE = 0.05  # of candidates, which have no parent
@@ -40,7 +42,7 @@ _FIRST_SLACK = (0.05, 1.0)  # pruning a new form may add a share of its error dr
 _SCREENING_EFFORT, _RANKING_EFFORT, _JUDGING_EFFORT = (15, 0.05), (25, 0.01), (100, 1e-3)
 
 
-class Stage(NamedTuple):
+class FittingStage(NamedTuple):
     """Rows to fit on, weighted so that a constant model has a squared error of about one."""
 
     rows: Rows
@@ -48,12 +50,12 @@ class Stage(NamedTuple):
     exact_loss: float
 
 
-class Brief(NamedTuple):
+class BatchInput(NamedTuple):
     """What a batch works from. A candidate goes on to each stage only if it did well on the one before."""
 
-    screening: Stage
-    ranking: Stage
-    judging: Stage
+    screening: FittingStage
+    ranking: FittingStage
+    judging: FittingStage
     evolution: Evolution
     crossover_rate: float
     least_promise: float  # the share of the error that a guided term must promise to remove, to be fitted
@@ -64,7 +66,7 @@ class Brief(NamedTuple):
     champions: Genomes  # with a level for every cost
 
 
-class Harvest(NamedTuple):
+class BatchResult(NamedTuple):
     """What a batch leaves, with one place for each candidate. A place with an infinite loss is empty."""
 
     shapes: NDArray[np.uint64]  # of every form tried
@@ -73,60 +75,62 @@ class Harvest(NamedTuple):
 
 
 @kernel
-def _is_worth_fitting(workshop: Record, brief: Brief) -> bool:
+def _is_worth_fitting(scratch: Scratch, batch: BatchInput) -> bool:
     """A form that was tried before is seldom tried again, and never if it has only coefficients to solve."""
-    genome = workshop.child
-    tries = brief.visits[visit_slot(genome.shape)]
-    frame = brief.screening.rows.frame
+    genome = scratch.child
+    tries = batch.visits[visit_slot(genome.shape)]
+    frame = batch.screening.rows.frame
     is_solved_at_once = not frame.is_form or (frame.is_linear and frame.searched_count == 0)
     for index in range(1, genome.length):
-        if genome.genes[index].kind == Kind.GROUP or genome.genes[index].is_free or not is_solved_at_once:
-            return chance(workshop.machine.random, 1 / (1 + tries) ** 1.5)
+        if genome.genes[index].kind == GeneKind.GROUP or genome.genes[index].is_free or not is_solved_at_once:
+            return chance(scratch.machine.random, 1 / (1 + tries) ** 1.5)
     return tries == 0
 
 
 @kernel
-def _breed(workshop: Record, grammar: Record, brief: Brief) -> bool:
-    genome, random = workshop.child, workshop.machine.random
-    levels = min(len(brief.archive), brief.max_cost // COST_PER_LEVEL + 4)
+def _breed(scratch: Scratch, grammar: Grammar, batch: BatchInput) -> bool:
+    genome, random = scratch.child, scratch.machine.random
+    levels = min(len(batch.archive), batch.max_cost // COST_PER_LEVEL + 4)
     for _ in range(_ATTEMPTS):
-        parent = select(brief.archive, levels, brief.cheap_bias, random)
+        parent = select_parent(batch.archive, levels, batch.cheap_bias, random)
         if parent.loss == math.inf or chance(random, _FRESH_SHARE):
-            start_randomly(workshop, grammar)
+            start_randomly(scratch, grammar)
         else:
             copy_genome(parent, genome)
             move = random_move(grammar, random)
-            while brief.screening.rows.frame.site_count and move <= Move.GROW_INSIDE_FACTOR:
+            while batch.screening.rows.frame.site_count and move <= Move.GROW_INSIDE_FACTOR:
                 move = random_move(grammar, random)  # guidance needs the model to meet each row at one point
-            if chance(random, brief.crossover_rate):
-                donor = parent if chance(random, 0.3) else select(brief.archive, levels, brief.cheap_bias, random)
-                cross(workshop, grammar, donor)
+            if chance(random, batch.crossover_rate):
+                donor = (
+                    parent if chance(random, 0.3) else select_parent(batch.archive, levels, batch.cheap_bias, random)
+                )
+                crossover(scratch, grammar, donor)
             elif move <= Move.GROW_INSIDE_FACTOR:
-                if not grow(workshop, grammar, brief.screening.rows, move) > brief.least_promise:
+                if not grow(scratch, grammar, batch.screening.rows, move) > batch.least_promise:
                     continue
             else:
-                mutate(workshop, grammar, move)
+                mutate(scratch, grammar, move)
             while chance(random, _FURTHER_MUTATION):
                 move = random_move(grammar, random)
                 if move > Move.GROW_INSIDE_FACTOR:
-                    mutate(workshop, grammar, move)
-            if brief.screening.rows.frame.searched_count and chance(random, _FRESH_CONSTANTS):
+                    mutate(scratch, grammar, move)
+            if batch.screening.rows.frame.searched_count and chance(random, _FRESH_CONSTANTS):
                 genome.constant_count = 0
         if grammar.rules.are_set:
-            mend(workshop, genome, grammar)
-        if not settle(workshop, genome, grammar):
+            repair(scratch, genome, grammar)
+        if not settle(scratch, genome, grammar):
             continue
         # Pruning will take back part of what free exponents cost.
         allowance = 0
         for index in range(genome.length):
             allowance += 5 * genome.genes[index].is_free
-        if genome.cost <= brief.max_cost + allowance + 6 and _is_worth_fitting(workshop, brief):
+        if genome.cost <= batch.max_cost + allowance + 6 and _is_worth_fitting(scratch, batch):
             return True
     return False
 
 
 @kernel
-def _is_rugged(genome: Record) -> bool:
+def _is_rugged(genome: Genome) -> bool:
     """Whether a guessed constant sets a frequency, the place of a peak or a threshold, where gradients mislead."""
     for index in range(1, genome.length):
         function = genome.genes[index].function
@@ -142,34 +146,39 @@ def _is_rugged(genome: Record) -> bool:
 
 
 @kernel
-def _is_steep(genome: Record) -> bool:
+def _is_steep(genome: Genome) -> bool:
     """Whether an exponential could rise or fall between two rows, and so meet an equation's condition by a spike."""
     for index in range(1, genome.length):
-        is_large = genome.genes[index].kind == Kind.TERM and abs(genome.genes[index].value) > _STEEPEST
+        is_large = genome.genes[index].kind == GeneKind.TERM and abs(genome.genes[index].value) > _STEEPEST
         if is_large and genome.genes[parent_of(genome, index)].function == Op.EXP:
             return True
     return False
 
 
 @kernel
-def _magnifies_rounding(genome: Record) -> bool:
+def _magnifies_rounding(genome: Genome) -> bool:
     """Units may leave a function only a hidden constant, such as x/sqrt(x**2), whose rounding error can fit noise."""
     for index in range(1, genome.length):
         gene = genome.genes[index]
-        if gene.kind == Kind.TERM and gene.depth > 1 and abs(gene.value) > _LARGEST_INSIDE:
+        if gene.kind == GeneKind.TERM and gene.depth > 1 and abs(gene.value) > _LARGEST_INSIDE:
             return True
     return False
 
 
 @kernel
 def _fit_and_prune(
-    workshop: Record, grammar: Record, stage: Stage, evolution: Evolution, effort: tuple[int, float], slack: float
+    scratch: Scratch,
+    grammar: Grammar,
+    stage: FittingStage,
+    evolution: Evolution,
+    effort: tuple[int, float],
+    slack: float,
 ) -> float:
     """Fit the child, prune what adds less than the share `slack` to its error, and refit. Returns the loss."""
-    genome, machine = workshop.child, workshop.machine
+    genome, machine = scratch.child, scratch.machine
     loss = math.inf
     for pruning_rounds_left in range(2, -1, -1):
-        write_program(workshop, genome, grammar, stage.rows.frame)
+        write_program(scratch, genome, grammar, stage.rows.frame)
         if machine.term_count + machine.free_count > min(MAX_PARAMETERS, max(stage.row_count - 2, 1)):
             return math.inf
         # On smooth ground the polish gets from the best first draw to the bottom faster than further rounds would.
@@ -178,61 +187,61 @@ def _fit_and_prune(
         loss = polish(machine, stage.rows, Effort(*effort, 1e-3 * stage.exact_loss))
         if not loss < max(WORST_LOSS, grammar.rules.worst_loss):
             return math.inf
-        read_values(workshop, genome, stage.rows.frame)
+        read_values(scratch, genome, stage.rows.frame)
         if stage.rows.frame.site_count and _is_steep(genome):
             return math.inf
         if grammar.rules.axis_count and _magnifies_rounding(genome):
             return math.inf
-        if not (pruning_rounds_left and prune(workshop, genome, grammar, slack * loss + 10 * stage.exact_loss)):
+        if not (pruning_rounds_left and prune(scratch, genome, grammar, slack * loss + 10 * stage.exact_loss)):
             break
-        if not settle(workshop, genome, grammar):
+        if not settle(scratch, genome, grammar):
             return math.inf
         slack = min(slack, 4 / stage.row_count)
     return max(loss, stage.exact_loss)
 
 
 @kernel
-def _handicapped(workshop: Record, grammar: Record, loss: float, leeway: int) -> float:
+def _handicapped(scratch: Scratch, grammar: Grammar, loss: float, leeway: int) -> float:
     """A form that is past a limit ranks behind all that are not. It is kept since tidying may still bring it within."""
-    if grammar.rules.are_set and loss < math.inf and excess(workshop, workshop.child, grammar, loss) > leeway:
+    if grammar.rules.are_set and loss < math.inf and excess(scratch, scratch.child, grammar, loss) > leeway:
         return loss + grammar.rules.worst_loss
     return loss
 
 
 @entry_kernel
-def breed_batch(workshop: Record, grammar: Record, brief: Brief, seed: np.uint64, harvest: Harvest) -> None:
-    genome, random = workshop.child, workshop.machine.random
+def breed_batch(scratch: Scratch, grammar: Grammar, batch: BatchInput, seed: np.uint64, result: BatchResult) -> None:
+    genome, random = scratch.child, scratch.machine.random
     random.state = seed
-    for place in range(len(harvest.shapes)):
-        harvest.members[place].loss = harvest.champions[place].loss = math.inf
-        harvest.members[place].screening_loss = math.inf
-        harvest.shapes[place] = 0
-        copy_genome(harvest.members[place], genome)
-        is_ready = settle(workshop, genome, grammar) if genome.length else _breed(workshop, grammar, brief)
-        if not is_ready or brief.evolution.halt[0]:
+    for place in range(len(result.shapes)):
+        result.members[place].loss = result.champions[place].loss = math.inf
+        result.members[place].screening_loss = math.inf
+        result.shapes[place] = 0
+        copy_genome(result.members[place], genome)
+        is_ready = settle(scratch, genome, grammar) if genome.length else _breed(scratch, grammar, batch)
+        if not is_ready or batch.evolution.halt[0]:
             continue
-        harvest.shapes[place] = genome.shape
+        result.shapes[place] = genome.shape
 
         slack = log_uniform(random, *_FIRST_SLACK)
-        loss = _fit_and_prune(workshop, grammar, brief.screening, brief.evolution, _SCREENING_EFFORT, slack)
-        loss = _handicapped(workshop, grammar, loss, grammar.rules.leeway)
-        genome.screening_loss = harvest.members[place].screening_loss = loss
-        if genome.cost > brief.max_cost or not loss < screening_bar(brief.archive[level_of(genome)], genome):
+        loss = _fit_and_prune(scratch, grammar, batch.screening, batch.evolution, _SCREENING_EFFORT, slack)
+        loss = _handicapped(scratch, grammar, loss, grammar.rules.leeway)
+        genome.screening_loss = result.members[place].screening_loss = loss
+        if genome.cost > batch.max_cost or not loss < screening_bar(batch.archive[level_of(genome)], genome):
             continue
 
-        slack = 4 / brief.ranking.row_count
-        loss = _fit_and_prune(workshop, grammar, brief.ranking, brief.evolution, _RANKING_EFFORT, slack)
-        genome.loss = _handicapped(workshop, grammar, loss, grammar.rules.leeway)
-        if genome.cost > brief.max_cost or not genome.loss < brief.archive[level_of(genome), -1].loss:
+        slack = 4 / batch.ranking.row_count
+        loss = _fit_and_prune(scratch, grammar, batch.ranking, batch.evolution, _RANKING_EFFORT, slack)
+        genome.loss = _handicapped(scratch, grammar, loss, grammar.rules.leeway)
+        if genome.cost > batch.max_cost or not genome.loss < batch.archive[level_of(genome), -1].loss:
             continue
-        copy_genome(genome, harvest.members[place])
-        if genome.loss > (1 + 3 * slack) * best_loss_within(brief.archive, genome.cost):
+        copy_genome(genome, result.members[place])
+        if genome.loss > (1 + 3 * slack) * best_loss_within(batch.archive, genome.cost):
             continue
 
-        slack = 2 / brief.judging.row_count
-        loss = _fit_and_prune(workshop, grammar, brief.judging, brief.evolution, _JUDGING_EFFORT, slack)
-        genome.loss = _handicapped(workshop, grammar, loss, 0)
+        slack = 2 / batch.judging.row_count
+        loss = _fit_and_prune(scratch, grammar, batch.judging, batch.evolution, _JUDGING_EFFORT, slack)
+        genome.loss = _handicapped(scratch, grammar, loss, 0)
         if grammar.rules.required and missing_inputs(genome, grammar.rules, NOWHERE):
             continue
-        if genome.cost <= brief.max_cost and genome.loss < brief.champions[genome.cost, -1].loss:
-            copy_genome(genome, harvest.champions[place])
+        if genome.cost <= batch.max_cost and genome.loss < batch.champions[genome.cost, -1].loss:
+            copy_genome(genome, result.champions[place])

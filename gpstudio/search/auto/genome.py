@@ -7,7 +7,6 @@ Genes lie parents first, and each knows only its depth, so an edit never has to 
 straight after their parent, which keeps the positions of the parent and of all before it.
 """
 
-import math
 from enum import IntEnum
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from gpstudio.kernels.compilation import Record, kernel, struct
 from gpstudio.kernels.frames import MAX_CONSTANTS
 from gpstudio.kernels.machine import Op
-from gpstudio.kernels.randomness import below
+from gpstudio.kernels.randomness import Random, below
 
 MAX_GENES = 72
 SPARE_GENES = 4  # they let the rest of a spoilt edit run on without leaving the array
@@ -23,7 +22,7 @@ NOWHERE = -1
 BRACKETS = Op.COLUMN.value  # the function of a group that is just its sum
 
 
-class Kind(IntEnum):
+class GeneKind(IntEnum):
     TERM = 1
     VARIABLE = 2
     GROUP = 4
@@ -41,6 +40,7 @@ GENE = struct(
     is_fresh=np.bool_,  # the value is a guess, for differential evolution to replace
     value=np.float64,  # a term's coefficient or a factor's exponent
 )
+Gene = Record
 
 GENOME = struct(
     length=np.int64,
@@ -54,10 +54,11 @@ GENOME = struct(
     constant_count=np.int64,  # of the frame's own constants; none until they have been fitted
     constants=(np.float64, (MAX_CONSTANTS,)),
 )
+Genome = Record
 
 
 @kernel
-def end_of(genome: Record, index: int) -> int:
+def end_of(genome: Genome, index: int) -> int:
     """The position after the gene's last descendant, which is that of its next sibling if it has one."""
     end = index + 1
     while end < genome.length and genome.genes[end].depth > genome.genes[index].depth:
@@ -66,7 +67,7 @@ def end_of(genome: Record, index: int) -> int:
 
 
 @kernel
-def parent_of(genome: Record, index: int) -> int:
+def parent_of(genome: Genome, index: int) -> int:
     parent = index - 1
     while genome.genes[parent].depth >= genome.genes[index].depth:
         parent -= 1
@@ -74,7 +75,7 @@ def parent_of(genome: Record, index: int) -> int:
 
 
 @kernel
-def child_count(genome: Record, index: int) -> int:
+def child_count(genome: Genome, index: int) -> int:
     count = 0
     for below_it in range(index + 1, end_of(genome, index)):
         count += genome.genes[below_it].depth == genome.genes[index].depth + 1
@@ -82,9 +83,9 @@ def child_count(genome: Record, index: int) -> int:
 
 
 @kernel
-def pick(genome: Record, kind: Kind, random: Record) -> int:
+def pick(genome: Genome, kind: GeneKind, random: Random) -> int:
     """A random gene of a kind, or NOWHERE. The outermost group is a group, but not a factor."""
-    first = 1 if kind == Kind.FACTOR else 0
+    first = 1 if kind == GeneKind.FACTOR else 0
     count = 0
     for index in range(first, genome.length):
         count += genome.genes[index].kind & kind.value != 0
@@ -98,7 +99,7 @@ def pick(genome: Record, kind: Kind, random: Record) -> int:
 
 
 @kernel
-def pick_child(genome: Record, parent: int, random: Record) -> int:
+def pick_child(genome: Genome, parent: int, random: Random) -> int:
     count = child_count(genome, parent)
     child = parent + 1
     for _ in range(below(random, count)):
@@ -107,7 +108,7 @@ def pick_child(genome: Record, parent: int, random: Record) -> int:
 
 
 @kernel
-def copy_genome(source: Record, target: Record) -> None:
+def copy_genome(source: Genome, target: Genome) -> None:
     target.length, target.is_spoilt, target.cost, target.shape = source.length, False, source.cost, source.shape
     target.family, target.screening_loss, target.loss = source.family, source.screening_loss, source.loss
     for index in range(source.length):
@@ -118,7 +119,7 @@ def copy_genome(source: Record, target: Record) -> None:
 
 
 @kernel
-def _make_room(genome: Record, position: int, count: int) -> bool:
+def _make_room(genome: Genome, position: int, count: int) -> bool:
     if genome.length + count > MAX_GENES - SPARE_GENES:
         genome.is_spoilt = True
     if genome.is_spoilt:
@@ -130,7 +131,7 @@ def _make_room(genome: Record, position: int, count: int) -> bool:
 
 
 @kernel
-def _insert(genome: Record, position: int, depth: int, kind: Kind, value: float) -> int:
+def _insert(genome: Genome, position: int, depth: int, kind: GeneKind, value: float) -> int:
     if not _make_room(genome, position, 1):
         return min(position, genome.length - 1)
     gene = genome.genes[position]
@@ -141,25 +142,25 @@ def _insert(genome: Record, position: int, depth: int, kind: Kind, value: float)
 
 
 @kernel
-def start_genome(genome: Record) -> None:
+def start_genome(genome: Genome) -> None:
     genome.length, genome.is_spoilt, genome.constant_count = 0, False, 0
-    _insert(genome, 0, 0, Kind.GROUP, 1.0)
+    _insert(genome, 0, 0, GeneKind.GROUP, 1.0)
 
 
 @kernel
-def add_child(genome: Record, parent: int, kind: Kind, value: float) -> int:
+def add_child(genome: Genome, parent: int, kind: GeneKind, value: float) -> int:
     return _insert(genome, parent + 1, genome.genes[parent].depth + 1, kind, value)
 
 
 @kernel
-def add_variable(genome: Record, term: int, variable: int, exponent: float) -> int:
-    factor = add_child(genome, term, Kind.VARIABLE, exponent)
+def add_variable(genome: Genome, term: int, variable: int, exponent: float) -> int:
+    factor = add_child(genome, term, GeneKind.VARIABLE, exponent)
     genome.genes[factor].variable = variable
     return factor
 
 
 @kernel
-def graft(genome: Record, parent: int, source: Record, index: int) -> int:
+def graft(genome: Genome, parent: int, source: Genome, index: int) -> int:
     """Copy a gene of another genome, with its descendants, beneath a parent."""
     count = end_of(source, index) - index
     if not _make_room(genome, parent + 1, count):
@@ -172,20 +173,20 @@ def graft(genome: Record, parent: int, source: Record, index: int) -> int:
 
 
 @kernel
-def _close_gap(genome: Record, start: int, stop: int) -> None:
+def _close_gap(genome: Genome, start: int, stop: int) -> None:
     for index in range(stop, genome.length):
         genome.genes[index - (stop - start)] = genome.genes[index]
     genome.length -= stop - start
 
 
 @kernel
-def remove(genome: Record, index: int) -> None:
+def remove(genome: Genome, index: int) -> None:
     if not genome.is_spoilt:
         _close_gap(genome, index, end_of(genome, index))
 
 
 @kernel
-def dissolve_pair(genome: Record, index: int) -> None:
+def dissolve_pair(genome: Genome, index: int) -> None:
     """Remove a gene and its only child, so that the grandchildren take its place."""
     for descendant in range(index + 2, end_of(genome, index)):
         genome.genes[descendant].depth -= 2
@@ -193,11 +194,11 @@ def dissolve_pair(genome: Record, index: int) -> None:
 
 
 @kernel
-def enclose(genome: Record, start: int, stop: int) -> int:
+def enclose(genome: Genome, start: int, stop: int) -> int:
     """Put brackets around a run of sibling terms or factors, which keeps the formula's value. Returns the new group."""
-    depth, around_terms = genome.genes[start].depth, genome.genes[start].kind == Kind.TERM
-    _insert(genome, start, depth + 1, Kind.GROUP if around_terms else Kind.TERM, 1.0)
-    _insert(genome, start, depth, Kind.TERM if around_terms else Kind.GROUP, 1.0)
+    depth, around_terms = genome.genes[start].depth, genome.genes[start].kind == GeneKind.TERM
+    _insert(genome, start, depth + 1, GeneKind.GROUP if around_terms else GeneKind.TERM, 1.0)
+    _insert(genome, start, depth, GeneKind.TERM if around_terms else GeneKind.GROUP, 1.0)
     if genome.is_spoilt:
         return min(start, genome.length - 1)
     for index in range(start + 2, stop + 2):
@@ -206,19 +207,7 @@ def enclose(genome: Record, start: int, stop: int) -> int:
 
 
 @kernel
-def is_threshold(genome: Record, index: int) -> bool:
+def is_threshold(genome: Genome, index: int) -> bool:
     """Whether the gene is a term of a comparison, on which the model has no slope."""
     function = genome.genes[parent_of(genome, index)].function
     return function == Op.GREATER or (function == Op.IF and genome.genes[index].argument == 0)
-
-
-@kernel
-def natural_coefficient(genome: Record, term: int, grammar: Record) -> float:
-    """The coefficient that is one in the user's units, or NaN unless the term is fixed powers of variables."""
-    natural = 1.0 if end_of(genome, term) > term + 1 else math.nan
-    for factor in range(term + 1, end_of(genome, term)):
-        gene = genome.genes[factor]
-        natural *= (
-            grammar.scales[gene.variable] ** gene.value if gene.kind == Kind.VARIABLE and not gene.is_free else math.nan
-        )
-    return natural

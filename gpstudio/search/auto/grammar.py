@@ -8,13 +8,12 @@ import numpy as np
 from gpstudio.errors import InputError
 from gpstudio.expression.definitions import Definitions
 from gpstudio.expression.functions import FUNCTIONS
-from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.genome import BRACKETS
 from gpstudio.search.auto.moves import MOVE_WEIGHTS, Move
-from gpstudio.search.auto.rulebook import FIRST_DEFINED, MAX_VARIABLES
+from gpstudio.search.auto.records import GRAMMAR, Grammar
+from gpstudio.search.auto.rules import FIRST_DEFINED, MAX_VARIABLES
 from gpstudio.search.auto.scaling import ScaledData
-from gpstudio.search.auto.workshop import GRAMMAR
 
 # These are spelt by the sums, products and powers themselves.
 _STRUCTURAL = {"add", "sub", "mul", "div", "square", "sqrt"}
@@ -26,7 +25,7 @@ _BRACKETS_WEIGHT = 9
 _EXPONENT_WEIGHTS = {1.0: 6, -1.0: 7, 2.0: 5, -2.0: 2, 3.0: 1, 0.5: 2, -0.5: 2, math.nan: 3}
 
 
-def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
+def build_grammar(data: ScaledData, functions: Collection[str]) -> Grammar:
     if len(data.scales) > MAX_VARIABLES:
         raise InputError(f"A search can use at most {MAX_VARIABLES // 2:,} inputs.")
     grammar = np.zeros(1, GRAMMAR)[0]
@@ -63,7 +62,7 @@ def build_grammar(data: ScaledData, functions: Collection[str]) -> Record:
     return grammar
 
 
-def add_functions(grammar: Record, definitions: Definitions) -> None:
+def add_functions(grammar: Grammar, definitions: Definitions) -> None:
     """Offer the user's own functions too."""
     for number, definition in enumerate(definitions.values(), FIRST_DEFINED):
         grammar["arities"][number], grammar["allows"][number] = len(definition.parameters), True

@@ -33,7 +33,7 @@ class Plan:
     relative_islands: int  # that weigh errors relative to the target: the first ones
     screening_rows: int
     ranking_rows: int
-    least_promise: float  # see `Brief`
+    least_promise: float  # see `BatchInput`
     cheap_bias: float  # above 1, parents are more often cheap forms
     cost_per_thousand: float  # how fast the limit on cost rises
     progress: float  # the fall in loss that counts as an improvement

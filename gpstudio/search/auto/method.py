@@ -17,14 +17,14 @@ from gpstudio.fitting.tidying import tidy, tidy_parts
 from gpstudio.kernels.compilation import Record, scratch
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search.auto.archive import COST_PER_LEVEL, Genomes, admit_all, empty_genomes, record_visits
-from gpstudio.search.auto.breeding import Brief, Harvest, breed_batch
-from gpstudio.search.auto.ending import Plateau
+from gpstudio.search.auto.breeding import BatchInput, BatchResult, breed_batch
+from gpstudio.search.auto.convergence import Plateau
 from gpstudio.search.auto.genome import BRACKETS, GENOME, MAX_GENES, SPARE_GENES
 from gpstudio.search.auto.islands import ISLAND_COUNT, Island, Life
+from gpstudio.search.auto.records import SCRATCH
 from gpstudio.search.auto.scaling import ScaledData
-from gpstudio.search.auto.storing import packed, unpack_into
+from gpstudio.search.auto.serialisation import packed, unpack_into
 from gpstudio.search.auto.translation import decode, encode, function_numbers
-from gpstudio.search.auto.workshop import WORKSHOP
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
@@ -41,11 +41,11 @@ _CLOSE_IN_CLASSES = 1.1
 _WORTH_IMITATING, _ALL_IMITATE = 1e-7, 1e-11
 
 
-def _breed(grammar: Record, brief: Brief, seed: np.uint64, count: int, given: Genomes) -> Harvest:
+def _breed(grammar: Record, brief: BatchInput, seed: np.uint64, count: int, given: Genomes) -> BatchResult:
     """`given` are forms to fit before any is bred."""
-    harvest = Harvest(np.empty(count, np.uint64), np.zeros(count, GENOME), np.empty(count, GENOME))
+    harvest = BatchResult(np.empty(count, np.uint64), np.zeros(count, GENOME), np.empty(count, GENOME))
     harvest.members[: len(given)] = given[:count]
-    breed_batch(scratch(WORKSHOP), grammar, brief, seed, harvest)
+    breed_batch(scratch(SCRATCH), grammar, brief, seed, harvest)
     return harvest
 
 
@@ -93,7 +93,7 @@ class AutoMethod(Method):
             island = self._island_of(generation, number, count)
             given = self._suggestions[: None if number < ISLAND_COUNT else 0]
             limit = int(exact_costs.min()) if len(exact_costs) else island.max_cost(generation * gp.population)
-            brief = Brief(
+            brief = BatchInput(
                 island.screening,
                 island.ranking,
                 self._judging,
@@ -110,7 +110,7 @@ class AutoMethod(Method):
             batches.append(partial(_breed, island.grammar, brief, seed, size, given))
         return batches
 
-    def absorb(self, generation: int, results: Sequence[Harvest]) -> Report:
+    def absorb(self, generation: int, results: Sequence[BatchResult]) -> Report:
         self._suggestions = np.zeros(0, GENOME)
         for number, harvest in enumerate(results):
             island = self._island_of(generation, number, len(results))

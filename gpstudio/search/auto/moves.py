@@ -2,8 +2,9 @@
 
 from enum import IntEnum, auto
 
-from gpstudio.kernels.compilation import Record, kernel
-from gpstudio.kernels.randomness import uniform
+from gpstudio.kernels.compilation import kernel
+from gpstudio.kernels.randomness import Random, uniform
+from gpstudio.search.auto.records import Grammar
 
 
 class Move(IntEnum):
@@ -52,7 +53,7 @@ MOVE_WEIGHTS = {
 
 
 @kernel
-def random_move(grammar: Record, random: Record) -> int:
+def random_move(grammar: Grammar, random: Random) -> int:
     draw, move = uniform(random), 0
     while draw >= grammar.move_thresholds[move]:
         move += 1

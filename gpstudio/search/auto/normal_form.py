@@ -4,23 +4,24 @@ import math
 
 import numpy as np
 
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.machine import Op
 from gpstudio.kernels.randomness import combined, scrambled
 from gpstudio.search.auto.genome import (
     BRACKETS,
-    Kind,
+    GeneKind,
+    Genome,
     child_count,
     copy_genome,
     dissolve_pair,
     end_of,
     graft,
-    natural_coefficient,
     parent_of,
     remove,
 )
 from gpstudio.search.auto.parts import assign_parts, fill_empty_parts
-from gpstudio.search.auto.rulebook import EXPONENT_STEPS
+from gpstudio.search.auto.records import Grammar, Scratch
+from gpstudio.search.auto.rules import EXPONENT_STEPS
 
 LARGEST_EXPONENT = 24.0
 
@@ -34,7 +35,7 @@ NESTING_COST = 2
 
 
 @kernel
-def exponent_is_allowed(grammar: Record, exponent: float) -> bool:
+def exponent_is_allowed(grammar: Grammar, exponent: float) -> bool:
     if not abs(exponent) <= LARGEST_EXPONENT:
         return False
     if grammar.allows[Op.POW.value]:
@@ -44,16 +45,16 @@ def exponent_is_allowed(grammar: Record, exponent: float) -> bool:
 
 
 @kernel
-def fingerprint(workshop: Record, genome: Record, with_fitted_values: bool) -> np.uint64:
-    """Hash the genome. Each gene's hash, without its own value, is left in `workshop.fingerprints`."""
-    pending = workshop.hashes_by_depth
+def fingerprint(scratch: Scratch, genome: Genome, with_fitted_values: bool) -> np.uint64:
+    """Hash the genome. Each gene's hash, without its own value, is left in `scratch.fingerprints`."""
+    pending = scratch.hashes_by_depth
     for depth in range(genome.length + 1):
         pending[depth] = 0
     for index in range(genome.length - 1, -1, -1):
         gene = genome.genes[index]
         identity = gene.kind + (gene.function << 8) + (gene.argument << 16) + (gene.variable << 24)
-        workshop.fingerprints[index] = own = combined(pending[gene.depth + 1], identity)
-        if with_fitted_values or gene.is_plain or not (gene.is_free or gene.kind == Kind.TERM):
+        scratch.fingerprints[index] = own = combined(pending[gene.depth + 1], identity)
+        if with_fitted_values or gene.is_plain or not (gene.is_free or gene.kind == GeneKind.TERM):
             own = scrambled(own ^ np.float64(gene.value).view(np.uint64))
         pending[gene.depth + 1] = 0
         pending[gene.depth] += own  # addition ignores the order of siblings
@@ -61,7 +62,7 @@ def fingerprint(workshop: Record, genome: Record, with_fitted_values: bool) -> n
 
 
 @kernel
-def _tidy_group(genome: Record, grammar: Record, index: int) -> bool:
+def _tidy_group(genome: Genome, grammar: Grammar, index: int) -> bool:
     group, end = genome.genes[index], end_of(genome, index)
     terms = child_count(genome, index)
     if terms == end - index - 1:  # it holds no variable
@@ -111,48 +112,48 @@ def _tidy_group(genome: Record, grammar: Record, index: int) -> bool:
 
 
 @kernel
-def _merge_with_sibling(workshop: Record, genome: Record, index: int) -> bool:
+def _merge_with_sibling(scratch: Scratch, genome: Genome, index: int) -> bool:
     """Add up like terms, the exponents of like factors, and the arguments of exponentials."""
     gene = genome.genes[index]
     other = end_of(genome, index)
     while other < genome.length and genome.genes[other].depth == gene.depth:
         twin = genome.genes[other]
-        if workshop.fingerprints[other] == workshop.fingerprints[index]:
+        if scratch.fingerprints[other] == scratch.fingerprints[index]:
             gene.value += twin.value
             gene.is_free |= twin.is_free
             gene.is_fresh |= twin.is_fresh
             remove(genome, other)
             return True
         if gene.function == twin.function == Op.EXP and gene.value == twin.value == 1:
-            copy_genome(genome, workshop.spare)
+            copy_genome(genome, scratch.spare)
             remove(genome, other)
             term = other + 1
-            while term < end_of(workshop.spare, other):
-                graft(genome, index, workshop.spare, term)
-                term = end_of(workshop.spare, term)
+            while term < end_of(scratch.spare, other):
+                graft(genome, index, scratch.spare, term)
+                term = end_of(scratch.spare, term)
             return True
         other = end_of(genome, other)
     return False
 
 
 @kernel
-def _rewrite_once(workshop: Record, genome: Record, grammar: Record) -> bool:
+def _rewrite_once(scratch: Scratch, genome: Genome, grammar: Grammar) -> bool:
     for index in range(genome.length - 1, 0, -1):
         gene = genome.genes[index]
-        if gene.kind != Kind.TERM and gene.value == 0:
+        if gene.kind != GeneKind.TERM and gene.value == 0:
             remove(genome, index)
             return True
-        if gene.kind == Kind.GROUP and _tidy_group(genome, grammar, index):
+        if gene.kind == GeneKind.GROUP and _tidy_group(genome, grammar, index):
             return True
-    fingerprint(workshop, genome, True)
+    fingerprint(scratch, genome, True)
     for index in range(genome.length - 1, 0, -1):  # noqa: SIM110 (kernels cannot use generators)
-        if _merge_with_sibling(workshop, genome, index):
+        if _merge_with_sibling(scratch, genome, index):
             return True
     return False
 
 
 @kernel
-def has_spare_scale(genome: Record, group: int) -> bool:
+def has_spare_scale(genome: Genome, group: int) -> bool:
     """Whether scaling a group's sum only repeats a number outside: its coefficient, or a constant beside a log."""
     gene, term = genome.genes[group], parent_of(genome, group)
     if gene.function != Op.LOG or gene.value != 1 or gene.is_free or child_count(genome, term) > 1:
@@ -167,7 +168,21 @@ def has_spare_scale(genome: Record, group: int) -> bool:
 
 
 @kernel
-def nearest_plain_coefficient(genome: Record, term: int, grammar: Record) -> float:
+def natural_coefficient(genome: Genome, term: int, grammar: Grammar) -> float:
+    """The coefficient that is one in the user's units, or NaN unless the term is fixed powers of variables."""
+    natural = 1.0 if end_of(genome, term) > term + 1 else math.nan
+    for factor in range(term + 1, end_of(genome, term)):
+        gene = genome.genes[factor]
+        natural *= (
+            grammar.scales[gene.variable] ** gene.value
+            if gene.kind == GeneKind.VARIABLE and not gene.is_free
+            else math.nan
+        )
+    return natural
+
+
+@kernel
+def nearest_plain_coefficient(genome: Genome, term: int, grammar: Grammar) -> float:
     """A half, one or two in the user's units, for a term of a wave or an exponential. NaN for any other."""
     function = genome.genes[parent_of(genome, term)].function
     if not (function == Op.EXP or Op.SIN <= function <= Op.TAN):
@@ -178,15 +193,15 @@ def nearest_plain_coefficient(genome: Record, term: int, grammar: Record) -> flo
 
 
 @kernel
-def _cost_of(genome: Record, index: int) -> int:
+def _cost_of(genome: Genome, index: int) -> int:
     gene = genome.genes[index]
-    if gene.kind == Kind.TERM:
+    if gene.kind == GeneKind.TERM:
         return PLAIN_TERM_COST if gene.is_plain else TERM_COST
     if gene.is_free:
         power_cost = FREE_EXPONENT_COST
     else:
         power_cost = 0 if abs(gene.value) == 1 else 1 if abs(gene.value) in (0.5, 2.0) else 2 + (abs(gene.value) > 6)
-    if gene.kind == Kind.VARIABLE:
+    if gene.kind == GeneKind.VARIABLE:
         return VARIABLE_COST + power_cost
     cost = FUNCTION_COST + power_cost - (TERM_COST if has_spare_scale(genome, index) else 0)
     # Functions of functions can mimic any curve, and are rare in laws.
@@ -198,11 +213,11 @@ def _cost_of(genome: Record, index: int) -> int:
 
 
 @kernel
-def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
+def normalise(scratch: Scratch, genome: Genome, grammar: Grammar) -> bool:
     """Bring the genome to normal form, and set its shape, family and cost. Returns whether the grammar allows it."""
     if grammar.part_count > 1 and not genome.is_spoilt:
         assign_parts(genome, grammar)
-    while not genome.is_spoilt and _rewrite_once(workshop, genome, grammar):
+    while not genome.is_spoilt and _rewrite_once(scratch, genome, grammar):
         pass
     if grammar.needs_every_part and not genome.is_spoilt:
         fill_empty_parts(genome, grammar)
@@ -213,7 +228,7 @@ def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
         gene = genome.genes[index]
         if gene.depth == 1 and grammar.part_count == 1:
             gene.argument = 0
-        if gene.kind != Kind.TERM:
+        if gene.kind != GeneKind.TERM:
             if not exponent_is_allowed(grammar, gene.value):
                 return False
             steps = gene.value * EXPONENT_STEPS
@@ -222,15 +237,15 @@ def normalise(workshop: Record, genome: Record, grammar: Record) -> bool:
             else:
                 gene.is_free |= gene.value % 0.5 != 0  # an edit has carried over part of a fitted exponent
         gene.is_plain = (
-            gene.kind == Kind.TERM
+            gene.kind == GeneKind.TERM
             and not gene.is_fresh
             and (abs(gene.value - nearest_plain_coefficient(genome, index, grammar)) < 1e-14 * abs(gene.value))
         )
         genome.cost += _cost_of(genome, index)
-        if gene.kind == Kind.GROUP:
+        if gene.kind == GeneKind.GROUP:
             is_denominator = gene.function == BRACKETS and gene.value < 0
             genome.family |= 1 << (
                 Op.DIV.value if is_denominator else Op.SIN.value if gene.function == Op.COS else gene.function
             )
-    genome.shape = fingerprint(workshop, genome, False)
+    genome.shape = fingerprint(scratch, genome, False)
     return True

@@ -3,11 +3,12 @@
 import numpy as np
 
 from gpstudio.kernels.assembler import write_function
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.forms import begin_form, end_form, read_form
 from gpstudio.kernels.frames import apply_frame
 from gpstudio.kernels.machine import (
     NO_REGISTER,
+    Frame,
     Op,
     Prior,
     clear_program,
@@ -19,31 +20,32 @@ from gpstudio.kernels.machine import (
     write_number,
     write_with_number,
 )
-from gpstudio.search.auto.genome import BRACKETS, NOWHERE, Kind, child_count, end_of, is_threshold
+from gpstudio.search.auto.genome import BRACKETS, NOWHERE, GeneKind, Genome, child_count, end_of, is_threshold
 from gpstudio.search.auto.normal_form import has_spare_scale
-from gpstudio.search.auto.rulebook import FIRST_DEFINED
+from gpstudio.search.auto.records import Grammar, Scratch
+from gpstudio.search.auto.rules import FIRST_DEFINED, Rules
 
 
 @kernel
-def _make_parameter(workshop: Record, genome: Record, index: int, register: int, prior: Prior) -> None:
-    machine, gene = workshop.machine, genome.genes[index]
+def _make_parameter(scratch: Scratch, genome: Genome, index: int, register: int, prior: Prior) -> None:
+    machine, gene = scratch.machine, genome.genes[index]
     if not gene.is_fresh:
         prior = Prior.NEARBY if is_threshold(genome, index) else Prior.SETTLED
     place = set_free(machine, register, prior)
-    workshop.parameter_of[index] = machine.term_count + place
+    scratch.parameter_of[index] = machine.term_count + place
 
 
 @kernel
-def _write_product(workshop: Record, genome: Record, term: int) -> int:
+def _write_product(scratch: Scratch, genome: Genome, term: int) -> int:
     """The product of a term's factors, with one division at most. NO_REGISTER stands for one."""
-    machine = workshop.machine
+    machine = scratch.machine
     numerator = denominator = NO_REGISTER
     factor, end = term + 1, end_of(genome, term)
     while factor < end:
-        gene, base = genome.genes[factor], workshop.register_of[factor]
+        gene, base = genome.genes[factor], scratch.register_of[factor]
         if gene.is_free:
             power = write_with_number(machine, Op.RAISE, base, gene.value)
-            _make_parameter(workshop, genome, factor, power, Prior.EXPONENT)
+            _make_parameter(scratch, genome, factor, power, Prior.EXPONENT)
         else:
             power = write_fixed_power(machine, base, abs(gene.value))
         if gene.is_free or gene.value > 0:
@@ -57,7 +59,7 @@ def _write_product(workshop: Record, genome: Record, term: int) -> int:
 
 
 @kernel
-def _anchor_term(genome: Record, group: int, argument: int) -> int:
+def _anchor_term(genome: Genome, group: int, argument: int) -> int:
     """The term whose coefficient stays put in a group that has a scale to spare."""
     anchor, best = NOWHERE, -1.0
     term, end = group + 1, end_of(genome, group)
@@ -71,15 +73,15 @@ def _anchor_term(genome: Record, group: int, argument: int) -> int:
 
 
 @kernel
-def _write_sum(workshop: Record, genome: Record, group: int, argument: int, is_anchored: bool) -> int:
-    machine, function = workshop.machine, genome.genes[group].function
+def _write_sum(scratch: Scratch, genome: Genome, group: int, argument: int, is_anchored: bool) -> int:
+    machine, function = scratch.machine, genome.genes[group].function
     anchor = _anchor_term(genome, group, argument) if is_anchored else NOWHERE
     is_periodic = Op.SIN <= function <= Op.TAN
     result, end = NO_REGISTER, end_of(genome, group)
     for constants_turn in (False, True):  # an offset is drawn to suit the rest of the sum, so it comes last
         term = group + 1
         while term < end:
-            gene, product = genome.genes[term], workshop.register_of[term]
+            gene, product = genome.genes[term], scratch.register_of[term]
             if gene.argument == argument and (product == NO_REGISTER) == constants_turn:
                 if not constants_turn:
                     carrier = write_with_number(machine, Op.SCALE, product, gene.value)
@@ -92,14 +94,14 @@ def _write_sum(workshop: Record, genome: Record, group: int, argument: int, is_a
                     result = carrier = write_with_number(machine, Op.SHIFT, result, gene.value)
                     prior = Prior.PHASE if is_periodic else Prior.OFFSET
                 if term != anchor and not gene.is_plain:
-                    _make_parameter(workshop, genome, term, carrier, prior)
+                    _make_parameter(scratch, genome, term, carrier, prior)
             term = end_of(genome, term)
     return write_number(machine, 0.0) if result == NO_REGISTER else result
 
 
 @kernel
-def _write_defined(workshop: Record, rules: Record, defined: int, arguments: tuple[np.int64, ...]) -> int:
-    machine, registers = workshop.machine, workshop.step_registers
+def _write_defined(scratch: Scratch, rules: Rules, defined: int, arguments: tuple[np.int64, ...]) -> int:
+    machine, registers = scratch.machine, scratch.step_registers
     for index in range(rules.step_counts[defined]):
         step = rules.steps[defined, index]
         if step.op == Op.SLOT:
@@ -115,25 +117,25 @@ def _write_defined(workshop: Record, rules: Record, defined: int, arguments: tup
 
 
 @kernel
-def _write_group(workshop: Record, genome: Record, grammar: Record, group: int) -> int:
+def _write_group(scratch: Scratch, genome: Genome, grammar: Grammar, group: int) -> int:
     function = genome.genes[group].function
     first = second = third = NO_REGISTER
     for argument in range(grammar.arities[function]):
-        third = _write_sum(workshop, genome, group, argument, has_spare_scale(genome, group))
-        workshop.sum_register_of[group, argument] = third
+        third = _write_sum(scratch, genome, group, argument, has_spare_scale(genome, group))
+        scratch.sum_register_of[group, argument] = third
         first = third if argument == 0 else first
         second = third if argument <= 1 else second
     if function == BRACKETS:
         return first
     if function >= FIRST_DEFINED:
         arguments = np.int64(first), np.int64(second), np.int64(third)
-        return _write_defined(workshop, grammar.rules, function - FIRST_DEFINED, arguments)
-    return write_function(workshop.machine, function, first, second, third)
+        return _write_defined(scratch, grammar.rules, function - FIRST_DEFINED, arguments)
+    return write_function(scratch.machine, function, first, second, third)
 
 
 @kernel
-def write_program(workshop: Record, genome: Record, grammar: Record, frame: Record) -> None:
-    machine = workshop.machine
+def write_program(scratch: Scratch, genome: Genome, grammar: Grammar, frame: Frame) -> None:
+    machine = scratch.machine
     clear_program(machine)
     solves_terms = frame.is_linear or not (frame.site_count or frame.is_form)
     unwritten_terms = child_count(genome, 0) if solves_terms else 0
@@ -144,36 +146,36 @@ def write_program(workshop: Record, genome: Record, grammar: Record, frame: Reco
         begin_form(machine, frame, genome.constants, genome.constant_count == 0)
     for index in range(genome.length - 1, 0, -1):
         gene = genome.genes[index]
-        workshop.parameter_of[index] = NOWHERE
-        if gene.kind == Kind.VARIABLE:
+        scratch.parameter_of[index] = NOWHERE
+        if gene.kind == GeneKind.VARIABLE:
             register = write_column(machine, gene.variable)
-        elif gene.kind == Kind.GROUP:
-            register = _write_group(workshop, genome, grammar, index)
+        elif gene.kind == GeneKind.GROUP:
+            register = _write_group(scratch, genome, grammar, index)
         else:
-            register = _write_product(workshop, genome, index)
-        workshop.register_of[index] = register
+            register = _write_product(scratch, genome, index)
+        scratch.register_of[index] = register
         if gene.depth == 1 and solves_terms:
             register = write_number(machine, 1.0) if register == NO_REGISTER else register
             if frame.is_form:
                 register = write(machine, Op.MUL, register, machine.part_registers[gene.argument % frame.part_count])
             unwritten_terms -= 1
             machine.terms[unwritten_terms], machine.coefficients[unwritten_terms] = register, gene.value
-            workshop.parameter_of[index] = unwritten_terms
+            scratch.parameter_of[index] = unwritten_terms
     if frame.is_form:
         for part in range(0 if solves_terms else frame.part_count):
-            bred = _write_sum(workshop, genome, 0, part, frame.held_parts & (1 << part) != 0)
+            bred = _write_sum(scratch, genome, 0, part, frame.held_parts & (1 << part) != 0)
             machine.part_registers[part] = write_with_number(machine, Op.SCALE, bred, frame.part_sizes[part])
         end_form(machine, frame, genome.constants)
     elif not solves_terms:
-        machine.output = _write_sum(workshop, genome, 0, 0, False)
+        machine.output = _write_sum(scratch, genome, 0, 0, False)
     apply_frame(machine, frame)
 
 
 @kernel
-def read_values(workshop: Record, genome: Record, frame: Record) -> None:
+def read_values(scratch: Scratch, genome: Genome, frame: Frame) -> None:
     for index in range(1, genome.length):
         genome.genes[index].is_fresh = False
-        if workshop.parameter_of[index] != NOWHERE:
-            genome.genes[index].value = get_parameter(workshop.machine, workshop.parameter_of[index])
+        if scratch.parameter_of[index] != NOWHERE:
+            genome.genes[index].value = get_parameter(scratch.machine, scratch.parameter_of[index])
     genome.constant_count = frame.searched_count + frame.solved_count
-    read_form(workshop.machine, frame, genome.constants)
+    read_form(scratch.machine, frame, genome.constants)

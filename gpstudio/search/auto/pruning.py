@@ -4,27 +4,28 @@ import math
 
 import numpy as np
 
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.least_squares import estimate_covariance, pin_parameter
 from gpstudio.kernels.machine import Op, get_parameter
-from gpstudio.search.auto.genome import NOWHERE, Kind, end_of, parent_of, remove
+from gpstudio.search.auto.genome import NOWHERE, GeneKind, Genome, end_of, parent_of, remove
 from gpstudio.search.auto.normal_form import nearest_plain_coefficient
-from gpstudio.search.auto.obeying import missing_inputs
+from gpstudio.search.auto.records import Grammar, Scratch
+from gpstudio.search.auto.repair import missing_inputs
 
 _QUARTER_TURN = math.pi / 2
 
 
 @kernel
-def _is_phase(genome: Record, index: int) -> bool:
+def _is_phase(genome: Genome, index: int) -> bool:
     group = genome.genes[parent_of(genome, index)]
-    is_constant = genome.genes[index].kind == Kind.TERM and end_of(genome, index) == index + 1
+    is_constant = genome.genes[index].kind == GeneKind.TERM and end_of(genome, index) == index + 1
     return is_constant and Op.SIN <= group.function <= Op.COS and group.value == np.rint(group.value)
 
 
 @kernel
-def _plain_value(genome: Record, grammar: Record, index: int, value: float) -> float:
+def _plain_value(genome: Genome, grammar: Grammar, index: int, value: float) -> float:
     """The nearest value at which the gene costs less."""
-    if genome.genes[index].kind != Kind.TERM:
+    if genome.genes[index].kind != GeneKind.TERM:
         whole = np.rint(value)
         return whole if abs(value - whole) < 0.35 else np.rint(2 * value) / 2
     if _is_phase(genome, index):
@@ -35,7 +36,7 @@ def _plain_value(genome: Record, grammar: Record, index: int, value: float) -> f
 
 
 @kernel
-def _absorb_phase(genome: Record, index: int) -> None:
+def _absorb_phase(genome: Genome, index: int) -> None:
     """Turn whole quarter turns into a choice of sine or cosine, and a sign."""
     position = parent_of(genome, index)
     group = genome.genes[position]
@@ -46,12 +47,12 @@ def _absorb_phase(genome: Record, index: int) -> None:
 
 
 @kernel
-def prune(workshop: Record, genome: Record, grammar: Record, allowance: float) -> bool:
+def prune(scratch: Scratch, genome: Genome, grammar: Grammar, allowance: float) -> bool:
     """Make each change, cheapest first, that adds less squared error than the allowance. Returns whether any did.
 
     The machine must hold the genome's finished fit. The genome is left for normalising and refitting.
     """
-    machine = workshop.machine
+    machine = scratch.machine
     count, values = machine.term_count + machine.free_count, machine.start
     estimate_covariance(machine)
     for parameter in range(count):
@@ -60,7 +61,7 @@ def prune(workshop: Record, genome: Record, grammar: Record, allowance: float) -
     while True:
         cheapest, lowest, settled_value = NOWHERE, allowance, 0.0
         for index in range(1, genome.length):
-            parameter = workshop.parameter_of[index]
+            parameter = scratch.parameter_of[index]
             if parameter != NOWHERE and machine.covariance[parameter, parameter] > 0:
                 plain = _plain_value(genome, grammar, index, values[parameter])
                 price = (values[parameter] - plain) ** 2 / machine.covariance[parameter, parameter]
@@ -69,19 +70,19 @@ def prune(workshop: Record, genome: Record, grammar: Record, allowance: float) -
                     cheapest, lowest, settled_value = index, price, plain
         if cheapest == NOWHERE:
             break
-        pin_parameter(values, machine.covariance, count, workshop.parameter_of[cheapest], settled_value)
+        pin_parameter(values, machine.covariance, count, scratch.parameter_of[cheapest], settled_value)
         gene = genome.genes[cheapest]
         # A term that is to go is marked as free, which a term otherwise never is.
-        gene.is_free = gene.kind == Kind.TERM and (settled_value == 0 or _is_phase(genome, cheapest))
-        gene.value, workshop.parameter_of[cheapest] = settled_value, NOWHERE
+        gene.is_free = gene.kind == GeneKind.TERM and (settled_value == 0 or _is_phase(genome, cheapest))
+        gene.value, scratch.parameter_of[cheapest] = settled_value, NOWHERE
         changed = True
     if not changed:
         return False
     for index in range(1, genome.length):
-        if workshop.parameter_of[index] != NOWHERE:
-            genome.genes[index].value = values[workshop.parameter_of[index]]
+        if scratch.parameter_of[index] != NOWHERE:
+            genome.genes[index].value = values[scratch.parameter_of[index]]
     for index in range(genome.length - 1, 0, -1):
-        if genome.genes[index].kind == Kind.TERM and genome.genes[index].is_free:
+        if genome.genes[index].kind == GeneKind.TERM and genome.genes[index].is_free:
             if _is_phase(genome, index):
                 _absorb_phase(genome, index)
             remove(genome, index)

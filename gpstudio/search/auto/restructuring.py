@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.machine import Op
-from gpstudio.kernels.randomness import below, chance, log_uniform, random_sign
+from gpstudio.kernels.randomness import Random, below, chance, log_uniform, random_sign
 from gpstudio.search.auto.genome import (
     NOWHERE,
-    Kind,
+    GeneKind,
+    Genome,
     add_child,
     copy_genome,
     enclose,
@@ -18,13 +19,14 @@ from gpstudio.search.auto.genome import (
     remove,
 )
 from gpstudio.search.auto.normal_form import fingerprint
-from gpstudio.search.auto.random_parts import (
+from gpstudio.search.auto.random_genes import (
     add_fresh_term,
 )
+from gpstudio.search.auto.records import Grammar, Scratch
 
 
 @kernel
-def enclose_factors(genome: Record, factor: int, random: Record) -> int:
+def enclose_factors(genome: Genome, factor: int, random: Random) -> int:
     """Bracket a factor alone, with its power left outside, or with some of the siblings that follow it."""
     stop, term_end = end_of(genome, factor), end_of(genome, parent_of(genome, factor))
     if chance(random, 0.4):
@@ -39,20 +41,20 @@ def enclose_factors(genome: Record, factor: int, random: Record) -> int:
 
 
 @kernel
-def factor_out(workshop: Record, term: int) -> None:
+def factor_out(scratch: Scratch, term: int) -> None:
     """Take a factor out of all the terms of a sum that have one of its form, and keep one copy of it."""
-    genome, source, random = workshop.child, workshop.spare, workshop.machine.random
+    genome, source, random = scratch.child, scratch.spare, scratch.machine.random
     shared = pick_child(genome, term, random)
     if shared == NOWHERE:
         return
     copy_genome(genome, source)
-    fingerprint(workshop, source, False)
+    fingerprint(scratch, source, False)
     group = parent_of(genome, term)
     # Earlier genes keep their places while later ones are removed, so the sum is emptied from its end.
-    movers = workshop.machine.stack
+    movers = scratch.machine.stack
     count = 0
     for factor in range(end_of(source, group) - 1, group, -1):
-        is_twin = workshop.fingerprints[factor] == workshop.fingerprints[shared]
+        is_twin = scratch.fingerprints[factor] == scratch.fingerprints[shared]
         if is_twin and source.genes[factor].depth == source.genes[shared].depth:
             owner = parent_of(source, factor)
             if (count == 0 or parent_of(source, movers[count - 1]) != owner) and (
@@ -61,9 +63,9 @@ def factor_out(workshop: Record, term: int) -> None:
                 movers[count] = factor
                 count += 1
                 remove(genome, owner)
-    outer = add_child(genome, group, Kind.TERM, 1.0)
+    outer = add_child(genome, group, GeneKind.TERM, 1.0)
     graft(genome, outer, source, shared)
-    brackets = add_child(genome, outer, Kind.GROUP, 1.0)
+    brackets = add_child(genome, outer, GeneKind.GROUP, 1.0)
     for index in range(count):
         factor, owner = movers[index], parent_of(source, movers[index])
         copy = graft(genome, brackets, source, owner) + factor - owner
@@ -74,9 +76,9 @@ def factor_out(workshop: Record, term: int) -> None:
 
 
 @kernel
-def multiply_out(workshop: Record, group: int) -> None:
+def multiply_out(scratch: Scratch, group: int) -> None:
     """Distribute the rest of a term over one power of its brackets."""
-    genome, source = workshop.child, workshop.spare
+    genome, source = scratch.child, scratch.spare
     term = parent_of(genome, group)
     outer_sum = parent_of(genome, term)
     copy_genome(genome, source)
@@ -93,7 +95,7 @@ def multiply_out(workshop: Record, group: int) -> None:
 
 
 @kernel
-def _graft_factors(genome: Record, term: int, source: Record, source_term: int, power: float) -> None:
+def _graft_factors(genome: Genome, term: int, source: Genome, source_term: int, power: float) -> None:
     factor = source_term + 1
     while factor < end_of(source, source_term):
         genome.genes[graft(genome, term, source, factor)].value *= power
@@ -101,22 +103,22 @@ def _graft_factors(genome: Record, term: int, source: Record, source_term: int, 
 
 
 @kernel
-def _add_bent_group(genome: Record, term: int, function: int, power: float, random: Record) -> int:
+def _add_bent_group(genome: Genome, term: int, function: int, power: float, random: Random) -> int:
     """Multiply by a power of sin(u), exp(u) - 1, log(1 + u) or the like, which start out as u. Returns u's term."""
-    group = add_child(genome, term, Kind.GROUP, power)
+    group = add_child(genome, term, GeneKind.GROUP, power)
     if function == Op.EXP:
-        add_child(genome, group, Kind.TERM, -1.0)
-        group = add_child(genome, add_child(genome, group, Kind.TERM, 1.0), Kind.GROUP, 1.0)
+        add_child(genome, group, GeneKind.TERM, -1.0)
+        group = add_child(genome, add_child(genome, group, GeneKind.TERM, 1.0), GeneKind.GROUP, 1.0)
     elif function == Op.LOG:
-        add_child(genome, group, Kind.TERM, 1.0)
+        add_child(genome, group, GeneKind.TERM, 1.0)
     genome.genes[group].function = function
     return add_fresh_term(genome, group, random)
 
 
 @kernel
-def bend(workshop: Record, grammar: Record, factor: int) -> None:
+def bend(scratch: Scratch, grammar: Grammar, factor: int) -> None:
     """Put a function that starts out straight in place of a factor, or of a correction such as 1 + c*u."""
-    genome, source, random = workshop.child, workshop.spare, workshop.machine.random
+    genome, source, random = scratch.child, scratch.spare, scratch.machine.random
     function = grammar.bends[below(random, grammar.bend_count)]
     term = parent_of(genome, factor)
     if grammar.bend_count == 0:

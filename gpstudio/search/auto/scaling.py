@@ -11,7 +11,7 @@ from gpstudio.expression.tree import Call, Constant, Node, Variable, call
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.frames import NO_FRAME, with_input_scale
 from gpstudio.kernels.machine import rows_to_fit
-from gpstudio.search.auto.breeding import Stage
+from gpstudio.search.auto.breeding import FittingStage
 
 # A column this many times farther from zero than it is wide, such as a timestamp, is also offered from a round origin.
 _FAR_FROM_ZERO = 500.0
@@ -46,7 +46,7 @@ class ScaledData:
         self.output_scales = sizes if problem.framing.template else [self._target_scale]  # one for each part
         self._frame = with_input_scale(problem.framing.record, 1 / self.scales[0])
 
-    def stage(self, chosen: IntArray, is_relative: bool) -> Stage:
+    def stage(self, chosen: IntArray, is_relative: bool) -> FittingStage:
         """Some of the rows. Relative weights let small values of the target count as much as large ones."""
         target = self._target[chosen]
         weights = np.full(len(chosen), self._target_scale / self.problem.spread)
@@ -59,13 +59,13 @@ class ScaledData:
         weights /= math.sqrt(len(chosen))
         columns = (*self._columns, *self.problem.framing.columns.values())
         rows = rows_to_fit([column[chosen] for column in columns], target, weights, self._frame)
-        return Stage(rows, len(chosen), self.problem.exact_loss)
+        return FittingStage(rows, len(chosen), self.problem.exact_loss)
 
-    def imitating(self, values: FloatArray, chosen: IntArray) -> Stage:
+    def imitating(self, values: FloatArray, chosen: IntArray) -> FittingStage:
         """Some of the rows with no frame, and with values for the model itself as their target."""
         weight = 1 / ((root_mean_square(values - values.mean()) or 1.0) * math.sqrt(len(chosen)))
         rows = rows_to_fit([column[chosen] for column in self._columns], values[chosen], weight, NO_FRAME)
-        return Stage(rows, len(chosen), self.problem.exact_loss)
+        return FittingStage(rows, len(chosen), self.problem.exact_loss)
 
     def in_users_columns(self, tree: Node) -> Node:
         """Write each shifted variable out as its column less its origin."""

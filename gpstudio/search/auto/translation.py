@@ -8,10 +8,9 @@ import numpy as np
 from gpstudio.expression.algebra import Applied, Exact, Factor, Sum, Term, add, apply, inner_sums, multiply, scaled
 from gpstudio.expression.definitions import Definitions
 from gpstudio.expression.functions import FUNCTIONS
-from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.machine import Op
-from gpstudio.search.auto.genome import BRACKETS, GENE, Kind
-from gpstudio.search.auto.rulebook import FIRST_DEFINED
+from gpstudio.search.auto.genome import BRACKETS, GENE, GeneKind, Genome
+from gpstudio.search.auto.rules import FIRST_DEFINED
 from gpstudio.search.auto.scaling import ScaledData
 
 
@@ -21,7 +20,7 @@ def function_numbers(defined: Iterable[str]) -> dict[str, int]:
     return numbers | {name: number for number, name in enumerate(defined, FIRST_DEFINED)}
 
 
-def decode(genome: Record, data: ScaledData, definitions: Definitions) -> list[Sum]:
+def decode(genome: Genome, data: ScaledData, definitions: Definitions) -> list[Sum]:
     """One sum for each part. Raises ArithmeticError or ValueError if a number overflows in the user's units."""
     # What each depth has gathered for the next gene above it: terms with their arguments, or factors.
     terms: dict[int, list[tuple[int, Term]]] = {}
@@ -29,11 +28,11 @@ def decode(genome: Record, data: ScaledData, definitions: Definitions) -> list[S
     for kind, depth, function, argument, variable, is_free, _, _, value in genome["genes"][1 : genome["length"]][
         ::-1
     ].tolist():
-        if kind == Kind.TERM:
+        if kind == GeneKind.TERM:
             terms.setdefault(depth, []).append((argument, multiply(value, factors.pop(depth + 1, []))))
             continue
         base: Sum
-        if kind == Kind.VARIABLE:
+        if kind == GeneKind.VARIABLE:
             base = Sum((Term(1 / data.scales[variable], (Factor(data.problem.names[variable], Exact(1.0)),)),))
         elif function == BRACKETS:
             base = add(term for _, term in terms.pop(depth + 1))
@@ -52,17 +51,17 @@ def decode(genome: Record, data: ScaledData, definitions: Definitions) -> list[S
 def encode(parts: Sequence[Sum], data: ScaledData, definitions: Definitions) -> np.ndarray:
     """The genes of one sum for each part. Raises ValueError if one uses a column that the breeder does not."""
     numbers = function_numbers(definitions)
-    genes = [(Kind.GROUP, 0, BRACKETS, 0, 0, False, False, False, 1.0)]
+    genes = [(GeneKind.GROUP, 0, BRACKETS, 0, 0, False, False, False, 1.0)]
 
     def add_sum(inner: Sum, depth: int, argument: int) -> None:
         for coefficient, factors in inner.terms:
             sizes = [data.scales[data.problem.names.index(b)] ** power for b, power in factors if isinstance(b, str)]
-            genes.append((Kind.TERM, depth, 0, argument, 0, False, False, False, coefficient * math.prod(sizes)))
+            genes.append((GeneKind.TERM, depth, 0, argument, 0, False, False, False, coefficient * math.prod(sizes)))
             for factor in factors:
                 base, is_free = factor.base, not isinstance(factor.exponent, Exact)
                 variable = data.problem.names.index(base) if isinstance(base, str) else 0
                 function = numbers[base.function] if isinstance(base, Applied) else BRACKETS
-                kind = Kind.VARIABLE if isinstance(base, str) else Kind.GROUP
+                kind = GeneKind.VARIABLE if isinstance(base, str) else GeneKind.GROUP
                 genes.append((kind, depth + 1, function, 0, variable, is_free, False, False, factor.exponent))
                 for place, argument_sum in enumerate(inner_sums(factor)):
                     add_sum(argument_sum, depth + 2, place)

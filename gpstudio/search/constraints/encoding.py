@@ -12,7 +12,7 @@ from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.breeding import WORST_LOSS
 from gpstudio.search.auto.genome import BRACKETS
-from gpstudio.search.auto.rulebook import FIRST_DEFINED, MAX_BASES, RULES
+from gpstudio.search.auto.rules import FIRST_DEFINED, MAX_BASES, RULES
 from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.auto.translation import function_numbers
 from gpstudio.search.constraints.dimensional_analysis import bases_among

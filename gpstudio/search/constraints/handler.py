@@ -16,8 +16,8 @@ from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.compilation import Record
 from gpstudio.search.auto.archive import Genomes
-from gpstudio.search.auto.breeding import Harvest
-from gpstudio.search.auto.ending import final_loss
+from gpstudio.search.auto.breeding import BatchResult
+from gpstudio.search.auto.convergence import final_loss
 from gpstudio.search.auto.grammar import add_functions
 from gpstudio.search.auto.islands import Island, Life
 from gpstudio.search.auto.method import AutoMethod, constants_of
@@ -109,7 +109,7 @@ class ConstrainedAuto(AutoMethod):
         island.head_start = self._head_start
         return island
 
-    def absorb(self, generation: int, results: Sequence[Harvest]) -> Report:
+    def absorb(self, generation: int, results: Sequence[BatchResult]) -> Report:
         self._vet([harvest.champions for harvest in results])
         return super().absorb(generation, results)
 

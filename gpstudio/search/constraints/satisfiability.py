@@ -10,7 +10,7 @@ from gpstudio.expression.calculus import ONE
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Constant, Variable, variables, walk
 from gpstudio.fitting.formulations import formulate
-from gpstudio.search.auto.rulebook import MAX_AXES, MAX_BASES, MAX_MEASURED
+from gpstudio.search.auto.rules import MAX_AXES, MAX_BASES, MAX_MEASURED
 from gpstudio.search.constraints.dimensional_analysis import bases_among, can_make
 from gpstudio.search.constraints.feasibility import FeasibilityChecker, Hole, nestings_in
 from gpstudio.search.constraints.settings import Constraints

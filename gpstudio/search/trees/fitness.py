@@ -10,8 +10,8 @@ from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate_trees
 from gpstudio.kernels.fitting import NO_EVOLUTION, fit_trees
+from gpstudio.kernels.levenberg_marquardt import Effort
 from gpstudio.kernels.machine import MACHINE
-from gpstudio.kernels.polish import Effort
 from gpstudio.search.trees.forest import Forest
 
 NO_POLISH = Effort(0, 0.0, 0.0)

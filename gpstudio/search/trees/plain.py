@@ -15,8 +15,8 @@ from gpstudio.fitting.tidying import tidy
 from gpstudio.kernels.assembler import Tokens
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import NO_EVOLUTION
+from gpstudio.kernels.levenberg_marquardt import Effort
 from gpstudio.kernels.machine import Op
-from gpstudio.kernels.polish import Effort
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpstudio.kernels.compilation import struct
+from gpstudio.kernels.compilation import Record, struct
 from gpstudio.kernels.machine import MAX_PARTS, Op
 
 MAX_VARIABLES = 2048
@@ -22,6 +22,7 @@ STEP = struct(op=np.int64, first=np.int64, second=np.int64, third=np.int64, numb
 
 # Variables whose powers can make up any dimension that their part can have. `powers` times that gives the exponents.
 BASIS = struct(count=np.int64, variables=(np.int64, (MAX_AXES,)), powers=(np.float64, (MAX_AXES, MAX_AXES)))
+Basis = Record
 
 RULES = struct(
     are_set=np.bool_,
@@ -55,3 +56,4 @@ RULES = struct(
     basis_starts=(np.int64, (MAX_PARTS + 1,)),
     bases=(BASIS, (MAX_BASES,)),
 )
+Rules = Record

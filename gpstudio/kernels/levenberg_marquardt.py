@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.least_squares import back_substitute, factorise, solve_terms, squared_error
-from gpstudio.kernels.machine import Rows, get_parameter, set_parameter, unit_of_parameter
+from gpstudio.kernels.machine import Machine, Rows, get_parameter, set_parameter, unit_of_parameter
 
 _TRIALS_PER_STEP = 6
 
@@ -17,7 +17,7 @@ class Effort(NamedTuple):
 
 
 @kernel
-def polish(machine: Record, rows: Rows, effort: Effort) -> float:
+def polish(machine: Machine, rows: Rows, effort: Effort) -> float:
     """Improve every parameter and return the squared error. The normal equations are left as at the result."""
     terms = machine.term_count
     count = terms + machine.free_count

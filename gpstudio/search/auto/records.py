@@ -3,10 +3,10 @@
 import numpy as np
 
 from gpstudio.kernels.blocks import ROWS
-from gpstudio.kernels.compilation import struct
+from gpstudio.kernels.compilation import Record, struct
 from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, MAX_PARTS
 from gpstudio.search.auto.genome import GENOME, MAX_GENES
-from gpstudio.search.auto.rulebook import FUNCTION_COUNT, MAX_AXES, MAX_STEPS, MAX_VARIABLES, RULES
+from gpstudio.search.auto.rules import FUNCTION_COUNT, MAX_AXES, MAX_STEPS, MAX_VARIABLES, RULES
 
 MAX_CHOICES = 128
 MAX_SCREENING_BLOCKS = 4
@@ -31,16 +31,18 @@ GRAMMAR = struct(
     move_thresholds=(np.float64, (MAX_CHOICES,)),  # cumulative chances, in the order of `Move`
     rules=RULES,
 )
+Grammar = Record
 
 # A factor that guided growth can multiply a term by: a power of one of the genome's groups, of a variable, or of a
 # function of a variable.
 ATOM = struct(
     group=np.int64, variable=np.int64, function=np.int64, exponent=np.float64, register=np.int64, uses=np.int64
 )
+Atom = Record
 
 _SCREENING_ROWS = (MAX_SCREENING_BLOCKS, ROWS)
 
-WORKSHOP = struct(
+SCRATCH = struct(
     machine=MACHINE,
     basis=(np.float64, (MAX_PARAMETERS, *_SCREENING_ROWS)),
     atom_values=(np.float64, (2 * MAX_ATOMS, *_SCREENING_ROWS)),  # each atom, then its reciprocal
@@ -72,3 +74,4 @@ WORKSHOP = struct(
     lack_register=np.int64,  # what its seed lacks
     step_registers=(np.int64, (MAX_STEPS,)),
 )
+Scratch = Record

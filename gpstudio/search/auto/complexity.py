@@ -3,17 +3,18 @@
 import math
 
 from gpstudio.arrays import IntArray
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.machine import Op
-from gpstudio.search.auto.genome import BRACKETS, Kind, child_count, end_of, parent_of
-from gpstudio.search.auto.rulebook import FIRST_DEFINED
+from gpstudio.search.auto.genome import BRACKETS, Gene, GeneKind, Genome, child_count, end_of, parent_of
+from gpstudio.search.auto.records import Grammar, Scratch
+from gpstudio.search.auto.rules import FIRST_DEFINED, Rules
 
 _MOST_SPELLINGS = 24
 _WIDEST_TOLERANCE = 0.3
 
 
 @kernel
-def function_of_power(factor: Record) -> int:
+def function_of_power(factor: Gene) -> int:
     """That which the exponent is written with. BRACKETS if it needs none."""
     size = abs(factor.value)
     if factor.is_free or not (size == 0.5 or size == 1 or size == 2):
@@ -22,7 +23,7 @@ def function_of_power(factor: Record) -> int:
 
 
 @kernel
-def _factors_above(genome: Record, term: int) -> int:
+def _factors_above(genome: Genome, term: int) -> int:
     count = 0
     for index in range(term + 1, end_of(genome, term)):
         factor = genome.genes[index]
@@ -31,7 +32,7 @@ def _factors_above(genome: Record, term: int) -> int:
 
 
 @kernel
-def _term_size(genome: Record, term: int, costs: IntArray, leaf: int) -> int:
+def _term_size(genome: Genome, term: int, costs: IntArray, leaf: int) -> int:
     above = _factors_above(genome, term)
     below = child_count(genome, term) - above
     size = (max(above - 1, 0) + max(below - 1, 0)) * costs[Op.MUL.value] + (below > 0) * costs[Op.DIV.value]
@@ -46,9 +47,9 @@ def _term_size(genome: Record, term: int, costs: IntArray, leaf: int) -> int:
 
 
 @kernel
-def bare_size(workshop: Record, genome: Record, grammar: Record, costs: IntArray, leaf: int) -> int:
+def bare_size(scratch: Scratch, genome: Genome, grammar: Grammar, costs: IntArray, leaf: int) -> int:
     """With no coefficient written. A variable or a number counts as `leaf`, and if that is 0, an argument only once."""
-    size, repeats = 0, workshop.repeats
+    size, repeats = 0, scratch.repeats
     for index in range(genome.length):
         gene = genome.genes[index]
         repeats[index] = 1
@@ -57,17 +58,17 @@ def bare_size(workshop: Record, genome: Record, grammar: Record, costs: IntArray
             defined = genome.genes[parent].function - FIRST_DEFINED
             times = grammar.rules.repeats[defined, gene.argument] if leaf and defined >= 0 else 1
             repeats[index] = min(repeats[parent] * times, 1 << 20)
-        if gene.kind == Kind.GROUP:
+        if gene.kind == GeneKind.GROUP:
             sums = grammar.arities[gene.function] if index else grammar.part_count
             own = max(child_count(genome, index) - sums, 0) * min(costs[Op.ADD.value], costs[Op.SUB.value])
             size += repeats[index] * (own + costs[gene.function])
         else:
-            size += repeats[index] * (_term_size(genome, index, costs, leaf) if gene.kind == Kind.TERM else leaf)
+            size += repeats[index] * (_term_size(genome, index, costs, leaf) if gene.kind == GeneKind.TERM else leaf)
     return size
 
 
 @kernel
-def _is_plain(rules: Record, size: float, tolerance: float) -> bool:
+def _is_plain(rules: Rules, size: float, tolerance: float) -> bool:
     for index in range(rules.plain_size_count):  # noqa: SIM110 (kernels cannot use generators)
         if abs(size / rules.plain_sizes[index] - 1) <= tolerance:
             return True
@@ -75,20 +76,20 @@ def _is_plain(rules: Record, size: float, tolerance: float) -> bool:
 
 
 @kernel
-def _written(workshop: Record, genome: Record, grammar: Record, spelling: int, tolerance: float) -> tuple[int, int]:
+def _written(scratch: Scratch, genome: Genome, grammar: Grammar, spelling: int, tolerance: float) -> tuple[int, int]:
     """How many numbers have to be written, and the size that they add. -1 if there is no such spelling.
 
     Brackets can be scaled to rid any one of their terms of its coefficient. The digits of `spelling` say which.
     """
-    rules, sizes = grammar.rules, workshop.sizes
+    rules, sizes = grammar.rules, scratch.sizes
     numbers = added = 0
     for index in range(genome.length - 1, -1, -1):
         gene = genome.genes[index]
         end = end_of(genome, index)
         numbers += gene.is_free
-        if gene.kind == Kind.VARIABLE:
+        if gene.kind == GeneKind.VARIABLE:
             sizes[index] = grammar.scales[gene.variable] ** -gene.value
-        elif gene.kind == Kind.TERM:
+        elif gene.kind == GeneKind.TERM:
             sizes[index] = abs(gene.value) * (rules.output_scales[gene.argument] if gene.depth == 1 else 1.0)
             factor = index + 1
             while factor < end:
@@ -105,20 +106,20 @@ def _written(workshop: Record, genome: Record, grammar: Record, spelling: int, t
             while term < end:
                 if not (math.isnan(sizes[term]) or _is_plain(rules, sizes[term] / scale, tolerance)):
                     numbers += 1
-                    added += 2 * workshop.repeats[term] * (_factors_above(genome, term) > 0)
+                    added += 2 * scratch.repeats[term] * (_factors_above(genome, term) > 0)
                 term = end_of(genome, term)
     return (-1, -1) if spelling else (numbers, added)
 
 
 @kernel
-def excess(workshop: Record, genome: Record, grammar: Record, loss: float) -> int:
+def excess(scratch: Scratch, genome: Genome, grammar: Grammar, loss: float) -> int:
     """How many numbers a fitted genome would have to lose to be within the limits, at two nodes a number."""
     rules = grammar.rules
-    room = rules.max_size - bare_size(workshop, genome, grammar, rules.costs, 1)
+    room = rules.max_size - bare_size(scratch, genome, grammar, rules.costs, 1)
     tolerance = min(1e-6 + 3 * math.sqrt(loss), _WIDEST_TOLERANCE)
     least = 1 << 30
     for spelling in range(_MOST_SPELLINGS):
-        numbers, added = _written(workshop, genome, grammar, spelling, tolerance)
+        numbers, added = _written(scratch, genome, grammar, spelling, tolerance)
         if numbers < 0 or least <= 0:
             break
         least = min(least, max(numbers - rules.max_numbers, (added - room + 1) // 2))

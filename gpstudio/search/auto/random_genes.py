@@ -4,41 +4,43 @@ import math
 
 import numpy as np
 
-from gpstudio.kernels.compilation import Record, kernel
+from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.machine import Op
-from gpstudio.kernels.randomness import below, chance, random_sign, uniform
-from gpstudio.search.auto.genome import BRACKETS, Kind, add_child, add_variable, natural_coefficient, pick
-from gpstudio.search.auto.rulebook import FIRST_DEFINED
+from gpstudio.kernels.randomness import Random, below, chance, random_sign, uniform
+from gpstudio.search.auto.genome import BRACKETS, Gene, GeneKind, Genome, add_child, add_variable, pick
+from gpstudio.search.auto.normal_form import natural_coefficient
+from gpstudio.search.auto.records import Grammar
+from gpstudio.search.auto.rules import FIRST_DEFINED
 
 _MOST_FREE_POWERS = 10
 
 
 @kernel
-def add_fresh_term(genome: Record, group: int, random: Record) -> int:
-    term = add_child(genome, group, Kind.TERM, random_sign(random) * (0.5 + uniform(random)))
+def add_fresh_term(genome: Genome, group: int, random: Random) -> int:
+    term = add_child(genome, group, GeneKind.TERM, random_sign(random) * (0.5 + uniform(random)))
     genome.genes[term].is_fresh = True
     return term
 
 
 @kernel
-def set_random_exponent(gene: Record, grammar: Record, random: Record) -> None:
+def set_random_exponent(gene: Gene, grammar: Grammar, random: Random) -> None:
     exponent = grammar.exponents[below(random, grammar.exponent_count)]
     gene.is_free = gene.is_fresh = math.isnan(exponent)
     gene.value = random_sign(random) * (0.5 + uniform(random)) if gene.is_free else exponent
 
 
 @kernel
-def random_variable(genome: Record, grammar: Record, random: Record) -> int:
+def random_variable(genome: Genome, grammar: Grammar, random: Random) -> int:
     """Among many columns, those already in use are the likelier to matter."""
     if grammar.variable_count > 6 and chance(random, 0.4):
-        used = pick(genome, Kind.VARIABLE, random)
+        used = pick(genome, GeneKind.VARIABLE, random)
         if used > 0:
             return genome.genes[used].variable
     return below(random, grammar.variable_count)
 
 
 @kernel
-def add_random_variable(genome: Record, term: int, grammar: Record, random: Record) -> None:
+def add_random_variable(genome: Genome, term: int, grammar: Grammar, random: Random) -> None:
     variable = random_variable(genome, grammar, random)
     gene = genome.genes[add_variable(genome, term, variable, 1.0)]
     set_random_exponent(gene, grammar, random)
@@ -47,7 +49,7 @@ def add_random_variable(genome: Record, term: int, grammar: Record, random: Reco
 
 
 @kernel
-def add_random_variables(genome: Record, term: int, grammar: Record, random: Record) -> None:
+def add_random_variables(genome: Genome, term: int, grammar: Grammar, random: Random) -> None:
     if chance(random, 0.05):
         add_free_powers(genome, term, grammar, random)
     if chance(random, 0.5):
@@ -59,7 +61,7 @@ def add_random_variables(genome: Record, term: int, grammar: Record, random: Rec
 
 
 @kernel
-def add_free_powers(genome: Record, term: int, grammar: Record, random: Record) -> None:
+def add_free_powers(genome: Genome, term: int, grammar: Grammar, random: Random) -> None:
     """Multiply by nearly flat, fitted powers of the variables. The gradient then finds which belong, and how."""
     if not grammar.allows[Op.POW.value]:
         return
@@ -72,7 +74,7 @@ def add_free_powers(genome: Record, term: int, grammar: Record, random: Record) 
 
 
 @kernel
-def use_natural_coefficient(genome: Record, term: int, grammar: Record, multiple: float) -> None:
+def use_natural_coefficient(genome: Genome, term: int, grammar: Grammar, multiple: float) -> None:
     """Set the coefficient to a plain multiple in the user's units, as with an angle in radians or x1 - x2."""
     multiple *= natural_coefficient(genome, term, grammar)
     if 1e-3 < abs(multiple) < 1e3:
@@ -80,7 +82,7 @@ def use_natural_coefficient(genome: Record, term: int, grammar: Record, multiple
 
 
 @kernel
-def _widen_arguments(genome: Record, group: int, grammar: Record, random: Record) -> None:
+def _widen_arguments(genome: Genome, group: int, grammar: Grammar, random: Random) -> None:
     """Nothing is known of what a user's function takes, so any argument may be a shift or a difference."""
     for argument in range(grammar.arities[genome.genes[group].function]):
         for turn in range((argument > 0) + chance(random, 0.7)):
@@ -91,7 +93,7 @@ def _widen_arguments(genome: Record, group: int, grammar: Record, random: Record
 
 
 @kernel
-def choose_function(genome: Record, group: int, grammar: Record, random: Record) -> None:
+def choose_function(genome: Genome, group: int, grammar: Grammar, random: Random) -> None:
     """Give a group a random function and power, and the further terms that they need to mean something."""
     gene = genome.genes[group]
     function = grammar.functions[below(random, grammar.function_count)]
@@ -115,13 +117,13 @@ def choose_function(genome: Record, group: int, grammar: Record, random: Record)
 
 
 @kernel
-def _add_group(genome: Record, term: int, random: Record) -> int:
+def _add_group(genome: Genome, term: int, random: Random) -> int:
     """A group of one empty term, whose position is returned."""
-    return add_fresh_term(genome, add_child(genome, term, Kind.GROUP, 1.0), random)
+    return add_fresh_term(genome, add_child(genome, term, GeneKind.GROUP, 1.0), random)
 
 
 @kernel
-def add_random_group(genome: Record, term: int, grammar: Record, random: Record) -> None:
+def add_random_group(genome: Genome, term: int, grammar: Grammar, random: Random) -> None:
     inner = _add_group(genome, term, random)
     if grammar.allows[Op.EXP.value] and chance(random, 0.05):
         # A peak is far from anything simpler, so it is not left to be found step by step.
@@ -143,7 +145,7 @@ def add_random_group(genome: Record, term: int, grammar: Record, random: Record)
 
 
 @kernel
-def add_random_factor(genome: Record, term: int, grammar: Record, random: Record) -> None:
+def add_random_factor(genome: Genome, term: int, grammar: Grammar, random: Random) -> None:
     function = (Op.SIN, Op.COS, Op.EXP, Op.LOG, Op.SIN, Op.COS)[below(random, 6)]
     if grammar.allows[function.value] and chance(random, 0.2):
         # A function of a variable as it stands, with no constant to guess.

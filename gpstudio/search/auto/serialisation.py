@@ -7,7 +7,7 @@ import numpy as np
 
 from gpstudio.kernels.frames import MAX_CONSTANTS
 from gpstudio.search.auto.archive import Genomes
-from gpstudio.search.auto.genome import MAX_GENES, SPARE_GENES, Kind
+from gpstudio.search.auto.genome import MAX_GENES, SPARE_GENES, GeneKind
 
 _GENOME_FIELDS = ("length", "cost", "shape", "family", "screening_loss", "loss", "constant_count")
 _GENE_FIELDS = ("kind", "depth", "function", "argument", "variable", "is_free", "is_plain", "value")
@@ -38,7 +38,7 @@ def unpack_into(
         genes[field][in_use] = arrays[f"{name}_gene_{field}"]
     depths, kinds = genes["depth"].astype(int), genes["kind"]
     # A gene may be one deeper than the one before, unless that is a variable, and terms alternate with factors.
-    has_parent = (depths[..., 1:] >= 1) & (depths[..., 1:] <= depths[..., :-1] + (kinds[..., :-1] != Kind.VARIABLE))
+    has_parent = (depths[..., 1:] >= 1) & (depths[..., 1:] <= depths[..., :-1] + (kinds[..., :-1] != GeneKind.VARIABLE))
     is_filled = genomes["loss"] < math.inf
     levels = np.arange(genomes.shape[-2])[:, None]
     checks = (
@@ -46,10 +46,10 @@ def unpack_into(
             is_filled, (genomes["length"] > 1) & (genomes["length"] <= MAX_GENES - SPARE_GENES), genomes["length"] == 0
         ),
         ~is_filled | ((genomes["cost"] // cost_per_level == levels) & (genomes["loss"] >= 0)),
-        ~is_filled | ((depths[..., 0] == 0) & (kinds[..., 0] == Kind.GROUP)),
+        ~is_filled | ((depths[..., 0] == 0) & (kinds[..., 0] == GeneKind.GROUP)),
         ~np.isnan(genomes["loss"] + genomes["screening_loss"]),
         has_parent[in_use[..., 1:]],
-        np.where(depths % 2, kinds == Kind.TERM, np.isin(kinds, (Kind.VARIABLE, Kind.GROUP)))[in_use],
+        np.where(depths % 2, kinds == GeneKind.TERM, np.isin(kinds, (GeneKind.VARIABLE, GeneKind.GROUP)))[in_use],
         genes["variable"] < variable_count,
         (genes["argument"] < np.where(depths == 1, part_count, 3))[in_use],
         (genomes["constant_count"] >= 0) & (genomes["constant_count"] <= MAX_CONSTANTS),
