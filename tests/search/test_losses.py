@@ -8,7 +8,7 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import free_constants, with_free_constants
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.scoring import refit
-from gpstudio.noise.kinds import listed_error
+from gpstudio.noise.kinds import NOISE_MODELS
 from gpstudio.search.run import Run
 from gpstudio.search.settings import SearchSettings
 from gpstudio.task.recipe import Weighting
@@ -48,7 +48,7 @@ def test_scipy_improves_no_model_of_the_front(loss):
 
         def error(shares, model=model, values=values):
             predicted = evaluate(with_free_constants(model.tree, values * shares), dataset.columns, 120)
-            return listed_error(loss, predicted, NOISY, None, None)
+            return NOISE_MODELS[loss].listed_error(predicted, NOISY, None, None)
 
         predicted = evaluate(model.tree, dataset.columns, 120)
         assert model.training.error == pytest.approx(PLAINLY[loss](predicted, NOISY))
