@@ -1,28 +1,10 @@
 """C99 functions of doubles."""
 
 from gpstudio.export.guards import strict
-from gpstudio.export.infix import ARITHMETIC, Dialect, calls
 from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
 from gpstudio.export.selection import Selection
+from gpstudio.expression.printer import ARITHMETIC, Dialect, prefixed
 from gpstudio.expression.tree import Node
-
-_DIALECT = Dialect(
-    ARITHMETIC
-    | calls("sqrt", "cbrt", "exp", "log", "tanh", "sin", "cos", "tan", "asin", "acos", "atan")
-    | calls("finite", "square", "logistic", "rlog", prefix="gp_")
-    | {
-        "raised": "pow({0}, {1})",
-        "pow": "gp_pow({0}, {1})",
-        "abs": "fabs({0})",
-        "min": "gp_min({0}, {1})",
-        "max": "gp_max({0}, {1})",
-        "greater": "gp_greater({0}, {1})",
-        "pdiv": "gp_pdiv({0}, {1})",
-        "if": "gp_if({0}, {1}, {2})",
-    },
-    pi="3.141592653589793",
-    whole_suffix=".0",
-)
 
 _FINITE = """\
 // NaN in place of infinity, so that an undefined step stays undefined.
@@ -40,12 +22,18 @@ _HELPERS = {
     "if": "static double gp_if(double test, double a, double b) { return isnan(test) ? NAN : test > 0 ? a : b; }",
 }
 
+_DIALECT = Dialect(
+    ARITHMETIC,
+    prefixed("gp_", "finite", *_HELPERS) | {"raised": "pow", "abs": "fabs"},
+    pi="3.141592653589793",
+    whole_suffix=".0",
+)
+
 _KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern
     false float for goto if inline int long nullptr register restrict return short signed sizeof static static_assert
     struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while"""
 _MACROS = """NAN INFINITY HUGE HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT DOMAIN SING OVERFLOW UNDERFLOW TLOSS PLOSS NULL
     MATH_ERRNO MATH_ERREXCEPT math_errhandling errno linux unix i386 WIN32 WIN64 complex"""
-_CALLED = "sqrt cbrt exp log tanh sin cos tan asin acos atan pow fabs"
 
 
 def _spell(identifier: str) -> str:
@@ -54,7 +42,7 @@ def _spell(identifier: str) -> str:
     return f"x_{name}" if name.startswith(("gp_", "M_", "FP_")) else name
 
 
-_NAMING = Naming(f"{_KEYWORDS} {_MACROS} {_CALLED}".split(), spell=_spell)
+_NAMING = Naming([*_KEYWORDS.split(), *_MACROS.split(), *_DIALECT.called_names()], spell=_spell)
 
 
 def render(selection: Selection) -> str:

@@ -1,6 +1,7 @@
 """An Excel workbook whose predictions are live formulas over the data and a sheet of constants."""
 
 import io
+import math
 from dataclasses import dataclass, field
 
 from xlsxwriter import Workbook
@@ -9,10 +10,9 @@ from xlsxwriter.worksheet import Worksheet
 
 from gpstudio.analysis.model import Model
 from gpstudio.export.guards import with_plain_powers
-from gpstudio.export.infix import ARITHMETIC, Dialect, power_like
 from gpstudio.export.program import describe, heading
 from gpstudio.export.selection import Selection
-from gpstudio.export.sheet_rows import Cells, filled_down
+from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like
 from gpstudio.expression.tree import Call, Constant, Node, Variable, size
 from gpstudio.kernels.evaluation import evaluate
 
@@ -21,8 +21,6 @@ MOST_ROWS = 10_000
 # A spreadsheet's errors are as strict as the engine: overflow is one, and only a branch not taken hides one.
 _DIALECT = Dialect(
     ARITHMETIC
-    | {name: f"{name.upper()}({{0}})" for name in ("sqrt", "exp", "tanh", "abs")}
-    | {name: f"{name.upper()}({{0}})" for name in ("sin", "cos", "tan", "asin", "acos", "atan")}
     | {
         "square": power_like("{0}^2"),
         "raised": power_like("{0}^{1}"),
@@ -38,11 +36,13 @@ _DIALECT = Dialect(
         "pdiv": "IF({1}=0,0*{0},{0}/{1})",
         "rlog": "IF({0}=0,0,LN(ABS({0})))",
     },
+    builtin=str.upper,
     pi="PI()",
 )
 _REPEATS_ARGUMENTS = {"pow", "cbrt", "logistic", "pdiv", "rlog"}
 _MOST_NODES_IN_A_CELL = 20  # keeps each formula readable, and far inside Excel's limits on nesting and length
-_ROW = 2  # formulas are written for the first row below the titles
+_UNDEFINED = "#NUM!"
+_ROW = "{row}"  # stands in a formula for the number of its own row
 
 
 class _Exact(float):
@@ -103,16 +103,13 @@ def _formula(tree: Node) -> str:
 def render(selection: Selection) -> bytes:
     """Each further equation of a system has its own pair of sheets."""
     content = io.BytesIO()
-    with Workbook(content, {"in_memory": True}) as workbook:
-        bodies = dict(
+    with Workbook(content, {"constant_memory": True}) as workbook:  # so each sheet is written row by row
+        for number, equation in enumerate(selection.equations, 1):
             _add_sheets(workbook, equation, f"_{number}" if number > 1 else "")
-            for number, equation in enumerate(selection.equations, 1)
-        )
-    return filled_down(content, bodies)
+    return content.getvalue()
 
 
-def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> tuple[int, list[Cells]]:
-    """Returns the place of the data's sheet, and the columns that belong below its titles."""
+def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
     dataset, models = selection.dataset, selection.exported
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
@@ -132,8 +129,16 @@ def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> tuple[
         data.set_column(column, column, min(max(len(title) + 2, 13), 40))
     data.freeze_panes(1, 0)
     inputs = {name: dataset.columns[name][:rows] for name in names}
-    computed = (Cells(evaluate(one.tree, inputs, rows), one.formula) for one in predictions + layout.steps)
-    return data.index, [*map(Cells, inputs.values()), *computed]
+    computed = [(one.formula, evaluate(one.tree, inputs, rows)) for one in predictions + layout.steps]
+    for row in range(rows):
+        for column, values in enumerate(inputs.values()):
+            if math.isnan(values[row]):
+                data.write_formula(row + 1, column, _UNDEFINED, None, _UNDEFINED)
+            else:
+                data.write_number(row + 1, column, _Exact(values[row]))
+        for column, (formula, values) in enumerate(computed, len(inputs)):
+            shown = _UNDEFINED if math.isnan(values[row]) else float(values[row])
+            data.write_formula(row + 1, column, formula.format(row=row + 2), None, shown)
 
 
 def _describe_and_place(model: Model, selection: Selection, layout: _Layout) -> _FormulaColumn:

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from gpstudio.expression.printer import Precedence, format_number
+from gpstudio.expression.printer import Dialect, Operator, Precedence, Printed, format_number
 from gpstudio.expression.tree import Call, Constant, Node, Variable
 from gpstudio.task.dataset import Dataset
 
@@ -16,14 +16,30 @@ _GREEK_LETTERS = {
     for spelling in [unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")]
 }
 _GREEK = set(_GREEK_LETTERS.values())
-_NAMED_FUNCTIONS = {
-    "log": r"\ln",
-    "asin": r"\arcsin",
-    "acos": r"\arccos",
-    "atan": r"\arctan",
-    **{name: "\\" + name for name in ("exp", "sin", "cos", "tan", "tanh", "min", "max")},
+_NAMES = {"log": r"\ln", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan"} | {
+    name: "\\" + name for name in ("exp", "sin", "cos", "tan", "tanh", "min", "max")
 }
-_SUM_SIGNS = {"add": ("+", Precedence.SUM), "sub": ("-", Precedence.PRODUCT)}
+
+
+def _cases(then: str, condition: str, otherwise: str) -> Operator:
+    rows = then + r" & \text{{if }} " + condition + r" \\ " + otherwise + r" & \text{{otherwise}}"
+    return Operator(r"\left\{{\begin{{array}}{{ll}} " + rows + r" \end{{array}}\right\}}", Precedence.POWER)
+
+
+_SPELLINGS = {
+    "add": Operator("{0} + {1}", Precedence.SUM, (Precedence.SUM, Precedence.SUM)),
+    "sub": Operator("{0} - {1}", Precedence.SUM, (Precedence.SUM, Precedence.PRODUCT)),
+    "mul": Operator(r"{0} \, {1}", Precedence.PRODUCT, (Precedence.PRODUCT, Precedence.PRODUCT)),
+    "div": Operator(r"\frac{{{0}}}{{{1}}}", Precedence.POWER),
+    "neg": Operator("-{0}", Precedence.PRODUCT, (Precedence.PRODUCT,)),
+    "pow": Operator("{0}^{{{1}}}", Precedence.POWER, (Precedence.ATOM, Precedence.ANY)),
+    "square": Operator("{0}^{{2}}", Precedence.POWER, (Precedence.ATOM,)),
+    "sqrt": Operator(r"\sqrt{{{0}}}", Precedence.POWER),
+    "cbrt": Operator(r"\sqrt[3]{{{0}}}", Precedence.POWER),
+    "abs": Operator(r"\left|{0}\right|"),
+    "greater": _cases("1", "{0} > {1}", "0"),
+    "if": _cases("{1}", "{0} > 0", "{2}"),
+}
 
 Decorate = Callable[[Constant, str], str]
 
@@ -37,12 +53,16 @@ def format_terms(
     tree: Node, digits: int | None = None, decorate: Decorate | None = None, columns: Collection[str] = ()
 ) -> list[str]:
     """The same text, cut before each outermost plus or minus, where a line may break."""
-    printer = _Printer(digits, decorate or (lambda constant, text: text), columns)
+    printer = _Latex(
+        _SPELLINGS, _NAMES, r"\operatorname{{{}}}".format, digits=digits, decorate=decorate, columns=columns
+    )
     later: list[str] = []
-    while isinstance(tree, Call) and tree.function in _SUM_SIGNS:
-        later.insert(0, printer.term(tree))
+    while isinstance(tree, Call) and tree.function in ("add", "sub"):
+        total = _with_sign_taken_out(tree)
+        operands = [Printed("", Precedence.ATOM, ""), printer.print(total.arguments[1])]
+        later.insert(0, printer.apply(_SPELLINGS[total.function], operands).text.lstrip())
         tree = tree.arguments[0]
-    return [printer.print(tree).text, *later]
+    return [printer.write(tree), *later]
 
 
 def format_equation(target: str, tree: Node, digits: int | None = None, columns: Collection[str] = ()) -> str:
@@ -77,96 +97,46 @@ def _letters(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Piece:
-    text: str
-    precedence: Precedence
-    # What a reader meets first decides how the piece may follow another.
-    starts_with_sign: bool = False
-    starts_with_number: bool = False
+class _Latex(Dialect):
+    """Adds what no table can say: symbols, powers of ten, brackets that grow, and when a product needs its dot."""
 
-    def bracketed(self) -> "_Piece":
-        return _Piece(_in_brackets(self.text), Precedence.ATOM)
+    decorate: Decorate | None = None
+    columns: Collection[str] = ()
 
-    def binding(self, precedence: Precedence) -> "_Piece":
-        return self if self.precedence >= precedence else self.bracketed()
+    def print(self, node: Node) -> Printed:
+        return super().print(_with_sign_taken_out(node) if isinstance(node, Call) else node)
 
-    def following(self, precedence: Precedence) -> "_Piece":
-        """As the right operand of a sign."""
-        return self.bracketed() if self.starts_with_sign else self.binding(precedence)
-
-    def then(self, rest: str, precedence: Precedence) -> "_Piece":
-        return _Piece(self.text + rest, precedence, self.starts_with_sign, self.starts_with_number)
-
-
-@dataclass(frozen=True)
-class _Printer:
-    digits: int | None
-    decorate: Decorate
-    columns: Collection[str]
-
-    def print(self, node: Node) -> _Piece:
-        match node:
-            case Variable(name):
-                symbol = format_name(name, self.columns)
-                is_slope = symbol.startswith(r"\frac")
-                return _Piece(symbol, Precedence.POWER if is_slope else Precedence.ATOM, starts_with_number=is_slope)
-            case Constant():
-                return self.constant(node)
-        if node.function in _SUM_SIGNS:
-            return self.print(node.arguments[0]).then(" " + self.term(node), Precedence.SUM)
-        return self.call(node, [self.print(argument) for argument in node.arguments])
-
-    def term(self, total: Call) -> str:
-        """The sign and what follows it. A target line's `+ c` reads `- 2` if that constant comes out negative."""
-        function, operand = total.function, total.arguments[1]
-        if positive := _without_minus(operand):
-            function, operand = "sub" if function == "add" else "add", positive
-        sign, binding = _SUM_SIGNS[function]
-        return f"{sign} {self.print(operand).following(binding).text}"
-
-    def constant(self, node: Constant) -> _Piece:
-        if node.name == "pi":
-            return _Piece(self.decorate(node, r"\pi"), Precedence.ATOM)
-        text, _, exponent = format_number(node.value, self.digits).partition("e")
-        negative = text.startswith("-")
-        precedence = Precedence.PRODUCT if exponent else Precedence.SIGN if negative else Precedence.ATOM
+    def leaf(self, node: Variable | Constant) -> Printed:
+        if isinstance(node, Variable):
+            symbol = format_name(node.name, self.columns)
+            return Printed(symbol, Precedence.POWER if symbol.startswith(r"\frac") else Precedence.ATOM, symbol)
+        text, _, exponent = (r"\pi" if node.name == "pi" else format_number(node.value, self.digits)).partition("e")
+        precedence = Precedence.PRODUCT if exponent else Precedence.SIGN if text.startswith("-") else Precedence.ATOM
         if exponent:
             text += rf" \times 10^{{{exponent}}}"
-        return _Piece(self.decorate(node, text), precedence, negative, not negative)
+        return Printed(self.decorate(node, text) if self.decorate else text, precedence, text)
 
-    def call(self, node: Call, arguments: list[_Piece]) -> _Piece:
-        first, last = arguments[0], arguments[-1]
-        match node.function:
-            case "mul":
-                right = last.following(Precedence.PRODUCT)
-                sign = r" \cdot " if right.starts_with_number or _has_long_name(node) else r" \, "
-                return first.binding(Precedence.PRODUCT).then(sign + right.text, Precedence.PRODUCT)
-            case "div":
-                # It counts as a number, since 2 followed by a bare fraction would read as a mixed number.
-                return _Piece(rf"\frac{{{first.text}}}{{{last.text}}}", Precedence.POWER, starts_with_number=True)
-            case "neg":
-                return _Piece("-" + first.following(Precedence.PRODUCT).text, Precedence.PRODUCT, starts_with_sign=True)
-            case "pow":
-                return first.binding(Precedence.ATOM).then(f"^{{{last.text}}}", Precedence.POWER)
-            case "square":
-                return first.binding(Precedence.ATOM).then("^{2}", Precedence.POWER)
-            case "sqrt":
-                return _Piece(rf"\sqrt{{{first.text}}}", Precedence.POWER)
-            case "cbrt":
-                return _Piece(rf"\sqrt[3]{{{first.text}}}", Precedence.POWER)
-            case "abs":
-                return _Piece(rf"\left|{first.text}\right|", Precedence.ATOM)
-            case "greater":
-                return _cases("1", f"{first.text} > {last.text}", "0")
-            case "if":
-                return _cases(arguments[1].text, f"{first.text} > 0", last.text)
-        name = _NAMED_FUNCTIONS.get(node.function, rf"\operatorname{{{node.function}}}")
-        return _Piece(name + _in_brackets(", ".join(argument.text for argument in arguments)), Precedence.POWER)
+    def spelling(self, node: Call, operands: Sequence[Printed]) -> Operator:
+        if (operator := _SPELLINGS.get(node.function)) is None:
+            call = self.name_of(node.function) + self.in_brackets(", ".join(operand.text for operand in operands))
+            return Operator(call.replace("{", "{{").replace("}", "}}"), Precedence.POWER)
+        if node.function == "mul":
+            right = self.bound(operands[1], Precedence.PRODUCT, follows_sign=True)
+            # 2 followed by a bare fraction would read as a mixed number.
+            if re.match(r"\d|\\frac", right.opening) or _has_long_name(node):
+                return operator._replace(template=r"{0} \cdot {1}")
+        return operator
+
+    def in_brackets(self, text: str) -> str:
+        """They grow only around what is taller than a line."""
+        return rf"\left({text}\right)" if r"\frac" in text or r"\begin" in text else f"({text})"
 
 
-def _in_brackets(text: str) -> str:
-    """They grow only around what is taller than a line."""
-    return rf"\left({text}\right)" if r"\frac" in text or r"\begin" in text else f"({text})"
+def _with_sign_taken_out(node: Call) -> Call:
+    """A target line's `+ c` reads `- 2` if that constant comes out negative."""
+    if node.function in ("add", "sub") and (positive := _without_minus(node.arguments[1])):
+        return Call("sub" if node.function == "add" else "add", (node.arguments[0], positive))
+    return node
 
 
 def _without_minus(term: Node) -> Node | None:
@@ -184,8 +154,3 @@ def _has_long_name(product: Call) -> bool:
     return any(
         isinstance(factor, Variable) and format_name(factor.name).startswith(r"\mathrm") for factor in product.arguments
     )
-
-
-def _cases(then: str, condition: str, otherwise: str) -> _Piece:
-    rows = rf"{then} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
-    return _Piece(rf"\left\{{\begin{{array}}{{ll}} {rows} \end{{array}}\right\}}", Precedence.POWER)

@@ -6,14 +6,12 @@ from gpstudio.export.guards import strict
 from gpstudio.export.program import Routine, commented, heading, needed_helpers, routines
 from gpstudio.export.selection import Selection
 from gpstudio.export.sexpr import LISP_NAMING, OPERATORS, Form, double, layout
+from gpstudio.expression.printer import prefixed
 from gpstudio.expression.tree import Call, Constant, Node, Variable
 
+# Any other function keeps its name.
 _SPELLINGS = (
-    OPERATORS
-    | {name: name for name in ("exp", "tanh", "sin", "cos", "tan", "atan", "abs", "min", "max")}
-    | {name: name for name in ("finite", "square", "logistic", "greater", "rlog")}
-    | {name: f"real-{name}" for name in ("sqrt", "cbrt", "log", "asin", "acos")}
-    | {"pow": "real-expt", "raised": "real-expt"}
+    OPERATORS | prefixed("real-", "sqrt", "cbrt", "log", "asin", "acos") | {"pow": "real-expt", "raised": "real-expt"}
 )
 
 _BASICS = """\
@@ -77,4 +75,4 @@ def _form(node: Node) -> Form:
             return ["if", ["plusp", _form(condition)], _form(then), _form(otherwise)]
         case Call("add" | "mul", (Call() as left, right)) if left.function == node.function:
             return [*_form(left), _form(right)]
-    return [_SPELLINGS[node.function], *map(_form, node.arguments)]
+    return [_SPELLINGS.get(node.function, node.function), *map(_form, node.arguments)]

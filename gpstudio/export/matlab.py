@@ -1,30 +1,10 @@
 """A function file for MATLAB and Octave, which works element by element."""
 
 from gpstudio.export.guards import strict
-from gpstudio.export.infix import ARITHMETIC, Dialect, calls, power_like, product_like
 from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
 from gpstudio.export.selection import Selection
+from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed, product_like
 from gpstudio.expression.tree import Node
-
-_DIALECT = Dialect(
-    ARITHMETIC
-    | calls("exp", "tanh", "sin", "cos", "tan", "atan", "abs")
-    | calls("finite", "sqrt", "log", "asin", "acos", "logistic", "rlog", prefix="gp_")
-    | {
-        "mul": product_like("{0} .* {1}"),
-        "div": product_like("{0} ./ {1}"),
-        "square": power_like("{0}.^2"),
-        "raised": "gp_pow({0}, {1})",
-        "pow": "gp_pow({0}, {1})",
-        "cbrt": "nthroot({0}, 3)",
-        "min": "gp_min({0}, {1})",
-        "max": "gp_max({0}, {1})",
-        "greater": "gp_greater({0}, {1})",
-        "pdiv": "gp_pdiv({0}, {1})",
-        "if": "gp_if({0}, {1}, {2})",
-    },
-    pi="pi",
-)
 
 
 def _define(signature: str, *body: str) -> str:
@@ -66,11 +46,21 @@ _HELPERS = {
     ),
 }
 
+_DIALECT = Dialect(
+    ARITHMETIC
+    | {
+        "mul": product_like("{0} .* {1}"),
+        "div": product_like("{0} ./ {1}"),
+        "square": power_like("{0}.^2"),
+        "cbrt": "nthroot({0}, 3)",
+    },
+    prefixed("gp_", "finite", *_HELPERS) | {"raised": "gp_pow"},
+)
+
 _KEYWORDS = """arguments break case catch classdef continue do else elseif end end_try_catch end_unwind_protect
     endarguments endclassdef endenumeration endevents endfor endfunction endif endmethods endparfor endproperties
     endspmd endswitch endwhile for function global if otherwise parfor persistent return spmd switch try until
     unwind_protect unwind_protect_cleanup while varargin varargout nargin nargout"""
-_CALLED = "exp tanh sin cos tan atan abs nthroot pi prediction"
 
 
 def _spell(identifier: str) -> str:
@@ -78,7 +68,7 @@ def _spell(identifier: str) -> str:
     return f"x_{name}" if name.startswith("gp_") else name
 
 
-_NAMING = Naming(f"{_KEYWORDS} {_CALLED}".split(), spell=_spell)
+_NAMING = Naming([*_KEYWORDS.split(), *_DIALECT.called_names(), "nthroot", "pi", "prediction"], spell=_spell)
 
 
 def render(selection: Selection) -> str:

@@ -1,31 +1,11 @@
 """A Python module that needs only NumPy."""
 
 from gpstudio.export.guards import strict, without_literal_arithmetic
-from gpstudio.export.infix import ARITHMETIC, Dialect, calls, power_like
 from gpstudio.export.program import Naming, Routine, commented, heading, needed_helpers, routines
 from gpstudio.export.selection import Selection
+from gpstudio.expression.functions import NUMPY_NAMES
+from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed
 from gpstudio.expression.tree import Node
-
-_DIALECT = Dialect(
-    ARITHMETIC
-    | calls("sqrt", "cbrt", "exp", "log", "tanh", "sin", "cos", "tan", "abs", prefix="np.")
-    | calls("finite", "logistic", "rlog", prefix="_")
-    | {
-        "raised": power_like("{0}**{1}"),
-        "square": power_like("{0}**2"),
-        "pow": "_power({0}, {1})",
-        "asin": "np.arcsin({0})",
-        "acos": "np.arccos({0})",
-        "atan": "np.arctan({0})",
-        "min": "np.minimum({0}, {1})",
-        "max": "np.maximum({0}, {1})",
-        "greater": "_greater({0}, {1})",
-        "pdiv": "_pdiv({0}, {1})",
-        "if": "_if_positive({0}, {1}, {2})",
-    },
-    pi="np.pi",
-    whole_suffix=".0",
-)
 
 _FINITE = '''\
 def _finite(value):
@@ -59,6 +39,14 @@ def _if_positive(condition, then, otherwise):
     return np.where(condition > 0, then, np.where(condition <= 0, otherwise, np.nan))[()]
 """,
 }
+
+_DIALECT = Dialect(
+    ARITHMETIC | {"raised": power_like("{0}**{1}"), "square": power_like("{0}**2")},
+    prefixed("_", "finite", *_HELPERS) | {"pow": "_power", "if": "_if_positive"},
+    builtin=lambda function: f"np.{NUMPY_NAMES.get(function, function)}",
+    pi="np.pi",
+    whole_suffix=".0",
+)
 
 
 def render(selection: Selection) -> str:

@@ -1,27 +1,10 @@
 """Vectorised functions in base R."""
 
 from gpstudio.export.guards import strict
-from gpstudio.export.infix import ARITHMETIC, Dialect, calls, power_like
 from gpstudio.export.program import Naming, Routine, commented, heading, needed_helpers, routines
 from gpstudio.export.selection import Selection
+from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed
 from gpstudio.expression.tree import Node
-
-_DIALECT = Dialect(
-    ARITHMETIC
-    | calls("sqrt", "exp", "log", "tanh", "sin", "cos", "tan", "asin", "acos", "atan", "abs")
-    | calls("finite", "cbrt", "logistic", "rlog", prefix="gp_")
-    | {
-        "raised": power_like("{0}^{1}"),
-        "square": power_like("{0}^2"),
-        "pow": "gp_pow({0}, {1})",
-        "min": "pmin({0}, {1})",
-        "max": "pmax({0}, {1})",
-        "greater": "gp_greater({0}, {1})",
-        "pdiv": "gp_pdiv({0}, {1})",
-        "if": "gp_if({0}, {1}, {2})",
-    },
-    pi="pi",
-)
 
 _FINITE = """\
 # Doubles, with NaN in place of infinity, so that an undefined step stays undefined.
@@ -41,6 +24,11 @@ gp_if <- function(test, a, b) {
 }
 """,
 }
+
+_DIALECT = Dialect(
+    ARITHMETIC | {"raised": power_like("{0}^{1}"), "square": power_like("{0}^2")},
+    prefixed("gp_", "finite", *_HELPERS) | {"min": "pmin", "max": "pmax"},
+)
 
 # A call skips variables when it looks up its function, so only keywords and pi need avoiding.
 _KEYWORDS = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_

@@ -1,28 +1,23 @@
 """SymPy expressions, for algebra and calculus on a model."""
 
 from gpstudio.export.guards import with_plain_powers, without_literal_arithmetic
-from gpstudio.export.infix import ARITHMETIC, Dialect, calls, power_like
 from gpstudio.export.program import Naming, commented, heading, needed_helpers, routines
 from gpstudio.export.selection import Selection
+from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like
 
 _DIALECT = Dialect(
     ARITHMETIC
-    | calls("sqrt", "exp", "log", "tanh", "sin", "cos", "tan", "asin", "acos", "atan", prefix="sp.")
     | {
-        "finite": "sp.S({0})",
         "pow": power_like("{0}**{1}"),
         "raised": power_like("{0}**{1}"),
         "square": power_like("{0}**2"),
         "cbrt": "sp.real_root({0}, 3)",
         "logistic": "(1/(1 + sp.exp(-({0}))))",
-        "abs": "sp.Abs({0})",
-        "min": "sp.Min({0}, {1})",
-        "max": "sp.Max({0}, {1})",
         "greater": "sp.Piecewise((1, {0} > {1}), (0, True))",
-        "pdiv": "pdiv({0}, {1})",
-        "rlog": "rlog({0})",
         "if": "sp.Piecewise(({1}, {0} > 0), ({2}, True))",
     },
+    {"finite": "sp.S", "abs": "sp.Abs", "min": "sp.Min", "max": "sp.Max", "pdiv": "pdiv", "rlog": "rlog"},
+    builtin="sp.{}".format,
     pi="sp.pi",
 )
 

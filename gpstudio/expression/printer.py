@@ -1,12 +1,18 @@
-"""Trees as Python text over NumPy's names."""
+"""Trees as infix text. One printer places the brackets, and each language is a `Dialect`: a table of spellings."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
-from gpstudio.expression.functions import NUMPY_NAMES
+from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
 from gpstudio.expression.tree import Call, Constant, Node, Variable
+
+_ALL_DIGITS = 17
 
 
 class Precedence(IntEnum):
+    ANY = 0  # asked of an operand that its template encloses
     SUM = 1
     PRODUCT = 2
     SIGN = 3
@@ -14,23 +20,128 @@ class Precedence(IntEnum):
     ATOM = 5
 
 
-_ALL_DIGITS = 17
-_OPERATORS = {
-    "add": (" + ", Precedence.SUM),
-    "sub": (" - ", Precedence.SUM),
-    "mul": ("*", Precedence.PRODUCT),
-    "div": ("/", Precedence.PRODUCT),
+class Operator(NamedTuple):
+    template: str
+    precedence: Precedence = Precedence.ATOM
+    bindings: tuple[Precedence, ...] = ()  # the least precedence that each operand may have without brackets
+
+
+class Printed(NamedTuple):
+    text: str
+    precedence: Precedence
+    opening: str  # how the text starts, without any markup
+
+
+def product_like(template: str) -> Operator:
+    return Operator(template, Precedence.PRODUCT, (Precedence.PRODUCT, Precedence.POWER))
+
+
+def power_like(template: str) -> Operator:
+    # Languages disagree on a^b^c and -a^b, so neither is ever written.
+    return Operator(template, Precedence.POWER, (Precedence.ATOM, Precedence.ATOM))
+
+
+def prefixed(prefix: str, *functions: str) -> dict[str, str]:
+    return {function: prefix + function for function in functions}
+
+
+ARITHMETIC: dict[str, Operator | str] = {
+    # A sum on the right keeps its brackets, since floating point is not associative.
+    "add": Operator("{0} + {1}", Precedence.SUM, (Precedence.SUM, Precedence.PRODUCT)),
+    "sub": Operator("{0} - {1}", Precedence.SUM, (Precedence.SUM, Precedence.PRODUCT)),
+    "mul": product_like("{0}*{1}"),
+    "div": product_like("{0}/{1}"),
+    "neg": Operator("-{0}", Precedence.SIGN, (Precedence.ATOM,)),
+}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A function that has no entry in either table is a call, under the name that `builtin` makes of its own."""
+
+    spellings: Mapping[str, Operator | str]  # a plain template never needs brackets
+    names: Mapping[str, str] = field(default_factory=dict)  # of calls that differ only in name
+    builtin: Callable[[str], str] = str
+    pi: str = "pi"
+    whole_suffix: str = ""  # ".0" where whole numbers would otherwise be of another type
+    digits: int | None = None
+
+    def write(self, tree: Node) -> str:
+        return self.print(tree).text
+
+    def name_of(self, function: str) -> str:
+        return self.names.get(function) or self.builtin(function)
+
+    def called_names(self) -> list[str]:
+        """The names that a variable must not hide."""
+        return [self.name_of(function) for function in {*FUNCTIONS, *self.names} if function not in self.spellings]
+
+    def print(self, node: Node) -> Printed:
+        if not isinstance(node, Call):
+            return self.leaf(node)
+        operands = list(map(self.print, node.arguments))
+        if node.function == "raised":  # a literal exponent stays whole, as in x**3
+            operands[1] = operands[1]._replace(text=operands[1].text.removesuffix(self.whole_suffix))
+        return self.apply(self.spelling(node, operands), operands)
+
+    def leaf(self, node: Variable | Constant) -> Printed:
+        if isinstance(node, Variable):
+            return Printed(node.name, Precedence.ATOM, node.name)
+        text = self.pi if node.name == "pi" else format_number(node.value, self.digits)
+        if text.lstrip("-").isdigit():
+            text += self.whole_suffix
+        return Printed(text, Precedence.SIGN if text.startswith("-") else Precedence.ATOM, text)
+
+    def spelling(self, node: Call, operands: Sequence[Printed]) -> Operator:
+        if not operands:  # a target line's unknown function, of any inputs
+            return Operator(f"{node.function}(...)")
+        places = ", ".join(f"{{{place}}}" for place in range(len(operands)))
+        spelling = self.spellings.get(node.function) or f"{self.name_of(node.function)}({places})"
+        return Operator(spelling) if isinstance(spelling, str) else spelling
+
+    def apply(self, operator: Operator, operands: Sequence[Printed]) -> Printed:
+        operand_leads = operator.template.startswith("{0}")
+        placed = list(operands)
+        for place, (operand, binding) in enumerate(zip(operands, operator.bindings, strict=False)):
+            placed[place] = self.bound(operand, binding, follows_sign=place > 0 or not operand_leads)
+        text = operator.template.format(*(operand.text for operand in placed))
+        return Printed(text, operator.precedence, placed[0].opening if operand_leads else operator.template)
+
+    def bound(self, operand: Printed, binding: Precedence, follows_sign: bool) -> Printed:
+        """In brackets if it binds too loosely, or if two signs would meet."""
+        two_signs = follows_sign and binding > Precedence.ANY and operand.opening.startswith("-")
+        if operand.precedence < binding or two_signs:
+            return Printed(self.in_brackets(operand.text), Precedence.ATOM, "(")
+        return operand
+
+    def in_brackets(self, text: str) -> str:
+        return f"({text})"
+
+
+# Rounded text is for reading, and keeps the short names.
+_READABLE: dict[str, Operator | str] = ARITHMETIC | {
+    "neg": Operator("-{0}", Precedence.SIGN, (Precedence.POWER,)),
+    "pow": power_like("{0}**{1}"),
+    "square": power_like("{0}**2"),
+    "greater": "where({0} > {1}, 1.0, 0.0)",
+    "if": "where({0} > 0, {1}, {2})",
+}
+# Exact text runs in NumPy. These spellings write each argument only once.
+_RUNNABLE: dict[str, Operator | str] = _READABLE | {
+    "logistic": Operator("1/(1 + exp(-{0}))", Precedence.PRODUCT, (Precedence.POWER,)),
+    "pdiv": "nan_to_num(divide({0}, {1}), posinf=0, neginf=0)",
+    "rlog": "nan_to_num(log(abs({0})), neginf=0)",
 }
 
 
 def format_formula(tree: Node, digits: int | None = None) -> str:
     """Text that Python evaluates in the tree's own order. Constants keep every digit unless `digits` is given."""
-    return _format(tree, digits)[0]
+    return Dialect(_RUNNABLE if digits is None else _READABLE, NUMPY_NAMES, digits=digits).write(tree)
 
 
 def format_as_typed(tree: Node) -> str:
     """Text for a target line: every digit, and the short names that people type."""
-    return _format(tree, _ALL_DIGITS)[0]
+    return format_formula(tree, _ALL_DIGITS)
 
 
 def format_number(value: float, digits: int | None = None) -> str:
@@ -42,44 +153,3 @@ def format_number(value: float, digits: int | None = None) -> str:
         mantissa = text.lstrip("-").split("e")[0].replace(".", "").rstrip("0")
         text = min(text, f"{value:.{len(mantissa) - 1}e}", key=len)
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
-
-
-def _format(node: Node, digits: int | None) -> tuple[str, Precedence]:
-    def operand(position: int, binding: int) -> str:
-        assert isinstance(node, Call)
-        text, precedence = _format(node.arguments[position], digits)
-        return text if precedence >= binding else f"({text})"
-
-    match node:
-        case Variable(name):
-            return name, Precedence.ATOM
-        case Constant(name="pi"):
-            return "pi", Precedence.ATOM
-        case Constant(value):
-            text = format_number(value, digits)
-            return text, Precedence.SIGN if text.startswith("-") else Precedence.ATOM
-        case Call(function) if function in _OPERATORS:
-            symbol, precedence = _OPERATORS[function]
-            left, right = operand(0, precedence), operand(1, precedence + 1)
-            return left + symbol + (f"({right})" if right.startswith("-") else right), precedence
-        case Call("neg"):
-            return "-" + operand(0, Precedence.POWER), Precedence.SIGN
-        case Call("pow"):
-            return f"{operand(0, Precedence.ATOM)}**{operand(1, Precedence.ATOM)}", Precedence.POWER
-        case Call("square"):
-            return f"{operand(0, Precedence.ATOM)}**2", Precedence.POWER
-        case Call(function, ()):
-            return f"{function}(...)", Precedence.ATOM
-        case Call("logistic") if digits is None:
-            return f"1/(1 + exp(-{operand(0, Precedence.POWER)}))", Precedence.PRODUCT
-        case Call("greater"):
-            return f"where({operand(0, 0)} > {operand(1, 0)}, 1.0, 0.0)", Precedence.ATOM
-        case Call("if"):
-            return f"where({operand(0, 0)} > 0, {operand(1, 0)}, {operand(2, 0)})", Precedence.ATOM
-        # Rounded text is for reading, and keeps the short names. These spellings write each argument only once.
-        case Call("pdiv") if digits is None:
-            return f"nan_to_num(divide({operand(0, 0)}, {operand(1, 0)}), posinf=0, neginf=0)", Precedence.ATOM
-        case Call("rlog") if digits is None:
-            return f"nan_to_num(log(abs({operand(0, 0)})), neginf=0)", Precedence.ATOM
-    arguments = ", ".join(operand(position, 0) for position in range(len(node.arguments)))
-    return f"{NUMPY_NAMES.get(node.function, node.function)}({arguments})", Precedence.ATOM
