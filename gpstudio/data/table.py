@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import BaseModel, ValidationError
 
 from gpstudio.arrays import FloatArray
 from gpstudio.data.columns.names import distinct_labels, identifiers_for, is_identifier, split_unit
@@ -16,6 +17,8 @@ from gpstudio.wording import listed
 
 if TYPE_CHECKING:
     from gpstudio.data.reading.options import ReadOptions
+
+_DAMAGED = "The stored table is damaged."
 
 
 class Kind(StrEnum):
@@ -159,22 +162,33 @@ class Table:
     @classmethod
     def from_stored(cls, description: Mapping[str, Any], matrix: FloatArray) -> Self:
         try:
-            columns = tuple(map(_stored_column, description["columns"], np.asarray(matrix, dtype=np.float64)))
-            notes = tuple(
-                Note(str(note["text"]), bool(note["warning"]), str(note.get("option", "")))
-                for note in description["notes"]
-            )
-            table = cls(columns, str(description["name"]), notes)
-            if matrix.ndim == 2 and 0 < len(set(table.identifiers)) == len(matrix) == len(description["columns"]):
-                return table
-        except (KeyError, TypeError, ValueError, AttributeError):
-            pass
-        raise InputError("The stored table is damaged.")
+            stored = _StoredTable.model_validate(description)
+        except ValidationError:
+            raise InputError(_DAMAGED) from None
+        identifiers = {column.identifier for column in stored.columns}
+        is_matrix = matrix.ndim == 2 and matrix.dtype.kind in "fiub"
+        if not (is_matrix and 0 < len(identifiers) == len(matrix) == len(stored.columns)):
+            raise InputError(_DAMAGED)
+        columns = map(_StoredColumn.holding, stored.columns, np.asarray(matrix, dtype=np.float64))
+        return cls(tuple(columns), stored.name, stored.notes)
 
 
-def _stored_column(stored: Mapping[str, Any], values: FloatArray) -> Column:
-    kind, categories = Kind(stored["kind"]), tuple(map(str, stored["categories"]))
-    limits = {Kind.TEXT: (0, len(categories) - 1), Kind.DATE: (-1e12, 1e12), Kind.NUMBER: (-np.inf, np.inf)}[kind]
-    if not is_identifier(stored["identifier"]) or np.any((values < limits[0]) | (values > limits[1])):
-        raise ValueError
-    return Column(str(stored["label"]), stored["identifier"], values, kind, str(stored["unit"]), categories)
+class _StoredColumn(BaseModel):
+    label: str
+    identifier: str
+    kind: Kind
+    unit: str
+    categories: tuple[str, ...]
+
+    def holding(self, values: FloatArray) -> Column:
+        limits = {Kind.TEXT: (0, len(self.categories) - 1), Kind.DATE: (-1e12, 1e12), Kind.NUMBER: (-np.inf, np.inf)}
+        low, high = limits[self.kind]
+        if not is_identifier(self.identifier) or np.any((values < low) | (values > high)):
+            raise InputError(_DAMAGED)
+        return Column(values=values, **dict(self))
+
+
+class _StoredTable(BaseModel):
+    name: str
+    notes: tuple[Note, ...]
+    columns: tuple[_StoredColumn, ...]

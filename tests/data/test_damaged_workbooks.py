@@ -2,13 +2,14 @@
 
 import io
 import struct
+import threading
 import zipfile
 
 import pandas as pd
 import pytest
 import xlwt
 
-from gpstudio.data.reading import read_table
+from gpstudio.data.reading import read_table, trial
 from gpstudio.errors import InputError
 
 TABLE = pd.DataFrame({"a": [1.1, 2.1, 3.1], "b": [4.1, 5.1, 6.1]})
@@ -19,6 +20,19 @@ def changed(path, engine, member, change):
     with zipfile.ZipFile(whole) as original, zipfile.ZipFile(path, "w") as copy:
         for name in original.namelist():
             copy.writestr(name, change(original.read(name)) if name == member else original.read(name))
+    return path
+
+
+def changed_xls(path, record, length, start):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("s")
+    for row, cells in enumerate([TABLE.columns, *TABLE.to_numpy() / 7]):
+        for column, cell in enumerate(cells):
+            sheet.write(row, column, cell)
+    book.save(path)
+    content = path.read_bytes()
+    at = content.index(struct.pack("<HH", record, length)) + 4
+    path.write_bytes(content[:at] + start + content[at + len(start) :])
     return path
 
 
@@ -49,20 +63,24 @@ def test_a_broken_open_document_is_refused(change, tmp_path):
         (0x200, 14, struct.pack("<I", 0xFF0000)),
         (0x200, 14, struct.pack("<IIHH", 0, 2**31, 0, 60_000)),
         (0x203, 14, struct.pack("<HH", 65_535, 65_535)),
-        (0xFC, 16, struct.pack("<II", 2, 2**32 - 1)),
+        (0x203, 14, struct.pack("<HH", 65_535, 2_000)),
     ],
-    ids=["first row", "size", "cell", "texts"],
+    ids=["first row", "size", "cell", "cell that takes 4 GB"],
 )
 def test_an_old_workbook_with_an_impossible_size_is_refused(record, length, start, tmp_path):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("s")
-    for row, cells in enumerate([TABLE.columns, *TABLE.to_numpy() / 7]):
-        for column, cell in enumerate(cells):
-            sheet.write(row, column, cell)
-    book.save(path := tmp_path / "t.xls")
-    assert read_table(path).row_count == 3
-    content = path.read_bytes()
-    at = content.index(struct.pack("<HH", record, length)) + 4
-    path.write_bytes(content[:at] + start + content[at + len(start) :])
     with pytest.raises(InputError, match="not a whole workbook"):
-        read_table(path)
+        read_table(changed_xls(tmp_path / "t", record, length, start))
+
+
+def test_a_wrong_count_of_texts_does_no_harm(tmp_path):
+    table = read_table(changed_xls(tmp_path / "t", 0xFC, 16, struct.pack("<II", 2, 2**32 - 1)))
+    assert {column.label: list(column.values) for column in table.columns} == (TABLE / 7).to_dict("list")
+
+
+def never_ending(path):
+    threading.Event().wait()
+
+
+def test_a_reader_that_never_ends_fails_its_trial(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "_LEAST_SECONDS", 1)
+    assert not trial.survives(never_ending, tmp_path)

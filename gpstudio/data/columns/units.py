@@ -54,7 +54,7 @@ def read_unit(text: str) -> Unit:
     try:
         tokens = _tokens(text)
         unit = _quotient(tokens)
-    except (ValueError, IndexError):
+    except ValueError:
         return {_own(text): 1.0}
     return {_own(text): 1.0} if tokens else unit
 
@@ -142,10 +142,10 @@ def _quotient(tokens: list[Symbol | float | str]) -> Unit:
         token = tokens.pop()
         if token in ("*", "/", "·"):
             side = side if token == "·" else 1 if token == "*" else -1
-            token = tokens.pop()
+            token = _next(tokens)
         if token == "(":
             factor = _quotient(tokens)
-            tokens.pop()
+            _next(tokens)
         elif isinstance(token, Symbol):
             factor = {} if token.name == PURE else {token: 1.0}
         else:
@@ -155,6 +155,12 @@ def _quotient(tokens: list[Symbol | float | str]) -> Unit:
             tokens.pop()
         powers += [(symbol, side * power * (1 if exponent is None else exponent)) for symbol, power in factor.items()]
     return _total(powers)
+
+
+def _next(tokens: list[Symbol | float | str]) -> Symbol | float | str:
+    if not tokens:
+        raise ValueError
+    return tokens.pop()
 
 
 def _own(text: str) -> Symbol:

@@ -1,6 +1,6 @@
 """Reading tables from files and pasted text.
 
-A format's reader gives a `Grid` of text. `layout` finds the table in it, `rows` sets aside what is not data, and
+A format's reader gives a `TextGrid` of text. `layout` finds the table in it, `rows` sets aside what is not data, and
 `columns` gives the cells their types. All of these are imported on first use, since Polars is slow to load.
 """
 
@@ -17,7 +17,7 @@ from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 
 if TYPE_CHECKING:
-    from gpstudio.data.reading.grid import Grid
+    from gpstudio.data.reading.grid import TextGrid
 
 __all__ = ["FILE_SUFFIXES", "ReadOptions", "Reader", "read_table", "read_text"]
 
@@ -74,7 +74,7 @@ class Reader:
         rest = 1 - _OPENING_SHARE
         return interpret(grid, self.name, self.options, lambda share: progress(_OPENING_SHARE + rest * share))
 
-    def _open(self, progress: Progress) -> "Grid | Table":
+    def _open(self, progress: Progress) -> "TextGrid | Table":
         from gpstudio.data.reading.decoding import decode
         from gpstudio.data.reading.delimited import open_text
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, Grid
+from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, TextGrid
 from gpstudio.data.reading.layout import find_layout
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import SEPARATORS, ReadOptions
@@ -26,7 +26,7 @@ _TWO_NUMBERS = re.compile(r"[-+.,0-9eE]+\s[-+.,0-9eE\s]+")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 
-def open_text(text: str, options: ReadOptions) -> Grid:
+def open_text(text: str, options: ReadOptions) -> TextGrid:
     sample = text[:10_000]
     if len(_CONTROL.findall(sample)) > 0.02 * len(sample) or sample.count("\0") > 0.55 * len(sample):
         raise InputError("It is a binary file, not a table.")
@@ -50,7 +50,7 @@ def open_text(text: str, options: ReadOptions) -> Grid:
         head, cuts = _aligned(lines[: len(head)], head)
     profile = Profile.of(head)
     check_shape(line_count - 1, profile.width)
-    grid = Grid(head, partial(read_body, text, ends, separator, cuts), separator, ends_mid_line=text[-1] != "\n")
+    grid = TextGrid(head, partial(read_body, text, ends, separator, cuts), separator, ends_mid_line=text[-1] != "\n")
     grid.splits_at_every_space = separator == " " and not cuts
     if line_count > LONG_TEXT_LINES and not cuts:
         grid.long_text = PlainLines(text, ends, separator, line_count + 1)

@@ -40,7 +40,7 @@ class LongText(Protocol):
 
 
 @dataclass
-class Grid:
+class TextGrid:
     head: list[Row]  # the first rows
     read_body: CellReader
     separator: str | None = None

@@ -7,7 +7,7 @@ import polars as pl
 
 from gpstudio.data.columns.names import distinct_labels
 from gpstudio.data.reading.columns import Conventions, read_column
-from gpstudio.data.reading.grid import EXTRA, LINE, Grid
+from gpstudio.data.reading.grid import EXTRA, LINE, TextGrid
 from gpstudio.data.reading.layout import Layout, find_layout
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import Progress, ReadOptions
@@ -18,18 +18,18 @@ from gpstudio.errors import InputError
 from gpstudio.wording import counted, listed
 
 
-def interpret(grid: Grid, name: str, options: ReadOptions, progress: Progress) -> Table:
+def interpret(grid: TextGrid, name: str, options: ReadOptions, progress: Progress) -> Table:
     layout = find_layout(grid.head, options.header_row)
     check_shape(1, layout.width)
 
-    def sample(ends: Grid) -> Table:
+    def sample(ends: TextGrid) -> Table:
         return _table_of_cells(ends, layout, name, options, lambda share: None)
 
     table = read_plain_numbers(grid, layout, options, sample, progress)
     return table or _table_of_cells(grid, layout, name, options, progress)
 
 
-def _table_of_cells(grid: Grid, layout: Layout, name: str, options: ReadOptions, progress: Progress) -> Table:
+def _table_of_cells(grid: TextGrid, layout: Layout, name: str, options: ReadOptions, progress: Progress) -> Table:
     notes = [*grid.notes, *layout.notes]
     body = data_rows(grid.read_body(layout, lambda share: progress(0.6 * share)), grid, layout, notes)
     cells = body.drop(LINE, EXTRA)
@@ -58,7 +58,7 @@ def _table_of_cells(grid: Grid, layout: Layout, name: str, options: ReadOptions,
     return Table.from_columns(columns, name, notes)
 
 
-def _labels(cells: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) -> list[str]:
+def _labels(cells: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[Note]) -> list[str]:
     labels = list(layout.labels)
     if layout.header is None:
         return [""] * cells.width

@@ -36,7 +36,7 @@ class ReadOptions(Value):
     def _known_encoding(cls, encoding: str | None) -> str | None:
         try:
             "".encode(encoding or "utf-8")
-        except (LookupError, ValueError):
+        except (LookupError, ValueError):  # how Python says that it has no such codec
             raise ValueError(f"There is no text encoding named {encoding}.") from None
         return encoding
 

@@ -1,7 +1,5 @@
 """Parquet files, whose columns already have names and types."""
 
-from contextlib import suppress
-from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +8,7 @@ from gpstudio.data.reading.columns import Conventions, read_column
 from gpstudio.data.reading.layout import tidy
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import Progress, ReadOptions
+from gpstudio.data.reading.trial import survives
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.wording import counted
@@ -18,7 +17,9 @@ from gpstudio.wording import counted
 def read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
     columns: list[Column] = []
     notes: list[Note] = []
-    frame = _decoded_safely(path.resolve())
+    if not survives(_decoded, path := path.resolve()):
+        raise InputError("It is a damaged Parquet file, or there is not enough memory for it.")
+    frame = _decoded(path)
     for done, series in enumerate(frame):
         progress(done / frame.width)
         label = "row" if series.name == "__index_level_0__" else tidy(series.name)
@@ -32,24 +33,6 @@ def read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
     if not (columns and frame.height):
         raise InputError("It has no rows of data.")
     return Table.from_columns(columns, notes=notes)
-
-
-def _decoded_safely(path: Path) -> pl.DataFrame:
-    """Polars believes what a page says of its length, and ends the whole process if it cannot have the memory.
-
-    So another process tries first. Decoding twice is quicker than handing the columns over.
-    """
-    other = get_context("spawn").Process(target=_try_decoding, args=(path,), daemon=True)
-    other.start()
-    other.join()
-    if other.exitcode:
-        raise InputError("It is a damaged Parquet file, or there is not enough memory for it.")
-    return _decoded(path)
-
-
-def _try_decoding(path: Path) -> None:
-    with suppress(Exception):  # only a crash is news; the caller will meet any error itself
-        _decoded(path)
 
 
 def _decoded(path: Path) -> pl.DataFrame:

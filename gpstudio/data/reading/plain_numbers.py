@@ -13,7 +13,7 @@ import polars as pl
 
 from gpstudio.arrays import FloatArray
 from gpstudio.data.reading.columns import Conventions, notes_on_plain_numbers
-from gpstudio.data.reading.grid import LINE, Grid, LongText
+from gpstudio.data.reading.grid import LINE, LongText, TextGrid
 from gpstudio.data.reading.layout import Layout
 from gpstudio.data.reading.options import DecimalMark, Progress, ReadOptions
 from gpstudio.data.table import Kind, Table
@@ -21,7 +21,7 @@ from gpstudio.errors import InputError
 
 
 def read_plain_numbers(
-    grid: Grid, layout: Layout, options: ReadOptions, with_care: Callable[[Grid], Table], progress: Progress
+    grid: TextGrid, layout: Layout, options: ReadOptions, with_care: Callable[[TextGrid], Table], progress: Progress
 ) -> Table | None:
     if (text := grid.long_text) is None or len(layout.profile.value_columns) < layout.width:
         return None
@@ -52,7 +52,7 @@ def read_plain_numbers(
 
 
 def _all_numbers(
-    text: LongText, grid: Grid, layout: Layout, mark: DecimalMark, progress: Progress
+    text: LongText, grid: TextGrid, layout: Layout, mark: DecimalMark, progress: Progress
 ) -> FloatArray | None:
     numbers, count = np.empty((layout.width, text.most_rows)), 0
     for chunk in text.chunks(layout):
@@ -64,7 +64,7 @@ def _all_numbers(
     return numbers[:, :count]
 
 
-def _numbers(lines: str, grid: Grid, width: int, mark: DecimalMark) -> FloatArray | None:
+def _numbers(lines: str, grid: TextGrid, width: int, mark: DecimalMark) -> FloatArray | None:
     """A row for each column, if every line has a number and no cell holds anything but a number or a gap."""
     assert grid.separator
     if mark == "," and ("." in lines or grid.separator == ","):

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from gpstudio.data.reading.grid import EXTRA, LINE, Grid
+from gpstudio.data.reading.grid import EXTRA, LINE, TextGrid
 from gpstudio.data.reading.layout import Layout, joined, tidy
 from gpstudio.data.reading.profile import COMMENT, Row
 from gpstudio.data.reading.spelling import MISSING, Look, look
@@ -25,7 +25,7 @@ _SHARE_OF_MISSHAPEN_ROWS = 0.01
 _NEARLY_A_VALUE = r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d|^\p{L}+\.?[-/ ]\d+(?:,? \d+.*)?$|^\p{L}+, .*\d{4}"
 
 
-def data_rows(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+def data_rows(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
     """The body without the rows that are not data. Each kind that is left out is added to `notes`."""
     cells = pl.exclude(LINE)
     last_line = body[LINE].last()
@@ -80,7 +80,7 @@ def _skipped(rows: pl.DataFrame, what: str, warning: bool = False) -> Note:
     return Note(f"Skipped {amount}, from row {rows[LINE][0]:,}: {quoted(joined(_row(rows, 0)))}.", warning)
 
 
-def _without_interruptions(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+def _without_interruptions(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
     """Drop the rows that have words and no values where values belong, and stop at a second table."""
     profile = layout.profile
     columns = [pl.col(str(position)) for position in profile.value_columns]
@@ -146,7 +146,7 @@ def _is_sum(body: pl.DataFrame, end: int, row: Row, layout: Layout) -> bool:
     )
 
 
-def _without_misshapen(body: pl.DataFrame, grid: Grid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+def _without_misshapen(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
     """In a row with too many cells, or too few between spaces, no one can tell which value belongs where."""
     last = pl.col(str(layout.profile.width - 1))
     misshapen = pl.col(EXTRA).is_not_null()

@@ -7,7 +7,7 @@ from functools import partial
 import fastexcel
 import polars as pl
 
-from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, Grid, as_body
+from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, TextGrid, as_body
 from gpstudio.data.reading.layout import Layout
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.numbers import AMBIGUOUS
@@ -34,12 +34,12 @@ _DAMAGE = (
 )
 
 
-def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> Grid:
+def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> TextGrid:
     try:
         check_workbook(content)
         book = fastexcel.read_excel(content)
         names = tuple(book.sheet_names)
-        best: tuple[int, Grid] | None = None
+        best: tuple[int, TextGrid] | None = None
         # A workbook may open with a cover sheet, so take the first that holds a table.
         for name in names if options.sheet is None else [_chosen_sheet(names, options.sheet)]:
             cells = _plain_cells(book, name) if len(content) > LARGE_WORKBOOK_BYTES else None
@@ -149,10 +149,10 @@ def _mixed_cells(book: fastexcel.ExcelReader, name: str, progress: Progress) -> 
     return pl.DataFrame([_merged(text, number) for text, number in zip(texts, numbers, strict=True)])
 
 
-def _grid_of(cells: pl.DataFrame, name: str, options: ReadOptions) -> Grid:
+def _grid_of(cells: pl.DataFrame, name: str, options: ReadOptions) -> TextGrid:
     head_rows = max(20, min(HEAD_ROWS, HEAD_CELLS // max(cells.width, 1))) + (options.header_row or 0)
     head = [[(cell or "").strip() for cell in row] for row in cells.head(head_rows).rows()]
-    return Grid(head, partial(_read_body, cells), sheet=name)
+    return TextGrid(head, partial(_read_body, cells), sheet=name)
 
 
 def _doubtful(text: pl.Series) -> pl.Series:

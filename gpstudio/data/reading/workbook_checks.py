@@ -6,13 +6,15 @@ the whole program, and on XML that stops short it can loop for ever.
 
 import io
 import re
-import struct
 import zipfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from xml.parsers import expat
 
-import olefile
+import fastexcel
 
 from gpstudio.data.reading.limits import check_bytes, check_shape
+from gpstudio.data.reading.trial import survives
 from gpstudio.errors import InputError
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
@@ -22,10 +24,9 @@ _RUN_OF_SPACES = re.compile(rb'text:c="[0-9]{6}')
 # Looking at every cell of a larger sheet would slow its import by a third, so the rest goes by the stated corner.
 _BYTES_SEARCHED = 8_000_000
 _MOST_CELLS_OF_A_SPARSE_SHEET = 20_000_000
-
-# Of the old format: its records that give a sheet's size, count its texts, or start with a cell's row and column.
-_DIMENSIONS, _SHARED_TEXTS, _CELLS = 0x200, 0xFC, (0x6, 0xBD, 0xFD, 0x203, 0x204, 0x205, 0x27E)
-_XLS_ROWS, _XLS_COLUMNS = 65_536, 256
+# An old workbook is read whole. A full sheet of 65,536 rows by 256 columns takes half of this, however few are filled.
+_MEMORY_FOR_XLS = 2**30
+_MEMORY_FOR_EACH_BYTE = 50
 
 
 class DamagedWorkbookError(Exception):
@@ -36,10 +37,7 @@ def check_workbook(content: bytes) -> None:
     if content.startswith(b"PK"):
         _check_archive(content)
     else:
-        try:
-            _check_xls(content)
-        except (OSError, ValueError, OverflowError, LookupError, struct.error) as error:
-            raise DamagedWorkbookError from error
+        _check_xls(content)
 
 
 def _check_archive(content: bytes) -> None:
@@ -75,8 +73,8 @@ def _column_number(letters: bytes) -> int:
 
 def _check_open_document(xml: bytes) -> None:
     try:
-        expat.ParserCreate().Parse(xml, True)
-    except (expat.ExpatError, LookupError, ValueError) as error:
+        expat.ParserCreate("utf-8").Parse(xml, True)
+    except expat.ExpatError as error:
         raise DamagedWorkbookError from error
     if _RUN_OF_SPACES.search(xml):
         raise DamagedWorkbookError
@@ -84,19 +82,8 @@ def _check_open_document(xml: bytes) -> None:
 
 def _check_xls(content: bytes) -> None:
     """This format has no checksum, so one wrong byte can ask for terabytes."""
-    with olefile.OleFileIO(io.BytesIO(content)) as container:
-        stream = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
-    at = 0
-    while at + 4 <= len(stream):
-        kind, length = struct.unpack_from("<HH", stream, at)
-        at += 4
-        if kind in _CELLS:
-            is_possible = struct.unpack_from("<HH", stream, at)[1] < _XLS_COLUMNS
-        elif kind == _DIMENSIONS:
-            top, bottom, left, right = struct.unpack_from("<IIHH" if length == 14 else "<HHHH", stream, at)
-            is_possible = not (bottom and right) or (top < bottom <= _XLS_ROWS + 1 and left < right <= _XLS_COLUMNS + 1)
-        else:
-            is_possible = kind != _SHARED_TEXTS or struct.unpack_from("<II", stream, at)[1] <= len(stream)
-        if not is_possible:
+    with TemporaryDirectory() as folder:
+        # The reader goes by the suffix, which the user's file may lack.
+        (copy := Path(folder, "trial.xls")).write_bytes(content)
+        if not survives(fastexcel.read_excel, copy, _MEMORY_FOR_XLS + _MEMORY_FOR_EACH_BYTE * len(content)):
             raise DamagedWorkbookError
-        at += length

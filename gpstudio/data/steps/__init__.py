@@ -15,7 +15,7 @@ from pydantic import Field
 
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.data.columns.units import PURE
-from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn, Series, Stage
+from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn, SeriesStep, Stage
 from gpstudio.data.steps.smoothing import SMALLEST_WINDOW, local_fit, reliable_derivative
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
@@ -61,7 +61,7 @@ class Formula(NewColumn):
         return f"{self.name} = {self.formula}"
 
 
-class Lag(Series):
+class Lag(SeriesStep):
     """A column's value some rows earlier."""
 
     title = "Lag"
@@ -77,7 +77,7 @@ class Lag(Series):
         return f"{self.name} = {self.column}, {counted(self.rows, 'row')} earlier"
 
 
-class Difference(Series):
+class Difference(SeriesStep):
     """A column's change since some rows earlier."""
 
     title = "Difference"
@@ -92,7 +92,7 @@ class Difference(Series):
         return f"{self.name} = change in {self.column} over {counted(self.rows, 'row')}"
 
 
-class MovingAverage(Series):
+class MovingAverage(SeriesStep):
     """The mean of a column's known values over the latest rows. It never looks ahead."""
 
     title = "Moving average"
@@ -110,7 +110,7 @@ class MovingAverage(Series):
         return f"{self.name} = mean of {self.column} over {counted(self.rows, 'row')}"
 
 
-class _LocalFit(Series):
+class _LocalFit(SeriesStep):
     against: str | None = Field(None, title="Against")  # None is the row number
     window: int | None = Field(None, ge=SMALLEST_WINDOW, le=1_000_000, title="Rows in each fit")
 

@@ -115,7 +115,7 @@ class AcrossRows(OnColumn):
         return np.where(stage.held_out, seeing(stage.kept), training) if stage.held_out.any() else training
 
 
-class Series(AcrossRows, NewColumn):
+class SeriesStep(AcrossRows, NewColumn):
     """A new column from another's neighbouring rows, by default in the same unit."""
 
     def result_unit(self, units: Mapping[str, str]) -> str:
