@@ -18,11 +18,12 @@ class Function:
     arity: int
     symbol: str  # on a drawn tree
     title: str  # beside its tick box
-    group: str
+    group: str  # of tick boxes. The search takes "Piecewise" ones to have kinks, and to keep their argument's units.
     definition: Callable[..., FloatArray]  # on defined arguments; the kernels are tested against it
     slopes: str  # its derivative by each argument, as formulas over a, b, c and result
     default: bool = False
     selectable: bool = True
+    periodic: bool = False  # the search then looks for a frequency and a phase in its argument
 
 
 def _logistic(value: FloatArray) -> FloatArray:
@@ -62,9 +63,9 @@ FUNCTIONS: dict[str, Function] = {
         Function("log", 1, "log", "Natural logarithm", "Growth", np.log, "1/a", default=True),
         Function("tanh", 1, "tanh", "Hyperbolic tangent", "Growth", np.tanh, "1 - result**2"),
         Function("logistic", 1, "logistic", "Logistic", "Growth", _logistic, "result*(1 - result)"),
-        Function("sin", 1, "sin", "Sine", "Trigonometry", np.sin, "cos(a)", default=True),
-        Function("cos", 1, "cos", "Cosine", "Trigonometry", np.cos, "-sin(a)", default=True),
-        Function("tan", 1, "tan", "Tangent", "Trigonometry", np.tan, "1 + result**2"),
+        Function("sin", 1, "sin", "Sine", "Trigonometry", np.sin, "cos(a)", default=True, periodic=True),
+        Function("cos", 1, "cos", "Cosine", "Trigonometry", np.cos, "-sin(a)", default=True, periodic=True),
+        Function("tan", 1, "tan", "Tangent", "Trigonometry", np.tan, "1 + result**2", periodic=True),
         Function("asin", 1, "asin", "Inverse sine", "Trigonometry", np.arcsin, "1/sqrt(1 - a**2)"),
         Function("acos", 1, "acos", "Inverse cosine", "Trigonometry", np.arccos, "-1/sqrt(1 - a**2)"),
         Function("atan", 1, "atan", "Inverse tangent", "Trigonometry", np.arctan, "1/(1 + a**2)"),

@@ -12,6 +12,7 @@ from gpstudio.kernels.compilation import Record, kernel, struct
 from gpstudio.kernels.machine import (
     MAX_INSTRUCTIONS,
     NO_REGISTER,
+    OPCODES,
     Machine,
     Op,
     Prior,
@@ -31,7 +32,7 @@ Tokens = NDArray[np.void]
 # A fixed power takes the most instructions for its two nodes: eleven.
 MAX_NODES = MAX_INSTRUCTIONS // 6
 
-_FUNCTION_TOKENS = {name: (Op[name.upper()].value, entry.arity, False, 0, 0.0) for name, entry in FUNCTIONS.items()}
+_FUNCTION_TOKENS = {name: (OPCODES[name].value, entry.arity, False, 0, 0.0) for name, entry in FUNCTIONS.items()}
 _NUMBER, _COLUMN, _SHARED = Op.NUMBER.value, Op.COLUMN.value, Op.SHARED.value
 
 

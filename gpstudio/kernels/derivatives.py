@@ -49,7 +49,9 @@ def _unary_slope(op: int, argument: Block, result: Block) -> Block:
         return 1.0 / (1.0 + argument * argument)
     if op == Op.ABS:
         return where(argument < 0.0, -1.0, 1.0)
-    return filled(0.0)  # a comparison, or the LOG_MAGNITUDE that its power already accounts for
+    if op in (Op.GREATER.value, Op.LOG_MAGNITUDE.value):  # a power's slope already accounts for its logarithm
+        return filled(0.0)
+    raise NotImplementedError("An opcode has no case for its derivative.")
 
 
 @kernel

@@ -93,7 +93,7 @@ def _draw_numbers(machine: Machine, rows: Rows) -> None:
 
 @kernel
 def _error(machine: Machine, rows: Rows, rival: float) -> float:
-    """The squared error at the best coefficients. A trial that is sure to lose to its rival is dropped early."""
+    """The squared error after variable projection. A trial that is sure to lose to its rival is dropped early."""
     for term in range(machine.term_count):
         machine.coefficients[term] = 0.0
     give_up_at = math.inf if machine.term_count else rival

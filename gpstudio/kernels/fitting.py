@@ -14,7 +14,7 @@ from gpstudio.kernels.compilation import entry_kernel, scratch
 from gpstudio.kernels.differential_evolution import Evolution, evolve
 from gpstudio.kernels.frames import assemble
 from gpstudio.kernels.least_squares import estimate_covariance
-from gpstudio.kernels.levenberg_marquardt import Effort, polish
+from gpstudio.kernels.levenberg_marquardt import Effort, levenberg_marquardt
 from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, Machine, Rows, get_parameter
 
 NO_EVOLUTION = Evolution(0, 0, 0.0, 0.0, 0.0, 0, 0.0, np.zeros(1, np.bool_))
@@ -66,7 +66,7 @@ def fit_trees(
             continue
         if evolution.population:
             evolve(machine, rows, evolution)
-        errors[tree] = polish(machine, rows, effort)
+        errors[tree] = levenberg_marquardt(machine, rows, effort)
         for position in range(len(own_tokens)):
             token = own_tokens[position]
             if token.is_free:

@@ -14,7 +14,7 @@ from gpstudio.expression.tree import Node
 from gpstudio.kernels.compilation import entry_kernel, kernel
 from gpstudio.kernels.differential_evolution import Evolution, evolve
 from gpstudio.kernels.frames import FIRST_SLOT, RESIDUAL, frame_of, slotted_tokens, write_frame_tree
-from gpstudio.kernels.levenberg_marquardt import Effort, polish
+from gpstudio.kernels.levenberg_marquardt import Effort, levenberg_marquardt
 from gpstudio.kernels.machine import Frame, Machine, Prior, Rows, clear_program, get_parameter, set_free, write_number
 
 # After the whole right side, the frame's trees are what is left without its terms, and then each term's multiplier.
@@ -80,5 +80,5 @@ def fit_form(
         begin_form(machine, rows.frame, values[attempt], evolution.population > 0)
         end_form(machine, rows.frame, values[attempt])
         evolve(machine, rows, evolution)
-        errors[attempt] = polish(machine, rows, effort)
+        errors[attempt] = levenberg_marquardt(machine, rows, effort)
         read_form(machine, rows.frame, values[attempt])

@@ -12,7 +12,6 @@ import numpy as np
 
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import SLOPE_NAMES, slopes_of
-from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.assembler import TOKEN, Tokens, tokenise, write_function, write_tree
 from gpstudio.kernels.compilation import kernel, struct
@@ -21,6 +20,8 @@ from gpstudio.kernels.machine import (
     MAX_PARTS,
     MAX_SLOTS,
     NO_REGISTER,
+    OPCODE_LIMIT,
+    OPCODES,
     Frame,
     Machine,
     Op,
@@ -37,7 +38,7 @@ GUESSES = 128
 FIRST_SLOT = len(SLOPE_NAMES)  # the slots before it hold the operands of a slope
 _MOST_ARGUMENTS = 3
 # The frame's trees are the slopes of every instruction by every operand, the residual, and each site's argument.
-RESIDUAL = len(Op) * _MOST_ARGUMENTS
+RESIDUAL = OPCODE_LIMIT * _MOST_ARGUMENTS
 
 FRAME = struct(
     site_count=np.int64,  # with none, and no form, the model is compared with the target as it stands
@@ -71,9 +72,9 @@ def build_frame(residual: Node, sites: Sequence[tuple[Node, int]], columns: Sequ
         raise InputError("The equation needs its unknown at too many points. Use fewer integrals.")
 
     slopes = [np.empty(0, TOKEN)] * RESIDUAL
-    for name in FUNCTIONS:
+    for name, op in OPCODES.items():
         for operand, slope in enumerate(slopes_of(name)):
-            slopes[Op[name.upper()] * _MOST_ARGUMENTS + operand] = slotted_tokens(slope, SLOPE_NAMES, ())
+            slopes[op * _MOST_ARGUMENTS + operand] = slotted_tokens(slope, SLOPE_NAMES, ())
     names = [""] * FIRST_SLOT + slots
     trees = [slotted_tokens(tree, names, columns) for tree in (residual, *(site[0] for site in sites))]
     return frame_of(slopes, trees, site_count=len(sites), is_linear=is_linear, orders=[order for _, order in sites])

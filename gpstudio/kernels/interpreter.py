@@ -42,8 +42,10 @@ def run_row_by_row(machine: Machine, index: int) -> None:
             result = math.acos(value)
         elif op == Op.ATAN:
             result = math.atan(value)
-        else:
+        elif op == Op.CBRT:
             result = np.cbrt(value)
+        else:
+            raise NotImplementedError("The interpreter has no case for an opcode.")
         machine.registers[index, row] = result + 0.0 * value
 
 

@@ -1,4 +1,4 @@
-"""Sums of squared residuals, their normal equations, and the linear solve for the terms' coefficients."""
+"""Sums of squared residuals, their normal equations, and variable projection of the terms' coefficients."""
 
 import math
 
@@ -99,7 +99,7 @@ def squared_error(machine: Machine, rows: Rows, parameters: int, only_varying: b
 
 @kernel
 def solve_terms(machine: Machine) -> float:
-    """From fresh normal equations, move the coefficients to their optimum. Returns the fall in squared error."""
+    """Variable projection: solve fresh normal equations for the linear coefficients. Returns the fall in error."""
     count = machine.term_count
     factorise(machine, machine.normal, count, 0.0, count)
     back_substitute(machine, machine.gradient, count)

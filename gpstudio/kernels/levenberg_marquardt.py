@@ -1,4 +1,4 @@
-"""The gradient polish: Levenberg-Marquardt, with the terms' coefficients solved afresh at every trial."""
+"""Levenberg-Marquardt with variable projection: the linear coefficients are solved afresh at every trial step."""
 
 import math
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Effort(NamedTuple):
 
 
 @kernel
-def polish(machine: Machine, rows: Rows, effort: Effort) -> float:
+def levenberg_marquardt(machine: Machine, rows: Rows, effort: Effort) -> float:
     """Improve every parameter and return the squared error. The normal equations are left as at the result."""
     terms = machine.term_count
     count = terms + machine.free_count

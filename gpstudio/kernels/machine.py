@@ -1,8 +1,8 @@
 """The register machine that kernels evaluate and fit formulas on, and how a program for it is written.
 
 Instruction i leaves its result for one block of rows in register i, and reads only earlier registers. The model is
-the `output` register plus a linear combination of `terms`. Its parameters are the terms' coefficients, which least
-squares solves, followed by the `free` numbers inside instructions, which have to be searched for.
+the `output` register plus a linear combination of `terms`. Its parameters are the terms' coefficients, which are
+linear and solved by variable projection, followed by the `free` numbers inside instructions, which are searched for.
 """
 
 from enum import IntEnum
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpstudio.arrays import FloatArray
+from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.kernels.blocks import ROWS
 from gpstudio.kernels.compilation import Record, kernel, struct
 from gpstudio.kernels.randomness import RANDOM
@@ -26,7 +27,11 @@ _LARGEST_MULTIPLIED_POWER = 16
 
 
 class Op(IntEnum):
-    """Each function of the table, under its own name, and the machine's own instructions."""
+    """Each function of the table, under its own name, and the machine's own instructions.
+
+    Saved projects hold these numbers, so none may ever change. 34 to 41 are the user's functions in a genome, and new
+    primitives go on from 42.
+    """
 
     COLUMN = 0
     NUMBER = 1
@@ -62,6 +67,10 @@ class Op(IntEnum):
     RLOG = 31
     SLOT = 32  # only in a frame's trees: the register that `machine.slots` names
     SHARED = 33  # only in a plain tree: a number that stands in several places, and is free in the first
+
+
+OPCODES = {name: Op[name.upper()] for name in FUNCTIONS}
+OPCODE_LIMIT = max(Op) + 1
 
 
 class Prior(IntEnum):

@@ -1,4 +1,4 @@
-"""One batch of a generation: breed, fit and sift candidates. It only reads the populations, so batches run together."""
+"""One batch of a generation: breed, fit and screen candidates. It only reads populations, so batches run at once."""
 
 import math
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gpstudio.kernels.compilation import entry_kernel, kernel
 from gpstudio.kernels.differential_evolution import Evolution, evolve
-from gpstudio.kernels.levenberg_marquardt import Effort, polish
+from gpstudio.kernels.levenberg_marquardt import Effort, levenberg_marquardt
 from gpstudio.kernels.machine import MAX_PARAMETERS, Op, Rows
 from gpstudio.kernels.randomness import chance, log_uniform
 from gpstudio.search.auto.archive import (
@@ -30,15 +30,14 @@ from gpstudio.search.auto.pruning import prune
 from gpstudio.search.auto.records import Grammar, Scratch
 from gpstudio.search.auto.repair import missing_inputs, repair, settle
 from gpstudio.search.auto.selection import select_parent
+from gpstudio.search.auto.traits import is_periodic, is_piecewise
+from gpstudio.search.auto.tuning import CHANCE
 
 _ATTEMPTS = 12  # at breeding something new, for each candidate
-_FRESH_SHARE = 0.05  # of candidates, which have no parent
-_FURTHER_MUTATION = 0.3
-_FRESH_CONSTANTS = 0.15  # the share of children for which a frame's own constants are guessed again
 WORST_LOSS = 2.0  # twice that of a constant
 _STEEPEST, _LARGEST_INSIDE = 500.0, 1e8  # coefficients, in scaled units
 _FIRST_SLACK = (0.05, 1.0)  # pruning a new form may add a share of its error drawn from this range
-# The most steps of the polish, and the gain below which it stops.
+# The most steps of Levenberg-Marquardt, and the gain below which it stops.
 _SCREENING_EFFORT, _RANKING_EFFORT, _JUDGING_EFFORT = (15, 0.05), (25, 0.01), (100, 1e-3)
 
 
@@ -59,7 +58,7 @@ class BatchInput(NamedTuple):
     evolution: Evolution
     crossover_rate: float
     least_promise: float  # the share of the error that a guided term must promise to remove, to be fitted
-    cheap_bias: float
+    cheap_bias: float  # above 1, parents are more often cheap forms
     max_cost: int
     archive: Genomes
     visits: VisitCounts
@@ -93,16 +92,18 @@ def _breed(scratch: Scratch, grammar: Grammar, batch: BatchInput) -> bool:
     levels = min(len(batch.archive), batch.max_cost // COST_PER_LEVEL + 4)
     for _ in range(_ATTEMPTS):
         parent = select_parent(batch.archive, levels, batch.cheap_bias, random)
-        if parent.loss == math.inf or chance(random, _FRESH_SHARE):
+        if parent.loss == math.inf or chance(random, CHANCE.no_parent):
             start_randomly(scratch, grammar)
         else:
             copy_genome(parent, genome)
             move = random_move(grammar, random)
             while batch.screening.rows.frame.site_count and move <= Move.GROW_INSIDE_FACTOR:
-                move = random_move(grammar, random)  # guidance needs the model to meet each row at one point
+                move = random_move(grammar, random)  # guided growth needs one value of the model a row
             if chance(random, batch.crossover_rate):
                 donor = (
-                    parent if chance(random, 0.3) else select_parent(batch.archive, levels, batch.cheap_bias, random)
+                    parent
+                    if chance(random, CHANCE.self_crossover)
+                    else select_parent(batch.archive, levels, batch.cheap_bias, random)
                 )
                 crossover(scratch, grammar, donor)
             elif move <= Move.GROW_INSIDE_FACTOR:
@@ -110,17 +111,17 @@ def _breed(scratch: Scratch, grammar: Grammar, batch: BatchInput) -> bool:
                     continue
             else:
                 mutate(scratch, grammar, move)
-            while chance(random, _FURTHER_MUTATION):
+            while chance(random, CHANCE.further_mutation):
                 move = random_move(grammar, random)
                 if move > Move.GROW_INSIDE_FACTOR:
                     mutate(scratch, grammar, move)
-            if batch.screening.rows.frame.searched_count and chance(random, _FRESH_CONSTANTS):
+            if batch.screening.rows.frame.searched_count and chance(random, CHANCE.redraw_frame_constants):
                 genome.constant_count = 0
         if grammar.rules.are_set:
             repair(scratch, genome, grammar)
         if not settle(scratch, genome, grammar):
             continue
-        # Pruning will take back part of what free exponents cost.
+        # Pruning may fix free exponents, so a child that has some may start over the limit on cost.
         allowance = 0
         for index in range(genome.length):
             allowance += 5 * genome.genes[index].is_free
@@ -136,8 +137,7 @@ def _is_rugged(genome: Genome) -> bool:
         function = genome.genes[index].function
         if is_threshold(genome, index):
             return True
-        is_piecewise = Op.ABS <= function <= Op.IF
-        if Op.SIN <= function <= Op.TAN or function == Op.EXP or is_piecewise:
+        if is_periodic(function) or function == Op.EXP or is_piecewise(function):
             shallowest = genome.genes[index].depth + (3 if function == Op.EXP else 1)
             for inside in range(index + 1, end_of(genome, index)):
                 if genome.genes[inside].is_fresh and genome.genes[inside].depth >= shallowest:
@@ -157,7 +157,7 @@ def _is_steep(genome: Genome) -> bool:
 
 @kernel
 def _magnifies_rounding(genome: Genome) -> bool:
-    """Units may leave a function only a hidden constant, such as x/sqrt(x**2), whose rounding error can fit noise."""
+    """Whether a huge inner coefficient may fit noise with the rounding error of a constant such as x/sqrt(x**2)."""
     for index in range(1, genome.length):
         gene = genome.genes[index]
         if gene.kind == GeneKind.TERM and gene.depth > 1 and abs(gene.value) > _LARGEST_INSIDE:
@@ -181,10 +181,10 @@ def _fit_and_prune(
         write_program(scratch, genome, grammar, stage.rows.frame)
         if machine.term_count + machine.free_count > min(MAX_PARAMETERS, max(stage.row_count - 2, 1)):
             return math.inf
-        # On smooth ground the polish gets from the best first draw to the bottom faster than further rounds would.
+        # If the loss is smooth, Levenberg-Marquardt from the best first draw is faster than further evolution.
         rounds = evolution.generations if _is_rugged(genome) else 0
         evolve(machine, stage.rows, Evolution(evolution.population, rounds, *evolution[2:]))
-        loss = polish(machine, stage.rows, Effort(*effort, 1e-3 * stage.exact_loss))
+        loss = levenberg_marquardt(machine, stage.rows, Effort(*effort, 1e-3 * stage.exact_loss))
         if not loss < max(WORST_LOSS, grammar.rules.worst_loss):
             return math.inf
         read_values(scratch, genome, stage.rows.frame)
@@ -201,7 +201,7 @@ def _fit_and_prune(
 
 
 @kernel
-def _handicapped(scratch: Scratch, grammar: Grammar, loss: float, leeway: int) -> float:
+def _penalised(scratch: Scratch, grammar: Grammar, loss: float, leeway: int) -> float:
     """A form that is past a limit ranks behind all that are not. It is kept since tidying may still bring it within."""
     if grammar.rules.are_set and loss < math.inf and excess(scratch, scratch.child, grammar, loss) > leeway:
         return loss + grammar.rules.worst_loss
@@ -224,14 +224,14 @@ def breed_batch(scratch: Scratch, grammar: Grammar, batch: BatchInput, seed: np.
 
         slack = log_uniform(random, *_FIRST_SLACK)
         loss = _fit_and_prune(scratch, grammar, batch.screening, batch.evolution, _SCREENING_EFFORT, slack)
-        loss = _handicapped(scratch, grammar, loss, grammar.rules.leeway)
+        loss = _penalised(scratch, grammar, loss, grammar.rules.leeway)
         genome.screening_loss = result.members[place].screening_loss = loss
         if genome.cost > batch.max_cost or not loss < screening_bar(batch.archive[level_of(genome)], genome):
             continue
 
         slack = 4 / batch.ranking.row_count
         loss = _fit_and_prune(scratch, grammar, batch.ranking, batch.evolution, _RANKING_EFFORT, slack)
-        genome.loss = _handicapped(scratch, grammar, loss, grammar.rules.leeway)
+        genome.loss = _penalised(scratch, grammar, loss, grammar.rules.leeway)
         if genome.cost > batch.max_cost or not genome.loss < batch.archive[level_of(genome), -1].loss:
             continue
         copy_genome(genome, result.members[place])
@@ -240,7 +240,7 @@ def breed_batch(scratch: Scratch, grammar: Grammar, batch: BatchInput, seed: np.
 
         slack = 2 / batch.judging.row_count
         loss = _fit_and_prune(scratch, grammar, batch.judging, batch.evolution, _JUDGING_EFFORT, slack)
-        genome.loss = _handicapped(scratch, grammar, loss, 0)
+        genome.loss = _penalised(scratch, grammar, loss, 0)
         if grammar.rules.required and missing_inputs(genome, grammar.rules, NOWHERE):
             continue
         if genome.cost <= batch.max_cost and genome.loss < batch.champions[genome.cost, -1].loss:

@@ -1,4 +1,4 @@
-"""The size and the count of numbers that a genome will have once it is tidied. In doubt, these are too low."""
+"""The size and the count of numbers that a genome will have once it is tidied. Both err on the low side."""
 
 import math
 
@@ -8,6 +8,7 @@ from gpstudio.kernels.machine import Op
 from gpstudio.search.auto.genome import BRACKETS, Gene, GeneKind, Genome, child_count, end_of, parent_of
 from gpstudio.search.auto.records import Grammar, Scratch
 from gpstudio.search.auto.rules import FIRST_DEFINED, Rules
+from gpstudio.search.auto.traits import is_user_function
 
 _MOST_SPELLINGS = 24
 _WIDEST_TOLERANCE = 0.3
@@ -15,7 +16,7 @@ _WIDEST_TOLERANCE = 0.3
 
 @kernel
 def function_of_power(factor: Gene) -> int:
-    """That which the exponent is written with. BRACKETS if it needs none."""
+    """The function that a factor's exponent is written with, or BRACKETS if it needs none."""
     size = abs(factor.value)
     if factor.is_free or not (size == 0.5 or size == 1 or size == 2):
         return Op.POW.value
@@ -23,7 +24,7 @@ def function_of_power(factor: Gene) -> int:
 
 
 @kernel
-def _factors_above(genome: Genome, term: int) -> int:
+def _numerator_factors(genome: Genome, term: int) -> int:
     count = 0
     for index in range(term + 1, end_of(genome, term)):
         factor = genome.genes[index]
@@ -33,7 +34,7 @@ def _factors_above(genome: Genome, term: int) -> int:
 
 @kernel
 def _term_size(genome: Genome, term: int, costs: IntArray, leaf: int) -> int:
-    above = _factors_above(genome, term)
+    above = _numerator_factors(genome, term)
     below = child_count(genome, term) - above
     size = (max(above - 1, 0) + max(below - 1, 0)) * costs[Op.MUL.value] + (below > 0) * costs[Op.DIV.value]
     has_root = False  # roots share one sign
@@ -48,15 +49,16 @@ def _term_size(genome: Genome, term: int, costs: IntArray, leaf: int) -> int:
 
 @kernel
 def bare_size(scratch: Scratch, genome: Genome, grammar: Grammar, costs: IntArray, leaf: int) -> int:
-    """With no coefficient written. A variable or a number counts as `leaf`, and if that is 0, an argument only once."""
+    """The size without coefficients. Each leaf costs `leaf`; if that is 0, a repeated argument counts only once."""
     size, repeats = 0, scratch.repeats
     for index in range(genome.length):
         gene = genome.genes[index]
         repeats[index] = 1
         if index:
             parent = parent_of(genome, index)
-            defined = genome.genes[parent].function - FIRST_DEFINED
-            times = grammar.rules.repeats[defined, gene.argument] if leaf and defined >= 0 else 1
+            function, times = genome.genes[parent].function, 1
+            if leaf and is_user_function(function):
+                times = grammar.rules.repeats[function - FIRST_DEFINED, gene.argument]
             repeats[index] = min(repeats[parent] * times, 1 << 20)
         if gene.kind == GeneKind.GROUP:
             sums = grammar.arities[gene.function] if index else grammar.part_count
@@ -106,7 +108,7 @@ def _written(scratch: Scratch, genome: Genome, grammar: Grammar, spelling: int, 
             while term < end:
                 if not (math.isnan(sizes[term]) or _is_plain(rules, sizes[term] / scale, tolerance)):
                     numbers += 1
-                    added += 2 * scratch.repeats[term] * (_factors_above(genome, term) > 0)
+                    added += 2 * scratch.repeats[term] * (_numerator_factors(genome, term) > 0)
                 term = end_of(genome, term)
     return (-1, -1) if spelling else (numbers, added)
 

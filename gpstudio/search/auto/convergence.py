@@ -1,7 +1,7 @@
 """Deciding that the law has been found.
 
-A flexible formula can come as close to smooth data as one likes. What marks the law itself is a cliff: every cheaper
-form is far worse, and no dearer one is better.
+A flexible formula can come as close to smooth data as one likes. What marks the law itself is a cliff in the Pareto
+front: every simpler form is far worse, and no more complex one is better.
 """
 
 import math

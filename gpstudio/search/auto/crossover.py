@@ -6,6 +6,7 @@ from gpstudio.search.auto.genome import NOWHERE, GeneKind, Genome, end_of, graft
 from gpstudio.search.auto.mutation import redraw
 from gpstudio.search.auto.random_genes import set_random_exponent
 from gpstudio.search.auto.records import Grammar, Scratch
+from gpstudio.search.auto.tuning import CHANCE
 
 
 @kernel
@@ -14,23 +15,23 @@ def crossover(scratch: Scratch, grammar: Grammar, donor: Genome) -> None:
     genome, random = scratch.child, scratch.machine.random
     term = pick(genome, GeneKind.TERM, random)
     group = pick(donor, GeneKind.GROUP, random)
-    if group and chance(random, 0.5):
-        replaced = pick_child(genome, term, random) if chance(random, 0.4) else NOWHERE
+    if group and chance(random, CHANCE.donate_group):
+        replaced = pick_child(genome, term, random) if chance(random, CHANCE.group_replaces_factor) else NOWHERE
         if replaced != NOWHERE:
             remove(genome, replaced)
         part = graft(genome, term, donor, group)
-        if chance(random, 0.2):
+        if chance(random, CHANCE.donated_group_new_exponent):
             set_random_exponent(genome.genes[part], grammar, random)
     else:
         group, argument = parent_of(genome, term), genome.genes[term].argument
-        if chance(random, 0.3):
+        if chance(random, CHANCE.term_replaces_term):
             remove(genome, term)
         part = graft(genome, group, donor, pick(donor, GeneKind.TERM, random))
         genome.genes[part].argument, genome.genes[part].is_fresh = argument, True
     # Laws repeat a part with other constants (two peaks) or other variables (the sides of a right triangle).
-    if chance(random, 0.25):
+    if chance(random, CHANCE.redraw_donated_constants):
         redraw(genome, part)
-    if chance(random, 0.25):
+    if chance(random, CHANCE.rename_donated_variables):
         for inside in range(part, end_of(genome, part)):
-            if genome.genes[inside].kind == GeneKind.VARIABLE and chance(random, 0.7):
+            if genome.genes[inside].kind == GeneKind.VARIABLE and chance(random, CHANCE.rename_each_variable):
                 genome.genes[inside].variable = below(random, grammar.variable_count)

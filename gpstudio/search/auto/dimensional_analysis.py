@@ -25,6 +25,7 @@ from gpstudio.search.auto.genome import (
 from gpstudio.search.auto.parts import part_of
 from gpstudio.search.auto.records import Grammar, Scratch
 from gpstudio.search.auto.rules import EXPONENT_STEPS, Basis, Rules
+from gpstudio.search.auto.traits import is_piecewise
 
 _SAME = 1e-6
 
@@ -32,7 +33,7 @@ _SAME = 1e-6
 @kernel
 def _takes_a_dimension(group: Gene) -> bool:
     function = group.function
-    return not group.is_free and (function == BRACKETS or function == Op.CBRT or Op.ABS <= function <= Op.IF)
+    return not group.is_free and (function == BRACKETS or function == Op.CBRT or is_piecewise(function))
 
 
 @kernel
@@ -145,7 +146,7 @@ def last_fault(scratch: Scratch, genome: Genome, grammar: Grammar) -> int:
 
 @kernel
 def balance(scratch: Scratch, genome: Genome, grammar: Grammar) -> None:
-    """Mend every fault, innermost first. The genome is left for normalising, and for a check that this was possible."""
+    """Repair every fault, innermost first. The caller must then normalise the genome, and check it again."""
     draw = draw_basis(scratch.machine.random)
     for _ in range(MAX_GENES // 2):
         fault = NOWHERE if genome.is_spoilt else last_fault(scratch, genome, grammar)

@@ -2,7 +2,7 @@
 
 Fitting a candidate takes tens of microseconds. To first order, though, what a new term would gain is only how well its
 effect on the model matches the part of the residual that no present parameter can explain, and that takes a few dot
-products. So a term is climbed, factor by factor, on that estimate, and only the summit is fitted.
+products. So a term is built greedily, factor by factor, on that estimate, and only the result is fitted.
 """
 
 import math
@@ -50,12 +50,15 @@ from gpstudio.search.auto.genome import (
     graft,
     remove,
 )
+from gpstudio.search.auto.motifs import MOTIFS
 from gpstudio.search.auto.normal_form import exponent_is_allowed
 from gpstudio.search.auto.parts import part_of, variable_of_part
 from gpstudio.search.auto.programs import write_program
 from gpstudio.search.auto.random_genes import random_variable
 from gpstudio.search.auto.records import MAX_ATOMS, Atom, Grammar, Scratch
-from gpstudio.search.auto.rules import FIRST_DEFINED, Rules
+from gpstudio.search.auto.rules import Rules
+from gpstudio.search.auto.traits import is_user_function
+from gpstudio.search.auto.tuning import CHANCE
 
 _MOST_VARIABLES = 12
 _MOST_STEPS = 10
@@ -98,8 +101,8 @@ def _write_atoms(scratch: Scratch, genome: Genome, grammar: Grammar, site: int, 
         if is_offered and part_of(genome, index, grammar) == part:
             exponent = 1.0 if gene.value == np.rint(gene.value) else abs(gene.value)
             _add_atom(scratch, scratch.register_of[index], index, NOWHERE, BRACKETS, exponent)
-    with_roots = chance(random, 0.25) and exponent_is_allowed(grammar, 0.5)
-    with_functions = chance(random, 0.4)
+    with_roots = chance(random, CHANCE.offer_roots) and exponent_is_allowed(grammar, 0.5)
+    with_functions = chance(random, CHANCE.offer_functions)
     own_count = grammar.part_starts[part + 1] - grammar.part_starts[part]
     for turn in range(min(own_count, _MOST_VARIABLES)):
         drawn = turn if own_count <= _MOST_VARIABLES else random_variable(genome, grammar, random)
@@ -109,7 +112,7 @@ def _write_atoms(scratch: Scratch, genome: Genome, grammar: Grammar, site: int, 
         if with_roots and grammar.is_positive[variable]:
             _add_atom(scratch, column, NOWHERE, variable, BRACKETS, 0.5)
         if with_functions:
-            function = (Op.SIN, Op.COS, Op.COS, Op.SIN, Op.LOG)[below(random, 5)]
+            function = MOTIFS.growth_factor[below(random, len(MOTIFS.growth_factor))]
             if grammar.allows[function.value] and not has_dimension(grammar.rules, variable):
                 natural = write_with_number(machine, Op.SCALE, column, grammar.scales[variable])
                 register = write(machine, function, natural, natural)
@@ -214,9 +217,9 @@ def _climb(scratch: Scratch, grammar: Grammar, blocks: int) -> float:
     stride = 1 if exponent_is_allowed(grammar, -1.0) else 2
     unexplained = _dot(scratch.unexplained, scratch.unexplained, blocks)
     gain = 0.0
-    random_steps = below(random, 3) if chance(random, 0.3) else 0
+    random_steps = below(random, 3) if chance(random, CHANCE.random_first_steps) else 0
     # Products of powers can mimic a plain sin(x) so well that a long climb would seldom stop at it.
-    for step in range(1 if chance(random, 0.2) else _MOST_STEPS):
+    for step in range(1 if chance(random, CHANCE.single_step) else _MOST_STEPS):
         best = NOWHERE
         if step < random_steps:
             best = below(random, 2 * scratch.atom_count) // stride * stride
@@ -267,7 +270,7 @@ def grow_term(scratch: Scratch, grammar: Grammar, rows: Rows, site: int, seed: i
         part = below(machine.random, grammar.part_count) if inside == NOWHERE else part_of(genome, inside, grammar)
         seed = seed if seed == NOWHERE or part_of(genome, seed, grammar) == part else NOWHERE
     scratch.argument, function = 0 if site else part, genome.genes[site].function
-    if function >= FIRST_DEFINED:  # the later arguments of the table's own functions are seldom sums
+    if is_user_function(function):  # the later arguments of built-in functions are seldom sums
         drawn = below(machine.random, grammar.arities[function])
         scratch.argument = drawn if replaced == NOWHERE else genome.genes[replaced].argument
     _write_atoms(scratch, genome, grammar, site, part)

@@ -1,4 +1,4 @@
-"""One spelling for forms that mean the same, and what a form costs."""
+"""The normal form, in which equivalent genomes are written alike, and the cost that measures their complexity."""
 
 import math
 
@@ -22,6 +22,7 @@ from gpstudio.search.auto.genome import (
 from gpstudio.search.auto.parts import assign_parts, fill_empty_parts
 from gpstudio.search.auto.records import Grammar, Scratch
 from gpstudio.search.auto.rules import EXPONENT_STEPS
+from gpstudio.search.auto.traits import is_periodic
 
 LARGEST_EXPONENT = 24.0
 
@@ -185,7 +186,7 @@ def natural_coefficient(genome: Genome, term: int, grammar: Grammar) -> float:
 def nearest_plain_coefficient(genome: Genome, term: int, grammar: Grammar) -> float:
     """A half, one or two in the user's units, for a term of a wave or an exponential. NaN for any other."""
     function = genome.genes[parent_of(genome, term)].function
-    if not (function == Op.EXP or Op.SIN <= function <= Op.TAN):
+    if not (function == Op.EXP or is_periodic(function)):
         return math.nan
     natural = natural_coefficient(genome, term, grammar)
     multiple = genome.genes[term].value / natural

@@ -24,6 +24,7 @@ from gpstudio.search.auto.genome import BRACKETS, NOWHERE, GeneKind, Genome, chi
 from gpstudio.search.auto.normal_form import has_spare_scale
 from gpstudio.search.auto.records import Grammar, Scratch
 from gpstudio.search.auto.rules import FIRST_DEFINED, Rules
+from gpstudio.search.auto.traits import is_periodic, is_user_function
 
 
 @kernel
@@ -76,7 +77,6 @@ def _anchor_term(genome: Genome, group: int, argument: int) -> int:
 def _write_sum(scratch: Scratch, genome: Genome, group: int, argument: int, is_anchored: bool) -> int:
     machine, function = scratch.machine, genome.genes[group].function
     anchor = _anchor_term(genome, group, argument) if is_anchored else NOWHERE
-    is_periodic = Op.SIN <= function <= Op.TAN
     result, end = NO_REGISTER, end_of(genome, group)
     for constants_turn in (False, True):  # an offset is drawn to suit the rest of the sum, so it comes last
         term = group + 1
@@ -86,13 +86,13 @@ def _write_sum(scratch: Scratch, genome: Genome, group: int, argument: int, is_a
                 if not constants_turn:
                     carrier = write_with_number(machine, Op.SCALE, product, gene.value)
                     result = carrier if result == NO_REGISTER else write(machine, Op.ADD, result, carrier)
-                    prior = Prior.FREQUENCY if is_periodic else Prior.FACTOR
+                    prior = Prior.FREQUENCY if is_periodic(function) else Prior.FACTOR
                 elif result == NO_REGISTER:
                     result = carrier = write_number(machine, gene.value)
                     prior = Prior.OFFSET
                 else:
                     result = carrier = write_with_number(machine, Op.SHIFT, result, gene.value)
-                    prior = Prior.PHASE if is_periodic else Prior.OFFSET
+                    prior = Prior.PHASE if is_periodic(function) else Prior.OFFSET
                 if term != anchor and not gene.is_plain:
                     _make_parameter(scratch, genome, term, carrier, prior)
             term = end_of(genome, term)
@@ -127,7 +127,7 @@ def _write_group(scratch: Scratch, genome: Genome, grammar: Grammar, group: int)
         second = third if argument <= 1 else second
     if function == BRACKETS:
         return first
-    if function >= FIRST_DEFINED:
+    if is_user_function(function):
         arguments = np.int64(first), np.int64(second), np.int64(third)
         return _write_defined(scratch, grammar.rules, function - FIRST_DEFINED, arguments)
     return write_function(scratch.machine, function, first, second, third)

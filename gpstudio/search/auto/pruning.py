@@ -19,7 +19,7 @@ _QUARTER_TURN = math.pi / 2
 def _is_phase(genome: Genome, index: int) -> bool:
     group = genome.genes[parent_of(genome, index)]
     is_constant = genome.genes[index].kind == GeneKind.TERM and end_of(genome, index) == index + 1
-    return is_constant and Op.SIN <= group.function <= Op.COS and group.value == np.rint(group.value)
+    return is_constant and group.function in (Op.SIN.value, Op.COS.value) and group.value == np.rint(group.value)
 
 
 @kernel

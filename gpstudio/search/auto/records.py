@@ -53,7 +53,7 @@ SCRATCH = struct(
     atom_count=np.int64,
     basis_count=np.int64,
     coefficient=np.float64,
-    argument=np.int64,  # that the term is grown in
+    argument=np.int64,  # of the group that the term is grown in
     child=GENOME,
     spare=GENOME,
     # For each gene of the genome last written as a program:
@@ -71,7 +71,7 @@ SCRATCH = struct(
     wanted=(np.float64, (MAX_AXES,)),
     lack=(np.float64, (MAX_AXES,)),
     basis_draw=np.int64,  # for the term that is being grown
-    lack_register=np.int64,  # what its seed lacks
+    lack_register=np.int64,  # the powers that give that term's seed the wanted dimension
     step_registers=(np.int64, (MAX_STEPS,)),
 )
 Scratch = Record

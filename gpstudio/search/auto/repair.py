@@ -1,4 +1,4 @@
-"""Keeping a genome's form within the user's constraints."""
+"""Checking a genome against the user's constraints, and repairing what it lacks."""
 
 from gpstudio.kernels.compilation import kernel
 from gpstudio.kernels.randomness import Random, below, chance
@@ -10,13 +10,14 @@ from gpstudio.search.auto.parts import part_of
 from gpstudio.search.auto.random_genes import add_fresh_term
 from gpstudio.search.auto.records import Grammar, Scratch
 from gpstudio.search.auto.rules import Rules
+from gpstudio.search.auto.tuning import CHANCE
 
-_LARGEST_WRITTEN_OUT = 300  # the user's functions, inside each other, double in size at every level
+_LARGEST_WRITTEN_OUT = 300  # nodes; nested user functions can double in size at every level
 
 
 @kernel
 def missing_inputs(genome: Genome, rules: Rules, dropped: int) -> int:
-    """The required ones that it lacks without the gene `dropped`, and without those that pruning has marked."""
+    """A mask of the required inputs that it would lack without the gene `dropped` and those that pruning marked."""
     missing, index = rules.required, 1
     while index < genome.length:
         gene = genome.genes[index]
@@ -37,8 +38,10 @@ def _add_missing_inputs(genome: Genome, grammar: Grammar, random: Random) -> Non
         if missing & grammar.rules.supplies[variable] and not genome.is_spoilt:
             missing &= ~grammar.rules.supplies[variable]
             term = pick(genome, GeneKind.TERM, random)
-            if chance(random, 0.5):
-                term = add_fresh_term(genome, parent_of(genome, term) if chance(random, 0.5) else 0, random)
+            if chance(random, CHANCE.required_input_in_new_term):
+                term = add_fresh_term(
+                    genome, parent_of(genome, term) if chance(random, CHANCE.required_term_in_inner_sum) else 0, random
+                )
             add_variable(genome, term, variable, 1.0)
 
 

@@ -18,23 +18,22 @@ from gpstudio.search.auto.genome import (
     pick_child,
     remove,
 )
+from gpstudio.search.auto.motifs import add_bent_group
 from gpstudio.search.auto.normal_form import fingerprint
-from gpstudio.search.auto.random_genes import (
-    add_fresh_term,
-)
 from gpstudio.search.auto.records import Grammar, Scratch
+from gpstudio.search.auto.tuning import CHANCE
 
 
 @kernel
 def enclose_factors(genome: Genome, factor: int, random: Random) -> int:
     """Bracket a factor alone, with its power left outside, or with some of the siblings that follow it."""
     stop, term_end = end_of(genome, factor), end_of(genome, parent_of(genome, factor))
-    if chance(random, 0.4):
-        while stop < term_end and chance(random, 0.8):
+    if chance(random, CHANCE.enclose_siblings):
+        while stop < term_end and chance(random, CHANCE.enclose_next_sibling):
             stop = end_of(genome, stop)
         return enclose(genome, factor, stop)
     group = enclose(genome, factor, stop)
-    if chance(random, 0.6):
+    if chance(random, CHANCE.exponent_stays_outside):
         outer, inner = genome.genes[group], genome.genes[group + 2]
         outer.value, outer.is_free, inner.value, inner.is_free = inner.value, inner.is_free, 1.0, False
     return group
@@ -103,19 +102,6 @@ def _graft_factors(genome: Genome, term: int, source: Genome, source_term: int, 
 
 
 @kernel
-def _add_bent_group(genome: Genome, term: int, function: int, power: float, random: Random) -> int:
-    """Multiply by a power of sin(u), exp(u) - 1, log(1 + u) or the like, which start out as u. Returns u's term."""
-    group = add_child(genome, term, GeneKind.GROUP, power)
-    if function == Op.EXP:
-        add_child(genome, group, GeneKind.TERM, -1.0)
-        group = add_child(genome, add_child(genome, group, GeneKind.TERM, 1.0), GeneKind.GROUP, 1.0)
-    elif function == Op.LOG:
-        add_child(genome, group, GeneKind.TERM, 1.0)
-    genome.genes[group].function = function
-    return add_fresh_term(genome, group, random)
-
-
-@kernel
 def bend(scratch: Scratch, grammar: Grammar, factor: int) -> None:
     """Put a function that starts out straight in place of a factor, or of a correction such as 1 + c*u."""
     genome, source, random = scratch.child, scratch.spare, scratch.machine.random
@@ -124,10 +110,10 @@ def bend(scratch: Scratch, grammar: Grammar, factor: int) -> None:
     if grammar.bend_count == 0:
         return
     copy_genome(genome, source)
-    if chance(random, 0.6):
+    if chance(random, CHANCE.bend_factor):
         remove(genome, factor)
-        keeps_power = chance(random, 0.5)
-        inner = _add_bent_group(genome, term, function, source.genes[factor].value if keeps_power else 1.0, random)
+        keeps_power = chance(random, CHANCE.bend_keeps_exponent_outside)
+        inner = add_bent_group(genome, term, function, source.genes[factor].value if keeps_power else 1.0, random)
         bent = genome.genes[graft(genome, inner, source, factor)]
         if keeps_power:
             bent.value, bent.is_free = 1.0, False
@@ -138,10 +124,12 @@ def bend(scratch: Scratch, grammar: Grammar, factor: int) -> None:
         return
     group = parent_of(genome, term)
     host = parent_of(genome, group) if group else term
-    if group and chance(random, 0.7):
+    if group and chance(random, CHANCE.bend_replaces_group):
         remove(genome, group)
-    power = random_sign(random) * (2.0 if chance(random, 0.3) else 1.0)
-    root = 0.5 if function == Op.SIN and chance(random, 0.5) else 1.0  # the series of sin(u)/u runs in u**2
-    if chance(random, 0.7):
+    power = random_sign(random) * (2.0 if chance(random, CHANCE.bend_squared) else 1.0)
+    root = (
+        0.5 if function == Op.SIN and chance(random, CHANCE.bend_sine_of_root) else 1.0
+    )  # the series of sin(u)/u runs in u**2
+    if chance(random, CHANCE.bend_divided_by_argument):
         _graft_factors(genome, host, source, term, -power * root)
-    _graft_factors(genome, _add_bent_group(genome, host, function, power, random), source, term, root)
+    _graft_factors(genome, add_bent_group(genome, host, function, power, random), source, term, root)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from gpstudio.kernels.compilation import Record, struct
-from gpstudio.kernels.machine import MAX_PARTS, Op
+from gpstudio.kernels.machine import MAX_PARTS, OPCODE_LIMIT
 
 MAX_VARIABLES = 2048
 MAX_DEFINITIONS = 8
 MAX_STEPS = 40
-FIRST_DEFINED = len(Op)  # the user's functions are numbered on from the machine's
-FUNCTION_COUNT = FIRST_DEFINED + MAX_DEFINITIONS
+FIRST_DEFINED = 34  # the number of the user's first function. Saved genomes hold it, so it may never change.
+FUNCTION_COUNT = max(OPCODE_LIMIT, FIRST_DEFINED + MAX_DEFINITIONS)
 MAX_PLAIN_SIZES = 64
 
 MAX_MEASURED = 128  # variables, under strict units
@@ -26,24 +26,24 @@ Basis = Record
 
 RULES = struct(
     are_set=np.bool_,
-    worst_loss=np.float64,  # that is worth keeping, and the handicap of a form that is past a limit
+    worst_loss=np.float64,  # the highest loss worth keeping, and the penalty on a form that is past a limit
     # Size and numbers:
     costs=(np.int64, (FUNCTION_COUNT,)),
     surcharges=(np.int64, (FUNCTION_COUNT,)),  # what the user's costs add to the breeder's own
     max_size=np.int64,
     max_numbers=np.int64,
-    leeway=np.int64,  # the numbers too many that an island's members may have, as steps towards a form that has not
-    output_scales=(np.float64, (MAX_PARTS,)),  # NaN if something outside the part can take its scale
+    leeway=np.int64,  # how many constants over the limit an island's member may have
+    output_scales=(np.float64, (MAX_PARTS,)),  # NaN if a constant outside the part absorbs its scale
     plain_size_count=np.int64,
     plain_sizes=(np.float64, (MAX_PLAIN_SIZES,)),  # of the coefficients that are written without a number
     # Nestings:
-    consists_of=(np.int64, (FUNCTION_COUNT,)),
-    forbids=(np.int64, (FUNCTION_COUNT,)),
+    consists_of=(np.int64, (FUNCTION_COUNT,)),  # each function itself, and those in its definition
+    forbids=(np.int64, (FUNCTION_COUNT,)),  # those that may not stand inside it
     part_forbids=(np.int64, (MAX_PARTS,)),
     variable_consists_of=(np.int64, (MAX_VARIABLES,)),
     # Required inputs:
     required=np.int64,
-    supplies=(np.int64, (MAX_VARIABLES,)),
+    supplies=(np.int64, (MAX_VARIABLES,)),  # the required inputs that each variable holds
     keeps_required=np.bool_,  # in every member of the island, and not just in champions
     # The user's functions:
     step_counts=(np.int64, (MAX_DEFINITIONS,)),

@@ -8,7 +8,7 @@ import numpy as np
 from gpstudio.expression.algebra import Applied, Exact, Factor, Sum, Term, add, apply, inner_sums, multiply, scaled
 from gpstudio.expression.definitions import Definitions
 from gpstudio.expression.functions import FUNCTIONS
-from gpstudio.kernels.machine import Op
+from gpstudio.kernels.machine import OPCODES
 from gpstudio.search.auto.genome import BRACKETS, GENE, GeneKind, Genome
 from gpstudio.search.auto.rules import FIRST_DEFINED
 from gpstudio.search.auto.scaling import ScaledData
@@ -16,12 +16,13 @@ from gpstudio.search.auto.scaling import ScaledData
 
 def function_numbers(defined: Iterable[str]) -> dict[str, int]:
     """What a gene calls each function of the table, and each of the user's."""
-    numbers = {name: Op[name.upper()].value for name in FUNCTIONS}
+    numbers = {name: op.value for name, op in OPCODES.items()}
     return numbers | {name: number for number, name in enumerate(defined, FIRST_DEFINED)}
 
 
 def decode(genome: Genome, data: ScaledData, definitions: Definitions) -> list[Sum]:
     """One sum for each part. Raises ArithmeticError or ValueError if a number overflows in the user's units."""
+    names = {number: name for name, number in function_numbers(definitions).items()}
     # What each depth has gathered for the next gene above it: terms with their arguments, or factors.
     terms: dict[int, list[tuple[int, Term]]] = {}
     factors: dict[int, list[Factor]] = {}
@@ -37,9 +38,8 @@ def decode(genome: Genome, data: ScaledData, definitions: Definitions) -> list[S
         elif function == BRACKETS:
             base = add(term for _, term in terms.pop(depth + 1))
         else:
-            own = [*definitions.values()][function - FIRST_DEFINED] if function >= FIRST_DEFINED else None
-            name, inside = own.name if own else Op(function).name.lower(), terms.pop(depth + 1)
-            places = range(len(own.parameters) if own else FUNCTIONS[name].arity)
+            name, inside = names[function], terms.pop(depth + 1)
+            places = range(len(definitions[name].parameters) if name in definitions else FUNCTIONS[name].arity)
             base = apply(name, *(add(term for its_place, term in inside if its_place == place) for place in places))
         factors.setdefault(depth, []).append(Factor(base, value if is_free else Exact(value)))
     return [
