@@ -20,8 +20,8 @@ def project_of(columns, formulas=(), held_out=0.0):
     project = Project(table, Recipe(target=target, inputs=tuple(inputs), holdout=holdout))
     run = project.new_run()
     trees = (parse_formula(formula) if isinstance(formula, str) else formula for formula in formulas)
-    front = tuple(score(tree, run.dataset) for tree in trees)
-    run.snapshot = Snapshot(front=front, recommended=front[0] if front else None)
+    front = tuple(score(tree, run.equations[0].dataset) for tree in trees)
+    run.equations[0].snapshot = Snapshot(front=front, recommended=front[0] if front else None)
     project.runs.append(run)
     return project
 

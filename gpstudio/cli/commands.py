@@ -81,7 +81,7 @@ def open_window(file: Annotated[Path | None, Argument()] = None) -> None:
 def fit(
     file: Annotated[Path, Argument(metavar="FILE", help="A table, or a project whose search to continue.")],
     *,
-    search: options.Search,
+    search: options.SearchOptions,
     importing: options.Importing,
 ) -> None:
     """Search for an equation, or continue a saved search. Ctrl-C prints and saves the best so far."""
@@ -121,7 +121,7 @@ def solve(
         Path | None, Option(metavar="FILE", help="The data to invert, differentiate or integrate.")
     ] = None,
     *,
-    search: options.Search,
+    search: options.SearchOptions,
     importing: options.Importing,
 ) -> None:
     """Solve a differential, integral or functional equation, or find every root of an ordinary one.
@@ -165,13 +165,13 @@ def export(
     if output and is_project_file(output):
         raise InputError(f"{output.name} is a project's name. Give the export one that ends in {chosen.suffix}.")
     run = load_project(file).run(run_number)
-    selection = run.whole_selection(run.chosen(size), everything)
+    bundle = run.bundle(run.chosen(size), everything)
     if output:
-        chosen.save(selection, output)
+        chosen.save(bundle, output)
     elif sys.stdout.isatty() and not chosen.copyable:
         raise InputError(f"This format is for a file. Add --output NAME{chosen.suffix}.")
     else:
-        sys.stdout.buffer.write(chosen.encoded(selection))
+        sys.stdout.buffer.write(chosen.encoded(bundle))
 
 
 @app.command("predict", short_help="Apply a saved model to a table.")
@@ -190,8 +190,7 @@ def predict(
     from gpstudio.project.storage import load_project
 
     run = load_project(project_file).run(run_number)
-    model, *others = run.chosen(size)
-    result = prediction.predict(run, model, options.read_with_notes(file, importing), others)
+    result = prediction.predict(run, run.chosen(size), options.read_with_notes(file, importing))
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gpstudio.cli.options import Search
+from gpstudio.cli.options import SearchOptions
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.search.constraints.settings import Constraints
@@ -12,13 +12,13 @@ from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import task_of
 
 
-def changed_constraints(constraints: Constraints, search: Search) -> Constraints:
+def changed_constraints(constraints: Constraints, search: SearchOptions) -> Constraints:
     given: dict[str, Any] = {name: getattr(search, name) for name in Constraints.model_fields}
     cleared = {name: Constraints.model_fields[name].default for name in given if given[name] in ("none", ["none"])}
     return constraints.changed(**{name: value for name, value in given.items() if value is not None} | cleared)
 
 
-def with_typed_units(table: Table, recipe: Recipe, search: Search) -> Recipe:
+def with_typed_units(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
     if not search.units:
         return recipe
     if task_of(recipe).equation:

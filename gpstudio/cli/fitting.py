@@ -1,12 +1,11 @@
 """Driving a search from the command line, so that no way of ending it loses its results."""
 
 import itertools
+import math
 import os
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from gpstudio.cli.console import ProgressLine, tell
@@ -14,11 +13,11 @@ from gpstudio.cli.json_result import as_json
 from gpstudio.cli.text_result import as_text
 from gpstudio.errors import InputError
 from gpstudio.project import SUFFIX
-from gpstudio.project.project import Project, RunRecord, refusal_in
+from gpstudio.project.project import Project
 from gpstudio.project.storage import is_project_file, load_project, save_project
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
-from gpstudio.search.turns import advance_in_turn
+from gpstudio.search.session import Session
 
 _SECONDS_BETWEEN_SAVES = 30.0
 _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
@@ -47,9 +46,10 @@ def fit(project: Project, asked: Project, destination: Path | None, is_json: boo
     run = project.run()
     for note in dict.fromkeys(note for equation in run.equations for note in equation.dataset.notes):
         tell(str(note))
-    control = Control()
+    session = Session(run.equations, project.limits)
+    control = session.control
     with _stopping_on_interrupt(control):
-        _search(project, run, control, destination)
+        _search(session, project, destination)
         # That there is no root is an answer too.
         is_answered = all(equation.models or equation.snapshot.reason for equation in run.equations)
         has_models = any(equation.models for equation in run.equations)
@@ -70,28 +70,23 @@ def fit(project: Project, asked: Project, destination: Path | None, is_json: boo
     return _INTERRUPTED if control.is_stopped else 0 if is_answered else 1
 
 
-def _search(project: Project, run: RunRecord, control: Control, destination: Path | None) -> None:
-    engines, progress = [equation.engine() for equation in run.equations], ProgressLine(run.dataset.task.error_name)
-    next_saves = [time.monotonic() + _SECONDS_BETWEEN_SAVES] * len(engines)
-    for place, snapshot in advance_in_turn(engines, project.limits, control):
-        equation = run.equations[place]
-        if refusal := refusal_in(snapshot):
+def _search(session: Session, project: Project, destination: Path | None) -> None:
+    """Shows the progress, and saves at each checkpoint on the way."""
+    progress = ProgressLine(session.equations[0].dataset.task.error_name)
+    for update in session.updates(_SECONDS_BETWEEN_SAVES if destination else math.inf):
+        if update.refusal:
             progress.clear()
-            raise refusal
-        if snapshot.ending is None:
-            progress.show(snapshot, equation.recipe.target if run.others else "")
-        is_due = destination is not None and time.monotonic() >= next_saves[place]
-        # A continued search that is stopped while it starts up has no front yet, and keeps its saved one.
-        if (snapshot.front or snapshot.reason) and (snapshot.ending or is_due):
-            equation.snapshot, equation.state = snapshot, engines[place].state()
-        elif snapshot.ending:
-            equation.snapshot = replace(equation.snapshot, ending=snapshot.ending, failure=snapshot.failure)
-        if destination and is_due and snapshot.front and not snapshot.ending:
+            raise update.refusal
+        if update.is_checkpoint or update.snapshot.ending:
+            update.keep()
+        if update.snapshot.ending:
+            continue
+        progress.show(update.snapshot, update.equation.dataset.target if len(session.equations) > 1 else "")
+        if destination and update.is_checkpoint and update.snapshot.front:
             try:
                 save_project(project, destination)
             except InputError as error:
                 tell(str(error))
-            next_saves[place] = time.monotonic() + _SECONDS_BETWEEN_SAVES
     progress.clear()
 
 

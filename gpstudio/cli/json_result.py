@@ -13,7 +13,7 @@ from gpstudio.dynamics.forecasting import Backtest, Comparison, backtest
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
-from gpstudio.project.project import RunRecord
+from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import line_of
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def as_json(run: RunRecord) -> str:
     """The first equation's keys stand at the top."""
     equations = [_equation(equation) for equation in run.equations]
-    result = equations[0] | ({"equations": equations} if run.others else {})
+    result = equations[0] | ({"equations": equations} if run.is_system else {})
     try:
         if run.task.can_simulate:
             result["simulation"] = _simulation_values(run.simulated())
@@ -34,45 +34,47 @@ def as_json(run: RunRecord) -> str:
     return json.dumps(_strict(result), allow_nan=False)
 
 
-def _equation(run: RunRecord) -> dict[str, Any]:
-    snapshot, dataset, chosen = run.snapshot, run.dataset, run.model() if run.models else None
-    recommended = chosen and _model(chosen, run, is_chosen=True)
-    columns = {column.label: column.identifier for column in run.table.columns}
+def _equation(equation: EquationRecord) -> dict[str, Any]:
+    snapshot, dataset, chosen = equation.snapshot, equation.dataset, equation.model() if equation.models else None
+    recommended = chosen and _model(chosen, equation, is_chosen=True)
+    columns = {column.label: column.identifier for column in equation.table.columns}
     result = {
         "rows": dataset.row_count,
         "held_out_rows": int(dataset.held_out.sum()),
         "columns": columns | {label: identifier for identifier, label in dataset.labels.items()},
         "target": dataset.target,
         "inputs": dataset.inputs,
-        "line": None if not dataset.task.fits_target else line_of(run.recipe),
+        "line": None if not dataset.task.fits_target else line_of(equation.recipe),
         "units": dict(dataset.units),
         "loss_name": dataset.task.loss,
         "error_name": dataset.task.error_name,
         "model": recommended,
         "reason": snapshot.reason,
-        "front": [recommended if model == chosen else _model(model, run) for model in snapshot.front],
+        "front": [recommended if model == chosen else _model(model, equation) for model in snapshot.front],
         "ending": snapshot.ending and snapshot.ending.name.lower(),
         "generation": snapshot.generation,
         "elapsed": snapshot.elapsed,
-        "seed": run.settings.seed,
-        "notes": [str(note) for note in (*run.table.notes, *dataset.notes)],
+        "seed": equation.settings.seed,
+        "notes": [str(note) for note in (*equation.table.notes, *dataset.notes)],
     }
-    return result | _verdict(run, chosen)
+    return result | _verdict(equation, chosen)
 
 
-def _verdict(run: RunRecord, chosen: Model | None) -> dict[str, Any]:
-    if not run.task.equation:
+def _verdict(equation: EquationRecord, chosen: Model | None) -> dict[str, Any]:
+    if not equation.task.equation:
         return {}
-    snapshot = run.snapshot
+    snapshot = equation.snapshot
     verdict: dict[str, Any] = {"exact": bool(snapshot.is_exact), "residual": chosen and chosen.largest_residual}
-    if run.task.seeks_roots:
-        roots = snapshot.front if run.settings.method == "auto" else [run.model()] if snapshot.is_exact else []
+    if equation.task.seeks_roots:
+        roots = (
+            snapshot.front if equation.settings.method == "auto" else [equation.model()] if snapshot.is_exact else []
+        )
         verdict["roots"] = [root_value(root.tree) for root in roots]
     return verdict
 
 
-def _model(model: Model, run: RunRecord, is_chosen: bool = False) -> dict[str, Any]:
-    dataset = run.dataset
+def _model(model: Model, equation: EquationRecord, is_chosen: bool = False) -> dict[str, Any]:
+    dataset = equation.dataset
     result: dict[str, Any] = {
         "formula": model.formula,
         "complexity": model.complexity,
@@ -86,7 +88,7 @@ def _model(model: Model, run: RunRecord, is_chosen: bool = False) -> dict[str, A
     if model.simplified:
         result["simplified"] = format_formula(model.simplified)
     if is_chosen or constant_names(model.tree):
-        result |= _constants(estimate_uncertainty(model, dataset, run.settings.constraints.named_units))
+        result |= _constants(estimate_uncertainty(model, dataset, equation.settings.constraints.named_units))
     if dataset.task.has_classes:
         for rows, scores in zip(("training", "held_out"), judge_classes(model, dataset), strict=True):
             if scores:

@@ -22,7 +22,7 @@ RunNumber = Annotated[int | None, Option("--run", metavar="N", help="Take this r
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchOptions:
     """The options of `fit` and `solve`. Each is None if it is not given, and a saved project then keeps its own."""
 
     target: Annotated[
@@ -106,9 +106,9 @@ class Importing:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Search` and `Importing` in place of the parameters that take each as one."""
+    """Show Typer the fields of `SearchOptions` and `Importing` in place of the parameters that take each as one."""
     own = inspect.signature(command).parameters
-    groups = {name: one.annotation for name, one in own.items() if one.annotation in (Search, Importing)}
+    groups = {name: one.annotation for name, one in own.items() if one.annotation in (SearchOptions, Importing)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     parameters = [
         one.replace(kind=own[name].kind) for name in own for one in members.get(name, {name: own[name]}).values()

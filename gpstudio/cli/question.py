@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from gpstudio.cli.console import tell
 from gpstudio.cli.constraints import changed_constraints, with_typed_units
-from gpstudio.cli.options import Search
+from gpstudio.cli.options import SearchOptions
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.noise.kinds import NOISE_MODELS, Loss
@@ -27,7 +27,7 @@ from gpstudio.task.recipe import Recipe, Weighting, default_holdout, default_rec
 from gpstudio.task.task import task_of
 
 
-def limits_of(search: Search) -> Limits:
+def limits_of(search: SearchOptions) -> Limits:
     return Limits.asked_for(search.time, search.generations, search.stall_limit, search.jobs, search.cluster)
 
 
@@ -47,7 +47,7 @@ def unused_columns(table: Table, recipe: Recipe) -> list[str]:
     return [column.label for column in table.columns if column.identifier not in used]
 
 
-def first_recipe(table: Table, search: Search) -> Recipe:
+def first_recipe(table: Table, search: SearchOptions) -> Recipe:
     """What a new table starts from. A column of weights or errors is never the target by default."""
     target = None if search.target and is_line(search.target, table) else search.target
     if target is None and (weighting := _weighting(table, search, None)) and len(table.columns) > 1:
@@ -55,11 +55,11 @@ def first_recipe(table: Table, search: Search) -> Recipe:
     return default_recipe(table, target, search.holdout)
 
 
-def changed_recipe(table: Table, recipe: Recipe, search: Search) -> Recipe:
+def changed_recipe(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
     return with_typed_units(table, _asked_anew(table, recipe, search), search)
 
 
-def _asked_anew(table: Table, recipe: Recipe, search: Search) -> Recipe:
+def _asked_anew(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
     if (search.target, search.inputs, search.holdout, search.loss, search.weights, search.errors) == (None,) * 6:
         return recipe
     if task_of(recipe).equation:
@@ -119,7 +119,7 @@ def _with_inputs(table: Table, recipe: Recipe, names: list[str]) -> Recipe:
     return recipe
 
 
-def _weighting(table: Table, search: Search, present: Weighting | None) -> Weighting | None:
+def _weighting(table: Table, search: SearchOptions, present: Weighting | None) -> Weighting | None:
     if search.weights is not None and search.errors is not None:
         raise InputError("Give either --weights or --errors, not both.")
     if (name := search.errors if search.weights is None else search.weights) is None:
@@ -136,7 +136,7 @@ def _loss(name: str) -> Loss:
     raise InputError(f"There is no loss named {name}. Choose from: {', '.join(NOISE_MODELS)}.")
 
 
-def changed_settings(settings: SearchSettings, search: Search) -> SearchSettings:
+def changed_settings(settings: SearchSettings, search: SearchOptions) -> SearchSettings:
     given: dict[str, Any] = {"method": search.method, "seed": search.seed}
     if search.functions is not None:
         given["functions"] = search.functions.replace(",", " ").split()

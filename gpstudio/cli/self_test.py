@@ -41,7 +41,7 @@ def check_everything() -> None:
         _passed(check_imports())
         _passed(check_reading(folder))
         project = search_in_every_way()
-        _passed(f"Found y = {project.run().model().formula} on {project.limits.jobs} workers, and ran each method")
+        _passed(f"Found y = {project.run().chosen()[0].formula} on {project.limits.jobs} workers, and ran each method")
         save_project(project, saved := folder / "Zoë Ü.gpstudio")
         _passed(check_exports(load_project(saved), folder))
 
@@ -95,7 +95,7 @@ def search_in_every_way() -> Project:
 
 def check_exports(project: Project, folder: Path) -> str:
     for name, entry in FORMATS.items():
-        entry.save(project.run().selection(), folder / f"{name}_export{entry.suffix}")
+        entry.save(project.run().bundle(), folder / f"{name}_export{entry.suffix}")
     predict = runpy.run_path(str(folder / "python_export.py"))["predict"]
     _require(np.allclose(predict(a=_A, b=_B), _LAW["y"]), "The exported program does not give the law's values.")
     return f"Wrote {len(FORMATS)} exports, and ran the one in Python"
@@ -128,10 +128,8 @@ def _import_if_bundled(name: str) -> bool:
 
 def _searched(project: Project) -> Project:
     project.runs.append(run := project.new_run())
-    engine = run.engine()
-    run.snapshot = engine.finish(project.limits)
-    _require(not run.snapshot.failure, f"A search failed: {run.snapshot.failure}")
-    run.state = engine.state()
+    run.finish(project.limits)
+    _require(not run.last_word.failure, f"A search failed: {run.last_word.failure}")
     return project
 
 

@@ -13,7 +13,7 @@ from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.model_selection.scoring import score
-from gpstudio.project.project import RunRecord
+from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import spelled
 from gpstudio.wording import counted
 
@@ -25,7 +25,7 @@ _FALSE_POSITIVE_RATES = (0.01, 0.05, 0.1, 0.25)  # at which the text reads the R
 
 def as_text(run: RunRecord) -> str:
     parts = [_equation(equation) for equation in run.equations]
-    if run.others:
+    if run.is_system:
         lines = (f"  {spelled(run.recipe, one.recipe.target)} = {one.model().short_formula}" for one in run.equations)
         parts.append("\n".join(["The system:", *lines]))
     try:
@@ -55,18 +55,21 @@ def _figure(value: float | None) -> str:
     return f"{value:>10.4g}" if value is not None and math.isfinite(value) else f"{'undefined':>10}"
 
 
-def _equation(run: RunRecord) -> str:
-    if not run.models or run.selection().lists_roots:
+def _equation(equation: EquationRecord) -> str:
+    if not equation.models or equation.result(equation.model()).lists_roots:
         return "\n".join(
-            [*(f"{run.dataset.target} = {_root(model)}" for model in run.snapshot.front), run.snapshot.reason]
+            [
+                *(f"{equation.dataset.target} = {_root(model)}" for model in equation.snapshot.front),
+                equation.snapshot.reason,
+            ]
         )
-    snapshot, dataset, chosen = run.snapshot, run.dataset, run.model()
+    snapshot, dataset, chosen = equation.snapshot, equation.dataset, equation.model()
     ending = snapshot.ending.value if snapshot.ending else "Stopped"
     is_equation = dataset.task.equation is not None
     error, tested = dataset.task.error_name, "Fresh" if is_equation else "Held out"
     width = max(len(error), 10)
     lines = [
-        f"{ending}: generation {snapshot.generation:,}, {snapshot.elapsed:.1f} s, seed {run.settings.seed}.",
+        f"{ending}: generation {snapshot.generation:,}, {snapshot.elapsed:.1f} s, seed {equation.settings.seed}.",
         str(dataset.task.equation)
         if is_equation
         else f"{counted(dataset.row_count, 'row')}, {dataset.held_out.sum():,} of them held out.",
@@ -87,7 +90,7 @@ def _equation(run: RunRecord) -> str:
     lines.append(snapshot.reason)
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
-    uncertainty = estimate_uncertainty(chosen, dataset, run.settings.constraints.named_units)
+    uncertainty = estimate_uncertainty(chosen, dataset, equation.settings.constraints.named_units)
     for constant in uncertainty.constants:
         if constant.name in names:
             lines.append(f"  {constant.name} = {_estimate(constant, chosen.digits + 1)}")

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -22,14 +21,14 @@ from gpstudio.estimators.samples import sample_reading, sample_table, weighted
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.noise.kinds import Loss
-from gpstudio.project.project import refusal_in
-from gpstudio.search.results import Ending, Snapshot
-from gpstudio.search.run import Run, available_cores
+from gpstudio.project.project import Project, RunRecord
+from gpstudio.search.results import Ending
+from gpstudio.search.run import available_cores
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 from gpstudio.task.assigned_units import with_units
 from gpstudio.task.lines.reading import Reading
 from gpstudio.task.new_rows import prediction_columns
-from gpstudio.task.preparing import build_dataset, prepare
+from gpstudio.task.preparing import prepare
 from gpstudio.task.recipe import Recipe
 
 Group = Mapping[str, Any] | None
@@ -129,10 +128,10 @@ class SymbolicEstimator(BaseEstimator):
             recipe = questioned(sample_reading(table, recipe, self.target), stacklevel=4)
         recipe = self._with_units(table, recipe.changed(loss=self.loss))
         self._check_recipe(recipe)
-        with one_blas_thread():
-            dataset = build_dataset(*weighted(table, recipe, weights, errors))
-            snapshot = Run(dataset, settings).finish(limits)
-        check_ending(snapshot, snapshot.recommended is not None, stacklevel=4)
+        (equation,) = searched(
+            Project(*weighted(table, recipe, weights, errors), settings, limits), stacklevel=4
+        ).equations
+        snapshot, dataset = equation.snapshot, equation.dataset
         assert snapshot.recommended
         self._recipe = recipe
         self._header = Table(tuple(replace(column, values=np.empty(0)) for column in table.columns))
@@ -183,11 +182,6 @@ class SymbolicEstimator(BaseEstimator):
         return Limits.asked_for(self.max_time, self.generations, self.stall_limit, jobs, self.cluster)
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Its idle threads spin, and a search has better use for the cores."""
-    return threadpool_limits(1, "blas")
-
-
 def questioned(reading: Reading, stacklevel: int) -> Recipe:
     """The line's recipe, after a warning for each name that looks like a slip."""
     for doubt in reading.doubts:
@@ -195,13 +189,17 @@ def questioned(reading: Reading, stacklevel: int) -> Recipe:
     return reading.recipe
 
 
-def check_ending(snapshot: Snapshot, has_models: bool, stacklevel: int) -> None:
-    if not has_models:
-        raise refusal_in(snapshot) or RuntimeError(
-            f"The search found no model. {snapshot.failure or 'Give it more time.'}"
-        )
+def searched(project: Project, stacklevel: int) -> RunRecord:
+    """A finished run that has a model for every equation."""
+    run = project.new_run()
+    with threadpool_limits(1, "blas"):  # idle BLAS threads spin, and would take cores from the search
+        run.finish(project.limits)
+    snapshot = run.last_word
+    if not all(equation.models for equation in run.equations):
+        raise RuntimeError(f"The search found no model. {snapshot.failure or 'Give it more time.'}")
     if snapshot.ending is Ending.FAILED:
         warnings.warn(f"The search ended early. {snapshot.failure}", RuntimeWarning, stacklevel=stacklevel)
+    return run
 
 
 def one_a_row(values: ArrayLike, name: str, rows: int) -> FloatArray:

@@ -13,7 +13,7 @@ from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Table
 from gpstudio.dynamics import forecasting, simulation
 from gpstudio.errors import InputError
-from gpstudio.estimators.base import SymbolicEstimator, check_ending, one_blas_thread, questioned
+from gpstudio.estimators.base import SymbolicEstimator, questioned, searched
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
 from gpstudio.task.holdout import Holdout
@@ -43,10 +43,7 @@ class SymbolicSystem(SymbolicEstimator):
         table = Table.from_arrays(values.T, getattr(self, "feature_names_in_", None))
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
         recipe = self._with_units(table, questioned(reading, stacklevel=3).changed(holdout=Holdout(), loss=self.loss))
-        run = Project(table, recipe, self._settings()).new_run()
-        with one_blas_thread():
-            run.finish(self._limits())
-        check_ending(run.last_word, all(equation.models for equation in run.equations), stacklevel=3)
+        run = searched(Project(table, recipe, self._settings(), self._limits()), stacklevel=3)
         self._run, snapshots = run, [equation.snapshot for equation in run.equations]
         self.identifiers_ = list(table.identifiers)
         self.targets_ = [spelled(run.recipe, equation.recipe.target) for equation in run.equations]
@@ -56,9 +53,9 @@ class SymbolicSystem(SymbolicEstimator):
 
     def predict(self, X: ArrayLike, models: Sequence[Model] | None = None) -> FloatArray:
         """A column for each equation. It is NaN where a formula is undefined, or a lag has no value."""
-        table, (first, *others) = self._rows(X), self._chosen(models)
-        columns = predict(self._run, first, table, others).table.columns
-        return np.column_stack([column.values for column in columns[-1 - len(others) :]])
+        table, models = self._rows(X), self._chosen(models)
+        columns = predict(self._run, models, table).table.columns
+        return np.column_stack([column.values for column in columns[-len(models) :]])
 
     def simulate(self, X: ArrayLike, models: Sequence[Model] | None = None) -> simulation.Simulation:
         """From the first row of `X`, at its times. The states of later rows may be NaN."""

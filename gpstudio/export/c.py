@@ -1,8 +1,8 @@
 """C99 functions of doubles."""
 
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
-from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import ARITHMETIC, Dialect, prefixed
 from gpstudio.expression.tree import Node
 
@@ -45,8 +45,8 @@ def _spell(identifier: str) -> str:
 _NAMING = Naming([*_KEYWORDS.split(), *_MACROS.split(), *_DIALECT.called_names()], spell=_spell)
 
 
-def render(selection: Selection) -> str:
-    models = routines(selection, _NAMING)
+def render(bundle: ExportBundle) -> str:
+    models = routines(bundle, _NAMING)
     trees = [strict(routine.tree) for routine in models]
     top = commented("//", [*heading("NaN"), "Compile without -ffast-math, which assumes that NaN never occurs."])
     helpers = "\n".join([_FINITE, *needed_helpers(_HELPERS, trees)])

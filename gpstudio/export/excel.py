@@ -9,9 +9,9 @@ from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import Worksheet
 
 from gpstudio.analysis.model import Model
+from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.export.guards import with_plain_powers
 from gpstudio.export.program import describe, heading
-from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like
 from gpstudio.expression.tree import Call, Constant, Node, Variable, size
 from gpstudio.kernels.evaluation import evaluate
@@ -100,17 +100,17 @@ def _formula(tree: Node) -> str:
     return _DIALECT.write(with_plain_powers(tree))
 
 
-def render(selection: Selection) -> bytes:
+def render(bundle: ExportBundle) -> bytes:
     """Each further equation of a system has its own pair of sheets."""
     content = io.BytesIO()
     with Workbook(content, {"constant_memory": True}) as workbook:  # so each sheet is written row by row
-        for number, equation in enumerate(selection.equations, 1):
+        for number, equation in enumerate(bundle.equations, 1):
             _add_sheets(workbook, equation, f"_{number}" if number > 1 else "")
     return content.getvalue()
 
 
-def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
-    dataset, models = selection.dataset, selection.exported
+def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None:
+    dataset, models = result.dataset, result.exported
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
     names = [*dataset.inputs] if not dataset.task.fits_target else [*dataset.inputs, dataset.target]
@@ -119,7 +119,7 @@ def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
     for line in heading("an error value"):
         layout.note(line)
     layout.note(f"The {data.name} sheet holds {rows:,} of {dataset.row_count:,} rows. Fill its formulas down for more.")
-    predictions = [_describe_and_place(model, selection, layout) for model in models]
+    predictions = [_describe_and_place(model, result, layout) for model in models]
     notes.set_column(0, 1, 24)
 
     titles = [dataset.labels[name] for name in names] + [column.title for column in predictions + layout.steps]
@@ -141,9 +141,9 @@ def _add_sheets(workbook: Workbook, selection: Selection, suffix: str) -> None:
             data.write_formula(row + 1, column, formula.format(row=row + 2), None, shown)
 
 
-def _describe_and_place(model: Model, selection: Selection, layout: _Layout) -> _FormulaColumn:
-    dataset = selection.dataset
-    for line in ("", f"{dataset.target} = {model.formula}", *describe(model, selection)):
+def _describe_and_place(model: Model, result: EquationResult, layout: _Layout) -> _FormulaColumn:
+    dataset = result.dataset
+    for line in ("", f"{dataset.target} = {model.formula}", *describe(model, result)):
         layout.note(line)
     title = f"predicted {dataset.labels[dataset.target]}"
-    return layout.column(f"{title} (size {model.complexity})" if selection.everything else title, model.tree)
+    return layout.column(f"{title} (size {model.complexity})" if result.everything else title, model.tree)

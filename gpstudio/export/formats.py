@@ -1,6 +1,6 @@
 """The registry of export formats, from which the window and the command line build their menus.
 
-To add one, write a module in this package with `render(selection) -> str | bytes`, and list it here.
+To add one, write a module in this package with `render(bundle) -> str | bytes`, and list it here.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gpstudio.files import replacing
 
 if TYPE_CHECKING:
-    from gpstudio.export.selection import Selection
+    from gpstudio.export.bundle import ExportBundle
 
 
 @dataclass(frozen=True)
@@ -23,20 +23,20 @@ class Format:
     copyable: bool = True  # text that makes sense on the clipboard
     whole_front: bool = False  # always covers every model
 
-    def render(self, selection: "Selection") -> str | bytes:
-        return import_module(f"gpstudio.export.{self.module}").render(selection)
+    def render(self, bundle: "ExportBundle") -> str | bytes:
+        return import_module(f"gpstudio.export.{self.module}").render(bundle)
 
-    def text(self, selection: "Selection") -> str:
-        content = self.render(selection)
+    def text(self, bundle: "ExportBundle") -> str:
+        content = self.render(bundle)
         assert isinstance(content, str), f"{self.title} is not text"
         return content
 
-    def encoded(self, selection: "Selection") -> bytes:
-        content = self.render(selection)
+    def encoded(self, bundle: "ExportBundle") -> bytes:
+        content = self.render(bundle)
         return content.encode() if isinstance(content, str) else content
 
-    def save(self, selection: "Selection", path: Path) -> None:
-        content = self.encoded(selection)
+    def save(self, bundle: "ExportBundle", path: Path) -> None:
+        content = self.encoded(bundle)
         with replacing(path) as file:
             file.write(content)
 

@@ -5,24 +5,24 @@ import io
 from dataclasses import astuple, fields
 
 from gpstudio.analysis.metrics import Metrics
-from gpstudio.export.selection import Selection
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.expression.tree import Constant
 
 _METRICS = [metric.name for metric in fields(Metrics)]
 
 
-def render(selection: Selection) -> str:
+def render(bundle: ExportBundle) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     held_out_names = [f"held_out_{name}" for name in _METRICS]
     names = ["complexity", "formula", "recommended", "loss", *_METRICS, *held_out_names, "fitted_on", "flaw"]
-    writer.writerow(["target"] * bool(selection.others) + names)
-    for equation, model in ((one, model) for one in selection.equations for model in one.models):
+    writer.writerow(["target"] * bundle.is_system + names)
+    for equation, model in ((one, model) for one in bundle.equations for model in one.models):
         # A spreadsheet would run a cell that starts with a minus sign. The brackets change nothing in Python.
         looks_live = model.formula.startswith("-") and not isinstance(model.tree, Constant)
         writer.writerow(
             [
-                *[equation.dataset.target] * bool(selection.others),
+                *[equation.dataset.target] * bundle.is_system,
                 model.complexity,
                 f"({model.formula})" if looks_live else model.formula,
                 int(model == equation.snapshot.recommended),

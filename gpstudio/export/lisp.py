@@ -2,9 +2,9 @@
 
 import math
 
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Routine, commented, heading, needed_helpers, routines
-from gpstudio.export.selection import Selection
 from gpstudio.export.sexpr import LISP_NAMING, OPERATORS, Form, double, layout
 from gpstudio.expression.printer import prefixed
 from gpstudio.expression.tree import Call, Constant, Node, Variable
@@ -49,8 +49,8 @@ _HELPERS = {
 }
 
 
-def render(selection: Selection) -> str:
-    models = routines(selection, LISP_NAMING)
+def render(bundle: ExportBundle) -> str:
+    models = routines(bundle, LISP_NAMING)
     trees = [strict(routine.tree) for routine in models]
     blocks = [commented(";;;", heading("NIL")), _BASICS, *needed_helpers(_HELPERS, trees), *map(_defun, models, trees)]
     return "\n\n".join(blocks) + "\n"

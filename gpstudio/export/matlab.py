@@ -1,8 +1,8 @@
 """A function file for MATLAB and Octave, which works element by element."""
 
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
-from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed, product_like
 from gpstudio.expression.tree import Node
 
@@ -71,8 +71,8 @@ def _spell(identifier: str) -> str:
 _NAMING = Naming([*_KEYWORDS.split(), *_DIALECT.called_names(), "nthroot", "pi", "prediction"], spell=_spell)
 
 
-def render(selection: Selection) -> str:
-    models = routines(selection, _NAMING)
+def render(bundle: ExportBundle) -> str:
+    models = routines(bundle, _NAMING)
     trees = [strict(routine.tree) for routine in models]
     functions = list(map(_function, models, trees))
     usage = "Save this file as predict.m."

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gpstudio import __version__
 from gpstudio.analysis.model import Model
-from gpstudio.export.selection import Selection
+from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves, variables
 
@@ -76,17 +76,17 @@ def heading(undefined: str) -> list[str]:
     return [f"Exported by GP Studio {__version__}.", f"The result is {undefined} where the model is undefined."]
 
 
-def describe(model: Model, selection: Selection) -> list[str]:
+def describe(model: Model, result: EquationResult) -> list[str]:
     """A model's size, errors and cautions, a sentence each."""
     scope = "all rows" if model.fitted_on_all_rows else "the training rows"
     held_out = f", {model.held_out.error:.6g} on the held-out rows" if model.held_out else ""
     lines = [
-        f"Size {model.complexity}. {selection.dataset.task.error_name} {model.training.error:.6g} on {scope}{held_out}."
+        f"Size {model.complexity}. {result.dataset.task.error_name} {model.training.error:.6g} on {scope}{held_out}."
     ]
-    if equation := selection.dataset.task.equation:
+    if equation := result.dataset.task.equation:
         # repr() keeps the user's text on one line and closes it with a quote.
         residual = f"Size {model.complexity}. Largest residual {model.largest_residual:.2g}."
-        lines = [f"{selection.verdict(model)} of {str(equation)!r}.", residual]
+        lines = [f"{result.verdict(model)} of {str(equation)!r}.", residual]
     if model.fitted_on_all_rows:
         lines.append("Refitted on all rows, so it has no held-out score.")
     if model.simplified:
@@ -96,14 +96,14 @@ def describe(model: Model, selection: Selection) -> list[str]:
     return lines
 
 
-def routines(selection: Selection, naming: Naming) -> list[Routine]:
+def routines(bundle: ExportBundle, naming: Naming) -> list[Routine]:
     """The chosen model as `predict`, then any others as `predict_size_N`. A further equation is `predict_TARGET`."""
-    equations = selection.equations
+    equations = bundle.equations
     names = naming.assign(dict.fromkeys(name for equation in equations for name in _inputs(equation)))
     result: list[Routine] = []
     for equation in equations:
         dataset, inputs = equation.dataset, _inputs(equation)
-        stem = "predict" if equation is selection else f"predict_{ascii_name(dataset.target)[:_LONGEST_TARGET]}"
+        stem = "predict" if equation is equations[0] else f"predict_{ascii_name(dataset.target)[:_LONGEST_TARGET]}"
         for model in equation.exported:
             used = [identifier for identifier in inputs if identifier in variables(model.tree)]
             # repr() keeps a label on one line and closes it with a quote, so it cannot end or extend a comment.
@@ -124,9 +124,9 @@ def routines(selection: Selection, naming: Naming) -> list[Routine]:
     return result
 
 
-def _inputs(selection: Selection) -> tuple[str, ...]:
-    used = (name for model in selection.exported for name in variables(model.tree))
-    return tuple(dict.fromkeys([*selection.dataset.inputs, *used]))
+def _inputs(result: EquationResult) -> tuple[str, ...]:
+    used = (name for model in result.exported for name in variables(model.tree))
+    return tuple(dict.fromkeys([*result.dataset.inputs, *used]))
 
 
 def _unused(stem: str, taken: Collection[str], naming: Naming) -> str:

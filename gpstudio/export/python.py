@@ -1,8 +1,8 @@
 """A Python module that needs only NumPy."""
 
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.guards import strict, without_literal_arithmetic
 from gpstudio.export.program import Naming, Routine, commented, heading, needed_helpers, routines
-from gpstudio.export.selection import Selection
 from gpstudio.expression.functions import NUMPY_NAMES
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed
 from gpstudio.expression.tree import Node
@@ -49,9 +49,9 @@ _DIALECT = Dialect(
 )
 
 
-def render(selection: Selection) -> str:
+def render(bundle: ExportBundle) -> str:
     # Identifiers are legal Python as they stand. None is `np` or starts with an underscore.
-    models = routines(selection, Naming(spell=str))
+    models = routines(bundle, Naming(spell=str))
     trees = [without_literal_arithmetic(strict(routine.tree)) for routine in models]
     top = commented("#", heading("NaN")) + "\n\nimport numpy as np"
     return "\n\n\n".join([top, *map(_function, models, trees), _FINITE, *needed_helpers(_HELPERS, trees)]) + "\n"

@@ -1,8 +1,8 @@
 """Vectorised functions in base R."""
 
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Naming, Routine, commented, heading, needed_helpers, routines
-from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed
 from gpstudio.expression.tree import Node
 
@@ -36,8 +36,8 @@ _KEYWORDS = """if else repeat while function for in next break TRUE FALSE NULL I
 _NAMING = Naming(_KEYWORDS.split())
 
 
-def render(selection: Selection) -> str:
-    models = routines(selection, _NAMING)
+def render(bundle: ExportBundle) -> str:
+    models = routines(bundle, _NAMING)
     trees = [strict(routine.tree) for routine in models]
     blocks = [commented("#", heading("NaN")), *map(_function, models, trees), _FINITE, *needed_helpers(_HELPERS, trees)]
     return "\n\n".join(blocks) + "\n"

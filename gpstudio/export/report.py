@@ -9,9 +9,9 @@ from gpstudio.analysis.classes import judge_classes
 from gpstudio.analysis.influence import input_importance
 from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import root_mean_square
+from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.export.latex import format_equation, known_columns
 from gpstudio.export.report_plots import plots
-from gpstudio.export.selection import Selection
 from gpstudio.export.typesetting import typeset_svg
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
@@ -20,13 +20,13 @@ from gpstudio.resources import resource_path
 from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
 
 
-def render(selection: Selection) -> str:
+def render(bundle: ExportBundle) -> str:
     """The equations of a system follow each other on the page."""
-    equations = selection.equations
+    equations = bundle.equations
     return "".join(_part(one, is_first=one is equations[0], is_last=one is equations[-1]) for one in equations)
 
 
-def _part(selection: Selection, is_first: bool, is_last: bool) -> str:
+def _part(selection: EquationResult, is_first: bool, is_last: bool) -> str:
     model, dataset = selection.chosen, selection.dataset
     uncertainty = estimate_uncertainty(model, dataset, selection.settings.constraints.named_units)
     importance = {} if not dataset.task.fits_target else input_importance(model, dataset)

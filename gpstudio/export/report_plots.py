@@ -7,7 +7,7 @@ from gpstudio.analysis.influence import response_curve
 from gpstudio.analysis.solutions import Drawing, answer_drawing, check_drawing
 from gpstudio.analysis.uncertainty import Uncertainty
 from gpstudio.arrays import FloatArray
-from gpstudio.export.selection import Selection
+from gpstudio.export.bundle import EquationResult
 from gpstudio.export.svg_plot import Mark, Plot
 from gpstudio.kernels.evaluation import evaluate
 
@@ -18,7 +18,7 @@ _MOST_LETTERS = 60
 _TRAINING, _HELD_OUT, _MODEL = "#0072B2", "#E69F00", "#222222"
 
 
-def plots(selection: Selection, uncertainty: Uncertainty, inputs: list[str]) -> list[tuple[str, str]]:
+def plots(selection: EquationResult, uncertainty: Uncertainty, inputs: list[str]) -> list[tuple[str, str]]:
     """Titles with their pictures. `inputs` are those that the model uses, the most important first."""
     painter = _Painter(selection, uncertainty)
     drawn = [
@@ -40,7 +40,7 @@ def plots(selection: Selection, uncertainty: Uncertainty, inputs: list[str]) -> 
     return [(title, plot.svg()) for title, plot in drawn]
 
 
-def _goal_drawings(selection: Selection) -> list[Drawing]:
+def _goal_drawings(selection: EquationResult) -> list[Drawing]:
     tree, dataset = selection.chosen.tree, selection.dataset
     roots = [model.tree for model in selection.snapshot.front] if selection.lists_roots else []
     answer = answer_drawing(tree, dataset, roots)
@@ -48,7 +48,7 @@ def _goal_drawings(selection: Selection) -> list[Drawing]:
 
 
 class _Painter:
-    def __init__(self, selection: Selection, uncertainty: Uncertainty) -> None:
+    def __init__(self, selection: EquationResult, uncertainty: Uncertainty) -> None:
         self.selection, self.uncertainty = selection, uncertainty
         self.dataset = dataset = selection.dataset
         self.rows = np.unique(np.linspace(0, dataset.row_count - 1, _MOST_POINTS).astype(int))

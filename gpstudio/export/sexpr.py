@@ -1,7 +1,7 @@
 """The bare S-expression: the tree itself, node for node, in prefix form."""
 
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.program import Naming, commented, routines
-from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Variable
 
@@ -14,9 +14,9 @@ OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "neg": "-", "pdiv":
 _WIDTH = 100
 
 
-def render(selection: Selection) -> str:
-    models = routines(selection, LISP_NAMING)
-    if not (selection.everything or selection.others):
+def render(bundle: ExportBundle) -> str:
+    models = routines(bundle, LISP_NAMING)
+    if not (bundle.is_system or bundle.equations[0].everything):
         return layout(_form(models[0].tree)) + "\n"
     return "\n".join(f"{commented(';', routine.notes)}\n{layout(_form(routine.tree))}\n" for routine in models)
 

@@ -1,8 +1,8 @@
 """SymPy expressions, for algebra and calculus on a model."""
 
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.guards import with_plain_powers, without_literal_arithmetic
 from gpstudio.export.program import Naming, commented, heading, needed_helpers, routines
-from gpstudio.export.selection import Selection
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like
 
 _DIALECT = Dialect(
@@ -27,8 +27,8 @@ _HELPERS = {
 }
 
 
-def render(selection: Selection) -> str:
-    models = routines(selection, Naming({"sp"}, spell=str))
+def render(bundle: ExportBundle) -> str:
+    models = routines(bundle, Naming({"sp"}, spell=str))
     symbols = dict.fromkeys(name for routine in models for name in routine.parameters)
     names = Naming(symbols, spell=str).assign(routine.name.replace("predict", "model", 1) for routine in models)
     top = [

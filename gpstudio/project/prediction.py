@@ -33,16 +33,12 @@ class Prediction:
         return [f"{what}: {count:,} of {counted(len(self.values), 'row')}." for what, count in counts.items() if count]
 
 
-def predict(run: RunRecord, model: Model, new_table: Table, others: Sequence[Model] = ()) -> Prediction:
-    """Columns are matched by name, and prepared as they were for the run. A missing one raises InputError.
-
-    `others` are models for the further equations of a system.
-    """
-    models = (model, *others)
+def predict(run: RunRecord, models: Sequence[Model], new_table: Table) -> Prediction:
+    """Takes a model for each equation. Columns are matched by name, and prepared as they were for the run."""
     rows, needed = new_table.row_count, {name for model in models for name in variables(model.tree)}
     columns = prediction_columns(new_table, run.recipe, run.table, needed)
     outside, predicted = np.zeros(rows, dtype=bool), []
-    for equation, model in zip(run.equations, models, strict=False):
+    for equation, model in zip(run.equations, models, strict=True):
         dataset = equation.dataset
         outside |= outside_training_range(model, dataset, columns, rows)
         predicted.append(Column(f"predicted {dataset.labels[dataset.target]}", "", evaluate(model.tree, columns, rows)))

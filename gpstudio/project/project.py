@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Self
 from gpstudio.analysis.model import Model
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
-from gpstudio.export.selection import Selection
-from gpstudio.search.control import Control
+from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.search.results import Ending, Snapshot
+from gpstudio.search.session import Session
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.turns import advance_in_turn
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.preparing import build_dataset
 from gpstudio.task.recipe import Recipe
@@ -24,15 +23,11 @@ from gpstudio.wording import counted
 
 if TYPE_CHECKING:
     from gpstudio.dynamics.simulation import Simulation
-    from gpstudio.search.run import Run
 
 
 @dataclass(eq=False)
-class RunRecord:
-    """One search, with the question that it answered. Its table, recipe and settings never change.
-
-    For a system it is the search for the first equation, and it holds a record for each further one.
-    """
+class EquationRecord:
+    """The search for one equation, with the question that it answered. Its table and recipe never change."""
 
     table: Table
     recipe: Recipe
@@ -40,17 +35,6 @@ class RunRecord:
     snapshot: Snapshot = field(default_factory=Snapshot)
     own_models: tuple[Model, ...] = ()  # typed, edited or refitted by the user
     state: RunState | None = None  # from which the search continues
-    others: tuple["RunRecord", ...] = ()
-
-    @property
-    def equations(self) -> tuple["RunRecord", ...]:
-        return (self, *self.others)
-
-    @property
-    def last_word(self) -> Snapshot:
-        """The snapshot that tells how the whole run stands: of an equation that goes on, else of the worst ending."""
-        rank = [*Ending, None].index
-        return max((one.snapshot for one in self.equations), key=lambda one: (rank(one.ending), one.elapsed))
 
     @cached_property
     def task(self) -> Task:
@@ -78,65 +62,76 @@ class RunRecord:
         sizes = ", ".join(dict.fromkeys(str(model.complexity) for model in self.models))
         raise InputError(f"There is no model of size {size}. The sizes are {sizes}.")
 
+    def result(self, chosen: Model, everything: bool = False) -> EquationResult:
+        models = self.models if chosen in self.models else (*self.models, chosen)
+        return EquationResult(self.dataset, chosen, models, everything, self.snapshot, self.settings, self.table.name)
+
+
+@dataclass(frozen=True, eq=False)
+class RunRecord:
+    """One search, for one equation or a system. They share the table and the settings."""
+
+    equations: tuple[EquationRecord, ...]
+
+    @property
+    def table(self) -> Table:
+        return self.equations[0].table
+
+    @property
+    def recipe(self) -> Recipe:
+        """Of the whole system. The saved format keeps it with the first equation."""
+        return self.equations[0].recipe
+
+    @property
+    def settings(self) -> SearchSettings:
+        return self.equations[0].settings
+
+    @property
+    def task(self) -> Task:
+        return self.equations[0].task
+
+    @property
+    def is_system(self) -> bool:
+        return len(self.equations) > 1
+
+    @property
+    def last_word(self) -> Snapshot:
+        """The snapshot that tells how the whole run stands: of an equation that goes on, else of the worst ending."""
+        rank = [*Ending, None].index
+        return max((one.snapshot for one in self.equations), key=lambda one: (rank(one.ending), one.elapsed))
+
     def chosen(self, sizes: Sequence[int] | None = None) -> tuple[Model, ...]:
         """A model for each equation: those of these sizes, or else the recommended ones."""
         count = len(self.equations)
         if sizes and len(sizes) != count:
             raise InputError(f"The run has {counted(count, 'equation')}. Give one size for each.")
         wanted: Sequence[int | None] = sizes or count * (None,)
-        return tuple(map(RunRecord.model, self.equations, wanted))
-
-    def engine(self) -> "Run":
-        """The search, ready to start or to continue where it was left."""
-        from gpstudio.search.run import Run
-
-        return Run(self.dataset, self.settings, self.state)
+        return tuple(map(EquationRecord.model, self.equations, wanted))
 
     def finish(self, limits: Limits) -> None:
         """Search on every equation until a limit is met, and keep the results."""
-        engines = [equation.engine() for equation in self.equations]
-        for place, snapshot in advance_in_turn(engines, limits, Control()):
-            if refusal := refusal_in(snapshot):
-                raise refusal
-            if snapshot.ending:
-                self.equations[place].snapshot, self.equations[place].state = snapshot, engines[place].state()
+        Session(self.equations, limits).finish()
 
     def simulated(self, sizes: Sequence[int] | None = None) -> "Simulation":
         from gpstudio.dynamics.simulation import simulate  # SciPy's integrators are slow to import
 
         return simulate(self.table, self.recipe, self.chosen(sizes))
 
-    def selection(self, chosen: Model | None = None, everything: bool = False) -> Selection:
-        """What an exporter needs, for one model (by default the recommended one) or for all of them."""
-        chosen = chosen or self.model()
-        models = self.models if chosen in self.models else (*self.models, chosen)
-        return Selection(self.dataset, chosen, models, everything, self.snapshot, self.settings, self.table.name)
-
-    def whole_selection(self, models: Sequence[Model], everything: bool = False) -> Selection:
-        """The same, with a model for each equation."""
-        first, *others = (one.selection(model, everything) for one, model in zip(self.equations, models, strict=True))
-        return replace(first, others=tuple(others))
-
-    def copy(self) -> Self:
-        duplicate = copy(self)
-        duplicate.others = tuple(map(copy, self.others))
-        return duplicate
+    def bundle(self, chosen: Sequence[Model] = (), everything: bool = False) -> ExportBundle:
+        """What an exporter needs, with a model for each equation: by default the recommended ones."""
+        pairs = zip(self.equations, chosen or self.chosen(), strict=True)
+        return ExportBundle(tuple(equation.result(model, everything) for equation, model in pairs))
 
 
-def refusal_in(snapshot: Snapshot) -> InputError | None:
-    """A search that fails before its first generation was never possible, so its question is what needs changing."""
-    is_refused = snapshot.ending is Ending.FAILED and not snapshot.generation
-    return InputError(str(snapshot.failure)) if is_refused else None
-
-
-def regrouped(equations: Iterable[RunRecord]) -> list[RunRecord]:
+def regrouped(equations: Iterable[EquationRecord]) -> list[RunRecord]:
     """The runs, from the records of all their equations in order. Raises ValueError if those do not fit together."""
     remaining, runs = iter(equations), []
-    for run in remaining:
-        run.others = tuple(islice(remaining, len(run.recipe.others)))
-        if [(one.table, one.recipe) for one in run.others] != [(run.table, one) for one in run.recipe.equations[1:]]:
+    for first in remaining:
+        expected = [(first.table, recipe) for recipe in first.recipe.equations[1:]]
+        rest = tuple(islice(remaining, len(expected)))
+        if [(equation.table, equation.recipe) for equation in rest] != expected:
             raise ValueError("a system lacks one of its equations")
-        runs.append(run)
+        runs.append(RunRecord((first, *rest)))
     return runs
 
 
@@ -159,15 +154,16 @@ class Project:
 
     def new_run(self) -> RunRecord:
         """A record for a search with the present recipe and settings. Append it to `runs` once it has started."""
-        others = tuple(RunRecord(self.table, recipe, self.settings) for recipe in self.recipe.equations[1:])
-        return RunRecord(self.table, self.recipe, self.settings, others=others)
+        recipes = (self.recipe, *self.recipe.equations[1:])
+        return RunRecord(tuple(EquationRecord(self.table, recipe, self.settings) for recipe in recipes))
 
     def has_data_of(self, run: RunRecord) -> bool:
         return run.table is self.table and run.recipe == self.recipe
 
     def can_continue(self, run: RunRecord) -> bool:
         """Whether the run has a state, and still answers the present question."""
-        return run.state is not None and self.has_data_of(run) and run.settings == self.settings
+        has_state = any(equation.state for equation in run.equations)
+        return has_state and self.has_data_of(run) and run.settings == self.settings
 
     def run(self, number: int | None = None) -> RunRecord:
         """A run by its number from 1, or else the latest."""
@@ -179,4 +175,4 @@ class Project:
 
     def copy(self) -> Self:
         """The project as it is now, which later changes leave alone."""
-        return replace(self, runs=[run.copy() for run in self.runs])
+        return replace(self, runs=[RunRecord(tuple(map(copy, run.equations))) for run in self.runs])

@@ -18,7 +18,7 @@ from gpstudio.expression.tree import variables
 from gpstudio.files import replacing
 from gpstudio.project import SUFFIX
 from gpstudio.project.document import FORMAT_NAME, FORMAT_VERSION, Document, StoredModel, StoredRun, StoredSnapshot
-from gpstudio.project.project import Project, RunRecord, regrouped
+from gpstudio.project.project import EquationRecord, Project, regrouped
 from gpstudio.search.state import RunState
 
 MAX_JSON_BYTES = 128 * 2**20
@@ -106,7 +106,7 @@ def _table_member(number: int) -> str:
     return f"earlier_tables/{number}.npy" if number else "table.npy"
 
 
-def _stored_run(run: RunRecord, table: int) -> StoredRun:
+def _stored_run(run: EquationRecord, table: int) -> StoredRun:
     return StoredRun(
         table=table,
         recipe=run.recipe,
@@ -168,7 +168,9 @@ def _restored(archive: ZipFile, document: Document) -> Project:
     runs = []
     for number, stored in enumerate(document.runs, 1):
         own_models = tuple(model.restored() for model in stored.own_models)
-        run = RunRecord(tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models)
+        run = EquationRecord(
+            tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models
+        )
         if any(not set(variables(model.tree)) <= {*run.recipe.inputs, *run.recipe.used_inputs} for model in run.models):
             raise ValueError("a model uses a column that is not an input")
         if stored.state_arrays is not None:

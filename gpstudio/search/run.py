@@ -102,13 +102,9 @@ class Run:
             self._restore(self._saved)
         self._is_set_up = True
 
-    def advance(self, limits: Limits, control: Control | None = None) -> Iterator[Snapshot]:
-        """Search on until a limit is met, yielding live snapshots. The last one has an ending."""
-        return self._advance(limits, control or Control(), is_live=True)
-
     def finish(self, limits: Limits, control: Control | None = None) -> Snapshot:
         """As `advance`, without spending time on live snapshots."""
-        return deque(self._advance(limits, control or Control(), is_live=False), maxlen=1)[0]
+        return deque(self.advance(limits, control, is_live=False), maxlen=1)[0]
 
     def suggest(self, tree: Node) -> None:
         """Breed from this formula too, from the next generation on. Any thread may call this."""
@@ -141,7 +137,9 @@ class Run:
         except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"The saved search is damaged, so it cannot be continued ({error}).") from error
 
-    def _advance(self, limits: Limits, control: Control, is_live: bool) -> Iterator[Snapshot]:
+    def advance(self, limits: Limits, control: Control | None = None, is_live: bool = True) -> Iterator[Snapshot]:
+        """Search on until a limit is met, yielding snapshots on the way if `is_live`. The last one has an ending."""
+        control = control or Control()
         try:
             with_plain_trees = breeds_plain_trees(self.settings)
             kernels = warm_up.start(with_plain_trees)

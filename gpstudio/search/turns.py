@@ -18,13 +18,15 @@ _LONGEST_LEAD = 1.0  # seconds
 _LEAD_IN_A_TIME_LIMIT = 1 / 30
 
 
-def advance_in_turn(runs: Sequence["Run"], limits: Limits, control: Control) -> Iterator[tuple[int, Snapshot]]:
-    """Each snapshot with the place of its run, which rests meanwhile, so that its state can be taken.
+def advance_in_turn(
+    runs: Sequence["Run"], limits: Limits, control: Control, is_live: bool = True
+) -> Iterator[tuple[int, Snapshot]]:
+    """Yields each snapshot with the place of its run. That run waits for the caller, who can so take its state.
 
     Every run counts its own generations. All their clocks run together, and the one that has had the least time goes
     next, so one that ends early leaves its time to the rest.
     """
-    stretches = [run.advance(limits, control) for run in runs]
+    stretches = [run.advance(limits, control, is_live) for run in runs]
     seconds_had = [0.0] * len(runs)
     lead = min(_LONGEST_LEAD, _LEAD_IN_A_TIME_LIMIT * (limits.max_time or math.inf))
     with ThreadPoolExecutor(len(runs), "gpstudio-equation") as threads:

@@ -9,17 +9,17 @@ _MOST_COMPARED = 4  # as many as have a colour of their own
 
 def run_name(workspace: Workspace, run: RunRecord) -> str:
     assert workspace.project
-    return f"Run {[run in whole.equations for whole in workspace.project.runs].index(True) + 1}"
+    return f"Run {workspace.project.runs.index(run) + 1}"
 
 
 def compared_runs(workspace: Workspace) -> dict[str, Snapshot]:
     """The latest other runs whose errors are in the same units, by name."""
-    if not (workspace.comparing and workspace.project and (shown := workspace.run)):
+    if not (workspace.comparing and workspace.project and (shown := workspace.equation)):
         return {}
     alike = [
-        run
-        for whole in workspace.project.runs
-        for run in whole.equations
-        if run is not shown and run.snapshot.front and run.task.is_comparable_with(shown.task)
+        (run, equation.snapshot)
+        for run in workspace.project.runs
+        for equation in run.equations
+        if equation is not shown and equation.snapshot.front and equation.task.is_comparable_with(shown.task)
     ]
-    return {run_name(workspace, run): run.snapshot for run in alike[-_MOST_COMPARED:]}
+    return {run_name(workspace, run): snapshot for run, snapshot in alike[-_MOST_COMPARED:]}

@@ -22,10 +22,10 @@ from gpstudio.wording import listed
 
 def try_formula(workspace: Workspace, text: str) -> None:
     """The text may begin with the target and an equals sign, as the equation is shown."""
-    fresh = workspace.activity is Activity.IDLE and (workspace.run is None or workspace.is_outdated)
-    dataset = workspace.current_dataset() if fresh or not workspace.run else workspace.run.dataset
+    fresh = workspace.activity is Activity.IDLE and (workspace.equation is None or workspace.is_outdated)
+    dataset = workspace.current_dataset() if fresh or not workspace.equation else workspace.equation.dataset
     assert workspace.project
-    settings = (workspace.project if fresh or not workspace.run else workspace.run).settings
+    settings = (workspace.project if fresh or not workspace.equation else workspace.equation).settings
     tree = read_formula(text, dataset, settings.constraints)
     # Text does not say which constants were snapped, so a listed model that is pasted back stands for itself.
     typed = format_formula(tree)
@@ -60,10 +60,10 @@ def change_tree(workspace: Workspace, model: Model, what: str, change: Callable[
 
 def search_from(workspace: Workspace, model: Model) -> None:
     """Let the search breed from this model, and get it going if it is not. One that it would drop is refused."""
-    assert workspace.project and workspace.run
-    run, searching = workspace.run, workspace.activity is not Activity.IDLE
-    dataset = run.dataset if searching else workspace.current_dataset()
-    settings = (run if searching else workspace.project).settings
+    assert workspace.project and workspace.equation
+    equation, searching = workspace.equation, workspace.activity is not Activity.IDLE
+    dataset = equation.dataset if searching else workspace.current_dataset()
+    settings = (equation if searching else workspace.project).settings
     if missing := set(variables(model.tree)) - set(dataset.inputs):
         raise InputError(f"This model uses {listed(sorted(missing))}, which is no longer an input.")
 
@@ -73,7 +73,7 @@ def search_from(workspace: Workspace, model: Model) -> None:
         check_seed(model.tree, dataset, settings)
 
     def hand_over(_: None) -> None:
-        if workspace.run is not run:
+        if workspace.equation is not equation:
             return
         if workspace.activity is not Activity.IDLE:
             workspace.search.suggest(model.tree)
@@ -86,8 +86,8 @@ def search_from(workspace: Workspace, model: Model) -> None:
 
 
 def remove(workspace: Workspace, model: Model) -> None:
-    assert workspace.run
-    others = [other for other in workspace.run.own_models if other != model]
+    assert workspace.equation
+    others = [other for other in workspace.equation.own_models if other != model]
     workspace.history.push(_OwnModelsChange(workspace, "removal of a model", others, None))
 
 
@@ -104,20 +104,20 @@ def _scoring() -> ModuleType:
 
 
 def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> None:
-    run = workspace.run
-    assert run
+    equation = workspace.equation
+    assert equation
 
     def made() -> Model:
         from gpstudio.analysis.edits import with_plain_signs
 
-        model = make(run.dataset)
+        model = make(equation.dataset)
         tree = with_plain_signs(model.tree)
-        return replace(model, tree=tree, cost=run.settings.constraints.cost(tree))
+        return replace(model, tree=tree, cost=equation.settings.constraints.cost(tree))
 
     def keep(model: Model) -> None:
         workspace.news.emit("")
-        if workspace.run is run:
-            models = list(dict.fromkeys([*run.own_models, model]))
+        if workspace.equation is equation:
+            models = list(dict.fromkeys([*equation.own_models, model]))
             workspace.history.push(_OwnModelsChange(workspace, what, models, model))
 
     workspace.news.emit("Fitting…")
@@ -127,13 +127,13 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
 class _OwnModelsChange(QUndoCommand):
     def __init__(self, workspace: Workspace, what: str, models: list[Model], selected: Model | None) -> None:
         super().__init__(what)
-        assert workspace.run
-        self._workspace, self._run = workspace, workspace.run
-        self._before = (list(self._run.own_models), None if workspace.following else workspace.selected)
+        assert workspace.equation
+        self._workspace, self._equation = workspace, workspace.equation
+        self._before = (list(self._equation.own_models), None if workspace.following else workspace.selected)
         self._after = (models, selected)
 
     def redo(self) -> None:
-        self._workspace.set_own_models(self._run, *self._after)
+        self._workspace.set_own_models(self._equation, *self._after)
 
     def undo(self) -> None:
-        self._workspace.set_own_models(self._run, *self._before)
+        self._workspace.set_own_models(self._equation, *self._before)

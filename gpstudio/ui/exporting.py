@@ -44,7 +44,7 @@ class ExportMenu(QMenu):
             self._put_on_clipboard("the formula", self._workspace.selected.formula)
 
     def _copy(self, entry: Format, everything: bool) -> None:
-        render = partial(entry.text, self._workspace.selection(everything))
+        render = partial(entry.text, self._workspace.bundle(everything))
         self._rendering.request(render, partial(self._put_on_clipboard, f"as {entry.title}"))
 
     def _put_on_clipboard(self, what: str, text: str) -> None:
@@ -53,7 +53,9 @@ class ExportMenu(QMenu):
 
     def _ask_and_save(self, entry: Format, everything: bool) -> None:
         # Taken first, since a search may move on to another model while the dialog is open.
-        selection = self._workspace.selection(everything)
-        name = ("system" if selection.others else selection.dataset.target) + ("_models" if everything else "_model")
+        bundle = self._workspace.bundle(everything)
+        name = ("system" if bundle.is_system else bundle.equations[0].dataset.target) + (
+            "_models" if everything else "_model"
+        )
         if path := ask_where_to_save(self._window, f"Export: {entry.title}", name, {entry.suffix: entry.title}):
-            self._workspace.writer.write(path, partial(entry.save, selection))
+            self._workspace.writer.write(path, partial(entry.save, bundle))

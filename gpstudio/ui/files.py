@@ -203,5 +203,5 @@ class Files(QObject):
 def _ready_to_show(path: Path) -> Project:
     project = load_project(path)
     if project.runs:
-        _ = project.runs[-1].dataset  # prepared here, rather than on the window's thread
+        _ = project.runs[-1].equations[0].dataset  # prepared here, rather than on the window's thread
     return project

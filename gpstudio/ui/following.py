@@ -1,4 +1,4 @@
-"""Showing a widget only for the kinds of question that it suits. `ui.panels.kinds` has the tests."""
+"""Showing a widget only for the kinds of task that it suits."""
 
 from collections.abc import Callable
 
@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QWidget
 from gpstudio.ui.widgets import column, holding
 from gpstudio.ui.workspace import Workspace
 
-Test = Callable[[Workspace], bool]
+Test = Callable[[Workspace], object]
 
 
 def follow(workspace: Workspace, test: Test, apply: Callable[[bool], None]) -> None:
     for signal in (workspace.data_changed, workspace.runs_changed, workspace.models_changed):
-        signal.connect(lambda: apply(test(workspace)))
-    apply(test(workspace))
+        signal.connect(lambda: apply(bool(test(workspace))))
+    apply(bool(test(workspace)))
 
 
 def either(workspace: Workspace, usual: QWidget, test: Test, other: QWidget) -> QWidget:

@@ -12,16 +12,6 @@ from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
 from gpstudio.ui.panels.inputs import InputsPanel, ResponsePanel
-from gpstudio.ui.panels.kinds import (
-    has_classes,
-    has_curve,
-    has_goal,
-    has_lags,
-    has_only_its_fit,
-    has_rates,
-    is_curve_fit,
-    lists_roots,
-)
 from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
@@ -42,11 +32,11 @@ def results_area(workspace: Workspace) -> QSplitter:
     # Each page's title, its panels, and when it is shown. The View menu and its keys follow this order.
     listed: list[tuple[str, Callable[[Workspace], QWidget], Test]] = [
         ("Search", _search, lambda _: True),
-        ("Errors", _errors, has_curve),
-        ("Inputs", _inputs, lambda shown: not has_goal(shown)),
-        ("Predict", _predict, has_curve),
-        ("Simulation", _simulation, has_rates),
-        ("Forecast", _forecast, has_lags),
+        ("Errors", _errors, lambda shown: not shown.task.seeks_roots),
+        ("Inputs", _inputs, lambda shown: shown.task.fits_target),
+        ("Predict", _predict, lambda shown: not shown.task.seeks_roots),
+        ("Simulation", _simulation, lambda shown: shown.system_task.can_simulate),
+        ("Forecast", _forecast, lambda shown: shown.system_task.can_forecast),
     ]
     for title, page, suits in listed:
         follow(workspace, suits, partial(_offer_page, pages, pages.addTab(page(workspace), title)))
@@ -63,18 +53,18 @@ def _offer_page(pages: QTabWidget, index: int, is_offered: bool) -> None:
 
 
 def _search(workspace: Workspace) -> QWidget:
-    choice = either(workspace, ModelsPanel(workspace), has_only_its_fit, ConstantsPanel(workspace))
+    choice = either(workspace, ModelsPanel(workspace), lambda shown: shown.has_only_its_fit, ConstantsPanel(workspace))
     models = beside("models", (choice, 1), (TreePanel(workspace), 1))
-    fit = either(workspace, FitPanel(workspace), has_goal, SolutionPanel(workspace))
+    fit = either(workspace, FitPanel(workspace), lambda shown: not shown.task.fits_target, SolutionPanel(workspace))
     curves, front = CurvesPanel(workspace), FrontPanel(workspace)
-    check = either(workspace, ResidualsPanel(workspace), has_classes, RocPanel(workspace))
+    check = either(workspace, ResidualsPanel(workspace), lambda shown: shown.task.has_classes, RocPanel(workspace))
     plots = beside("plots", (curves, 10), (front, 9), (fit, 12), (check, 10))
     # A fixed form has one size and no generations to speak of, so its fit gets their room.
     for panel in (curves, front):
-        follow(workspace, is_curve_fit, panel.setHidden)
-    follow(workspace, lambda shown: is_curve_fit(shown) or has_classes(shown), check.setVisible)
+        follow(workspace, lambda shown: shown.task.is_curve_fit, panel.setHidden)
+    follow(workspace, lambda shown: shown.task.is_curve_fit or shown.task.has_classes, check.setVisible)
     roots = beside("roots", (RootsPanel(workspace), 2), (SolutionPanel(workspace), 3))
-    return either(workspace, above("search", (models, 1), (plots, 1)), lists_roots, roots)
+    return either(workspace, above("search", (models, 1), (plots, 1)), lambda shown: shown.lists_roots, roots)
 
 
 def _errors(workspace: Workspace) -> QWidget:
@@ -83,7 +73,9 @@ def _errors(workspace: Workspace) -> QWidget:
     )
     figures = beside("figures", (ScoresPanel(workspace), 1), (ConstantsPanel(workspace), 2))
     checks = beside("checks", (CheckPanel(workspace), 1), (SolutionPanel(workspace), 1))
-    return either(workspace, above("errors", (plots, 3), (figures, 2)), has_goal, checks)
+    return either(
+        workspace, above("errors", (plots, 3), (figures, 2)), lambda shown: not shown.task.fits_target, checks
+    )
 
 
 def _inputs(workspace: Workspace) -> QWidget:

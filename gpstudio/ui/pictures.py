@@ -16,7 +16,7 @@ _PNG_LONGEST_SIDE = 8000
 _MARGIN = 8
 
 
-class Drawing(Protocol):
+class Paintable(Protocol):
     def show_everything(self) -> None: ...
 
     def picture_size(self) -> QRectF: ...
@@ -24,7 +24,7 @@ class Drawing(Protocol):
     def paint_picture(self, painter: QPainter, target: QRectF) -> None: ...
 
 
-def as_svg(drawing: Drawing) -> bytes:
+def as_svg(drawing: Paintable) -> bytes:
     page, output = _page(drawing), QBuffer()
     generator = QSvgGenerator()
     generator.setOutputDevice(output)
@@ -36,7 +36,7 @@ def as_svg(drawing: Drawing) -> bytes:
     return bytes(output.data().data())
 
 
-def as_image(drawing: Drawing) -> QImage:
+def as_image(drawing: Paintable) -> QImage:
     page = _page(drawing)
     scale = min(_PNG_SCALE, _PNG_LONGEST_SIDE / max(page.width(), page.height()))
     image = QImage((page.size() * scale).toSize(), QImage.Format.Format_RGB32)
@@ -46,24 +46,24 @@ def as_image(drawing: Drawing) -> QImage:
     return image
 
 
-def as_png(drawing: Drawing) -> bytes:
+def as_png(drawing: Paintable) -> bytes:
     output = QBuffer()
     as_image(drawing).save(output, "PNG")  # type: ignore[call-overload]
     return bytes(output.data().data())
 
 
-def ask_and_save(parent: QWidget, drawing: Drawing, name: str) -> None:
+def ask_and_save(parent: QWidget, drawing: Paintable, name: str) -> None:
     if path := ask_where_to_save(parent, "Save the picture", name, {".svg": "SVG drawing", ".png": "PNG image"}):
         with replacing(path) as file:
             file.write(as_png(drawing) if path.suffix.lower() == ".png" else as_svg(drawing))
 
 
-def _page(drawing: Drawing) -> QRectF:
+def _page(drawing: Paintable) -> QRectF:
     size = drawing.picture_size()
     return QRectF(0, 0, size.width() + 2 * _MARGIN, size.height() + 2 * _MARGIN)
 
 
-def _paint(drawing: Drawing, painter: QPainter, page: QRectF) -> None:
+def _paint(drawing: Paintable, painter: QPainter, page: QRectF) -> None:
     painter.fillRect(page.adjusted(0, 0, 1, 1), QColor(theme.colours().surface))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     drawing.paint_picture(painter, page.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN))

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from gpstudio.search import warm_up
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.ui import numbers
-from gpstudio.ui.panels.kinds import lists_roots
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.widgets import ElidedLabel, label
 from gpstudio.ui.workspace import Workspace
@@ -41,7 +40,7 @@ class StatusBar(QStatusBar):
 
     @property
     def _snapshot(self) -> Snapshot:
-        return self._workspace.whole_run.last_word if self._workspace.whole_run else Snapshot()
+        return self._workspace.run.last_word if self._workspace.run else Snapshot()
 
     def _mention(self, news: str) -> None:
         self.showMessage(news, _MILLISECONDS_FOR_NEWS)
@@ -57,7 +56,7 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         snapshot, busy = self._snapshot, self._workspace.activity is not Activity.IDLE
         self.state.setText(self._state())
-        equations = self._workspace.whole_run.equations if self._workspace.whole_run else ()
+        equations = self._workspace.run.equations if self._workspace.run else ()
         rate = sum(one.snapshot.candidates for one in equations) / snapshot.elapsed if snapshot.elapsed else 0
         counts = [
             numbers.clock(snapshot.elapsed),
@@ -77,7 +76,7 @@ class StatusBar(QStatusBar):
             return "Compiling the engine for this computer. This happens only once…"
         if workspace.activity is not Activity.IDLE:
             return workspace.activity.value
-        if snapshot.generation and lists_roots(workspace):
+        if snapshot.generation and workspace.lists_roots:
             return "Swept the domain."
         if snapshot.ending is Ending.FAILED and not snapshot.generation:
             return f"Not started. {snapshot.failure}"

@@ -8,9 +8,9 @@ from PySide6.QtGui import QUndoStack
 from gpstudio.analysis.model import Model
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
-from gpstudio.export.selection import Selection
+from gpstudio.export.bundle import ExportBundle
 from gpstudio.expression.tree import Node
-from gpstudio.project.project import Project, RunRecord
+from gpstudio.project.project import EquationRecord, Project, RunRecord
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.task.dataset import Dataset
@@ -18,7 +18,7 @@ from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import ANY_FORMULA, Task
 from gpstudio.ui.background import Background
 from gpstudio.ui.preparation import Preparation
-from gpstudio.ui.searching import Activity, Search
+from gpstudio.ui.searching import Activity, BackgroundSearch
 from gpstudio.ui.subject import Subject
 from gpstudio.ui.writing import Writer
 
@@ -44,13 +44,13 @@ class Workspace(QObject):
         super().__init__(parent)
         self.history = history
         self.project: Project | None = None
-        self.whole_run: RunRecord | None = None  # the one shown
+        self.run: RunRecord | None = None  # the one shown
         self.models: tuple[Model, ...] = ()
         self.selected: Model | None = None
         self.all_selected: tuple[Model, ...] = ()  # one for each equation; none until every equation has one
         self.comparing = True
-        self._choices: dict[RunRecord, Model | None] = {}  # by the user; else the selection follows the recommendation
-        self.search = Search(self)
+        self._choices: dict[EquationRecord, Model | None] = {}  # by the user; else the recommended model is shown
+        self.search = BackgroundSearch(self)
         self.search.advanced.connect(self._show_progress)
         self.search.activity_changed.connect(self.activity_changed)
         self._preparation, self.fitting, self.writer = Preparation(self), Background(self), Writer(self)
@@ -66,17 +66,17 @@ class Workspace(QObject):
         return self.search.activity
 
     @property
-    def run(self) -> RunRecord | None:
+    def equation(self) -> EquationRecord | None:
         """The equation that is shown, of the run that is shown."""
-        return self.whole_run.equations[self.search.shown] if self.whole_run else None
+        return self.run.equations[self.search.shown] if self.run else None
 
     @property
     def _chosen(self) -> Model | None:
-        return self._choices.get(self.run) if self.run else None
+        return self._choices.get(self.equation) if self.equation else None
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.run.snapshot if self.run else Snapshot()
+        return self.equation.snapshot if self.equation else Snapshot()
 
     @property
     def following(self) -> bool:
@@ -85,46 +85,66 @@ class Workspace(QObject):
     @property
     def subject(self) -> Subject | None:
         """Models are always shown on the data that they were fitted to."""
-        if self.project and self.run and self.models:
-            recipe = self.project.recipe if self.run.table is self.project.table else self.run.recipe
-            return Subject(self.run.dataset, self.selected, recipe.excluded_rows, self.run.settings.constraints)
+        if self.project and self.equation and self.models:
+            recipe = self.project.recipe if self.equation.table is self.project.table else self.equation.recipe
+            return Subject(
+                self.equation.dataset, self.selected, recipe.excluded_rows, self.equation.settings.constraints
+            )
         datasets = self._preparation.ready
         return Subject(datasets[self._place_for(datasets)]) if datasets else None
 
     @property
     def task(self) -> Task:
-        """Of what is shown."""
-        source = self.run if self.models else self.project
+        """Of the equation that is shown."""
+        if subject := self.subject:
+            return subject.dataset.task
+        return self.project.task if self.project else ANY_FORMULA
+
+    @property
+    def system_task(self) -> Task:
+        """Of all the equations together, which is how they are simulated and forecast."""
+        source = self.run or self.project
         return source.task if source else ANY_FORMULA
+
+    @property
+    def lists_roots(self) -> bool:
+        """The papers' methods evolve one root as a program, so they keep the views of a search."""
+        source = self.run or self.project
+        return bool(source and self.task.seeks_roots and source.settings.method == "auto")
+
+    @property
+    def has_only_its_fit(self) -> bool:
+        """A fixed form has no list of models to choose from, until the user makes one of their own."""
+        return self.task.is_curve_fit and len(self.models) <= 1
 
     @property
     def is_outdated(self) -> bool:
         """Whether the data has changed since the run that is shown."""
-        return bool(self.project and self.whole_run and not self.project.has_data_of(self.whole_run))
+        return bool(self.project and self.run and not self.project.has_data_of(self.run))
 
     @property
     def can_continue(self) -> bool:
-        if not (self.activity is Activity.IDLE and self.project and self.whole_run):
+        if not (self.activity is Activity.IDLE and self.project and self.run):
             return False
-        is_over = self.whole_run.last_word.ending in (Ending.EXACT, Ending.CONVERGED)
-        return not is_over and self.project.can_continue(self.whole_run)
+        is_over = self.run.last_word.ending in (Ending.EXACT, Ending.CONVERGED)
+        return not is_over and self.project.can_continue(self.run)
 
-    def selection(self, everything: bool) -> Selection:
+    def bundle(self, everything: bool) -> ExportBundle:
         """The selected model of each equation, or all of them, for an exporter."""
-        assert self.whole_run
-        return self.whole_run.whole_selection(self.all_selected, everything)
+        assert self.run
+        return self.run.bundle(self.all_selected, everything)
 
-    def selected_in(self, equation: RunRecord) -> Model | None:
+    def selected_in(self, equation: EquationRecord) -> Model | None:
         return self._choices.get(equation) or equation.snapshot.recommended or next(iter(equation.own_models), None)
 
     def is_own(self, model: Model) -> bool:
-        return model not in self.snapshot.front and self.run is not None and model in self.run.own_models
+        return model not in self.snapshot.front and self.equation is not None and model in self.equation.own_models
 
     # The project and its settings
 
     def open(self, project: Project) -> None:
         assert self.activity is Activity.IDLE
-        self.project, self.whole_run = project, None
+        self.project, self.run = project, None
         self.fitting.cancel()
         self._preparation.begin(project.table, project.recipe)
         self._show_latest_run()
@@ -141,7 +161,7 @@ class Workspace(QObject):
     def request_exclusion(self, row: int) -> None:
         """Of a row that is shown, or its return."""
         assert self.project
-        if self.run and self.models and self.run.table is not self.project.table:
+        if self.equation and self.models and self.equation.table is not self.project.table:
             self.news.emit("These points are from an earlier reading of the file. Press Run to plot the present one.")
         else:
             self.exclusion_requested.emit(row)
@@ -164,14 +184,14 @@ class Workspace(QObject):
 
     def _place_for(self, equations: Iterable[Dataset | Recipe]) -> int:
         """Of the equation whose target is shown, or else of the first."""
-        shown = self.run and self.run.recipe.target
+        shown = self.equation and self.equation.recipe.target
         return next((place for place, equation in enumerate(equations) if equation.target == shown), 0)
 
     # Runs and models
 
     def show_run(self, run: RunRecord | None) -> None:
         place = self._place_for(run.recipe.equations if run else ())
-        self.whole_run, self._choices = run, {}
+        self.run, self._choices = run, {}
         self.show_equation(place)
         self.all_selected_changed.emit()
 
@@ -185,8 +205,8 @@ class Workspace(QObject):
         self.show_run(self.project.runs[-1] if self.project and self.project.runs else None)
 
     def delete_run(self) -> None:
-        assert self.project and self.whole_run and self.activity is Activity.IDLE
-        self.project.runs.remove(self.whole_run)
+        assert self.project and self.run and self.activity is Activity.IDLE
+        self.project.runs.remove(self.run)
         self._show_latest_run()
         self.modified.emit()
 
@@ -196,7 +216,7 @@ class Workspace(QObject):
 
     def new_run(self) -> RunRecord:
         """Show a run on the data and settings as they are now. One that holds only the user's formulas will do."""
-        project, datasets, run = self.project, self._preparation.wait(), self.whole_run
+        project, datasets, run = self.project, self._preparation.wait(), self.run
         assert project
         if not all(dataset.inputs for dataset in datasets):
             raise InputError("No input is chosen. Tick at least one under Data.")
@@ -211,8 +231,8 @@ class Workspace(QObject):
 
     def select(self, model: Model | None) -> None:
         """With None, follow the recommended model."""
-        if self.run:
-            self._choices[self.run] = model
+        if self.equation:
+            self._choices[self.equation] = model
         self._list_models()
         self.models_changed.emit()
 
@@ -220,24 +240,24 @@ class Workspace(QObject):
         if self.selected and 0 <= (index := self.models.index(self.selected) + places) < len(self.models):
             self.select(self.models[index])
 
-    def set_own_models(self, run: RunRecord, models: Iterable[Model], selected: Model | None) -> None:
-        run.own_models = tuple(models)
-        whole = next((one for one in self.project.runs if run in one.equations), None) if self.project else None
-        if whole and whole is not self.whole_run and self.activity is Activity.IDLE:
-            self.show_run(whole)
-        if whole and whole is self.whole_run and run is not self.run:
-            self.show_equation(whole.equations.index(run))
-        if run is self.run:
+    def set_own_models(self, equation: EquationRecord, models: Iterable[Model], selected: Model | None) -> None:
+        equation.own_models = tuple(models)
+        run = next((one for one in self.project.runs if equation in one.equations), None) if self.project else None
+        if run and run is not self.run and self.activity is Activity.IDLE:
+            self.show_run(run)
+        if run and run is self.run and equation is not self.equation:
+            self.show_equation(run.equations.index(equation))
+        if equation is self.equation:
             self.select(selected)
         self.modified.emit()
 
     def _list_models(self) -> None:
-        own = self.run.own_models if self.run else ()
+        own = self.equation.own_models if self.equation else ()
         # A model that the user is looking at stays, even after the search has bettered it.
         shown = dict.fromkeys(filter(None, (*self.snapshot.front, *own, self._chosen)))
         models = tuple(sorted(shown, key=lambda model: (model.complexity, -model.training.error)))
-        selected = self.selected_in(self.run) if self.run else None
-        each = [self.selected_in(equation) for equation in self.whole_run.equations] if self.whole_run else []
+        selected = self.selected_in(self.equation) if self.equation else None
+        each = [self.selected_in(equation) for equation in self.run.equations] if self.run else []
         all_selected = tuple(filter(None, each)) if all(each) else ()
         changes = [(self.models_changed, models != self.models), (self.selection_changed, selected != self.selected)]
         changes.append((self.all_selected_changed, all_selected != self.all_selected))
@@ -253,8 +273,8 @@ class Workspace(QObject):
         self.carry_on(seeds)
 
     def carry_on(self, seeds: Iterable[Node] = ()) -> None:
-        assert self.project and self.whole_run
-        self.search.start(self.whole_run, self.project.limits, seeds)
+        assert self.project and self.run
+        self.search.start(self.run, self.project.limits, seeds)
 
     def _show_progress(self) -> None:
         self._list_models()

@@ -92,7 +92,7 @@ def through_window(path):
     turn_until(warm_up.start().done.done)
 
     def is_idle():
-        if model := workspace.run and workspace.run.snapshot.recommended:
+        if model := workspace.equation and workspace.equation.snapshot.recommended:
             seen.append((time.perf_counter() - began, model.formula))
         return workspace.activity is Activity.IDLE
 

@@ -41,11 +41,11 @@ def measure(window, rows, seconds):
             if workspace.models and not place:
                 workspace.select(workspace.models[lap % len(workspace.models)])
             stall = max(stall, turn_for(SECONDS_ON_A_PAGE).max())
-        assert workspace.activity is Activity.RUNNING, workspace.run.snapshot.ending
+        assert workspace.activity is Activity.RUNNING, workspace.equation.snapshot.ending
         sizes.append(process.memory_info().rss)
         print(
             f"{(time.perf_counter() - began) / 60:5.1f} min  {sizes[-1] / 1e6:5.0f} MB  "
-            f"generation {workspace.run.snapshot.generation:,}, longest stall {1000 * stall:.0f} ms",
+            f"generation {workspace.equation.snapshot.generation:,}, longest stall {1000 * stall:.0f} ms",
             flush=True,
         )
     workspace.search.stop(wait=True)

@@ -80,7 +80,7 @@ def test_a_search_continued_in_a_new_process_equals_an_unbroken_one(run):
     arguments = ("fit", "half.gpstudio", "--generations", "20", "--jobs", "2", "--json")
     continued = strict_json(subprocess.check_output([*COMMAND, *arguments], env=ENVIRONMENT))
     assert (continued["generation"], continued["front"]) == (40, unbroken["front"])
-    assert [record.snapshot.generation for record in load_project(Path("half.gpstudio")).runs] == [40]
+    assert [record.equations[0].snapshot.generation for record in load_project(Path("half.gpstudio")).runs] == [40]
 
 
 def test_another_question_adds_a_run_and_the_same_one_does_not(run):
@@ -93,7 +93,7 @@ def test_another_question_adds_a_run_and_the_same_one_does_not(run):
     assert "new run" in printed.err
     assert "\nflow_rate = " in printed.out
     first, second = load_project(Path("a.gpstudio")).runs
-    assert (first.snapshot.generation, first.dataset.held_out.sum()) == (2, 18)
+    assert (first.equations[0].snapshot.generation, first.equations[0].dataset.held_out.sum()) == (2, 18)
     assert (second.recipe.inputs, second.settings.functions, second.settings.seed) == (("y",), ("mul",), 3)
 
 
@@ -105,7 +105,9 @@ def test_continuing_keeps_what_was_prepared_since_the_run(run):
     run("fit", path, "--generations", 1, "--jobs", 1)
     project = load_project(path)
     assert project.recipe == prepared
-    assert [(record.snapshot.generation, record.dataset.row_count) for record in project.runs] == [(2, 60)]
+    assert [
+        (record.equations[0].snapshot.generation, record.equations[0].dataset.row_count) for record in project.runs
+    ] == [(2, 60)]
 
 
 def test_columns_that_are_not_inputs_are_named(run):
@@ -129,7 +131,7 @@ def test_ctrl_c_prints_and_saves_the_best_so_far(run):
         process.send_signal(signal.SIGINT)
         output, messages = process.communicate(timeout=60)
     assert (process.returncode, "Traceback" in messages) == (130, False)
-    assert strict_json(output)["model"]["formula"] == load_project(Path("table-2.gpstudio")).run().model().formula
+    assert strict_json(output)["model"]["formula"] == load_project(Path("table-2.gpstudio")).run().chosen()[0].formula
     assert Path("table.gpstudio").read_text() == "someone's work"
 
 
@@ -144,7 +146,7 @@ def test_an_engine_failure_is_told_and_keeps_the_results(run, monkeypatch):
     monkeypatch.setattr(AutoMethod, "absorb", failing)
     printed = run("fit", "table.csv", "--generations", 5, *QUICK, "--save", "a.gpstudio", status=1)
     assert "no room" in printed.err
-    assert load_project(Path("a.gpstudio")).run().model().short_formula in printed.out
+    assert load_project(Path("a.gpstudio")).run().chosen()[0].short_formula in printed.out
 
 
 @pytest.mark.parametrize(

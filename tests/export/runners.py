@@ -12,25 +12,25 @@ from gpstudio.export.formats import FORMATS
 from gpstudio.expression.tree import variables
 
 
-def exported(selection):
+def exported(bundle):
     """Each exported model with its dataset, equation by equation."""
-    return [(model, equation.dataset) for equation in selection.equations for model in equation.exported]
+    return [(model, equation.dataset) for equation in bundle.equations for model in equation.exported]
 
 
-def input_columns(selection):
-    return [(one.dataset, name) for one in selection.equations for name in one.dataset.inputs]
+def input_columns(bundle):
+    return [(one.dataset, name) for one in bundle.equations for name in one.dataset.inputs]
 
 
-def calls(selection, text, pattern):
+def calls(bundle, text, pattern):
     """Each function's name as it stands in the text, the places of its `input_columns`, and those that it uses."""
     names = re.findall(pattern, text, re.MULTILINE)
-    for name, (model, dataset) in zip(names, exported(selection), strict=True):
-        own = {place: column for place, (one, column) in enumerate(input_columns(selection)) if one is dataset}
+    for name, (model, dataset) in zip(names, exported(bundle), strict=True):
+        own = {place: column for place, (one, column) in enumerate(input_columns(bundle)) if one is dataset}
         yield name, list(own), [place for place, column in own.items() if column in variables(model.tree)]
 
 
-def input_texts(selection):
-    return [list(map(repr, dataset.columns[name].tolist())) for dataset, name in input_columns(selection)]
+def input_texts(bundle):
+    return [list(map(repr, dataset.columns[name].tolist())) for dataset, name in input_columns(bundle)]
 
 
 def output_of(command, folder):
@@ -39,81 +39,81 @@ def output_of(command, folder):
     return done.stdout
 
 
-def numbers(text, selection):
-    ends = np.cumsum([dataset.row_count for _, dataset in exported(selection)])
+def numbers(text, bundle):
+    ends = np.cumsum([dataset.row_count for _, dataset in exported(bundle)])
     return np.split(np.array(text.split(), dtype=float), ends[:-1])
 
 
-def run_python(selection, folder, program):
-    text, namespace, columns = FORMATS["python"].text(selection), {}, input_columns(selection)
+def run_python(bundle, folder, program):
+    text, namespace, columns = FORMATS["python"].text(bundle), {}, input_columns(bundle)
     exec(text, namespace)
     return [
         namespace[name](
             **{column: dataset.columns[column] for dataset, column in (columns[i] for i in used or own[:1])}
         )
-        for name, own, used in calls(selection, text, r"^def (predict\w*)")
+        for name, own, used in calls(bundle, text, r"^def (predict\w*)")
     ]
 
 
-def run_lisp(selection, folder, program):
-    sbcl, text = program("sbcl"), FORMATS["lisp"].text(selection)
+def run_lisp(bundle, folder, program):
+    sbcl, text = program("sbcl"), FORMATS["lisp"].text(bundle)
     (folder / "model.lisp").write_text(text, encoding="utf-8")
     lines = ['(load "model.lisp" :external-format :utf-8)', "(setf *read-default-float-format* 'double-float)"]
-    lines += [f"(defvar *c{i}* '({' '.join(column)}))" for i, column in enumerate(input_texts(selection))]
+    lines += [f"(defvar *c{i}* '({' '.join(column)}))" for i, column in enumerate(input_texts(bundle))]
     lines.append('(defun show (v) (check-type v (or null double-float)) (format t "~a " (or v "nan")))')
-    for name, own, used in calls(selection, text, r"^\(defun (predict\w*)"):
+    for name, own, used in calls(bundle, text, r"^\(defun (predict\w*)"):
         function = f"#'{name}" if used else f"(lambda (row) (declare (ignore row)) ({name}))"
         lines.append(f"(mapc #'show (mapcar {function} {' '.join(f'*c{i}*' for i in used or own[:1])}))")
     (folder / "main.lisp").write_text("\n".join(lines))
-    return numbers(output_of([sbcl, "--script", "main.lisp"], folder), selection)
+    return numbers(output_of([sbcl, "--script", "main.lisp"], folder), bundle)
 
 
-def run_c(selection, folder, program):
-    gcc, text = program("gcc"), FORMATS["c"].text(selection)
+def run_c(bundle, folder, program):
+    gcc, text = program("gcc"), FORMATS["c"].text(bundle)
     (folder / "model.c").write_text(text, encoding="utf-8")
     lines = ['#include "model.c"', "#include <stdio.h>"]
-    lines += [f"double c{i}[] = {{{', '.join(column)}}};" for i, column in enumerate(input_texts(selection))]
+    lines += [f"double c{i}[] = {{{', '.join(column)}}};" for i, column in enumerate(input_texts(bundle))]
     lines.append("int main(void) {")
-    for name, own, used in calls(selection, text, r"^double (predict\w*)"):
+    for name, own, used in calls(bundle, text, r"^double (predict\w*)"):
         value = f"{name}({', '.join(f'c{i}[row]' for i in used)})"
-        rows = input_columns(selection)[own[0]][0].row_count
+        rows = input_columns(bundle)[own[0]][0].row_count
         lines.append(f'for (int row = 0; row < {rows}; row++) printf("%.17g ", {value});')
     (folder / "main.c").write_text("\n".join([*lines, "}"]))
     output_of([gcc, "-std=gnu99", "-Wall", "-Wextra", "-pedantic", "-Werror", "main.c", "-lm", "-o", "main"], folder)
-    return numbers(output_of([folder / "main"], folder), selection)
+    return numbers(output_of([folder / "main"], folder), bundle)
 
 
-def run_matlab(selection, folder, program):
-    octave, text = program("octave-cli"), FORMATS["matlab"].text(selection)
-    are_several = len(exported(selection)) > 1
+def run_matlab(bundle, folder, program):
+    octave, text = program("octave-cli"), FORMATS["matlab"].text(bundle)
+    are_several = len(exported(bundle)) > 1
     file, prefix = ("models", "m.") if are_several else ("predict", "")
     (folder / f"{file}.m").write_text(text, encoding="utf-8")
     # Syntax that MATLAB lacks is an error.
     lines = ["warning('error', 'Octave:language-extension');", f"nargin('{file}');"]
     lines += ["warning('off', 'Octave:language-extension');", "m = models();" if are_several else ""]
-    lines += [f"c{i} = [{'; '.join(column)}];" for i, column in enumerate(input_texts(selection))]
-    for name, own, used in calls(selection, text, r"^function prediction = (\w+)"):
+    lines += [f"c{i} = [{'; '.join(column)}];" for i, column in enumerate(input_texts(bundle))]
+    for name, own, used in calls(bundle, text, r"^function prediction = (\w+)"):
         value = f"{prefix}{name}({', '.join(f'c{i}' for i in used or own[:1])})"
         lines.append(f"v = {value}; assert(isreal(v)); fprintf('%.17g ', v);")
     (folder / "main.m").write_text("\n".join(lines))
-    return numbers(output_of([octave, "--norc", "--no-history", "main.m"], folder), selection)
+    return numbers(output_of([octave, "--norc", "--no-history", "main.m"], folder), bundle)
 
 
-def run_r(selection, folder, program):
-    rscript, text = program("Rscript"), FORMATS["r"].text(selection)
+def run_r(bundle, folder, program):
+    rscript, text = program("Rscript"), FORMATS["r"].text(bundle)
     (folder / "model.R").write_text(text, encoding="utf-8")
     lines = ["options(warn = 2)", 'source("model.R")']
-    lines += [f"c{i} <- c({', '.join(column)})" for i, column in enumerate(input_texts(selection))]
-    for name, own, used in calls(selection, text, r"^(predict\w*) <-"):
+    lines += [f"c{i} <- c({', '.join(column)})" for i, column in enumerate(input_texts(bundle))]
+    for name, own, used in calls(bundle, text, r"^(predict\w*) <-"):
         lines.append(f'cat(sprintf("%.17g", {name}({", ".join(f"c{i}" for i in used or own[:1])})), "")')
     (folder / "main.R").write_text("\n".join(lines))
-    return numbers(output_of([rscript, "--vanilla", "main.R"], folder), selection)
+    return numbers(output_of([rscript, "--vanilla", "main.R"], folder), bundle)
 
 
-def run_excel(selection, folder, program):
+def run_excel(bundle, folder, program):
     soffice = program("soffice")
     with (
-        zipfile.ZipFile(io.BytesIO(FORMATS["excel"].render(selection))) as workbook,
+        zipfile.ZipFile(io.BytesIO(FORMATS["excel"].render(bundle))) as workbook,
         zipfile.ZipFile(folder / "model.xlsx", "w") as stripped,
     ):
         # With the stored results taken out, every value must come from a formula.
@@ -124,7 +124,7 @@ def run_excel(selection, folder, program):
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     as_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,-1"
     output_of([soffice, profile, "--headless", "--convert-to", as_csv, "model.xlsx"], folder)
-    sheets = ["Data", *(f"Data_{number}" for number in range(2, len(selection.equations) + 1))]
+    sheets = ["Data", *(f"Data_{number}" for number in range(2, len(bundle.equations) + 1))]
     return [column for sheet in sheets for column in predictions_in(folder / f"model-{sheet}.csv")]
 
 

@@ -28,35 +28,37 @@ def run():
 
 
 def test_a_plain_law_reads_as_one(run):
-    selection = run.selection()
-    assert "return _finite(2.5000000000000004*flow_rate/b)\n" in FORMATS["python"].text(selection)
-    assert FORMATS["sexpr"].text(selection) == "(/ (* 2.5000000000000004d0 flow_rate) b)\n"
-    assert r"y = \frac{2.5 \cdot \mathrm{flow\_rate}}{b}" in FORMATS["latex"].text(selection)
+    bundle = run.bundle()
+    assert "return _finite(2.5000000000000004*flow_rate/b)\n" in FORMATS["python"].text(bundle)
+    assert FORMATS["sexpr"].text(bundle) == "(/ (* 2.5000000000000004d0 flow_rate) b)\n"
+    assert r"y = \frac{2.5 \cdot \mathrm{flow\_rate}}{b}" in FORMATS["latex"].text(bundle)
 
 
 def test_the_s_expression_is_the_tree_node_for_node():
     run = project_of({"t": [1, 2], "T": [1, 2], "y": [1, 2]}, ["pdiv(t, rlog(T)) + 1e-7 + pi"]).run()
-    assert FORMATS["sexpr"].text(run.selection()) == "(+ (+ (% t_1 (rlog T_2)) 1d-7) pi)\n"
+    assert FORMATS["sexpr"].text(run.bundle()) == "(+ (+ (% t_1 (rlog T_2)) 1d-7) pi)\n"
 
 
 def test_the_csv_lists_every_model_in_a_form_that_reads_back(run):
-    rows = list(csv.DictReader(io.StringIO(FORMATS["csv"].text(run.selection()))))
-    assert [parse_formula(row["formula"]) for row in rows] == [model.tree for model in run.models]
-    assert [float(row["rmse"]) for row in rows] == [model.training.rmse for model in run.models]
-    assert [row["recommended"] == "1" for row in rows] == [model is run.model() for model in run.models]
+    rows = list(csv.DictReader(io.StringIO(FORMATS["csv"].text(run.bundle()))))
+    assert [parse_formula(row["formula"]) for row in rows] == [model.tree for model in run.equations[0].models]
+    assert [float(row["rmse"]) for row in rows] == [model.training.rmse for model in run.equations[0].models]
+    assert [row["recommended"] == "1" for row in rows] == [
+        model is run.chosen()[0] for model in run.equations[0].models
+    ]
     assert not any(row["formula"].startswith("-") for row in rows)
 
 
 @pytest.mark.parametrize("name", ["python", "lisp", "sympy", "c", "matlab", "r", "latex", "html"])
 def test_a_model_refitted_on_all_rows_says_so(name, run):
-    model = refit(run.model().tree, run.dataset, on_all_rows=True)
-    assert "Refitted on all rows" in FORMATS[name].text(run.selection(model))
+    model = refit(run.chosen()[0].tree, run.equations[0].dataset, on_all_rows=True)
+    assert "Refitted on all rows" in FORMATS[name].text(run.bundle([model]))
 
 
 def test_the_workbook_keeps_labels_as_text_and_every_digit():
     x = [0.1 + 0.2, 2.0]
     run = project_of({"=HYPERLINK(A1)": x, "y": [1, 2]}, ["1.1000000000000003*HYPERLINK_A1"]).run()
-    content = FORMATS["excel"].render(run.selection())
+    content = FORMATS["excel"].render(run.bundle())
     book = openpyxl.load_workbook(io.BytesIO(content))
     data = book["Data"]
     assert (data["A1"].value, data["A1"].data_type, data["A2"].value) == ("=HYPERLINK(A1)", "s", x[0])
@@ -84,11 +86,11 @@ def test_the_report_is_whole_in_itself_and_keeps_labels_as_text():
     y = 0.9 * x + 0.1 + np.resize([0.2, -0.2], len(x))
     project = project_of({"x": x, MARKUP: y}, ["0.9*x + 0.1", "3"], 0.2)
     run = project.run()
-    run.settings = run.settings.changed(seed=4242)
-    run.snapshot = replace(
-        run.snapshot, curves=(CurvePoint(1, 0.1, 2.0, np.inf, None, 3), CurvePoint(2, 1, 1, 2, 2, 5))
+    run.equations[0].settings = run.settings.changed(seed=4242)
+    run.equations[0].snapshot = replace(
+        run.equations[0].snapshot, curves=(CurvePoint(1, 0.1, 2.0, np.inf, None, 3), CurvePoint(2, 1, 1, 2, 2, 5))
     )
-    page = Page(FORMATS["html"].text(run.selection()))
+    page = Page(FORMATS["html"].text(run.bundle()))
     for expected in (MARKUP, "0.9*x + 0.1", "4242", "Standard error", "assume that the form", "gp.population"):
         assert expected in page.text
     assert "script" not in page.tags
@@ -101,11 +103,11 @@ def test_the_report_is_whole_in_itself_and_keeps_labels_as_text():
     ("y", "formula"), [([5, 5, 5], "5"), ([1, 2, 3], "log(-x)"), ([1e200, 2e200, 3e200], "1e200*x")]
 )
 def test_the_report_copes_with_degenerate_models(y, formula):
-    text = Page(FORMATS["html"].text(project_of({"x": [1, 2, 3], "y": y}, [formula]).run().selection())).text
+    text = Page(FORMATS["html"].text(project_of({"x": [1, 2, 3], "y": y}, [formula]).run().bundle())).text
     assert formula in text
     assert not re.search(r"\b(nan|inf|None)\b", text.replace("stall_limit", ""))
 
 
 def test_saving_to_a_missing_folder_is_a_plain_error(run, tmp_path):
     with pytest.raises(InputError, match="cannot be written"):
-        FORMATS["python"].save(run.selection(), tmp_path / "missing" / "model.py")
+        FORMATS["python"].save(run.bundle(), tmp_path / "missing" / "model.py")

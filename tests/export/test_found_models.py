@@ -49,15 +49,15 @@ def test_the_models_hold_the_awkward_names(run):
 
 @pytest.mark.parametrize("language", RUNNERS)
 def test_each_equation_of_the_export_is_its_model(language, run, tmp_path, program):
-    selection = run.whole_selection(run.chosen(), everything=True)
-    results = RUNNERS[language](selection, tmp_path, program)
-    for (model, dataset), found in zip(exported(selection), results, strict=True):
+    bundle = run.bundle(everything=True)
+    results = RUNNERS[language](bundle, tmp_path, program)
+    for (model, dataset), found in zip(exported(bundle), results, strict=True):
         expected = evaluate(model.tree, dataset.columns, dataset.row_count)
         np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12, err_msg=model.formula)
 
 
 def test_sympy_gives_each_chosen_model(run):
-    exec(FORMATS["sympy"].text(run.whole_selection(run.chosen())), names := {})
+    exec(FORMATS["sympy"].text(run.bundle()), names := {})
     expressions = [value for name, value in names.items() if name.startswith("model")]
     for expression, equation in zip(expressions, run.equations, strict=True):
         columns = equation.dataset.columns
@@ -66,5 +66,5 @@ def test_sympy_gives_each_chosen_model(run):
 
 
 def test_the_report_typesets_and_names_the_constants(run):
-    page = FORMATS["html"].text(run.whole_selection(run.chosen()))
+    page = FORMATS["html"].text(run.bundle())
     assert "A*exp(-lambda*x)" in page and "lambda = 0.7" in page and page.count('class="equation"') == len(EQUATIONS)

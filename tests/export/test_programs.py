@@ -70,8 +70,12 @@ def random_tree(rng, depth):
     return Call(name, tuple(random_tree(rng, depth - 1) for _ in range(FUNCTIONS[name].arity)))
 
 
+def changed(bundle, **changes):
+    return replace(bundle, equations=(replace(bundle.equations[0], **changes),))
+
+
 @pytest.fixture(scope="module")
-def selection():
+def bundle():
     a, b = np.array(list(itertools.product(VALUES, repeat=2))).T
     rng = np.random.default_rng(0)
     columns = {"a": a, "b": b, "c": np.array([VALUES[(row + row // 7) % 7] for row in range(len(a))])}
@@ -81,7 +85,7 @@ def selection():
     named = " + ".join(f"{weight}*{name}" for weight, name in enumerate(identifiers, 2))
     chance = random.Random(1)
     formulas = [f"abs(cbrt({named}))/sin(pi/3)", *BRACKETS, *POWERS, *LITERALS, *DIGITS, *LONG, *every_function()]
-    return project_of(columns, formulas + [random_tree(chance, 3) for _ in range(40)]).run().selection(everything=True)
+    return project_of(columns, formulas + [random_tree(chance, 3) for _ in range(40)]).run().bundle(everything=True)
 
 
 def engine_values(model, dataset):
@@ -94,12 +98,12 @@ def agrees(found, expected, tolerance=1e-10):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("language", RUNNERS)
-def test_the_export_is_the_model(language, selection, tmp_path, program):
-    results = RUNNERS[language](selection, tmp_path, program)
-    assert len(results) == len(selection.exported) > 200
+def test_the_export_is_the_model(language, bundle, tmp_path, program):
+    results = RUNNERS[language](bundle, tmp_path, program)
+    assert len(results) == len(bundle.equations[0].exported) > 200
     wrong = {}
-    for model, found in zip(selection.exported, results, strict=True):
-        expected = engine_values(model, selection.dataset)
+    for model, found in zip(bundle.equations[0].exported, results, strict=True):
+        expected = engine_values(model, bundle.equations[0].dataset)
         if not agrees(found, expected):
             row = np.argmin(np.isclose(found, expected, rtol=1e-10, atol=0, equal_nan=True))
             wrong[model.formula] = (int(row), float(found[row]), float(expected[row]))
@@ -107,21 +111,21 @@ def test_the_export_is_the_model(language, selection, tmp_path, program):
 
 
 @pytest.mark.parametrize("language", ["python", "lisp", "c", "matlab", "r"])
-def test_one_model_stands_alone(language, selection, tmp_path, program):
-    alone = replace(selection, everything=False)
+def test_one_model_stands_alone(language, bundle, tmp_path, program):
+    alone = changed(bundle, everything=False)
     (found,) = RUNNERS[language](alone, tmp_path, program)
     assert agrees(found, engine_values(alone.chosen, alone.dataset))
 
 
-def test_sympy_agrees_wherever_the_engine_is_defined(selection):
+def test_sympy_agrees_wherever_the_engine_is_defined(bundle):
     import sympy
 
     def is_plain(model):
         return model.complexity <= 4 or not {"a", "c"} & set(variables(model.tree)) or model.formula in BRACKETS
 
-    dataset = selection.dataset
-    defined = (model for model in selection.models if np.isfinite(engine_values(model, dataset)).any())
-    some = replace(selection, models=tuple(filter(is_plain, defined)))
+    dataset = bundle.equations[0].dataset
+    defined = (model for model in bundle.equations[0].models if np.isfinite(engine_values(model, dataset)).any())
+    some = changed(bundle, models=tuple(filter(is_plain, defined)))
     namespace = {}
     exec(FORMATS["sympy"].text(some), namespace)
     expressions = [namespace["model_1"], *(value for name, value in namespace.items() if name.startswith("model_size"))]
@@ -141,7 +145,7 @@ def test_every_format_is_run_or_read_by_some_test():
 
 def python_predict(columns, formula):
     namespace = {}
-    exec(FORMATS["python"].text(project_of(columns, [formula]).run().selection()), namespace)
+    exec(FORMATS["python"].text(project_of(columns, [formula]).run().bundle()), namespace)
     return namespace["predict"]
 
 
@@ -171,7 +175,11 @@ def test_listed_errors_equal_those_from_the_export(tmp_path, program):
     rng = np.random.default_rng(2)
     x = rng.uniform(1, 3, 50)
     run = project_of({"x": x, "y": x**1.5 + rng.normal(0, 0.1, 50)}, ["x**1.49", "2*x - 1.1", "2.9"], 0.2).run()
-    selection, held_out, y = run.selection(everything=True), run.dataset.held_out, run.dataset.columns["y"]
-    for model, found in zip(selection.exported, RUNNERS["python"](selection, tmp_path, program), strict=True):
+    bundle, held_out, y = (
+        run.bundle(everything=True),
+        run.equations[0].dataset.held_out,
+        run.equations[0].dataset.columns["y"],
+    )
+    for model, found in zip(bundle.equations[0].exported, RUNNERS["python"](bundle, tmp_path, program), strict=True):
         assert np.mean((found - y)[~held_out] ** 2) == pytest.approx(model.loss, rel=1e-12)
         assert np.sqrt(np.mean((found - y)[held_out] ** 2)) == pytest.approx(model.held_out.rmse, rel=1e-12)

@@ -30,9 +30,8 @@ def searched_project(generations, **settings):
     project.settings = project.settings.changed(**{"seed": 7, "gp": {"population": 64}} | settings)
     project.limits = Limits(max_time=None, generations=generations, jobs=1)
     run = project.new_run()
-    engine = run.engine()
-    run.snapshot, run.state = engine.finish(project.limits), engine.state()
-    run.own_models = (score(OWN_TREE, run.dataset),)
+    run.finish(project.limits)
+    run.equations[0].own_models = (score(OWN_TREE, run.equations[0].dataset),)
     project.runs = [run]
     return project
 

@@ -19,7 +19,7 @@ def test_a_crash_leaves_work_to_recover(tmp_path):
     assert subprocess.run([sys.executable, "-c", script, SAMPLE, tmp_path], cwd=SAMPLES.parents[2]).returncode == 9
     (recovery,) = recoveries(tmp_path)
     assert (recovery.name, recovery.original) == (SAMPLE.name, SAMPLE)
-    assert recovery.load().run().models == load_project(SAMPLE).run().models
+    assert recovery.load().run().equations[0].models == load_project(SAMPLE).run().equations[0].models
     recovery.discard()
     assert recoveries(tmp_path) == []
 

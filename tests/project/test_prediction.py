@@ -15,7 +15,7 @@ def run():
 
 
 def test_columns_are_matched_by_name_and_rows_are_flagged(run):
-    result = predict(run, run.model(), Table.from_arrays([[2, 1, 0, 1], [3, 5, 2, np.nan]], ["b", "flow rate"]))
+    result = predict(run, run.chosen(), Table.from_arrays([[2, 1, 0, 1], [3, 5, 2, np.nan]], ["b", "flow rate"]))
     assert np.array_equal(result.values, [1.5, 5, np.nan, np.nan], equal_nan=True)
     assert result.outside_range.tolist() == [False, True, True, False]
     assert [column.label for column in result.table.columns][-2:] == ["outside training range", "predicted y"]
@@ -23,10 +23,10 @@ def test_columns_are_matched_by_name_and_rows_are_flagged(run):
 
 
 def test_a_model_fitted_on_all_rows_has_their_range(run):
-    model = score(run.model().tree, run.dataset, on_all_rows=True)
-    assert not predict(run, model, Table.from_arrays([[5], [1]], ["flow rate", "b"])).outside_range.any()
+    model = score(run.chosen()[0].tree, run.equations[0].dataset, on_all_rows=True)
+    assert not predict(run, [model], Table.from_arrays([[5], [1]], ["flow rate", "b"])).outside_range.any()
 
 
 def test_a_missing_column_is_named(run):
     with pytest.raises(InputError, match="no column named flow rate"):
-        predict(run, run.model(), Table.from_arrays([[1]], ["b"]))
+        predict(run, run.chosen(), Table.from_arrays([[1]], ["b"]))

@@ -34,7 +34,10 @@ def project():
     project = searched_project(2)
     run = project.run()
     deep = parse_formula("sin(" * 95 + "b" + ")" * 95)
-    run.own_models += (score(parse_formula("log(b - 3)"), run.dataset), score(deep, run.dataset))
+    run.equations[0].own_models += (
+        score(parse_formula("log(b - 3)"), run.equations[0].dataset),
+        score(deep, run.equations[0].dataset),
+    )
     project.recipe = project.recipe.changed(inputs=("b",))
     project.runs.append(project.new_run())
     return project
@@ -61,10 +64,10 @@ def test_everything_comes_back(project, saved):
     assert (loaded.recipe, loaded.settings, loaded.limits) == (project.recipe, project.settings, project.limits)
     assert loaded.table.to_stored()[0] == project.table.to_stored()[0]
     assert np.array_equal(loaded.table.to_stored()[1], project.table.to_stored()[1])
-    for before, after in zip(project.runs, loaded.runs, strict=True):
+    for before, after in zip(*([run.equations[0] for run in one.runs] for one in (project, loaded)), strict=True):
         assert (after.recipe, after.settings, after.own_models) == (before.recipe, before.settings, before.own_models)
         assert after.snapshot == replace(before.snapshot, progress=None)
-    assert loaded.runs[1].state is None
+    assert loaded.runs[1].equations[0].state is None
     assert not loaded.can_continue(loaded.runs[0])
 
 
@@ -86,7 +89,8 @@ def test_the_document_is_strict_json(saved):
 def test_a_resumed_search_equals_an_unbroken_one(settings, tmp_path):
     save_project(searched_project(3, **settings), tmp_path / "half.gpstudio")
     loaded = load_project(tmp_path / "half.gpstudio")
-    resumed, unbroken = loaded.run().engine().finish(loaded.limits), searched_project(6, **settings).run().snapshot
+    loaded.run().finish(loaded.limits)
+    resumed, unbroken = loaded.run().last_word, searched_project(6, **settings).run().equations[0].snapshot
     assert (resumed.generation, resumed.candidates) == (unbroken.generation, unbroken.candidates)
     assert resumed.front == unbroken.front != ()
 
@@ -94,13 +98,18 @@ def test_a_resumed_search_equals_an_unbroken_one(settings, tmp_path):
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_the_sample_of_every_version_opens_predicts_and_continues(version):
     run = load_project(SAMPLES / f"version-{version}.gpstudio").run()
-    assert (run.settings.seed, run.snapshot.generation, run.dataset.held_out.sum()) == (7, 2, 12)
-    (model,) = run.own_models
+    assert (run.settings.seed, run.equations[0].snapshot.generation, run.equations[0].dataset.held_out.sum()) == (
+        7,
+        2,
+        12,
+    )
+    (model,) = run.equations[0].own_models
     assert model.tree == OWN_TREE
-    assert predict(run, model, Table.from_arrays([[2], [4]], ["b", "flow rate"])).values == pytest.approx([5])
-    for listed in run.models:
-        assert score(listed.tree, run.dataset).loss == pytest.approx(listed.loss)
-    continued = run.engine().finish(Limits(max_time=None, generations=1, jobs=1))
+    assert predict(run, [model], Table.from_arrays([[2], [4]], ["b", "flow rate"])).values == pytest.approx([5])
+    for listed in run.equations[0].models:
+        assert score(listed.tree, run.equations[0].dataset).loss == pytest.approx(listed.loss)
+    run.finish(Limits(max_time=None, generations=1, jobs=1))
+    continued = run.last_word
     assert (continued.generation, continued.ending) == (3, Ending.GENERATIONS)
 
 
@@ -144,7 +153,7 @@ def test_damage_anywhere_gives_a_plain_error_or_changes_nothing(project, saved):
         except InputError:
             refused += 1
         else:
-            assert loaded.runs[0].models == project.runs[0].models
+            assert loaded.runs[0].equations[0].models == project.runs[0].equations[0].models
             assert np.array_equal(loaded.table.to_stored()[1], project.table.to_stored()[1])
     assert refused > 100
 
@@ -199,7 +208,7 @@ def test_an_infinite_value_in_the_table_is_a_missing_one(saved):
 def test_a_search_with_an_impossible_count_is_not_continued(generation, saved):
     rewritten(saved, "runs/1/state.json", lambda old: json.dumps(json.loads(old) | {"generation": generation}))
     with pytest.raises(InputError, match="damaged"):
-        load_project(saved).run(1).engine()
+        load_project(saved).run(1).finish(Limits(max_time=None, generations=1, jobs=1))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")

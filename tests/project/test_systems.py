@@ -3,7 +3,6 @@ import io
 import subprocess
 import threading
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,10 +11,11 @@ from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
 from gpstudio.project.prediction import predict
-from gpstudio.project.project import Project
+from gpstudio.project.project import Project, RunRecord
 from gpstudio.project.storage import load_project, save_project
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
+from gpstudio.search.run import Run
 from gpstudio.search.settings import GPSettings, Limits, SearchSettings
 from gpstudio.search.turns import advance_in_turn
 from gpstudio.task.examples import DYNAMICS_EXAMPLES
@@ -67,12 +67,15 @@ def test_each_equation_gets_what_it_would_alone_also_across_a_save(project, tmp_
     assert [len(run.equations) for run in loaded.runs] == [2, 2]
     assert loaded.can_continue(loaded.run())
     loaded.run().finish(for_generations(2))
-    alone = [equation.engine().finish(for_generations(4)).front for equation in project.new_run().equations]
+    alone = [
+        Run(equation.dataset, equation.settings).finish(for_generations(4)).front
+        for equation in project.new_run().equations
+    ]
     assert fronts(loaded.run()) == alone
 
 
 def test_a_saved_system_that_lacks_an_equation_is_refused(project, tmp_path):
-    project.runs.append(replace(project.new_run(), others=()))
+    project.runs.append(RunRecord(project.new_run().equations[:1]))
     save_project(project, tmp_path / "system.gpstudio")
     with pytest.raises(InputError, match="damaged"):
         load_project(tmp_path / "system.gpstudio")
@@ -93,7 +96,7 @@ def test_all_equations_sit_out_a_pause_at_once_and_stop_together(project):
             everyone.wait()
             self.stop()
 
-    control, engines = Watched(), [equation.engine() for equation in project.new_run().equations]
+    control, engines = Watched(), [Run(equation.dataset, equation.settings) for equation in project.new_run().equations]
     last = {}
     for place, snapshot in advance_in_turn(engines, Limits(max_time=None, jobs=1), control):
         last[place] = snapshot
@@ -115,12 +118,11 @@ def found():
 
 
 def exported(run, name, everything=False):
-    return FORMATS[name].render(run.whole_selection(run.chosen(), everything))
+    return FORMATS[name].render(run.bundle(everything=everything))
 
 
 def test_a_prediction_has_a_column_for_each_equation(found):
-    first, *others = found.chosen()
-    result = predict(found, first, Table.from_arrays([[2, 0], [2, 2]], ["x", "t"]), others)
+    result = predict(found, found.chosen(), Table.from_arrays([[2, 0], [2, 2]], ["x", "t"]))
     assert [column.label for column in result.table.columns[-3:]] == ["predicted x", "predicted y", "predicted Y"]
     np.testing.assert_array_equal([one.values for one in result.table.columns[-3:]], [[5, 5], [0, -2], [0.75, np.nan]])
     assert result.outside_range.tolist() == result.unknown.tolist() == [False, True]
@@ -162,4 +164,4 @@ def test_a_project_opens_whose_form_names_a_column_that_is_not_ticked(tmp_path):
     assert "b" not in project.recipe.inputs
     run = run_with(project, "2.5*flow_rate/b")
     save_project(project, tmp_path / "frame.gpstudio")
-    assert load_project(tmp_path / "frame.gpstudio").run().models == run.models
+    assert load_project(tmp_path / "frame.gpstudio").run().equations[0].models == run.equations[0].models

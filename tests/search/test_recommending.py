@@ -87,7 +87,7 @@ def test_a_refit_on_all_rows_says_so_and_has_no_held_out_score():
 def test_the_large_late_errors_of_a_growing_series_are_not_fitted():
     series = 100 * np.cumprod(1.015 + np.random.default_rng(2).normal(0, 0.01, 250))
     project = project_asking("y = f(lag(y, 1), lag(y, 2), lag(y, 3))", {"t": np.arange(250), "y": series})
-    assert search(project.new_run().dataset, generations=15).recommended.short_formula == "1.015*y_lag1"
+    assert search(project.new_run().equations[0].dataset, generations=15).recommended.short_formula == "1.015*y_lag1"
 
 
 def test_a_close_call_is_named_and_a_clear_one_is_not():

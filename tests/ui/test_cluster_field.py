@@ -15,4 +15,4 @@ def test_the_field_sends_the_search_to_its_address_until_another_project_is_open
             user.open(user.folder / "shared.gpstudio")
         assert user.window.sidebar.limits.rows["cluster"].editor.text() == ""
         user.search()
-        assert user.workspace.run.snapshot.generation == 3
+        assert user.workspace.equation.snapshot.generation == 3

@@ -39,7 +39,7 @@ def test_constraints_are_set_by_clicks_and_every_model_keeps_them(user, sidebar)
     panel.constant.lineEdit().insert("three = 3")  # and not added: Run takes it in
     user.search(6)
 
-    constraints = user.workspace.run.settings.constraints
+    constraints = user.workspace.equation.settings.constraints
     assert (constraints.forbidden_nestings, list(constraints.named)) == (("exp in exp",), ["three"])
     assert all("b" in model.formula and model.complexity <= 9 for model in user.workspace.models)
     assert (user.workspace.selected.formula, user.workspace.selected.complexity) == ("3*a/b", 7)

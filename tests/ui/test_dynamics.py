@@ -57,7 +57,7 @@ def test_a_system_is_asked_for_by_clicks_found_and_simulated(user):
     tabs.setCurrentIndex(0)
     user.settle()
     assert workspace.selected == workspace.snapshot.recommended
-    assert workspace.selection(everything=False).others[0].chosen == simplest
+    assert workspace.bundle(everything=False).equations[1].chosen == simplest
     assert series.simulation.tracks[1].errors.rmse > 0.5
     with user.answering(user.folder / "path.csv"):
         series.save.trigger()
@@ -78,12 +78,12 @@ def test_a_system_pauses_stops_and_continues_as_one(user):
     assert workspace.activity is Activity.PAUSED
     user.click("Stop")
     user.wait_until_idle()
-    reached = [equation.snapshot.generation for equation in workspace.whole_run.equations]
+    reached = [equation.snapshot.generation for equation in workspace.run.equations]
     user.window.findChild(EquationChoice).setCurrentIndex(1)
     user.search(2, "Continue")
-    assert [equation.snapshot.generation - 2 for equation in workspace.whole_run.equations] == reached
+    assert [equation.snapshot.generation - 2 for equation in workspace.run.equations] == reached
     own = user.try_formula("0.2*x*y + y")
-    assert [equation.own_models for equation in workspace.whole_run.equations] == [(), (own,)]
+    assert [equation.own_models for equation in workspace.run.equations] == [(), (own,)]
 
 
 def test_a_second_order_equation_with_a_driver_is_written(user):

@@ -101,7 +101,9 @@ sys.addaudithook(note)
 from gpstudio.task.examples import EXAMPLES
 from gpstudio.project.project import Project
 from gpstudio.search.settings import Limits
-snapshot = Project(*EXAMPLES[0].load()).new_run().engine().finish(Limits.checked(max_time=None, generations=1))
+run = Project(*EXAMPLES[0].load()).new_run()
+run.finish(Limits.checked(max_time=None, generations=1))
+snapshot = run.last_word
 assert snapshot.recommended
 print(*written, sep="\\n")
 """

@@ -76,7 +76,9 @@ def test_closing_during_a_search_saves_it_as_it_ended(user):
     with user.answering("Save", user.folder / "work.gpstudio"):
         assert user.window.close()
     assert user.workspace.activity is Activity.IDLE
-    assert load_project(user.folder / "work.gpstudio").runs[0].snapshot.front == user.workspace.snapshot.front
+    assert (
+        load_project(user.folder / "work.gpstudio").runs[0].equations[0].snapshot.front == user.workspace.snapshot.front
+    )
 
 
 def test_opening_other_data_asks_first(searched):
@@ -117,7 +119,7 @@ def test_the_layout_is_remembered(user, new_user):
 def test_runs_outlive_a_new_reading_of_their_table(user):
     user.open_noisy_law()
     user.search()
-    first, front = user.workspace.run, user.workspace.snapshot.front
+    first, front = user.workspace.equation, user.workspace.snapshot.front
     user.window.sidebar.data.importer.imported.emit(*reread(first.table, header_row=11))
     user.settle()
     assert user.workspace.is_outdated and not user.workspace.can_continue
@@ -127,8 +129,8 @@ def test_runs_outlive_a_new_reading_of_their_table(user):
     with user.answering(user.folder / "both.gpstudio"):
         user.click("Save")
     saved = load_project(user.folder / "both.gpstudio")
-    assert [run.dataset.row_count for run in saved.runs] == [60, 50]
-    assert saved.runs[0].snapshot.front == front
+    assert [run.equations[0].dataset.row_count for run in saved.runs] == [60, 50]
+    assert saved.runs[0].equations[0].snapshot.front == front
     assert [saved.can_continue(run) for run in saved.runs] == [False, True]
     user.workspace.history.undo()
     user.workspace.show_run(first)

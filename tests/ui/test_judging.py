@@ -81,7 +81,7 @@ def test_my_formula_seeds_the_search(user, method):
     user.click("Search from this model")
     user.settle()  # the model is checked first
     user.wait_until_idle()
-    assert user.workspace.run.settings.method == method
+    assert user.workspace.equation.settings.method == method
     assert user.workspace.snapshot.front[-1].training.rmse < 1e-6
 
 
@@ -137,7 +137,7 @@ def test_pointing_at_a_node_plots_its_subtree(user, law, qtbot):
 
 
 def test_scores_error_bars_and_bands_agree_with_least_squares(user, law):
-    dataset = user.workspace.run.dataset
+    dataset = user.workspace.equation.dataset
     x, y = ((dataset.columns["a"] / dataset.columns["b"])[~dataset.held_out], dataset.columns["y"][~dataset.held_out])
     residuals = y - x * (x @ y) / (x @ x)
     assert float(cells(user.panel(ScoresPanel).table)[3][1]) == pytest.approx(abs(residuals).max(), rel=1e-3)
@@ -168,8 +168,8 @@ def test_a_listed_model_pasted_back_keeps_its_snapped_constants_and_its_error(us
     snapped = map_leaves(
         law.tree, lambda leaf: Constant(3.0, True, estimate=2.99) if isinstance(leaf, Constant) else leaf
     )
-    listed = score(snapped, user.workspace.run.dataset)
-    user.workspace.set_own_models(user.workspace.run, [listed], None)
+    listed = score(snapped, user.workspace.equation.dataset)
+    user.workspace.set_own_models(user.workspace.equation, [listed], None)
     assert user.try_formula(f"y = {listed.short_formula}") == listed
 
 

@@ -81,7 +81,7 @@ def test_pause_stop_and_continue_give_the_front_of_an_unbroken_run(user):
 
     user.search(2, "Continue")
     project = user.workspace.project
-    unbroken = Run(user.workspace.run.dataset, project.settings).finish(
+    unbroken = Run(user.workspace.equation.dataset, project.settings).finish(
         project.limits.changed(generations=stopped_at + 2)
     )
     assert user.workspace.snapshot.front == unbroken.front

@@ -78,7 +78,7 @@ def test_an_error_is_marked_while_typing_and_run_refuses_it(user, line):
     user.window.sidebar.data.holdout.percent.setValue(30)
     user.click("Run")
     assert "no column named depth" in user.message()
-    assert (line.selectedText(), user.workspace.run) == ("depth", None)
+    assert (line.selectedText(), user.workspace.equation) == ("depth", None)
     user.qtbot.keyClick(line, Qt.Key_Escape)
     assert (line.text(), line.marks, line.error) == (PLAIN, [], None)
 
@@ -87,7 +87,7 @@ def test_run_takes_in_what_is_being_typed_and_continue_does_not_ignore_it(user, 
     user.set("Genetic programming: Population", "64")
     retype(user, "rate = f(S)")
     user.search(1)
-    assert user.workspace.run.dataset.inputs == ("S",)
+    assert user.workspace.equation.dataset.inputs == ("S",)
     retype(user, "rate = f(sigma)")
     user.click("Continue")
     assert "Press Run instead" in user.message()
@@ -212,7 +212,7 @@ def test_two_classes_show_accuracy_and_both_roc_curves(user, line):
     user.type(line, "result = logistic(f(flow_rate))")
     user.set("Genetic programming: Population", "64")
     user.search(2)
-    curves, dataset = drawn(user.panel(RocPanel)), user.workspace.run.dataset
+    curves, dataset = drawn(user.panel(RocPanel)), user.workspace.equation.dataset
     chances, passed = user.workspace.subject.values(user.workspace.selected.tree), dataset.columns["result_pass"]
     figures = user.panel(EquationPanel).class_figures.labels
     for name, figure, rows in (("Training", "AUC", ~dataset.held_out), ("Held out", "Held-out AUC", dataset.held_out)):

@@ -132,7 +132,7 @@ class RawModel(QAbstractTableModel):
         return row[index.column()][:500] if role == Role.DisplayRole and index.column() < len(row) else None
 
 
-class Grid(QTableView):
+class TableView(QTableView):
     def __init__(self, name: str, model: QAbstractTableModel) -> None:
         super().__init__()
         self.setAccessibleName(name)

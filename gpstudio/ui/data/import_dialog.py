@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 
 from gpstudio.data.reading import ReadOptions
 from gpstudio.data.reading.options import SEPARATORS
-from gpstudio.ui.data.grid import Grid, RawModel, TableModel
+from gpstudio.ui.data.grid import RawModel, TableModel, TableView
 from gpstudio.ui.data.notes import Notes
 from gpstudio.ui.data.reading_task import Outcome, ReadingTask
 from gpstudio.ui.dialogs import Buttons
@@ -75,8 +75,8 @@ class ImportDialog(QDialog):
         self._understood, self._raw = TableModel(), RawModel()
         self._tabs = QTabWidget()
         self._tabs.setAccessibleName("Preview")
-        self._tabs.addTab(Grid("The table as understood", self._understood), "As &understood")
-        self._tabs.addTab(Grid("The first rows of the file", self._raw), "As in the &file")
+        self._tabs.addTab(TableView("The table as understood", self._understood), "As &understood")
+        self._tabs.addTab(TableView("The first rows of the file", self._raw), "As in the &file")
         self.notes = Notes(most_lines=6)
         self.problem = label(role="error", wrap=True)
         self._progress = QProgressBar(textVisible=False)

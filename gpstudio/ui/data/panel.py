@@ -7,7 +7,7 @@ from gpstudio.data.table import Note, Table
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
-from gpstudio.ui.data.grid import Grid, TableModel
+from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.importer import Importer
 from gpstudio.ui.data.loss import LossChoice, WeightingChoice
 from gpstudio.ui.data.notes import Notes
@@ -38,9 +38,9 @@ class DataPanel(QWidget):
         self.holdout = HoldoutChoice(self.editor)
         self.loss, self.weighting = LossChoice(self.editor), WeightingChoice(self.editor)
         self._model = TableModel(compact=True)
-        self.preview = Grid("Preview of the table", self._model)
+        self.preview = TableView("Preview of the table", self._model)
         self.preview.verticalHeader().hide()
-        self.preview.setSelectionMode(Grid.SelectionMode.NoSelection)
+        self.preview.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.preview.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.preview.horizontalScrollBar().rangeChanged.connect(self._fit_preview)
         self.notes = Notes(most_lines=3)

@@ -14,7 +14,7 @@ from gpstudio.task.recipe import CellEdit, default_recipe
 from gpstudio.ui import theme
 from gpstudio.ui.data.column_view import ColumnView
 from gpstudio.ui.data.editor import Editor
-from gpstudio.ui.data.grid import Grid, TableModel
+from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.notes import Notes
 from gpstudio.ui.data.step_dialog import StepDialog
 from gpstudio.ui.dialogs import tell
@@ -42,7 +42,7 @@ class PrepareWindow(QDialog):
         self._editor = editor
         self._column = editor.recipe.target
         self._model = TableModel()
-        self.grid = Grid("The table", self._model)
+        self.grid = TableView("The table", self._model)
         self.grid.setFrameShape(QFrame.Shape.NoFrame)
         self.column_view = ColumnView(editor)
         self.step_list = QListWidget()

@@ -14,7 +14,7 @@ from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError
 from gpstudio.project.project import RunRecord
 from gpstudio.ui import numbers
-from gpstudio.ui.data.grid import Grid, TableModel
+from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.dialogs import ask_where_to_save, describe
 from gpstudio.ui.dynamics import charts
 from gpstudio.ui.panels.panel import NO_MODEL, Chooser, Panel, PlotPanel
@@ -43,8 +43,8 @@ class _ForwardPanel(PlotPanel):
 
     def refresh(self) -> None:
         self.save.setEnabled(False)
-        if self.workspace.whole_run and self.workspace.all_selected:
-            self.run_forwards(self.workspace.whole_run, self.workspace.all_selected)
+        if self.workspace.run and self.workspace.all_selected:
+            self.run_forwards(self.workspace.run, self.workspace.all_selected)
         else:
             self.show_message(NO_MODEL)
 
@@ -187,8 +187,8 @@ class AheadPanel(Panel):
         self._source = source
         self._cells = TableModel(compact=False)
         self.obstacle = label(role="warning", wrap=True)
-        grid = Grid("The forecast past the end of the data", self._cells)
-        grid.setFrameShape(Grid.Shape.NoFrame)
+        grid = TableView("The forecast past the end of the data", self._cells)
+        grid.setFrameShape(TableView.Shape.NoFrame)
         self.arrange(self.obstacle, grid, controls=[source.rows, tool_button(source.save, True)])
         self.observe(source.worked_out)
 

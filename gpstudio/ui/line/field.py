@@ -16,7 +16,7 @@ from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import task_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.line.completion import Completions
-from gpstudio.ui.line.marks import Mark, MarkedLineEdit
+from gpstudio.ui.line.marks import Highlight, MarkedLineEdit
 from gpstudio.ui.widgets import tooltip
 
 CONSTANT_COLOUR, FUNCTION_COLOUR = "band", "accent"
@@ -134,16 +134,16 @@ class TargetLine(MarkedLineEdit):
         self.show_marks(self._marks())
         self.understood.emit()
 
-    def _marks(self) -> list[Mark]:
+    def _marks(self) -> list[Highlight]:
         if self.error:
-            return [Mark(self._place_of_error(), "error", is_wavy=True)]
+            return [Highlight(self._place_of_error(), "error", is_wavy=True)]
         if self.reading is None or self.reading.is_plain:
             return []
         colours = {(name, False): CONSTANT_COLOUR for name in self.reading.constants}
         colours |= {(name, True): FUNCTION_COLOUR for name in self.reading.functions}
         colours |= {(doubt.name, doubt.is_called): "warning" for doubt in self.doubts}
         named = ((one.place, colours.get((one.name, one.is_called))) for one in typed_names(self.text()))
-        return [Mark(place, colour, is_wavy=colour == "warning") for place, colour in named if colour]
+        return [Highlight(place, colour, is_wavy=colour == "warning") for place, colour in named if colour]
 
     def _place_of_error(self) -> slice:
         assert self.error

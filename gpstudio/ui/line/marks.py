@@ -13,7 +13,7 @@ from gpstudio.ui.widgets import LineEdit
 _WAVE = 2.0  # pixels
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     place: slice
     colour: str  # a field of the theme's colours
     is_wavy: bool = False
@@ -23,9 +23,9 @@ class MarkedLineEdit(LineEdit):
     def __init__(self, name: str) -> None:
         super().__init__(maxLength=MAX_CHARACTERS + 1)
         self.setAccessibleName(name)
-        self.marks: Sequence[Mark] = ()
+        self.marks: Sequence[Highlight] = ()
 
-    def show_marks(self, marks: Sequence[Mark]) -> None:
+    def show_marks(self, marks: Sequence[Highlight]) -> None:
         self.marks = marks
         self.update()
 

@@ -33,11 +33,11 @@ class CopyNote(QWidget):
 
     def _copied_input(self) -> str | None:
         workspace = self._workspace
-        model, run = workspace.selected, workspace.run
-        if not (model and run) or workspace.is_outdated or workspace.activity is not Activity.IDLE:
+        model, equation = workspace.selected, workspace.equation
+        if not (model and equation) or workspace.is_outdated or workspace.activity is not Activity.IDLE:
             return None
-        has_other_inputs = len(run.recipe.inputs) > 1 and not (run.recipe.form or run.recipe.others)
-        is_close = (model.training.r2 or 0) >= _LEAST_R2_OF_A_COPY and not run.dataset.task.can_forecast
+        has_other_inputs = len(equation.recipe.inputs) > 1 and not (equation.recipe.form or equation.recipe.others)
+        is_close = (model.training.r2 or 0) >= _LEAST_R2_OF_A_COPY and not equation.dataset.task.can_forecast
         return rescaled_input(model.tree) if has_other_inputs and is_close else None
 
     def _search_without(self) -> None:

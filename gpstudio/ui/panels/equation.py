@@ -13,7 +13,6 @@ from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.panels.copy_note import CopyNote
-from gpstudio.ui.panels.kinds import has_classes, has_equation, has_only_its_fit, is_curve_fit, lists_roots
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.solving import views
@@ -117,12 +116,12 @@ class EquationPanel(Panel):
 
     def refresh(self) -> None:
         workspace, model = self.workspace, self.workspace.selected
-        self._controls.setVisible(model is not None and not lists_roots(workspace))
+        self._controls.setVisible(model is not None and not workspace.lists_roots)
         badge, reason = (views.standing(workspace, model) or self._standing(model)) if model else ("", "")
         show_text(self.badge, badge)
         show_text(self.reason, reason)
         warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
-        warnings += [_EDITED if has_equation(workspace) else _OUTDATED] if model and workspace.is_outdated else []
+        warnings += [_EDITED if workspace.task.equation else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))
         self.copy_note.refresh()
         self._show_snaps()
@@ -136,25 +135,25 @@ class EquationPanel(Panel):
             verdict = "" if workspace.is_outdated else workspace.snapshot.reason  # such as that there is no root
             idle = (
                 verdict
-                or f"Press Run to {'fit the constants' if is_curve_fit(workspace) else 'search for the equation'}."
+                or f"Press Run to {'fit the constants' if workspace.task.is_curve_fit else 'search for the equation'}."
             )
             self.equation.show_equation("Searching…" if searching else idle, "muted")
             return
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
         shares = (
             ("", "")
-            if not workspace.task.fits_target or has_classes(workspace)
+            if not workspace.task.fits_target or workspace.task.has_classes
             else (numbers.r_squared(model.training.r2), held_out)
         )
         self.figures.show_values(str(model.complexity), *shares, views.residual_figure(workspace.task, model))
         self._seed_button.setVisible(
-            workspace.is_own(model) and not (model.fitted_on_all_rows or is_curve_fit(workspace))
+            workspace.is_own(model) and not (model.fitted_on_all_rows or workspace.task.is_curve_fit)
         )
         self._refit_button.setVisible(model.held_out is not None and workspace.task.fits_target)
         self.smaller.setEnabled(model != workspace.models[0])
         self.larger.setEnabled(model != workspace.models[-1])
         for step in self._steps:
-            step.setVisible(not has_only_its_fit(workspace))
+            step.setVisible(not workspace.has_only_its_fit)
         self.equation.setAccessibleDescription(model.short_formula)
         self.equation.setToolTip(tooltip(model.formula))
         wanted = (workspace.subject.dataset, model, theme.colours())
@@ -185,7 +184,7 @@ class EquationPanel(Panel):
 
     def _ask_for_class_scores(self) -> None:
         subject = self.workspace.subject
-        if subject and subject.model and has_classes(self.workspace):
+        if subject and subject.model and self.workspace.task.has_classes:
             self._judging.request(with_engine(subject.classes), self._show_class_scores)
         else:
             self._judging.cancel()
@@ -198,7 +197,7 @@ class EquationPanel(Panel):
     def _standing(self, model: Model) -> tuple[str, str]:
         snapshot = self.workspace.snapshot
         if model == snapshot.recommended:
-            return "Best fit" if is_curve_fit(self.workspace) else "Recommended", snapshot.reason
+            return "Best fit" if self.workspace.task.is_curve_fit else "Recommended", snapshot.reason
         if model.fitted_on_all_rows:
             return "Fitted on all rows", "The held-out rows went into its constants, so it has no held-out score."
         if self.workspace.is_own(model):

@@ -7,7 +7,6 @@ from gpstudio.analysis.metrics import Metrics
 from gpstudio.expression.target_line import constant_names
 from gpstudio.ui import numbers
 from gpstudio.ui.dialogs import describe
-from gpstudio.ui.panels.kinds import has_classes, shown_error
 from gpstudio.ui.panels.panel import NO_MODEL, Panel
 from gpstudio.ui.widgets import TextTable, label, show_text
 from gpstudio.ui.workspace import Workspace
@@ -29,14 +28,14 @@ class ScoresPanel(Panel):
         self.table.setColumnHidden(2, not (model and model.held_out))
         self.background.cancel()
         self._show_scores()
-        if (subject := self.workspace.subject) and model and has_classes(self.workspace):
+        if (subject := self.workspace.subject) and model and self.workspace.task.has_classes:
             self.analyse(subject.classes, self._show_scores)
 
     def _show_scores(self, classes: tuple[ClassScores | None, ...] = (None, None)) -> None:
         if not (model := self.workspace.selected):
             self.table.fill([])
             return
-        error = shown_error(self.workspace)
+        error = self.workspace.task.error_name
         training = _scores(error, model.training, classes[0])
         held_out = _scores(error, model.held_out, classes[1]) if model.held_out else {}
         self.table.fill([(name, text, held_out.get(name, numbers.NOT_APPLICABLE)) for name, text in training.items()])

@@ -10,7 +10,6 @@ from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Variable, map_leaves
 from gpstudio.ui import editing, numbers, theme
-from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.widgets import LineEdit, TextTable, label, show_text, tooltip
 from gpstudio.ui.workspace import Workspace
@@ -57,7 +56,7 @@ class ModelsPanel(Panel):
         workspace = self.workspace
         self.follow.setChecked(workspace.following)
         terms = workspace.task.vocabulary
-        self.table.setHeaderLabels(["Size", shown_error(workspace), terms.held_out, "Formula"])
+        self.table.setHeaderLabels(["Size", workspace.task.error_name, terms.held_out, "Formula"])
         with QSignalBlocker(self.table):
             if (workspace.models, workspace.snapshot.recommended) != (self._listed, self._recommended):
                 self._listed, self._recommended = workspace.models, workspace.snapshot.recommended
@@ -88,7 +87,7 @@ class ModelsPanel(Panel):
 
     def _texts(self, model: Model) -> list[str]:
         held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
-        named = self.workspace.run.settings.constraints.named if self.workspace.run else {}
+        named = self.workspace.equation.settings.constraints.named if self.workspace.equation else {}
         by_name = map_leaves(model.tree, lambda leaf: Variable(str(leaf.name)) if leaf.name in named else leaf)
         formula = ("(all rows)  " if model.fitted_on_all_rows else "") + format_formula(by_name, model.digits)
         return [str(model.complexity), numbers.short(model.training.error), held_out, formula]

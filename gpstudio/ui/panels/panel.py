@@ -61,7 +61,7 @@ class Panel(QFrame):
     def show_failure(self, error: Exception) -> None:
         self.workspace.failed.emit(error)
 
-    def picture_button(self, drawing: pictures.Drawing, *more: QAction) -> QToolButton:
+    def picture_button(self, drawing: pictures.Paintable, *more: QAction) -> QToolButton:
         name = self.accessibleName()
         menu = QMenu(self)
         menu.addActions(

@@ -15,10 +15,10 @@ from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import variables
-from gpstudio.project.project import RunRecord
+from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.new_rows import row_inputs, row_sources
 from gpstudio.ui import numbers
-from gpstudio.ui.data.grid import Grid, TableModel
+from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.importer import Importer
 from gpstudio.ui.dialogs import ask_where_to_save, describe
 from gpstudio.ui.panels.panel import NO_MODEL, Panel
@@ -46,7 +46,7 @@ class TypedValuesPanel(Panel):
         self.observe(workspace.selection_changed)
 
     def refresh(self) -> None:
-        run, model = self.workspace.run, self.workspace.selected
+        run, model = self.workspace.equation, self.workspace.selected
         self.background.cancel()
         self._offer(row_sources(run.table, run.recipe, variables(model.tree)) if run and model else [])
         typed = {source: self.fields[source.identifier].text().strip() for source in self._sources}
@@ -96,7 +96,7 @@ def _with_typed_value(source: Column, text: str) -> Column:
     return replace(source, values=np.array([value], dtype=float))
 
 
-def _predict_one(run: RunRecord, model: Model, typed: dict[Column, str]) -> tuple[str, str, str]:
+def _predict_one(run: EquationRecord, model: Model, typed: dict[Column, str]) -> tuple[str, str, str]:
     """A caption, the prediction, and any warning about it."""
     from gpstudio.kernels.evaluation import evaluate
 
@@ -132,14 +132,14 @@ class PredictFilePanel(Panel):
             action(self, "Paste cells", self.importer.paste, "content-paste", tip="Paste a table to predict"),
             self.save,
         ]
-        grid = Grid("Predictions", self._cells)
-        grid.setFrameShape(Grid.Shape.NoFrame)
+        grid = TableView("Predictions", self._cells)
+        grid.setFrameShape(TableView.Shape.NoFrame)
         self.arrange(self.summary, grid, controls=[tool_button(command, with_text=True) for command in commands])
         self.observe(workspace.all_selected_changed)
         workspace.opened.connect(self._take_table)
 
     def refresh(self) -> None:
-        run, models = self.workspace.whole_run, self.workspace.all_selected
+        run, models = self.workspace.run, self.workspace.all_selected
         self.save.setEnabled(False)
         if run and models and self._table:
             self.analyse(partial(_predict_table, run, models, self._table), self._show_prediction)
@@ -183,4 +183,4 @@ class PredictFilePanel(Panel):
 def _predict_table(run: RunRecord, models: tuple[Model, ...], table: Table) -> "Prediction":
     from gpstudio.project.prediction import predict
 
-    return predict(run, models[0], table, models[1:])
+    return predict(run, models, table)

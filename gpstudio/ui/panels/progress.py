@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from gpstudio.analysis.model import Model
 from gpstudio.ui.comparing import compared_runs
-from gpstudio.ui.panels.kinds import shown_error
 from gpstudio.ui.panels.panel import PlotPanel
 from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.search_charts import convergence_chart, fitness_curves, front_chart
@@ -15,7 +14,7 @@ from gpstudio.ui.workspace import Workspace
 
 class _ErrorPanel(PlotPanel):
     def _show(self, chart: Chart) -> None:
-        self.plot.show_chart(reworded(replace(chart, y_label=shown_error(self.workspace)), self.workspace.task))
+        self.plot.show_chart(reworded(replace(chart, y_label=self.workspace.task.error_name), self.workspace.task))
 
 
 class CurvesPanel(_ErrorPanel):

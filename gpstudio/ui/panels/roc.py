@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from gpstudio.ui.panels.kinds import has_classes
 from gpstudio.ui.panels.panel import PlotPanel
 from gpstudio.ui.plots.chart import Chart, Mark, Series
 from gpstudio.ui.subject import Subject
@@ -18,7 +17,7 @@ class RocPanel(PlotPanel):
         self.observe(workspace.selection_changed)
 
     def refresh(self) -> None:
-        if (subject := self.workspace.subject) and subject.model and has_classes(self.workspace):
+        if (subject := self.workspace.subject) and subject.model and self.workspace.task.has_classes:
             self.work_out(partial(roc_chart, subject))
         else:
             self.show_message("How well a model tells the two classes apart will appear here.")

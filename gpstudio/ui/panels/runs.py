@@ -32,8 +32,8 @@ class EquationChoice(QTabBar):
         self.hide()
 
     def _refresh(self) -> None:
-        workspace, run = self._workspace, self._workspace.whole_run
-        equations = run.equations if run and run.others else ()
+        workspace, run = self._workspace, self._workspace.run
+        equations = run.equations if run and run.is_system else ()
         self.setVisible(bool(equations))
         with QSignalBlocker(self):
             while self.count() > len(equations):
@@ -74,14 +74,14 @@ class RunChoice(QWidget):
         self.setVisible(len(runs) > 1)
         self.runs.clear()
         self.runs.addItems([self._title(run) for run in runs])
-        self.runs.setCurrentIndex(runs.index(workspace.whole_run) if workspace.whole_run else -1)
+        self.runs.setCurrentIndex(runs.index(workspace.run) if workspace.run else -1)
         self.runs.setEnabled(workspace.activity is Activity.IDLE)
         self.delete.setEnabled(workspace.activity is Activity.IDLE)
 
     def _title(self, run: RunRecord) -> str:
         asked = run.recipe.goal or "; ".join(equation.recipe.target for equation in run.equations)
         details = [str(asked)[:30], run.settings.method, f"seed {run.settings.seed}"]
-        is_going_on = run is self._workspace.whole_run and self._workspace.activity is not Activity.IDLE
+        is_going_on = run is self._workspace.run and self._workspace.activity is not Activity.IDLE
         if run.last_word.ending and not is_going_on:
             details.append(numbers.clock(run.last_word.elapsed))
         return f"{run_name(self._workspace, run)}: {', '.join(details)}"

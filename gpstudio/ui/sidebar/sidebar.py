@@ -10,7 +10,6 @@ from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 from gpstudio.ui.data.panel import DataPanel
 from gpstudio.ui.following import either, follow
-from gpstudio.ui.panels.kinds import asks_for_curve_fit, has_equation
 from gpstudio.ui.sidebar.blocks import BuildingBlocks
 from gpstudio.ui.sidebar.constraints import ConstraintsPanel, Refusal
 from gpstudio.ui.sidebar.form import SettingsForm
@@ -40,15 +39,17 @@ class Sidebar(QScrollArea):
             Section("Units", self.units, opened=False),
         ]
         _, blocks, search, self._constraints_section, self._units_section = self.sections
-        question = either(workspace, self.sections[0], has_equation, Section("Equation", self.equation))
-        follow(workspace, has_equation, self.blocks.variables_note.setHidden)
+        question = either(
+            workspace, self.sections[0], lambda shown: shown.task.equation, Section("Equation", self.equation)
+        )
+        follow(workspace, lambda shown: shown.task.equation, self.blocks.variables_note.setHidden)
         self.setWidget(
             holding(
                 column(question, blocks, self._constraints_section, self.refusal, self._units_section, search, STRETCH)
             )
         )
-        follow(workspace, has_equation, self._units_section.setHidden)
-        follow(workspace, asks_for_curve_fit, blocks.setHidden)
+        follow(workspace, lambda shown: shown.task.equation, self._units_section.setHidden)
+        follow(workspace, lambda shown: shown.project and shown.project.task.is_curve_fit, blocks.setHidden)
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

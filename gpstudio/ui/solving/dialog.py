@@ -6,7 +6,7 @@ from gpstudio.expression.equations import EquationError, ReadEquation
 from gpstudio.expression.printer import format_number
 from gpstudio.task.goals import Equation
 from gpstudio.ui.dialogs import Buttons
-from gpstudio.ui.line.marks import Mark, MarkedLineEdit
+from gpstudio.ui.line.marks import Highlight, MarkedLineEdit
 from gpstudio.ui.widgets import STRETCH, column, label
 
 _HELP = {
@@ -33,7 +33,7 @@ class Field(MarkedLineEdit):
 
     def mark(self, position: int | None) -> None:
         self.fault = at = None if position is None else max(min(position, len(self.text().rstrip()) - 1), 0)
-        self.show_marks([] if at is None else [Mark(slice(at, at + 1), "error", is_wavy=True)])
+        self.show_marks([] if at is None else [Highlight(slice(at, at + 1), "error", is_wavy=True)])
 
 
 class EquationDialog(QDialog):

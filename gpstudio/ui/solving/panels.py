@@ -14,7 +14,6 @@ from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Node
 from gpstudio.task.dataset import Dataset
 from gpstudio.ui import numbers
-from gpstudio.ui.panels.kinds import lists_roots
 from gpstudio.ui.panels.panel import NO_MODEL, Panel, PlotPanel
 from gpstudio.ui.plots.chart import Chart, Mark, Series
 from gpstudio.ui.plots.data_charts import subtree_chart
@@ -48,7 +47,7 @@ class SolutionPanel(_DrawingPanel):
 
     def refresh(self) -> None:
         subject, equation = self.workspace.subject, self.workspace.task.equation
-        if subject and equation and lists_roots(self.workspace):
+        if subject and equation and self.workspace.lists_roots:
             roots = [model.tree for model in self.workspace.snapshot.front]
             self.draw(subject.dataset, lambda: _solutions().roots_drawing(equation.read(), roots))
         elif subject and (model := subject.model):

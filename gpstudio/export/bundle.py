@@ -9,8 +9,8 @@ from gpstudio.task.dataset import Dataset
 
 
 @dataclass(frozen=True)
-class Selection:
-    """The models to export, and the run that they came from. `Project.selection` builds one."""
+class EquationResult:
+    """One equation's models, and the search that they came from."""
 
     dataset: Dataset
     chosen: Model
@@ -19,11 +19,6 @@ class Selection:
     snapshot: Snapshot = field(default_factory=Snapshot)
     settings: SearchSettings = field(default_factory=SearchSettings.checked)
     source: str = ""  # the table's name
-    others: tuple["Selection", ...] = ()  # for the further equations of a system
-
-    @property
-    def equations(self) -> tuple["Selection", ...]:
-        return (self, *self.others)
 
     @property
     def lists_roots(self) -> bool:
@@ -43,3 +38,14 @@ class Selection:
         """The chosen model comes first."""
         others = (model for model in self.models if self.everything and model != self.chosen)
         return (self.chosen, *others)
+
+
+@dataclass(frozen=True)
+class ExportBundle:
+    """`RunRecord.bundle` builds one."""
+
+    equations: tuple[EquationResult, ...]
+
+    @property
+    def is_system(self) -> bool:
+        return len(self.equations) > 1
