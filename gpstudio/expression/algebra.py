@@ -137,6 +137,8 @@ def apply(function: str, *arguments: Sum) -> Sum:
         numbers = [argument.terms[0].coefficient if argument.terms else Exact(0.0) for argument in arguments]
         if function == "pow":
             return constant(raised(*numbers))
+        if function not in FUNCTIONS:  # one of the user's, or one across rows such as lag
+            raise ValueError(f"{function} of a constant cannot be worked out.")
         with np.errstate(all="raise", under="ignore"):
             return constant(float(FUNCTIONS[function].definition(*map(np.float64, numbers))))
     match function, arguments:

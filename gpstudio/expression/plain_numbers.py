@@ -29,7 +29,7 @@ class PlainNumber(NamedTuple):
 
 @dataclass(frozen=True)
 class NumberRules:
-    """What the user has said about the numbers in a formula."""
+    """What the constraints say about the numbers in a formula."""
 
     named: tuple[tuple[str, float], ...] = ()  # constants and their values, which are as plain as 1
     powers: tuple[float, ...] = (1.0,)  # that they may be raised to

@@ -1,14 +1,10 @@
-"""How clumsy a sum of products is to read: the measure that rewriting minimises."""
+"""Readability of a sum of products: the cost function that rewriting minimises."""
 
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from gpstudio.expression.algebra import (
-    Exact,
-    Sum,
-    inner_sums,
-)
+from gpstudio.expression.algebra import Exact, Sum, inner_sums
 from gpstudio.expression.plain_numbers import ANY_NUMBERS, NumberRules, as_plain_number
 
 SAME_NUMBER = 1e-8

@@ -164,7 +164,7 @@ def _number(tree: Node) -> float:
 
     try:
         terms = () if unknown_calls(tree) else to_sum(in_table_functions(tree)).terms
-    except (ArithmeticError, ValueError, LookupError):
+    except (ArithmeticError, ValueError):
         return math.nan
     return math.nan if unknown_calls(tree) or any(term.factors for term in terms) else float(sum(t[0] for t in terms))
 

@@ -1,4 +1,4 @@
-"""Fixing the numbers of a fitted form at plain values, wherever its data cannot tell the difference."""
+"""Snapping: fixing the numbers of a fitted form at plain values, wherever its data cannot tell the difference."""
 
 import math
 from collections.abc import Callable

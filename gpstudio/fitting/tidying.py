@@ -27,7 +27,7 @@ from gpstudio.fitting.snapping import allowance, snap
 # Rewritings to try. An exact fit is the answer, so it deserves a longer look.
 _BUDGET = 12
 _EXACT_BUDGET = 250
-# Standard errors squared that tidying as a whole may cost.
+# The rise in chi-squared that tidying as a whole may cause.
 _TOTAL_ALLOWANCE = 60
 
 
@@ -45,11 +45,11 @@ def tidy(
         # Brackets that differed only by rounding are now the same, and may be gathered.
         if is_exact and (gathered := shortest_form(snapped, rules, _BUDGET)) != snapped:
             snapped = snap(gathered, problem, rules, round_coefficients=True).form
-        if rules.numbers.named:  # the last term to be dropped may have hidden one
+        if rules.numbers.named:  # dropping a term may have revealed a named constant
             snapped = snap(snapped, problem, rules, round_coefficients=True).form
         # Each is a fallback for the one before, in case a rewriting lost digits or needs a function that is off.
         attempts = [snapped, pruned, form]
-    except (ArithmeticError, ValueError, KeyError):  # the last, if a function of the user's has lost its variables
+    except (ArithmeticError, ValueError):
         attempts = [form]
     for attempt in attempts:
         tree = spell(attempt, functions, claims=not is_exact, numbers=rules.numbers)
@@ -60,25 +60,26 @@ def tidy(
     return None
 
 
-def tidy_parts(
+def tidy_forms(
     forms: Sequence[Sum],
     values: Sequence[float],
+    loss: float,
     problem: Problem,
     functions: Collection[str],
     rules: Sequence[Rules] = (),
     definitions: Definitions | None = None,
 ) -> Node | None:
-    """The whole right side of a target line. Each part is tidied in turn while the others are held still."""
-    template = problem.framing.template
-    assert template
+    """The model from one form for each unknown function. Each is tidied in turn while the others are held still."""
+    rules = rules or [Rules(functions, ())] * len(forms)
+    if not (template := problem.framing.whole_template):
+        return tidy(forms[0], loss, problem, functions, rules[0])
     fit = problem.fit(template.filled([spell(form, functions) for form in forms], values))
     for number in template.held_parts:
-        # Its size only repeats another part's, so its leading coefficient can go.
+        # Its scale is redundant with another part's, so its leading coefficient can be 1.
         leading = max(forms[number].terms, key=lambda term: len(term.factors))
-        others = scaled(
-            Sum(tuple(term for term in forms[number].terms if term is not leading)), 1 / leading.coefficient
-        )
-        trial = [*forms[:number], Sum((Term(ONE, leading.factors), *others.terms)), *forms[number + 1 :]]
+        others = Sum(tuple(term for term in forms[number].terms if term is not leading))
+        rescaled = Sum((Term(ONE, leading.factors), *scaled(others, 1 / leading.coefficient).terms))
+        trial = [*forms[:number], rescaled, *forms[number + 1 :]]
         refit = problem.fit(template.filled([spell(form, functions) for form in trial], values), steps=200)
         if refit.error <= fit.error + allowance(problem, fit.error, 0) and (split := template.split(refit.tree)):
             fit, forms, values = refit, [to_sum(part) for part in split[0]], split[1]
@@ -89,9 +90,7 @@ def tidy_parts(
         if forms[number].terms:
             held = [expanded(part, definitions or {}) for part in parts]
             alone = problem.in_template(template.alone(number, held, values))
-            if (
-                tidied := tidy(to_sum(parts[number]), fit.error, alone, functions, rules[number] if rules else None)
-            ) is None:
+            if (tidied := tidy(to_sum(parts[number]), fit.error, alone, functions, rules[number])) is None:
                 return None
             parts[number] = tidied
         else:
@@ -114,7 +113,7 @@ def _freed_if_measured(tree: Node, rules: Rules) -> Node:
 
 
 def _with_estimates(tree: Node, problem: Problem, functions: Collection[str]) -> Node:
-    """Give each claimed number the value that it takes when it alone is set free."""
+    """Give each snapped number, as its estimate, the value that it takes when it alone is set free."""
     for path, node in list(walk_with_paths(tree)):
         if not (isinstance(node, Constant) and node.estimate is not None):
             continue

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
+
+import numpy as np
 
 from gpstudio.analysis.model import Model
-from gpstudio.arrays import BoolArray
+from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.tree import Node
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.search.settings import DESettings
@@ -22,6 +24,11 @@ class Report:
     best_loss: float  # of the whole run so far
     median_loss: float
     hits: int | None = None
+
+    @classmethod
+    def of(cls, candidates: int, best_loss: float, losses: FloatArray, hits: int | None = None) -> Self:
+        defined = losses[np.isfinite(losses)]
+        return cls(candidates, best_loss, max(float(np.median(defined)) if len(defined) else 1.0, best_loss), hits)
 
 
 class Method(Protocol):

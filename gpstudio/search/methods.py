@@ -8,7 +8,7 @@ from gpstudio.expression.tree import free_constants
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import Problem
 from gpstudio.search.auto.method import AutoMethod
-from gpstudio.search.constraints.handler import constrained
+from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.constraints.satisfiability import check_constraints
 from gpstudio.search.curve_fit import CurveFitMethod
 from gpstudio.search.method import Method
@@ -47,14 +47,9 @@ def create_method(formulation: Formulation, problem: Problem, settings: SearchSe
         return GPDEMethod(problem, settings)
     if formulation.task.seeks_roots and formulation.task.equation:
         return RootMethod(formulation.task.equation)
-    kind = (
-        CurveFitMethod
-        if formulation.task.is_curve_fit
-        else PlainTreeMethod
-        if breeds_plain_trees(settings)
-        else AutoMethod
-    )
-    create: Callable[[Problem], Method] = partial(kind, settings=settings)
-    if settings.constraints and kind is not CurveFitMethod:
-        create, problem = constrained(formulation, problem, settings)
+    create: Callable[[Problem], Method] = partial(CurveFitMethod, settings=settings)
+    if not formulation.task.is_curve_fit:
+        handler = ConstraintHandler(formulation, problem, settings) if settings.constraints else None
+        kind = PlainTreeMethod if breeds_plain_trees(settings) else AutoMethod
+        create, problem = partial(kind, settings=settings, handler=handler), handler.problem if handler else problem
     return SiftingMethod(problem, create) if formulation.objective.noise.allows_outliers else create(problem)

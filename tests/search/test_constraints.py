@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from gpstudio.errors import InputError
+from gpstudio.expression.algebra import to_sum
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import with_constant_names
-from gpstudio.expression.tree import Constant, free_constants, size, variables, walk
+from gpstudio.expression.tree import Constant, call, free_constants, size, variables, walk
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.scoring import refit
 from gpstudio.search.constraints.seeds import check_seed
@@ -275,3 +276,8 @@ def test_under_the_tightest_size_limit_the_required_inputs_alone_are_still_offer
 def test_a_constant_target_is_no_exact_fit_if_the_constraints_rule_out_its_value():
     snapshot = search(dataset_of(np.full(len(A), np.e), a=A), 3, constraints={"whole_numbers": True, "max_size": 3})
     assert (snapshot.ending, snapshot.front[0].formula) == (Ending.GENERATIONS, "3")
+
+
+def test_a_users_function_of_a_constant_is_refused_as_a_value_and_not_as_a_failed_lookup():
+    with pytest.raises(ValueError, match="hill of a constant"):
+        to_sum(call("hill", Constant(2.0)))

@@ -181,7 +181,7 @@ def _symbol(word: str) -> Symbol:
             # In a product, a temperature can only be a difference.
             units = registry.UnitsContainer({f"delta_{name}" if f"delta_{name}" in registry else name: 1})
             factor, dimension = registry.get_root_units(units)[0], registry.get_dimensionality(units)
-        except (pint.PintError, ValueError, LookupError, AttributeError):
+        except (pint.PintError, ValueError, AttributeError):
             return _own(word)
     if not (name and factor and factor > 0):
         return _own(word)

@@ -5,7 +5,6 @@ their weights and their functions, so that they are drawn to different forms.
 """
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,11 +13,13 @@ from gpstudio.kernels.blocks import ROWS
 from gpstudio.search.auto.archive import COST_PER_LEVEL, VISIT_SLOTS, empty_genomes
 from gpstudio.search.auto.grammar import build_grammar
 from gpstudio.search.auto.scaling import ScaledData
+from gpstudio.search.constraints.genomes import GenomeConstraints
+from gpstudio.search.settings import SearchSettings
 
 ISLAND_COUNT = 4
 _FORMS_PER_LEVEL = 12
 _FIRST_MAX_COST = 24
-# Past this loss, falling further by approximation is no sign of nearing the law.
+# Below this loss, a closer approximation does not count as progress.
 _APPROXIMATION_LOSS = 1e-8
 # Families that can mimic any curve, with the chance that an island goes without them.
 _WAVES, _GROWTH = ("sin", "cos", "tan"), ("exp", "log")
@@ -29,8 +30,8 @@ _WITHOUT_WAVES, _WITHOUT_GROWTH = 0.5, 0.17
 class Plan:
     """Times are counts of the whole search's candidates."""
 
-    islands: int  # that breed: the last ones
-    relative_islands: int  # that weigh errors relative to the target: the first ones
+    islands: int  # how many islands breed, counted from the last
+    relative_islands: int  # how many use relative errors, counted from the first
     screening_rows: int
     ranking_rows: int
     least_promise: float  # see `BatchInput`
@@ -78,11 +79,17 @@ class Life:
 
 class Island:
     def __init__(
-        self, index: int, life: Life, data: ScaledData, functions: Collection[str], max_cost: int, seed: int
+        self,
+        index: int,
+        life: Life,
+        data: ScaledData,
+        settings: SearchSettings,
+        max_cost: int,
+        constraints: GenomeConstraints | None,
     ) -> None:
         self.index, self.life = index, life
         self.plan = FOR_NOISE if life.expects_noise else FOR_LAWS
-        rng = np.random.default_rng([seed, index, life.born])
+        rng = np.random.default_rng([settings.seed, index, life.born])
         order, is_relative = rng.permutation(data.problem.row_count), index < self.plan.relative_islands
         self.screening, self.ranking = (
             data.imitating(np.array(life.imitated), order[:rows])
@@ -92,17 +99,17 @@ class Island:
         )
         dropped: tuple[str, ...] = _WAVES if (rng.random() < _WITHOUT_WAVES if life.born else index % 2) else ()
         dropped += _GROWTH if life.born and rng.random() < _WITHOUT_GROWTH else ()
-        dropped = () if life.expects_noise and index == ISLAND_COUNT - 1 else dropped  # one of so few must have all
-        self.grammar = build_grammar(data, [name for name in functions if name not in dropped])
+        dropped = () if life.expects_noise and index == ISLAND_COUNT - 1 else dropped  # one keeps every function
+        self.grammar = build_grammar(data, [name for name in settings.functions if name not in dropped])
+        if constraints:
+            constraints.write_into(self.grammar, index)
         self.archive = empty_genomes(max_cost // COST_PER_LEVEL + 1, _FORMS_PER_LEVEL)
-        self.head_start = 0  # on the limit of cost
+        self._first_max_cost = _FIRST_MAX_COST + (constraints.extra_cost if constraints else 0)
         self.visits = np.zeros(VISIT_SLOTS, np.uint8)
 
     def max_cost(self, now: int) -> int:
         """It starts low, so that short forms get their turn."""
-        return (
-            _FIRST_MAX_COST + self.head_start + math.floor(self.plan.cost_per_thousand * (now - self.life.born) / 1000)
-        )
+        return self._first_max_cost + math.floor(self.plan.cost_per_thousand * (now - self.life.born) / 1000)
 
     def has_stalled(self, now: int) -> bool:
         """Take note of any improvement, and say whether the last one is too long ago."""

@@ -13,7 +13,7 @@ from gpstudio.expression.algebra import Sum, to_sum
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node
 from gpstudio.fitting.problem import Problem
-from gpstudio.fitting.tidying import tidy, tidy_parts
+from gpstudio.fitting.tidying import tidy_forms
 from gpstudio.kernels.compilation import Record, scratch
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search.auto.archive import COST_PER_LEVEL, Genomes, admit_all, empty_genomes, record_visits
@@ -25,6 +25,8 @@ from gpstudio.search.auto.records import SCRATCH
 from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.auto.serialisation import packed, unpack_into
 from gpstudio.search.auto.translation import decode, encode, function_numbers
+from gpstudio.search.constraints.genomes import GenomeConstraints
+from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
@@ -35,9 +37,9 @@ _CHAMPIONS_PER_COST = 2
 _NOISY_LOSS, _NOISE_REVIEW = 0.01, 16_000
 # Forms within this many standard errors squared of the best may be the law, if they tidy to fewer constants.
 _CONTENDING = 50
-_DEAR = 30
-_CLOSE_IN_CLASSES = 1.1
-# Losses on an equation below which most islands, and then all, fit the best solution's values instead.
+_DEAR = 30  # the cost from which a form is slow to tidy
+_CLOSE_IN_CLASSES = 1.1  # ratio of losses
+# In solving an equation: below these losses most islands, and then all, regress on the best solution's values.
 _WORTH_IMITATING, _ALL_IMITATE = 1e-7, 1e-11
 
 
@@ -58,13 +60,16 @@ def _key(genome: Record) -> bytes:
 
 
 class AutoMethod(Method):
-    def __init__(self, problem: Problem, settings: SearchSettings, data: ScaledData | None = None) -> None:
+    def __init__(self, problem: Problem, settings: SearchSettings, handler: ConstraintHandler | None = None) -> None:
         self._settings, self._definitions = settings, settings.constraints.defined
         self._functions = (*settings.functions, *self._definitions)
         self._function_numbers = [BRACKETS, *map(function_numbers(self._definitions).__getitem__, self._functions)]
-        self._data = data or ScaledData(problem.sample, can_subtract="sub" in settings.functions)
+        self._handler = handler
+        self._constraints = constraints = GenomeConstraints(handler.checker, problem, settings) if handler else None
+        self._data = constraints.data if constraints else ScaledData(problem.sample, "sub" in settings.functions)
         self._template = problem.framing.whole_template
-        self._max_cost = self._highest_cost()
+        max_cost = max(settings.gp.max_size * 3 // 2, 12)
+        self._max_cost = constraints.max_cost(max_cost) if constraints else max_cost
         self._champions = empty_genomes(self._max_cost + 1, _CHAMPIONS_PER_COST)
         self._judging = self._data.stage(np.arange(self._data.problem.row_count), is_relative=False)
         self._islands = [self._island(index, Life()) for index in range(ISLAND_COUNT)]
@@ -72,11 +77,8 @@ class AutoMethod(Method):
         self._suggestions = np.zeros(0, GENOME)
         self._tidied: dict[bytes, Node | None] = {}
 
-    def _highest_cost(self) -> int:
-        return max(self._settings.gp.max_size * 3 // 2, 12)
-
     def _island(self, index: int, life: Life) -> Island:
-        return Island(index, life, self._data, self._settings.functions, self._max_cost, self._settings.seed)
+        return Island(index, life, self._data, self._settings, self._max_cost, self._constraints)
 
     def _island_of(self, generation: int, batch: int, batch_count: int) -> Island:
         active = min(island.plan.islands for island in self._islands)
@@ -111,6 +113,8 @@ class AutoMethod(Method):
         return batches
 
     def absorb(self, generation: int, results: Sequence[BatchResult]) -> Report:
+        if self._constraints:
+            self._constraints.verify([harvest.champions for harvest in results], self._champions, self._remembered)
         self._suggestions = np.zeros(0, GENOME)
         for number, harvest in enumerate(results):
             island = self._island_of(generation, number, len(results))
@@ -128,9 +132,8 @@ class AutoMethod(Method):
                 life = Life(now, is_noisy, now, imitated=self._best_values() if imitates else [])
                 self._islands[index] = self._island(index, life)
         losses = np.concatenate([harvest.members["screening_loss"] for harvest in results])
-        median = float(np.median(losses[losses < math.inf])) if losses.min() < math.inf else 1.0
         candidates = sum(np.count_nonzero(harvest.shapes) for harvest in results)
-        return Report(int(candidates), best_loss, max(median, best_loss))
+        return Report.of(int(candidates), best_loss, losses)
 
     def _best_values(self) -> list[float]:
         tree, problem = self.best_tree(), self._data.problem
@@ -148,7 +151,8 @@ class AutoMethod(Method):
 
     def finalists(self) -> Sequence[Node]:
         self._tidied = {_key(genome): self._remembered(genome) for genome in self._contenders()}
-        return [tree for tree in self._tidied.values() if tree]
+        simplest = self._constraints.simplest_models() if self._constraints else []
+        return [*simplest, *filter(None, self._tidied.values())]
 
     def _remembered(self, genome: Record) -> Node | None:
         if (key := _key(genome)) not in self._tidied:
@@ -169,32 +173,43 @@ class AutoMethod(Method):
         reach = costs[at_floor].min(initial=self._max_cost) + (
             3 if losses.min(initial=1.0) <= problem.exact_loss else 10
         )
-        return champions[unbeaten | (at_floor & (costs <= reach))]
+        chosen = champions[unbeaten | (at_floor & (costs <= reach))]
+        cheap = self._champions[: self._constraints.always_tidied if self._constraints else 0, 0]
+        others = cheap[(cheap["loss"] < math.inf) & ~np.isin(cheap["shape"], chosen["shape"])]
+        return np.concatenate([chosen, others], dtype=chosen.dtype)
 
     def _decoded(self, genome: Record) -> list[Sum]:
         try:
             return decode(genome, self._data, self._definitions) if genome["length"] else []
-        except (ArithmeticError, ValueError, KeyError):
+        except (ArithmeticError, ValueError):
             return []
 
     def _spelled(self, genome: Record) -> Node | None:
         parts = [spell(form, self._functions) for form in self._decoded(genome)]
-        if parts and self._template:
-            return self._template.filled(parts, constants_of(genome).tolist())
-        return self._data.in_users_columns(parts[0]) if parts else None
+        if not parts:
+            return None
+        return self._shown(self._template.filled(parts, constants_of(genome).tolist()) if self._template else parts[0])
 
     def _tidy(self, genome: Record) -> Node | None:
-        forms, problem, functions = self._decoded(genome), self._data.problem, self._settings.functions
-        if forms and self._template:
-            return tidy_parts(forms, constants_of(genome).tolist(), problem, functions)
-        tree = tidy(forms[0], float(genome["loss"]), problem, functions) if forms else None
-        return tree and self._data.in_users_columns(tree)
+        forms, values, loss = self._decoded(genome), constants_of(genome).tolist(), float(genome["loss"])
+        if not forms:
+            return None
+        if self._constraints:
+            tree = self._constraints.repairer.tidied(forms, values, loss % self._constraints.penalty)
+        else:
+            tree = tidy_forms(forms, values, loss, self._data.problem, self._settings.functions)
+        return tree and self._shown(tree)
+
+    def _shown(self, tree: Node) -> Node:
+        tree = self._data.in_users_columns(tree)
+        return self._handler.as_shown(tree) if self._handler else tree
 
     def suggest(self, tree: Node) -> None:
+        tree = self._handler.as_bred(tree) if self._handler else tree
         parts, values = (self._template.split(tree) or ([], [])) if self._template else ([tree], [])
         try:
             genes = encode([to_sum(part) for part in parts], self._data, self._definitions)
-        except (ArithmeticError, ValueError, KeyError):
+        except (ArithmeticError, ValueError):
             return  # it is undefined everywhere, does not fit the frame, or uses a column that never varies
         if len(genes) <= MAX_GENES - SPARE_GENES and np.isin(genes["function"], self._function_numbers).all():
             genome = np.zeros(1, GENOME)

@@ -1,4 +1,4 @@
-"""Whether a formula keeps to the constraints. Every model passes this check before it is shown."""
+"""Feasibility: whether a formula keeps to the constraints. Every model passes this check before it is shown."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -68,12 +68,12 @@ class FeasibilityChecker:
 
     @cached_property
     def hole_dimensions(self) -> list[FloatArray]:
-        """Raises InputError unless the target line leaves exactly one for each."""
+        """The dimension of each hole. Raises InputError unless the target line determines them all."""
         places, vectors = [_place(number) for number in range(len(self.holes))], self.dimensions
         fitted = self.template and (*self.template.searched, *self.template.solved)
 
         def with_any_unit(leaf: Constant | Variable) -> Node:
-            """The line's constants may have any unit. One whose work a hole does for it is left out."""
+            """The line's constants may have any unit. One that a hole absorbs is replaced by 1."""
             if isinstance(leaf, Variable):
                 return Constant(1.0, name=leaf.name) if leaf.name in places else leaf
             if leaf.fixed:
@@ -119,7 +119,7 @@ class FeasibilityChecker:
         return None
 
     def structural_violation(self, part: Node, number: int) -> str | None:
-        """What no change of a part's coefficients would mend."""
+        """A violation that no change of the part's coefficients would repair."""
         constraints, hole = self.constraints, self.holes[number]
         part = expanded(part, constraints.defined)
         for spelling in (part, folded(part, constraints.defined)) if constraints.nestings else ():
@@ -158,7 +158,7 @@ def is_whole(node: Node) -> bool:
 
 
 def counted_numbers(tree: Node, path: Path = ()) -> Iterator[tuple[Path, Constant]]:
-    """Those that the limit on constants counts."""
+    """The numbers that count towards the limit on constants."""
     if isinstance(tree, Constant) and not (tree.fixed and (tree.name or abs(tree.value) in (0, 1))):
         yield path, tree
     for place, argument in enumerate(tree.arguments if isinstance(tree, Call) else ()):

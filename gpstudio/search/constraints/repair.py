@@ -1,4 +1,4 @@
-"""Tidying under constraints: no step may break one, and numbers are given up until the formula is within the limits."""
+"""Repair: tidying in which no step breaks a constraint, and constants are removed until the formula is feasible."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -33,15 +33,15 @@ from gpstudio.expression.tree import (
 )
 from gpstudio.fitting.problem import Problem
 from gpstudio.fitting.snapping import allowance
-from gpstudio.fitting.tidying import tidy, tidy_parts
+from gpstudio.fitting.tidying import tidy_forms
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import NO_EVOLUTION, Fit
 from gpstudio.search.constraints.feasibility import FeasibilityChecker, counted_numbers, is_whole
 
 _LARGEST_DENOMINATOR = 12
-_MOST_GIVEN_UP = 4  # numbers; a form that is further from the limits is not worth the fits
+_MOST_REMOVED = 4  # constants; a form that is further from the limits is not worth the fits
 _TRIAL_ROWS, _TRIAL_STEPS = 256, 8
-_WORTH_A_FRACTION = 10  # standard errors squared that it must gain over a plainer choice
+_WORTH_A_FRACTION = 10  # the fall in chi-squared that justifies it over a plainer number
 
 
 @dataclass(eq=False)
@@ -72,7 +72,7 @@ class ProblemWithDefinitions(Problem):
 
 
 class Repairer:
-    """Its trees call the user's functions by name."""
+    """The trees that it takes and returns call the user's functions by name."""
 
     def __init__(self, checker: FeasibilityChecker, functions: Collection[str], problem: Problem) -> None:
         self._checker, self._constraints = checker, (constraints := checker.constraints)
@@ -90,25 +90,22 @@ class Repairer:
 
     def tidied(self, forms: Sequence[Sum], values: Sequence[float], loss: float) -> Node | None:
         """The found tree of one form for each hole, or None if it cannot be brought within the constraints."""
-        if self._template:
-            rules = [self._rules(forms, number) for number in range(len(forms))]
-            tree = tidy_parts(forms, values, self.problem, self.functions, rules, self._constraints.defined)
-        else:
-            tree = tidy(forms[0], loss, self.problem, self.functions, self._rules(forms, 0))
+        rules = [self._rules(forms, number) for number in range(len(forms))]
+        tree = tidy_forms(forms, values, loss, self.problem, self.functions, rules, self._constraints.defined)
         return tree and self.repaired(tree)
 
     def repaired(self, tree: Node) -> Node | None:
-        with suppress(ArithmeticError, ValueError, LookupError):
+        with suppress(ArithmeticError, ValueError):
             if self._constraints.whole_numbers:
                 tree = self._rounded(tree)
             elif self._constraints.limits_numbers and self._checker.violation(tree):
-                tree = self._respelled(tree)  # without its marks, a snapped square takes one node less
-            for _ in range(_MOST_GIVEN_UP if self._constraints.limits_numbers else 0):
+                tree = self._respelled(tree)  # without its estimate, a snapped square takes one node less
+            for _ in range(_MOST_REMOVED if self._constraints.limits_numbers else 0):
                 if not self._checker.violation(tree):
                     break
-                tree = self._with_a_number_less(tree)
+                tree = self._without_one_constant(tree)
             if not self._checker.violation(tree):
-                return self._without_unsafe_marks(tree)
+                return self._without_unsafe_estimates(tree)
         return None
 
     def _rules(self, forms: Sequence[Sum], number: int) -> Rules:
@@ -159,14 +156,15 @@ class Repairer:
             near += [float(Fraction(value).limit_denominator(most)) for most in (2, 4, _LARGEST_DENOMINATOR)]
         return list(dict.fromkeys(near))
 
-    def _with_a_number_less(self, tree: Node) -> Node:
+    def _without_one_constant(self, tree: Node) -> Node:
         """Raises ValueError if none can go."""
         few, own = self.problem.thinned(_TRIAL_ROWS), dict(self._evolved(tree))
         named = [sign * size for size in self.numbers.named_sizes for sign in (1, -1)]
         trials = []
         for path, constant in counted_numbers(tree):
             if path in own:
-                is_exponent = path[-1:] == (1,) and _function_at(tree, path[:-1]) == "pow"
+                parent = subtree(tree, path[:-1])
+                is_exponent = path[-1:] == (1,) and isinstance(parent, Call) and parent.function == "pow"
                 plain = [float(round(constant.value))] if is_exponent else [1.0, -1.0, *named]
                 for value in dict.fromkeys((min(plain, key=lambda one: abs(one - constant.value)), 0.0)):
                     trials.append(few.fit(with_subtree(tree, path, _fixed(value)), _TRIAL_STEPS))
@@ -178,7 +176,7 @@ class Repairer:
     def _keeps_required(self, tree: Node) -> bool:
         if not self._checker.required:
             return True
-        with suppress(ArithmeticError, ValueError, LookupError):
+        with suppress(ArithmeticError, ValueError):
             answer = self._checker.formulation.answer(self._respelled(tree))
             return answer is not None and set(self._checker.required) <= set(variables(answer))
         return False
@@ -196,23 +194,17 @@ class Repairer:
             parts[number] = spelled if forms[0].terms else _fixed(0.0)
         return self._template.filled(parts, values) if self._template else parts[0]
 
-    def _without_unsafe_marks(self, tree: Node) -> Node:
-        """A mark offers to set a snapped number free, which must not break a constraint."""
+    def _without_unsafe_estimates(self, tree: Node) -> Node:
+        """The window offers to free a snapped number that has an estimate. Drop those that must stay fixed."""
         for path, constant in list(self._evolved(tree)):
-            if constant.estimate is not None and self._checker.violation(
-                with_subtree(tree, path, Constant(constant.value))
-            ):
+            freed = with_subtree(tree, path, Constant(constant.value))
+            if constant.estimate is not None and self._checker.violation(freed):
                 tree = with_subtree(tree, path, replace(constant, estimate=None))
         return tree
 
 
 def _fixed(value: float) -> Constant:
     return Constant(value, fixed=True)
-
-
-def _function_at(tree: Node, path: Path) -> str:
-    node = subtree(tree, path)
-    return node.function if isinstance(node, Call) else ""
 
 
 def _is_settled(constant: Constant, functions: Collection[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Refusing, before a run, the constraints that no model could meet."""
+"""Satisfiability: constraints that no model could meet are refused before a run."""
 
 from collections.abc import Iterator
 

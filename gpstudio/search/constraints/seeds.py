@@ -8,7 +8,7 @@ from gpstudio.fitting.formulations import formulate
 from gpstudio.kernels.assembler import MAX_NODES
 from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
-from gpstudio.search.constraints.handler import constrained
+from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
@@ -41,10 +41,8 @@ def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None
         return violation
     if breeds_plain_trees(settings):
         return _as_plain_tree(found, settings)
-    create, problem = constrained(formulation, formulation.problem(), settings)
-    method = create(problem)
-    assert isinstance(method, AutoMethod)
-    if not method.would_take(found):
+    handler = ConstraintHandler(formulation, formulation.problem(), settings)
+    if not AutoMethod(handler.problem, settings, handler).would_take(found):
         return "It has too many terms and functions for the largest model that is set, or is undefined on some rows."
     return None
 

@@ -1,4 +1,4 @@
-"""The one place where bred trees meet the data."""
+"""Fitness evaluation: fitting bred trees to the data, and their losses and errors."""
 
 import math
 

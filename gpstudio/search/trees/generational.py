@@ -30,7 +30,7 @@ from gpstudio.search.trees.hall_of_fame import HallOfFame
 from gpstudio.search.trees.simplification import simplified
 from gpstudio.search.trees.variation import BreedingPlan, Operation, TreeLimits, breed
 
-# For each function that has one, the tokens that go between it and its first argument.
+# Protection for a function: tokens inserted around its first argument, as in exp(min(limit, u)).
 Guards = Mapping[Op, Sequence[tuple[int, int, bool, int, float]]]
 
 
@@ -43,7 +43,7 @@ class Evaluated(NamedTuple):
     convergences: Sequence[FloatArray] = ()
 
 
-# Takes the programs, a seed and the halt flag. It travels with each batch, so it is no bound method.
+# Takes the programs, a seed and the halt flag. It is pickled with each batch, so it cannot be a bound method.
 FitnessFunction = Callable[[Forest, int, BoolArray], Evaluated]
 
 
@@ -84,7 +84,7 @@ class GenerationalMethod(Method):
         if self._suggestions:  # they join for one generation, beyond the population's size
             children = joined([children, forest_of(self._suggestions)])
             copied_from = np.append(copied_from, [-1] * len(self._suggestions))
-        # A copy keeps its parent's scores. Index -1 finds the filler for those that have yet to be evaluated.
+        # A copy keeps its parent's scores. A new tree has the index -1, which finds NaN.
         scores = np.array([np.append(known, math.nan)[copied_from] for known in (self.fitness, self.losses)])
         shares = np.array_split(np.arange(children.tree_count), math.ceil(children.tree_count / self.batch_size))
         score = partial(_scored, self.evaluate, self._guards, halt)
@@ -100,7 +100,7 @@ class GenerationalMethod(Method):
             np.concatenate([batch.evaluated.losses for batch in results]),
             [convergence for batch in results for convergence in batch.evaluated.convergences],
         )
-        return self.hall_of_fame.report(self.losses, self.hits())
+        return Report.of(len(self.losses), self.hall_of_fame.best_loss, self.losses, self.hits())
 
     def is_finished(self, generation: int) -> bool:
         return self.hall_of_fame.is_exact

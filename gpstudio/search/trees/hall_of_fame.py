@@ -1,4 +1,4 @@
-"""The trees of a run that no other has beaten on both size and loss."""
+"""The hall of fame: the Pareto front, in size and loss, of all the trees of a run."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,6 @@ from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.expression.tree import Node
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.assembler import MAX_NODES, Tokens
-from gpstudio.search.method import Report
 from gpstudio.search.trees.forest import Forest, forest_of, restored_forest, restored_losses, to_tree
 
 # A gain this small is rounding error.
@@ -53,12 +52,6 @@ class HallOfFame:
             else:
                 members.append(self._champion(forest.tree(new), losses[new], convergences[new] if convergences else ()))
         self.members = members
-
-    def report(self, losses: FloatArray, hits: int | None = None) -> Report:
-        """On a generation with these losses, once it has been admitted."""
-        defined = losses[losses < math.inf]
-        median = float(np.median(defined)) if len(defined) else 1.0
-        return Report(len(losses), self.best_loss, max(median, self.best_loss), hits)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return forest_of([member.tokens for member in self.members]).to_arrays("champion") | {

@@ -17,6 +17,7 @@ from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.fitting import NO_EVOLUTION
 from gpstudio.kernels.levenberg_marquardt import Effort
 from gpstudio.kernels.machine import Op
+from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.method import Batch, Method, Report, evolution_of
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
@@ -30,6 +31,7 @@ from gpstudio.search.trees.forest import (
     restored_forest,
     restored_losses,
     spelled_in,
+    to_tree,
 )
 from gpstudio.search.trees.hall_of_fame import Champion, HallOfFame, pareto_front
 from gpstudio.search.trees.variation import BreedingPlan, Operation, TreeLimits, breed
@@ -56,8 +58,8 @@ _MUTATIONS = {
 
 
 class PlainTreeMethod(Method):
-    def __init__(self, problem: Problem, settings: SearchSettings) -> None:
-        self._settings = settings
+    def __init__(self, problem: Problem, settings: SearchSettings, handler: ConstraintHandler | None = None) -> None:
+        self._settings, self._handler = settings, handler
         self._problem = problem.sample
         self._screening = self._problem.thinned(_SCREENING_ROWS)
         numbers = (-3.0, 3.0) if settings.constants else None
@@ -105,6 +107,10 @@ class PlainTreeMethod(Method):
     def absorb(self, generation: int, results: Sequence[tuple[Forest, FloatArray]]) -> Report:
         children = joined([forest for forest, _ in results])
         losses = np.concatenate([losses for _, losses in results])
+        if self._handler and self._handler.checks_offspring:
+            for index in np.flatnonzero(losses < math.inf).tolist():
+                if self._handler.checker.violation(to_tree(children.tree(index), self._problem.names)):
+                    losses[index] = math.inf  # so it neither breeds nor enters the hall of fame
         everyone, all_losses = joined([self._pool, children]), np.append(self._losses, losses)
         costs = _costs(everyone)
         is_affordable = costs <= self._max_cost(generation)
@@ -124,19 +130,24 @@ class PlainTreeMethod(Method):
             self._record, self._improved = best, generation
         elif generation - self._improved > _PATIENCE + self._born // 8:
             self._start_afresh(generation + 1)
-        return self._hall_of_fame.report(losses)
+        return Report.of(len(losses), self._hall_of_fame.best_loss, losses)
 
     def is_finished(self, generation: int) -> bool:
         return self._hall_of_fame.is_exact and generation > self._improved + _GENERATIONS_TO_SHORTEN
 
     def best_tree(self) -> Node | None:
-        return self._hall_of_fame.best.tree if self._hall_of_fame.best else None
+        return self._shown(self._hall_of_fame.best.tree) if self._hall_of_fame.best else None
 
     def finalists(self) -> Sequence[Node]:
         self._tidied = {
             member: self._tidied.get(member) or self._forms(member) for member in self._hall_of_fame.members
         }
-        return [tree for trees in self._tidied.values() for tree in trees]
+        # Tidying may break a constraint that the tree as bred keeps, so the front is offered both.
+        bred = [member.tree for member in self._hall_of_fame.members if self._handler]
+        return [self._shown(tree) for trees in (*self._tidied.values(), bred) for tree in trees]
+
+    def _shown(self, tree: Node) -> Node:
+        return self._handler.as_shown(tree) if self._handler else tree
 
     def _forms(self, champion: Champion) -> list[Node]:
         """Its tidy form if that keeps to what is ticked, and the tree as bred unless the tidy form is as short."""
@@ -149,6 +160,7 @@ class PlainTreeMethod(Method):
         return [tidied] if size(tidied) <= len(champion.tokens) else [tidied, champion.tree]
 
     def suggest(self, tree: Node) -> None:
+        tree = self._handler.as_bred(tree) if self._handler else tree
         if (tokens := spelled_in(self._alphabet, tree, self._problem.names, self._settings.gp.max_size)) is not None:
             self._suggestions.append(tokens)
 
