@@ -5,13 +5,13 @@ import base64
 from jinja2 import Environment, StrictUndefined
 
 from gpstudio import __version__
-from gpstudio.analysis.classes import judge_classes
 from gpstudio.analysis.influence import input_importance
-from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import root_mean_square
+from gpstudio.charts.subject import Subject
 from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.export.latex import format_equation, known_columns
-from gpstudio.export.report_plots import plots
+from gpstudio.export.report_plots import report_charts
+from gpstudio.export.svg_plot import chart_svg
 from gpstudio.export.typesetting import typeset_svg
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
@@ -28,7 +28,7 @@ def render(bundle: ExportBundle) -> str:
 
 def _part(selection: EquationResult, is_first: bool, is_last: bool) -> str:
     model, dataset = selection.chosen, selection.dataset
-    uncertainty = estimate_uncertainty(model, dataset, selection.settings.constraints.named_units)
+    subject = Subject(dataset, model, constraints=selection.settings.constraints)
     importance = {} if not dataset.task.fits_target else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
@@ -48,14 +48,14 @@ def _part(selection: EquationResult, is_first: bool, is_last: bool) -> str:
         lists_roots=selection.lists_roots,
         terms=dataset.task.vocabulary,
         error_name=dataset.task.error_name,
-        classes=judge_classes(model, dataset) if dataset.task.has_classes else None,
+        classes=subject.classes() if dataset.task.has_classes else None,
         names=constant_names(model.tree),
         by_name=format_formula(with_constant_names(model.tree)),
         equation=equation,
-        uncertainty=uncertainty,
+        uncertainty=subject.uncertainty(),
         snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],
         importance=importance,
-        plots=plots(selection, uncertainty, list(importance)),
+        plots=[(chart.title, chart_svg(chart)) for chart in report_charts(selection, subject, list(importance))],
         columns=[
             (name, values.min(), values.mean(), values.max(), root_mean_square(values - values.mean()))
             for name, values in dataset.columns.items()

@@ -1,146 +1,122 @@
-"""A plot of lines, points and bands, as SVG. A plotting library would take longer to load than an export may."""
+"""Draws a chart as SVG. A plotting library would take longer to load than an export may."""
 
-import math
-from dataclasses import dataclass, field
-from enum import Enum
+from dataclasses import replace
 from html import escape
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.expression.printer import format_number
-from gpstudio.ticks import ticks
+from gpstudio.charts.chart import INTERVALS, LINES, Chart, Style, Trace
+from gpstudio.charts.scales import Scale, scales_of
+from gpstudio.colours import LIGHT
 
 # In pixels.
 _WIDTH, _HEIGHT = 460, 320
 _LETTER, _LINE = 7, 16  # about the room that text takes
 _FAR_OUTSIDE = 1e5
 _MARGIN = 0.05  # of an axis, beyond what is drawn
-_LARGEST = 8e307  # so that no length overflows
+_TICKS, _MOST_LETTERS = 6, 40
+_DASHES = {Style.DASHES: "6 3", Style.DOTS: "1.5 3"}
+_CIRCLE = "m{} 0a{} {} 0 0 0 {} 0a{} {} 0 0 0 {} 0", (-1, 1, 1, 2, 1, 1, -2)
+# Each symbol's path from its centre, and the lengths in it, in radii.
+_SYMBOLS: dict[Style, tuple[str, tuple[float, ...]]] = {
+    Style.CIRCLES: _CIRCLE,
+    Style.RING: _CIRCLE,
+    Style.TRIANGLES: ("m0 {}l{} {}h{}z", (-1, 1, 2, -2)),
+    Style.DIAMONDS: ("m0 {}l{} {} {} {} {} {}z", (-1, 0.8, 1, -0.8, 1, -0.8, -1)),
+    Style.CROSSES: ("m{} {}l{} {}m0 {}l{} {}", (-0.7, -0.7, 1.4, 1.4, -1.4, -1.4, 1.4)),
+    Style.STAR: ("m0 {}l{} {} {} {}h{}l{} {}z", (-1, 0.59, 1.81, -1.54, -1.12, 1.9, -1.54, 1.12)),
+}
 
 
-class Mark(Enum):
-    """Each has the attributes of its path."""
+def chart_svg(chart: Chart) -> str:
+    x_scale, y_scale, count_scale = scales_of(chart)
+    x_ends, y_ends = _ends(x_scale), _ends(y_scale)
+    y_ticks = _ticks(y_scale, y_ends)
+    count_ticks = _ticks(count_scale, y_ends) if count_scale.label else {}
+    left, right = 2 * _LINE + _room(y_ticks), _WIDTH - 2 * _LINE - _room(count_ticks)
+    legend, top = _legend(chart, left)
+    bottom = _HEIGHT - 3 * _LINE
+    fitting = (right - left) / (1.5 * (_room(_ticks(x_scale, x_ends)) + 2 * _LETTER))
+    x_ticks = _ticks(x_scale, x_ends, min(_TICKS, fitting))
 
-    LINE = 'fill="none" stroke="{colour}" stroke-width="{size}" stroke-linejoin="round"'
-    DASHES = LINE + ' stroke-dasharray="6 3"'
-    DOTS = LINE + ' stroke-dasharray="1.5 3"'
-    RINGS = 'fill="none" stroke="{colour}" stroke-width="1.3"'
-    CIRCLES = 'fill="{colour}"'
-    TRIANGLES = 'fill="{colour}" stroke="none"'
-    BAND = 'fill="{colour}" fill-opacity="{size}"'
+    def across(places: ArrayLike) -> FloatArray:
+        return _pixels(places, x_ends, left, right)
 
+    def down(places: ArrayLike) -> FloatArray:
+        return _pixels(places, y_ends, bottom, top)
 
-@dataclass(frozen=True, eq=False)
-class _Layer:
-    mark: Mark
-    colour: str
-    size: float
-    name: str
-    x: FloatArray
-    y: FloatArray  # NaN leaves a gap. An infinite coordinate of a rule stands for the plot's edge.
+    def drawn(trace: Trace) -> str:
+        y = down((count_scale if trace.on_right else y_scale).places(trace.y))
+        upper = y if trace.upper is None else down(y_scale.places(trace.upper))
+        return _path(trace, across(x_scale.places(trace.x)), y, upper)
 
-    def path(self, x: FloatArray, y: FloatArray) -> str:
-        """Through these pixels. A band's go along one edge and then along the other."""
-        points = np.array([f"{across:.1f} {down:.1f}" for across, down in zip(x, y, strict=True)], object)
-        known, radius = np.isfinite(x) & np.isfinite(y), self.size / 2
-        if self.mark is Mark.BAND:
-            lower, upper = points.reshape(2, -1)
-            stretches = _stretches(known[: len(lower)] & known[len(lower) :])
-            steps = [f"M{' '.join([*lower[part], *upper[part][::-1]])}z" for part in stretches]
-        elif self.mark is Mark.TRIANGLES:
-            steps = [f"M{point}m0 {-radius}l{radius} {self.size}h{-self.size}z" for point in points[known]]
-        elif self.mark in (Mark.CIRCLES, Mark.RINGS):
-            arc = f"a{radius} {radius} 0 0 0"
-            steps = [f"M{point}m{-radius} 0{arc} {self.size} 0{arc} {-self.size} 0" for point in points[known]]
-        else:
-            steps = [f"M{' '.join(points[part])}" for part in _stretches(known)]
-        return f'<path d="{"".join(steps)}" {self.mark.value.format(colour=self.colour, size=self.size)}/>'
-
-    def sample(self, left: float, middle: float) -> str:
-        """For the legend."""
-        if self.mark is Mark.BAND:
-            return self.path(left + np.array([0, 16, 0, 16]), middle + np.array([4, 4, -4, -4]))
-        across = np.array([0, 16] if self.mark in (Mark.LINE, Mark.DASHES, Mark.DOTS) else [8])
-        return self.path(left + across, np.full(len(across), middle))
-
-
-@dataclass
-class Plot:
-    x_label: str
-    y_label: str
-    whole_x: bool = False  # x counts something
-    log_y: bool = False  # if every value is above zero
-    y_limits: tuple[float, float] = (-math.inf, math.inf)  # what lies beyond is cut off, unless everything does
-    _layers: list[_Layer] = field(default_factory=list)
-
-    def add(self, mark: Mark, x: ArrayLike, y: ArrayLike, colour: str, size: float, name: str = "") -> None:
-        """`size` is a line's width, a point's diameter or a band's opacity. A `name` goes into the legend."""
-        self._layers.append(_Layer(mark, colour, size, name, _finite(x), _finite(y)))
-
-    def band(self, x: FloatArray, lower: FloatArray, upper: FloatArray, colour: str, opacity: float, name: str) -> None:
-        self.add(Mark.BAND, np.tile(x, 2), np.append(lower, upper), colour, opacity, name)
-
-    def rule(self, mark: Mark, colour: str, name: str = "", *, x: float | None = None, y: float | None = None) -> None:
-        """A line right across the plot, at this `x` or this `y`."""
-        across, up = (np.array([-math.inf, math.inf] if place is None else [place] * 2, float) for place in (x, y))
-        self._layers.append(_Layer(mark, colour, 1, name, across, up))
-
-    def svg(self) -> str:
-        all_x, all_y = (np.concatenate([[], *(getattr(layer, name) for layer in self._layers)]) for name in "xy")
-        is_log = self.log_y and bool((all_y[np.isfinite(all_y)] > 0).all())
-        scaled = np.log10 if is_log else np.asarray
-        x_range, y_range = _range(all_x), _range(scaled(all_y), *self.y_limits)
-
-        y_ticks = {tick: _tick_text(tick, is_log) for tick in ticks(*y_range, 6, is_log)}
-        left, right = 2 * _LINE + _LETTER * max(map(len, y_ticks.values()), default=0), _WIDTH - 2 * _LINE
-        legend, top = self._legend(left)
-        bottom = _HEIGHT - 3 * _LINE
-        longest = max((len(_tick_text(tick)) for tick in ticks(*x_range, 6)), default=0)
-        x_ticks = ticks(*x_range, min(6, (right - left) / (1.5 * _LETTER * (longest + 2))), whole=self.whole_x)
-
-        def across(values: ArrayLike) -> FloatArray:
-            return _pixels(values, x_range, left, right)
-
-        def down(values: ArrayLike) -> FloatArray:
-            return _pixels(values, y_range, bottom, top)
-
-        frame = f"M{left} {top}V{bottom}H{right}"
-        frame += "".join(f"M{place:.1f} {bottom}v4" for place in across(x_ticks))
-        frame += "".join(f"M{left} {place:.1f}h-4" for place in down(list(y_ticks)))
-        parts = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{_HEIGHT}" '
-            f'viewBox="0 0 {_WIDTH} {_HEIGHT}" font-family="sans-serif" font-size="12">',
-            f'<defs><clipPath id="in"><path d="M{left} {top}V{bottom}H{right}V{top}z"/></clipPath></defs>',
-            '<g clip-path="url(#in)">',
-            *(layer.path(across(layer.x), down(scaled(layer.y))) for layer in self._layers),
-            f'</g><path d="{frame}" fill="none" stroke="#222"/>',
-            *(_text(_tick_text(tick), float(across(tick)), bottom + 14, "middle") for tick in x_ticks),
-            *(_text(text, left - 7, float(down(tick)), "end") for tick, text in y_ticks.items()),
-            _text(self.x_label, (left + right) / 2, bottom + 34, "middle"),
-            f'<g transform="rotate(-90)">{_text(self.y_label, -(top + bottom) / 2, _LINE / 2, "middle")}</g>',
-            *legend,
-            "</svg>",
-        ]
-        return "\n".join(parts)
-
-    def _legend(self, left: float) -> tuple[list[str], float]:
-        """In rows above the plot, where it hides nothing. Also gives where the plot may begin."""
-        parts, place, middle = [], left, _LINE * 0.6
-        for layer in self._layers:
-            if layer.name:
-                width = 30 + _LETTER * len(layer.name)
-                if place + width > _WIDTH:
-                    place, middle = left, middle + _LINE
-                parts += [layer.sample(place, middle), _text(layer.name, place + 20, middle, "start")]
-                place += width
-        return parts, middle + _LINE
+    dividers = "".join(f"M{x:.1f} {top}V{bottom}" for x in across(x_scale.places(np.array(chart.dividers))))
+    frame = f"M{left} {top}V{bottom}H{right}" + f"V{top}" * bool(count_ticks)
+    frame += "".join(f"M{across(tick):.1f} {bottom}v4" for tick in x_ticks)
+    frame += "".join(f"M{left} {down(tick):.1f}h-4" for tick in y_ticks)
+    frame += "".join(f"M{right} {down(tick):.1f}h4" for tick in count_ticks)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{_HEIGHT}" '
+        f'viewBox="0 0 {_WIDTH} {_HEIGHT}" font-family="sans-serif" font-size="12">',
+        f'<defs><clipPath id="in"><path d="M{left} {top}V{bottom}H{right}V{top}z"/></clipPath></defs>',
+        '<g clip-path="url(#in)">',
+        *(drawn(trace) for trace in chart.traces if len(trace.x)),
+        f'<path d="{dividers}" stroke="{LIGHT.muted}" stroke-dasharray="4 3"/>' if dividers else "",
+        f'</g><path d="{frame}" fill="none" stroke="{LIGHT.text}"/>',
+        *(_text(text, float(across(tick)), bottom + 14) for tick, text in x_ticks.items()),
+        *(_text(text, left - 7, float(down(tick)), "end") for tick, text in y_ticks.items()),
+        *(_text(text, right + 7, float(down(tick)), "start") for tick, text in count_ticks.items()),
+        _text(x_scale.title(_MOST_LETTERS), (left + right) / 2, bottom + 34),
+        '<g transform="rotate(-90)">',
+        _text(y_scale.title(_MOST_LETTERS), -(top + bottom) / 2, _LINE / 2),
+        _text(count_scale.title(_MOST_LETTERS), -(top + bottom) / 2, _WIDTH - _LINE),
+        "</g>",
+        *legend,
+        "</svg>",
+    ]
+    return "\n".join(parts)
 
 
-def _finite(values: ArrayLike) -> FloatArray:
-    array = np.array(values, float, ndmin=1)
-    return np.where(np.isfinite(array), array, math.nan)
+def _path(trace: Trace, x: FloatArray, y: FloatArray, upper: FloatArray) -> str:
+    """Through these pixels."""
+    style, size, colour = trace.style, trace.drawn_size, LIGHT.pick(trace.colour)
+    known = np.isfinite(x + y + upper)
+    points, tops = (np.array([f"{a:.1f} {b:.1f}" for a, b in zip(x, edge, strict=True)], object) for edge in (y, upper))
+    if style is Style.BAND:
+        steps = [f"M{' '.join([*points[part], *tops[part][::-1]])}z" for part in _stretches(known)]
+    elif style is Style.BARS:
+        steps = [f"M{low} {high}" for low, high in zip(points[known], tops[known], strict=True)]
+    elif style in LINES:
+        steps = [f"M{' '.join(points[part])}" for part in _stretches(known)]
+    else:
+        outline, lengths = _SYMBOLS[style]
+        symbol = outline.format(*(f"{length * size / 2:g}" for length in lengths))
+        steps = [f"M{point}{symbol}" for point in points[known]]
+    paint = f'fill="{colour}"'
+    if style in (*LINES, Style.BARS, Style.RING, Style.CROSSES):
+        paint = (
+            f'fill="none" stroke="{colour}" stroke-width="{size if style in LINES else 1.3}" stroke-linejoin="round"'
+        )
+    dashes = _DASHES.get(style, "none")
+    return f'<path d="{"".join(steps)}" {paint} stroke-dasharray="{dashes}" opacity="{trace.opacity}"/>'
+
+
+def _legend(chart: Chart, left: float) -> tuple[list[str], float]:
+    """In rows above the plot, where it hides nothing. Also gives where the plot may begin."""
+    parts, place, middle = [], left, _LINE * 0.6
+    for trace in chart.legend:
+        width = 30 + _LETTER * len(trace.name)
+        if place + width > _WIDTH:
+            place, middle = left, middle + _LINE
+        x = place + np.array([8] if trace.style in _SYMBOLS else [0, 16])
+        y = np.full(len(x), middle)
+        is_interval = trace.style in INTERVALS
+        sample = replace(trace, style=Style.BAND if is_interval else trace.style, size=min(trace.drawn_size, 12))
+        parts += [_path(sample, x, y + 4 * is_interval, y - 4), _text(trace.name, place + 20, middle, "start")]
+        place += width
+    return parts, middle + _LINE
 
 
 def _stretches(known: BoolArray) -> list[slice]:
@@ -148,29 +124,24 @@ def _stretches(known: BoolArray) -> list[slice]:
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
 
 
-def _range(values: FloatArray, lowest: float = -math.inf, highest: float = math.inf) -> tuple[float, float]:
-    values = values[np.isfinite(values)].clip(-_LARGEST, _LARGEST)
-    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-    if low < highest and lowest < high:
-        low, high = max(low, lowest), min(high, highest)
-    is_flat = high - low <= max(1e-13 * abs(high), 1e-300)
-    margin = _MARGIN * (high - low) if not is_flat else _MARGIN * abs(high) if abs(high) > 1e-290 else 1.0
-    return low - margin, high + margin
+def _ends(scale: Scale) -> tuple[float, float]:
+    low, high = scale.span
+    return low - _MARGIN * (high - low), high + _MARGIN * (high - low)
 
 
-def _pixels(values: ArrayLike, shown: tuple[float, float], first: float, last: float) -> FloatArray:
-    with np.errstate(over="ignore"):
-        pixels = first + (np.asarray(values, float) - shown[0]) / (shown[1] - shown[0]) * (last - first)
-    edges = np.where(np.less(values, 0), first, last)
-    return np.where(np.isinf(values), edges, pixels.clip(-_FAR_OUTSIDE, _FAR_OUTSIDE))
+def _ticks(scale: Scale, ends: tuple[float, float], wanted: float = _TICKS) -> dict[float, str]:
+    return {place: scale.tick_text(place) for place in scale.ticks(*ends, wanted)}
 
 
-def _tick_text(tick: float, is_log: bool = False) -> str:
-    if is_log and abs(tick) > 308:
-        return ""
-    return (format_number(10.0**tick, 12) if is_log else format_number(tick + 0.0, 15)).replace("-", "−")
+def _room(ticks: dict[float, str]) -> int:
+    return _LETTER * max(map(len, ticks.values()), default=0)
 
 
-def _text(text: str, across: float, middle: float, anchor: str) -> str:
+def _pixels(places: ArrayLike, ends: tuple[float, float], first: float, last: float) -> FloatArray:
+    pixels = first + (np.asarray(places, float) - ends[0]) / (ends[1] - ends[0]) * (last - first)
+    return np.clip(pixels, -_FAR_OUTSIDE, _FAR_OUTSIDE)
+
+
+def _text(text: str, across: float, middle: float, anchor: str = "middle") -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return f'<text x="{across:.1f}" y="{middle + 4:.1f}" text-anchor="{anchor}">{escape(printable)}</text>'

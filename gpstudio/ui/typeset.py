@@ -10,6 +10,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gpstudio.analysis.model import Model
+from gpstudio.colours import Colours
 from gpstudio.export.latex import format_name, format_terms, known_columns
 from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
 from gpstudio.expression.target_line import with_constant_names
@@ -18,7 +19,6 @@ from gpstudio.task.dataset import Dataset
 from gpstudio.ui import theme
 from gpstudio.ui.background import Background
 from gpstudio.ui.searching import Activity
-from gpstudio.ui.theme import Colours
 from gpstudio.ui.workspace import Workspace
 
 _LINE_GAP = 4.0

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
 from gpstudio.analysis.model import Model
+from gpstudio.charts.subject import Subject
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.bundle import ExportBundle
@@ -19,7 +20,6 @@ from gpstudio.task.task import ANY_FORMULA, Task
 from gpstudio.ui.background import Background
 from gpstudio.ui.preparation import Preparation
 from gpstudio.ui.searching import Activity, BackgroundSearch
-from gpstudio.ui.subject import Subject
 from gpstudio.ui.writing import Writer
 
 

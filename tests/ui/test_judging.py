@@ -132,7 +132,7 @@ def test_a_node_of_little_impact_is_pruned_and_another_replaced(user, law):
 def test_pointing_at_a_node_plots_its_subtree(user, law, qtbot):
     view = user.panel(TreePanel).view
     qtbot.mouseMove(view.viewport(), view.mapFromScene(view.boxes[(0,)].center()))
-    (part,) = user.panel(FitPanel).plot.chart.series
+    (part,) = user.panel(FitPanel).plot.chart.traces
     np.testing.assert_allclose(part.y, subtree(law.tree, (0, 0)).value * part.x)
 
 

@@ -128,7 +128,7 @@ def test_every_page_draws_extreme_targets(user, target):
     user.search(1)
     for _ in every_page(user):
         assert not user.window.grab().isNull()
-    assert user.panel(FitPanel).plot.chart.series
+    assert user.panel(FitPanel).plot.chart.traces
 
 
 def test_the_dark_theme_reaches_the_plots_and_is_remembered(user):

@@ -34,5 +34,5 @@ def test_gp_de_shows_how_the_selected_models_constants_converged(user, qtbot):
     panel = user.panel(CurvesPanel)
     user.click("DE")
     user.settle()
-    errors = panel.plot.chart.series[0].y
+    errors = panel.plot.chart.traces[0].y
     assert len(errors) > 25 and errors[-1] == pytest.approx(user.workspace.selected.training.rmse)

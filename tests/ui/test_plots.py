@@ -4,16 +4,17 @@ from PySide6.QtCore import QByteArray, QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
+from gpstudio.charts.chart import MAX_POINTS, Chart, Style, Trace
+from gpstudio.charts.fit import ROW, fit_chart, residual_chart
+from gpstudio.charts.search import front_chart
+from gpstudio.charts.subject import Subject
 from gpstudio.expression.parser import parse_formula
 from gpstudio.model_selection.scoring import refit, score
 from gpstudio.search.results import Snapshot
 from gpstudio.task.dataset import Dataset
+from gpstudio.task.task import ANY_FORMULA
 from gpstudio.ui import pictures, theme
-from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
-from gpstudio.ui.plots.data_charts import ROW, fit_chart, residual_chart
 from gpstudio.ui.plots.plot import Plot
-from gpstudio.ui.plots.search_charts import front_chart
-from gpstudio.ui.subject import Subject
 
 X = np.arange(1.0, 21.0)
 
@@ -23,7 +24,7 @@ def line_data(held_out):
 
 
 def by_name(chart):
-    return {series.name: series for series in chart.series}
+    return {series.name: series for series in chart.traces}
 
 
 def has_colour(image, colour):
@@ -44,7 +45,7 @@ def test_thinning_keeps_outliers_and_the_rows_of_its_points():
     x = np.random.default_rng(1).uniform(size=200_000)
     y = np.sin(x)
     y[[17, 123_456]] = 50, -50
-    thin = Series("", Mark.CIRCLES, "training", x, y, keys=np.arange(len(x))).thinned()
+    thin = Trace("", Style.CIRCLES, "training", x, y, keys=np.arange(len(x))).thinned()
     assert len(thin.x) <= MAX_POINTS
     assert {17, 123_456, x.argmin(), x.argmax()} <= set(thin.keys)
     np.testing.assert_array_equal(thin.y, y[thin.keys])
@@ -52,7 +53,7 @@ def test_thinning_keeps_outliers_and_the_rows_of_its_points():
 
 def test_thinning_keeps_the_shape_of_the_scatter():
     x, y = np.random.default_rng(1).normal(size=(2, 200_000))
-    assert Series("", Mark.CIRCLES, "training", x, y).thinned().y.std() == pytest.approx(1, abs=0.1)
+    assert Trace("", Style.CIRCLES, "training", x, y).thinned().y.std() == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,7 @@ def test_nothing_is_drawn_as_held_out_from_a_model_fitted_on_all_rows():
 
 @pytest.mark.parametrize("scale", [0, 1e-300, 1e-34, 1, 1e23, 1e200])
 def test_points_show_at_any_scale(plot, scale):
-    plot.show_chart(Chart("x", "y", (Series("", Mark.CIRCLES, "held_out", X * scale, X * scale, size=9),)))
+    plot.show_chart(Chart("x", "y", (Trace("", Style.CIRCLES, "held_out", X * scale, X * scale, size=9),)))
     assert has_colour(plot.grab().toImage(), theme.colours().held_out)
 
 
@@ -100,7 +101,7 @@ def test_labels_stay_text(plot):
 
 
 def test_a_plot_saves_as_shapes_and_as_pixels(plot):
-    plot.show_chart(Chart("x", "y", (Series("", Mark.CIRCLES, "held_out", X, X, size=9),)))
+    plot.show_chart(Chart("x", "y", (Trace("", Style.CIRCLES, "held_out", X, X, size=9),)))
     svg = pictures.as_svg(plot)
     assert b"<image" not in svg
     rendered = QImage(400, 300, QImage.Format_RGB32)
@@ -113,7 +114,7 @@ def test_a_plot_saves_as_shapes_and_as_pixels(plot):
 def test_a_fast_wave_is_drawn_with_all_its_turns():
     t = np.linspace(0, 600, 3000)
     dataset = Dataset("y", ("t",), {"t": t, "y": np.sin(3 * t)}, {"t": "t", "y": "y"}, t < 0)
-    curve, *_ = fit_chart(Subject(dataset, score(parse_formula("sin(3*t)"), dataset)), "t").series
+    curve, *_ = fit_chart(Subject(dataset, score(parse_formula("sin(3*t)"), dataset)), "t").traces
     assert np.interp(t, curve.x, curve.y) == pytest.approx(np.sin(3 * t), abs=0.03)
 
 
@@ -123,5 +124,5 @@ def test_an_exact_run_beside_a_noisy_one_leaves_it_its_room():
         Snapshot(front=(score(parse_formula(text), Dataset("y", ("x",), {"x": x, "y": 2 * x}, {}, x < 0)),))
         for text in ("2*x", "2.1*x")
     )
-    low, high = front_chart(rough, rough.front, None, {"Run 1": exact}).y_range
+    low, high = front_chart(ANY_FORMULA, rough, rough.front, None, {"Run 1": exact}).y_range
     assert high / low <= 100

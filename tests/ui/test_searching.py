@@ -61,7 +61,7 @@ def test_selecting_a_model_in_the_list_selects_it_everywhere(user, qtbot):
     assert user.panel(TreePanel).view.nodes == {(): constant.tree}
     assert user.panel(EquationPanel).equation.accessibleDescription() == constant.short_formula
     assert set(drawn(user.panel(FitPanel))["Model"].y) == {constant.tree.value}
-    assert user.panel(FrontPanel).plot.chart.series[-1].y == [constant.training.rmse]
+    assert user.panel(FrontPanel).plot.chart.traces[-1].y == [constant.training.rmse]
 
     user.click("Follow the recommended")
     assert user.workspace.selected == user.workspace.snapshot.recommended

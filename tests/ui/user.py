@@ -24,7 +24,7 @@ PATIENCE = 30_000  # milliseconds; only a failing test waits this long
 
 def drawn(panel):
     """The series that a panel's plot shows, by name."""
-    return {series.name: series for series in panel.plot.chart.series if len(series.x)}
+    return {series.name: series for series in panel.plot.chart.traces if len(series.x)}
 
 
 class User:

@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from gpstudio.charts.chart import Chart
+from gpstudio.charts.columns import histogram, scatter
 from gpstudio.data.columns.summary import Summary, summarise
 from gpstudio.ui.background import Background
-from gpstudio.ui.data.charts import histogram, scatter
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import describe
-from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.plot import Plot
 from gpstudio.ui.widgets import ElidedLabel, column, label
 

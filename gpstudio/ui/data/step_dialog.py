@@ -7,6 +7,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
+from gpstudio.charts.chart import Chart
+from gpstudio.charts.columns import scatter
 from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.steps import AnyStep, Fill
@@ -17,10 +19,8 @@ from gpstudio.task.changes import with_step
 from gpstudio.task.preparing import prepare
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
-from gpstudio.ui.data.charts import scatter
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import Buttons, describe
-from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.plot import Plot
 from gpstudio.ui.widgets import column, label
 from gpstudio.wording import counted, listed

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox
 
 from gpstudio.analysis.model import Model
+from gpstudio.charts.dynamics import forecast_chart, phase_chart, series_chart
 from gpstudio.data.columns.future import MOST_ROWS_AHEAD
 from gpstudio.data.table import Table
 from gpstudio.data.writing import save_csv
@@ -16,7 +17,6 @@ from gpstudio.project.project import RunRecord
 from gpstudio.ui import numbers
 from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.dialogs import ask_where_to_save, describe
-from gpstudio.ui.dynamics import charts
 from gpstudio.ui.panels.panel import NO_MODEL, Chooser, Panel, PlotPanel
 from gpstudio.ui.widgets import TextTable, action, label, show_text, tool_button
 from gpstudio.ui.workspace import Workspace
@@ -85,7 +85,7 @@ class SimulationPanel(_ForwardPanel):
         if simulation := self.simulation:
             self.state.offer({_ALL: "All states"} | {track.name: track.label for track in simulation.tracks})
             shown = [track for track in simulation.tracks if self.state.currentData() in (_ALL, track.name)]
-            self.plot.show_chart(charts.series_chart(simulation, shown))
+            self.plot.show_chart(series_chart(simulation, shown))
 
 
 class PhasePanel(PlotPanel):
@@ -109,7 +109,7 @@ class PhasePanel(PlotPanel):
         self.across.offer({name: track.label for name, track in tracks.items()})
         self.up.offer({name: track.label for name, track in tracks.items() if name != self.across.currentData()})
         across, up = tracks[self.across.currentData()], tracks[self.up.currentData()]
-        self.plot.show_chart(charts.phase_chart(simulation, across, up))
+        self.plot.show_chart(phase_chart(simulation, across, up))
 
 
 class SimulationErrorsPanel(Panel):
@@ -157,7 +157,7 @@ class ForecastPanel(_ForwardPanel):
 
     def _take(self, place: int, result: "tuple[Backtest, Table | None, str]") -> None:
         self.test, ahead, self.obstacle = result
-        self.plot.show_chart(charts.forecast_chart(self.test, place, ahead))
+        self.plot.show_chart(forecast_chart(self.test, place, ahead))
         self.offer_to_save(ahead)
 
 

@@ -4,11 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
+from gpstudio.charts.fit import PREDICTED, axis_choices, fit_chart, natural_axis, residual_chart, subtree_chart
+from gpstudio.charts.subject import Subject
 from gpstudio.expression.tree import Node, variables
 from gpstudio.ui.panels.panel import NO_MODEL, Chooser, PlotPanel
-from gpstudio.ui.plots import data_charts
-from gpstudio.ui.plots.data_charts import PREDICTED
-from gpstudio.ui.subject import Subject
 from gpstudio.ui.widgets import action, tool_button
 from gpstudio.ui.workspace import Workspace
 
@@ -28,8 +27,8 @@ class DataPlotPanel(PlotPanel):
         if not (subject := self.workspace.subject):
             self.show_message("Choose a target and its inputs under Data.")
             return
-        self.axis.offer({_AUTOMATIC: "Automatic"} | data_charts.axis_choices(subject.dataset))
-        self.draw(subject, self.axis.currentData() or data_charts.natural_axis(subject))
+        self.axis.offer({_AUTOMATIC: "Automatic"} | axis_choices(subject.dataset))
+        self.draw(subject, self.axis.currentData() or natural_axis(subject))
 
     def draw(self, subject: Subject, axis: str) -> None:
         raise NotImplementedError
@@ -54,11 +53,9 @@ class FitPanel(DataPlotPanel):
         showing_residuals = self.residuals.isChecked() and subject.model is not None
         self.title.setText("Part" if self._part else "Residuals" if showing_residuals else "Fit")
         if self._part and subject.model:
-            self.work_out(partial(data_charts.subtree_chart, subject, self._part, axis))
+            self.work_out(partial(subtree_chart, subject, self._part, axis))
         else:
-            self.work_out(
-                partial(data_charts.residual_chart if showing_residuals else data_charts.fit_chart, subject, axis)
-            )
+            self.work_out(partial(residual_chart if showing_residuals else fit_chart, subject, axis))
 
     def _show_part(self, part: Node | None) -> None:
         self._part = part
@@ -82,7 +79,7 @@ class BandsPanel(DataPlotPanel):
     def draw(self, subject: Subject, axis: str) -> None:
         if axis == PREDICTED and not self.axis.currentData():  # the plot beside this one shows that already
             axis = variables(subject.model.tree)[0] if subject.model else axis
-        self.work_out(partial(data_charts.fit_chart, subject, axis, with_bands=True))
+        self.work_out(partial(fit_chart, subject, axis, with_bands=True))
 
 
 class ResidualsPanel(DataPlotPanel):
@@ -92,7 +89,7 @@ class ResidualsPanel(DataPlotPanel):
 
     def draw(self, subject: Subject, axis: str) -> None:
         if subject.model:
-            self.work_out(partial(data_charts.residual_chart, subject, axis))
+            self.work_out(partial(residual_chart, subject, axis))
         else:
             self.show_message(NO_MODEL)
 
@@ -105,6 +102,6 @@ class AgreementPanel(PlotPanel):
 
     def refresh(self) -> None:
         if (subject := self.workspace.subject) and subject.model:
-            self.work_out(partial(data_charts.fit_chart, subject, PREDICTED))
+            self.work_out(partial(fit_chart, subject, PREDICTED))
         else:
             self.show_message(NO_MODEL)

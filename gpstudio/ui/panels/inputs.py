@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QProgressBar, QRadioButton, QSlider, QWidget
 
 from gpstudio.analysis.ranges import training_ranges
+from gpstudio.charts.fit import response_chart
+from gpstudio.charts.subject import Subject
 from gpstudio.expression.tree import variables
 from gpstudio.ui import numbers
 from gpstudio.ui.panels.panel import NO_MODEL, Panel, PlotPanel
-from gpstudio.ui.plots.data_charts import response_chart
-from gpstudio.ui.subject import Subject
 from gpstudio.ui.widgets import STRETCH, column, label, menu_text, row, scrolling, show_text
 from gpstudio.ui.workspace import Workspace
 from gpstudio.wording import listed

@@ -6,10 +6,10 @@ from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QLayout, QMenu, QToolButton, QWidget
 
+from gpstudio.charts.chart import Chart
 from gpstudio.ui import pictures, theme
 from gpstudio.ui.background import Result, ViewWork, with_engine
 from gpstudio.ui.dialogs import describe
-from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.plots.plot import Plot
 from gpstudio.ui.widgets import ElidedLabel, action, column, row, tool_button
 from gpstudio.ui.workspace import Workspace
@@ -103,7 +103,7 @@ class PlotPanel(Panel):
 
     def work_out(self, chart: Callable[[], Chart]) -> None:
         """Draw a chart that takes time to make."""
-        if not self.plot.chart.series:
+        if not self.plot.chart.traces:
             self.plot.show_chart(Chart(message="Working…"))
         self.background.request(with_engine(chart) if self.workspace.selected else chart, self.plot.show_chart)
 

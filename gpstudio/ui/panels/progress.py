@@ -1,23 +1,14 @@
 """How the search is doing: its fitness curves, and its error against size."""
 
-from dataclasses import replace
-
 from gpstudio.analysis.model import Model
+from gpstudio.charts.search import convergence_chart, fitness_curves, front_chart
 from gpstudio.ui.comparing import compared_runs
 from gpstudio.ui.panels.panel import PlotPanel
-from gpstudio.ui.plots.chart import Chart
-from gpstudio.ui.plots.search_charts import convergence_chart, fitness_curves, front_chart
-from gpstudio.ui.solving.views import reworded
 from gpstudio.ui.widgets import action, tool_button
 from gpstudio.ui.workspace import Workspace
 
 
-class _ErrorPanel(PlotPanel):
-    def _show(self, chart: Chart) -> None:
-        self.plot.show_chart(reworded(replace(chart, y_label=self.workspace.task.error_name), self.workspace.task))
-
-
-class CurvesPanel(_ErrorPanel):
+class CurvesPanel(PlotPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Fitness")
         self.convergence = action(self, "DE", self.outdate, tip="Show how DE fitted the selected model's constants")
@@ -27,17 +18,17 @@ class CurvesPanel(_ErrorPanel):
         self.observe(workspace.advanced, workspace.runs_changed, workspace.selection_changed)
 
     def refresh(self) -> None:
-        model = self.workspace.selected
+        model, task = self.workspace.selected, self.workspace.task
         self._convergence_button.setVisible(bool(model and model.convergence))
         if model and model.convergence and self.convergence.isChecked():
-            self._show(convergence_chart(model))
+            self.plot.show_chart(convergence_chart(task, model))
         elif self.workspace.snapshot.curves:
-            self._show(fitness_curves(self.workspace.snapshot, compared_runs(self.workspace)))
+            self.plot.show_chart(fitness_curves(task, self.workspace.snapshot, compared_runs(self.workspace)))
         else:
             self.show_message("The best and the median error of each generation will appear here.")
 
 
-class FrontPanel(_ErrorPanel):
+class FrontPanel(PlotPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Error against size")
         self._drawn: tuple[Model, ...] = ()
@@ -49,7 +40,10 @@ class FrontPanel(_ErrorPanel):
         workspace = self.workspace
         self._drawn = workspace.models
         if self._drawn:
-            self._show(front_chart(workspace.snapshot, self._drawn, workspace.selected, compared_runs(workspace)))
+            others = compared_runs(workspace)
+            self.plot.show_chart(
+                front_chart(workspace.task, workspace.snapshot, self._drawn, workspace.selected, others)
+            )
         else:
             self.show_message("The best model of each size will appear here.")
 

@@ -2,11 +2,8 @@
 
 from functools import partial
 
-import numpy as np
-
+from gpstudio.charts.fit import roc_chart
 from gpstudio.ui.panels.panel import PlotPanel
-from gpstudio.ui.plots.chart import Chart, Mark, Series
-from gpstudio.ui.subject import Subject
 from gpstudio.ui.workspace import Workspace
 
 
@@ -21,15 +18,3 @@ class RocPanel(PlotPanel):
             self.work_out(partial(roc_chart, subject))
         else:
             self.show_message("How well a model tells the two classes apart will appear here.")
-
-
-def roc_chart(subject: Subject) -> Chart:
-    looks = (("Training", Mark.LINE, "training"), ("Held out", Mark.DASHES, "held_out"))
-    curves = [
-        Series(name, mark, colour, *scores.roc)
-        for (name, mark, colour), scores in zip(looks, subject.classes(), strict=True)
-        if scores and scores.roc
-    ]
-    ends = np.array([0.0, 1.0])
-    chance = Series("", Mark.LINE, "disabled", ends, ends, size=1)
-    return Chart("False positive rate", "True positive rate", (chance, *curves))

@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from gpstudio.colours import Colours
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node
 from gpstudio.task.dataset import Dataset
 from gpstudio.ui import theme
 from gpstudio.ui.background import ViewWork, with_engine
-from gpstudio.ui.theme import Colours
 from gpstudio.ui.typeset import EquationView, typeset
 from gpstudio.ui.widgets import label, row, tooltip
 from gpstudio.ui.workspace import Workspace

@@ -8,12 +8,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from gpstudio.analysis.model import Model
+from gpstudio.charts.subject import Subject
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Constant, Node, Path, subtree, walk_with_paths
 from gpstudio.ui import editing, numbers
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.panels.simplified import SimplifiedForm
-from gpstudio.ui.subject import Subject
 from gpstudio.ui.tree.view import TreeView
 from gpstudio.ui.widgets import ElidedLabel, action
 from gpstudio.ui.workspace import Workspace

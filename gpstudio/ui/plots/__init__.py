@@ -1,1 +1,1 @@
-"""Plots: Qt-free descriptions of what to draw, and the one widget that draws them."""
+"""The one widget that draws a chart."""

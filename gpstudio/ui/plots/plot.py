@@ -1,7 +1,6 @@
 """The widget that draws a chart, updating its items in place."""
 
 import html
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,14 +9,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from gpstudio.arrays import FloatArray
-from gpstudio.expression.printer import format_number
+from gpstudio.charts.chart import Chart, Style
+from gpstudio.charts.scales import Scale, scales_of
 from gpstudio.ui import theme
 from gpstudio.ui.plots.axis import Axis
-from gpstudio.ui.plots.chart import Chart, Mark, Series
 from gpstudio.ui.plots.marks import Legend, new_item, update_item
 
 _SIDES = ("left", "bottom", "right")
-_FAR_OUT_OF_SIGHT = 1e9  # in the plot's units; Qt cannot draw a line to just anywhere
 _CLICK_RADIUS = 10  # pixels
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}
 _PAN_KEYS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
@@ -33,7 +31,7 @@ class Plot(pg.PlotWidget):
         self.setMinimumSize(170, 110)
         self.setAcceptDrops(False)
         self.chart = Chart()
-        self._items: dict[tuple[int, Mark], pg.GraphicsObject] = {}
+        self._items: dict[tuple[int, Style], pg.GraphicsObject] = {}
         self._dividers: list[pg.InfiniteLine] = []
         self._clickable: list[tuple[FloatArray, FloatArray, Iterable[int]]] = []
         self._labels: dict[str, str] = {}
@@ -65,34 +63,26 @@ class Plot(pg.PlotWidget):
         self.chart = chart
         self.getPlotItem().setVisible(not chart.message)
         self.viewport().update()
-        x_unit = _unit(series.x for series in chart.series)
-        heights = [np.array(chart.y_range)] if chart.y_range else _heights(chart.series)
-        y_unit = 1.0 if chart.log_y else _unit(heights)
-
-        def height(values: FloatArray) -> FloatArray:
-            with np.errstate(all="ignore"):
-                scaled = np.log10(np.where(values > 0, values, np.nan)) if chart.log_y else values / y_unit
-            return np.clip(scaled, -_FAR_OUT_OF_SIGHT, _FAR_OUT_OF_SIGHT)
-
-        y_span = _span(map(height, heights))
-        right_axis = self._place_right_axis(chart, y_span)
+        bottom, left, right = scales_of(chart)
         unused, self._clickable = set(self._items), []
-        for depth, series in enumerate(chart.series):
-            x = series.x / x_unit
-            y = right_axis.zero + series.y * right_axis.step if series.on_right else height(series.y)
-            upper = y if series.upper is None else height(series.upper)
-            update_item(self._item(depth, series.mark), series, x, y, upper, pixel_ratio)
-            unused.discard((depth, series.mark))
-            if series.keys is not None:
-                self._clickable.append((x, y, series.keys))
+        for depth, trace in enumerate(chart.traces):
+            x, y = bottom.places(trace.x), (right if trace.on_right else left).places(trace.y)
+            upper = y if trace.upper is None else left.places(trace.upper)
+            update_item(self._item(depth, trace.style), trace, x, y, upper, pixel_ratio)
+            unused.discard((depth, trace.style))
+            if trace.keys is not None:
+                self._clickable.append((x, y, trace.keys))
         for key in unused:
             self._view.removeItem(self._items.pop(key))
-        self._show_dividers([place / x_unit for place in chart.dividers], pixel_ratio)
-        self._legend.show_series(chart.series)
-        self._label_axis("bottom", chart.x_label, x_unit, whole=chart.whole_x)
-        self._label_axis("left", chart.y_label, y_unit, logarithmic=chart.log_y)
+        self._show_dividers(bottom.places(np.array(chart.dividers)), pixel_ratio)
+        self._legend.show_traces(chart.legend)
+        self.getPlotItem().showAxis("right", bool(right.label))
+        self._show_scale("bottom", bottom)
+        self._show_scale("left", left)
+        if right.label:
+            self._show_scale("right", right)
         if not self._zoomed:
-            self._view.setRange(xRange=_span(series.x / x_unit for series in chart.series), yRange=y_span, padding=0.07)
+            self._view.setRange(xRange=bottom.span, yRange=left.span, padding=0.07)
 
     def show_everything(self) -> None:
         self._zoomed = False
@@ -111,24 +101,14 @@ class Plot(pg.PlotWidget):
             item.setExportMode(False)
         self.show_chart(self.chart)
 
-    def _item(self, depth: int, mark: Mark) -> pg.GraphicsObject:
-        if (depth, mark) not in self._items:
-            item = self._items[depth, mark] = new_item(mark)
+    def _item(self, depth: int, style: Style) -> pg.GraphicsObject:
+        if (depth, style) not in self._items:
+            item = self._items[depth, style] = new_item(style)
             item.setZValue(depth)
             self._view.addItem(item, ignoreBounds=True)
-        return self._items[depth, mark]
+        return self._items[depth, style]
 
-    def _place_right_axis(self, chart: Chart, span: tuple[float, float]) -> Axis:
-        axis = self.getAxis("right")
-        counts = [series for series in chart.series if series.on_right and len(series.y)]
-        self.getPlotItem().showAxis("right", bool(counts))
-        if counts:
-            axis.zero, axis.step = span[0], (span[1] - span[0]) / max(series.y.max(initial=1) for series in counts)
-            axis.picture = None  # its ticks may move while the plot's range stays
-            self._label_axis("right", ", ".join(series.name for series in counts), 1.0, whole=True)
-        return axis
-
-    def _show_dividers(self, places: list[float], pixel_ratio: float) -> None:
+    def _show_dividers(self, places: FloatArray, pixel_ratio: float) -> None:
         while len(self._dividers) > len(places):
             self._view.removeItem(self._dividers.pop())
         while len(self._dividers) < len(places):
@@ -138,13 +118,12 @@ class Plot(pg.PlotWidget):
             line.setPos(place)
             line.setPen(pg.mkPen(theme.colours().muted, width=pixel_ratio, style=Qt.PenStyle.DashLine))
 
-    def _label_axis(self, side: str, text: str, unit: float, whole: bool = False, logarithmic: bool = False) -> None:
-        axis = self.getAxis(side)
-        text = text if len(text) <= 32 else text[:31] + "…"
-        text = html.escape(text) + (f" / {format_number(unit, 1)}" if unit != 1 else "")
+    def _show_scale(self, side: str, scale: Scale) -> None:
+        axis, text = self.getAxis(side), html.escape(scale.title(32))
+        if axis.ruler != scale:
+            axis.ruler, axis.picture = scale, None  # its ticks may move while the plot's range stays
         if self._labels.get(side) != text:
             self._labels[side] = text
-            axis.whole, axis.logMode = whole, logarithmic
             axis.setLabel(text, color=theme.colours().muted)
 
     def _restyle(self) -> None:
@@ -202,26 +181,3 @@ class Plot(pg.PlotWidget):
             painter.setPen(QPen(QColor(theme.colours().muted)))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.picture_size().adjusted(12, 0, -12, 0), flags, self.chart.message)
-
-
-def _heights(drawn: Iterable[Series]) -> list[FloatArray]:
-    """The values that the left axis must cover."""
-    return [edge for series in drawn if not series.on_right for edge in (series.y, series.upper) if edge is not None]
-
-
-def _span(arrays: Iterable[FloatArray]) -> tuple[float, float]:
-    values = np.concatenate([np.empty(0), *arrays])
-    values = values[np.isfinite(values)]
-    if not len(values):
-        return 0.0, 1.0
-    low, high = float(values.min()), float(values.max())
-    if high - low <= 1e-13 * abs(high):
-        margin = abs(high) / 10 or 1.0
-        return low - margin, high + margin
-    return low, high
-
-
-def _unit(arrays: Iterable[FloatArray]) -> float:
-    """A power of ten that keeps the ticks short, and extreme values within what Qt can draw."""
-    largest = max(map(abs, _span(arrays)))
-    return 1.0 if 1e-3 <= largest < 1e6 else 10.0 ** max(math.floor(math.log10(largest)), -307)

@@ -1,44 +1,34 @@
 """The panels that stand in for the plots of data while there is a goal."""
 
-from collections.abc import Callable
 from functools import partial
-from types import ModuleType
-from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from gpstudio.analysis.model import Model
+from gpstudio.charts.chart import Chart
+from gpstudio.charts.fit import subtree_chart
+from gpstudio.charts.solutions import answer_chart, check_chart, roots_chart
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Node
-from gpstudio.task.dataset import Dataset
 from gpstudio.ui import numbers
 from gpstudio.ui.panels.panel import NO_MODEL, Panel, PlotPanel
-from gpstudio.ui.plots.chart import Chart, Mark, Series
-from gpstudio.ui.plots.data_charts import subtree_chart
 from gpstudio.ui.widgets import TextTable
 from gpstudio.ui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from gpstudio.analysis.solutions import Drawing
 
-
-class _DrawingPanel(PlotPanel):
+class _TitledPanel(PlotPanel):
     def __init__(self, workspace: Workspace, title: str) -> None:
         super().__init__(workspace, title)
         self.arrange(self.plot, controls=[self.picture_button(self.plot)])
         self.observe(workspace.selection_changed, workspace.data_changed, workspace.activity_changed)
 
-    def draw(self, dataset: Dataset, drawing: Callable[[], "Drawing"]) -> None:
-        def show(drawn: "Drawing") -> None:
-            self.title.setText(drawn.title)
-            self.plot.show_chart(_chart(drawn, dataset))
-
-        self.analyse(drawing, show)
+    def show_titled(self, chart: Chart) -> None:
+        self.title.setText(chart.title)
+        self.plot.show_chart(chart)
 
 
-class SolutionPanel(_DrawingPanel):
+class SolutionPanel(_TitledPanel):
     """It also shows the part of the tree under the pointer."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -49,9 +39,9 @@ class SolutionPanel(_DrawingPanel):
         subject, equation = self.workspace.subject, self.workspace.task.equation
         if subject and equation and self.workspace.lists_roots:
             roots = [model.tree for model in self.workspace.snapshot.front]
-            self.draw(subject.dataset, lambda: _solutions().roots_drawing(equation.read(), roots))
+            self.analyse(lambda: roots_chart(equation.read(), roots), self.show_titled)
         elif subject and (model := subject.model):
-            self.draw(subject.dataset, lambda: _solutions().answer_drawing(model.tree, subject.dataset))
+            self.analyse(partial(answer_chart, subject.dataset, model.tree), self.show_titled)
         else:
             self.show_message(NO_MODEL)
 
@@ -64,13 +54,13 @@ class SolutionPanel(_DrawingPanel):
             self.outdate()
 
 
-class CheckPanel(_DrawingPanel):
+class CheckPanel(_TitledPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Check")
 
     def refresh(self) -> None:
         if (subject := self.workspace.subject) and (model := subject.model):
-            self.draw(subject.dataset, lambda: _solutions().check_drawing(model.tree, subject.dataset))
+            self.analyse(partial(check_chart, subject.dataset, model.tree), self.show_titled)
         else:
             self.show_message(NO_MODEL)
 
@@ -85,8 +75,7 @@ class RootsPanel(Panel):
         self.observe(workspace.models_changed, workspace.selection_changed)
 
     def refresh(self) -> None:
-        roots = self.workspace.snapshot.front
-        self.analyse(lambda: {root: _solutions().root_value(root.tree) for root in roots}, self._fill)
+        self.analyse(partial(_values, self.workspace.snapshot.front), self._fill)
 
     def _fill(self, values: dict[Model, float]) -> None:
         self._listed = tuple(values)
@@ -105,25 +94,7 @@ class RootsPanel(Panel):
             self.workspace.select(self._listed[self.table.indexOfTopLevelItem(item)])
 
 
-def _solutions() -> ModuleType:
-    from gpstudio.analysis import solutions  # brings in Numba, which the window must not wait for
+def _values(roots: tuple[Model, ...]) -> dict[Model, float]:
+    from gpstudio.analysis.solutions import root_value  # brings in Numba, which the window must not wait for
 
-    return solutions
-
-
-def _chart(drawing: "Drawing", dataset: Dataset) -> Chart:
-    series = []
-    if drawing.rows is not None:
-        terms, x = dataset.task.vocabulary, dataset.columns[dataset.inputs[0]]
-        for name, mark, colour, rows in (
-            (terms.training, Mark.CIRCLES, "training", ~dataset.held_out),
-            (terms.held_out, Mark.TRIANGLES, "held_out", dataset.held_out),
-        ):
-            shown = np.flatnonzero(rows & np.isfinite(drawing.rows))
-            series.append(Series(name, mark, colour, x, drawing.rows).taking(shown).thinned())
-    if drawing.line:
-        series.append(Series("", Mark.LINE, "model", *drawing.line).thinned())
-    if drawing.line and drawing.roots is not None:
-        series.insert(0, Series("", Mark.LINE, "muted", drawing.line[0][[0, -1]], np.zeros(2), size=1))
-        series.append(Series("Roots", Mark.CIRCLES, "training", drawing.roots, np.zeros(len(drawing.roots)), size=10))
-    return Chart(drawing.x_label, drawing.y_label, tuple(series))
+    return {root: root_value(root.tree) for root in roots}

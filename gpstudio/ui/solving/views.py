@@ -1,11 +1,8 @@
 """The words in which the window speaks of an equation and its answer."""
 
-from dataclasses import replace
-
 from gpstudio.analysis.model import Model
 from gpstudio.task.task import Task
 from gpstudio.ui import numbers
-from gpstudio.ui.plots.chart import Chart
 from gpstudio.ui.workspace import Workspace
 
 
@@ -23,10 +20,3 @@ def standing(workspace: Workspace, model: Model) -> tuple[str, str] | None:
 
 def residual_figure(task: Task, model: Model) -> str:
     return numbers.short(model.largest_residual, 2) if task.equation else ""
-
-
-def reworded(chart: Chart, task: Task) -> Chart:
-    """A chart of errors, in the task's own terms."""
-    words = dict(zip(Task.vocabulary, task.vocabulary, strict=True))
-    series = tuple(replace(one, name=words.get(one.name, one.name)) for one in chart.series)
-    return replace(chart, series=series, y_label="Residual (RMS)" if task.equation else chart.y_label)

@@ -150,7 +150,7 @@ def test_a_column_shows_its_summary_and_a_click_on_its_scatter_toggles_the_row(p
     view.scatter.point_clicked.emit(7)
     panel.editor.background.wait()
     view.background.wait()
-    assert [series.y.tolist() for series in view.scatter.chart.series if series.name == "Excluded"] == [[49]]
+    assert [series.y.tolist() for series in view.scatter.chart.traces if series.name == "Excluded"] == [[49]]
     view.scatter.point_clicked.emit(7)
     assert panel.editor.recipe.excluded_rows == ()
 

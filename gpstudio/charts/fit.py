@@ -6,13 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.arrays import FloatArray
+from gpstudio.charts.chart import (
+    CURVE_POINTS,
+    MAX_POINTS,
+    Chart,
+    Style,
+    Trace,
+    points_where,
+    range_around,
+    row_traces,
+    zero_line,
+)
+from gpstudio.charts.subject import Subject
+from gpstudio.charts.time_axis import time_axis
 from gpstudio.expression.tree import Node, variables
 from gpstudio.task.dataset import Dataset
-from gpstudio.ui.plots.chart import MAX_POINTS, Chart, Mark, Series
-from gpstudio.ui.plots.time_axis import time_axis
-from gpstudio.ui.subject import Subject
 
-_CURVE_POINTS, _MOST_CURVE_POINTS, _POINTS_A_TURN = 600, 6000, 8
+_MOST_CURVE_POINTS, _POINTS_A_TURN = 6000, 8
 # These cannot be the identifier of a column.
 TIME, ROW, PREDICTED = "<time>", "<row>", "<predicted>"
 
@@ -39,20 +49,19 @@ def fit_chart(subject: Subject, axis: str, with_bands: bool = False) -> Chart:
         return _rows_chart(subject, axis, subject.observed, target)
     predicted = subject.values(subject.model.tree)
     chart = _rows_chart(subject, axis, subject.observed, target, predicted)
-    line, points = _formula_series(subject, subject.model.tree, axis, predicted, predicted, "Model")
+    line, points = _formula_trace(subject, subject.model.tree, axis, predicted, predicted, "Model")
     bands = _bands(subject, line, points) if with_bands else ()
     if axis == PREDICTED:
         ends = np.array([subject.observed.min(), subject.observed.max()])
         return replace(
-            chart, series=(*bands, Series("Perfect fit", Mark.DASHES, "muted", ends, ends, size=1), *chart.series)
+            chart, traces=(*bands, Trace("Perfect fit", Style.DASHES, "muted", ends, ends, size=1), *chart.traces)
         )
-    drawn = np.concatenate([line.y, *(edge for band in bands for edge in (band.y, band.upper) if edge is not None)])
     # A fast wave fills its room with ink, and would hide the rows.
-    front = (line, *chart.series) if len(line.x) > MAX_POINTS else (*chart.series, line)
-    return replace(chart, series=(*bands, *front), y_range=_range_around(subject.observed, drawn))
+    front = (line, *chart.traces) if len(line.x) > MAX_POINTS else (*chart.traces, line)
+    return replace(chart, traces=(*bands, *front), y_range=range_around(subject.observed, (*bands, line), reach=0.5))
 
 
-def response_chart(subject: Subject, name: str, held: Mapping[str, float]) -> Chart:
+def response_chart(subject: Subject, name: str, held: Mapping[str, float], with_rows: bool = False) -> Chart:
     """The model along one input with the others held still, dashed where it runs past the training rows."""
     from gpstudio.analysis.influence import response_curve
 
@@ -60,14 +69,13 @@ def response_chart(subject: Subject, name: str, held: Mapping[str, float]) -> Ch
     response = response_curve(subject.model, subject.dataset, name, held)
     low, high = response.training_range
     inside = (low <= response.x) & (response.x <= high)
-    within = Series("Model", Mark.LINE, "model", response.x, np.where(inside, response.y, np.nan))
-    beyond = Series("Beyond the data", Mark.DASHES, "model", response.x, np.where(inside, np.nan, response.y))
+    within = Trace("Model", Style.LINE, "model", response.x, np.where(inside, response.y, np.nan))
+    beyond = Trace("Beyond the data", Style.DASHES, "model", response.x, np.where(inside, np.nan, response.y))
     bands = _bands(subject, replace(within, y=response.y), response.columns)
-    known = response.y[inside & np.isfinite(response.y)]
-    drawn = np.concatenate([response.y, *(edge for band in bands for edge in (band.y, band.upper) if edge is not None)])
-    y_range = _range_around(known, drawn, reach=1.5) if len(known) and known.min() < known.max() else None
-    target = subject.label(subject.dataset.target)
-    return Chart(subject.label(name), target, (*bands, within, beyond), (low, high), y_range)
+    target, traces = subject.label(subject.dataset.target), (*bands, within, beyond)
+    rows = _rows_chart(subject, name, subject.observed, target).traces if with_rows else ()
+    y_range = range_around(subject.observed if with_rows else within.y, traces, reach=1.5)
+    return Chart(subject.label(name), target, (*bands, *rows, within, beyond), (low, high), y_range)
 
 
 def residual_chart(subject: Subject, axis: str) -> Chart:
@@ -75,9 +83,20 @@ def residual_chart(subject: Subject, axis: str) -> Chart:
     predicted = subject.values(subject.model.tree)
     with np.errstate(over="ignore"):
         chart = _rows_chart(subject, axis, subject.observed - predicted, "Residual", predicted)
-    x = np.concatenate([series.x for series in chart.series])
-    ends = np.array([x.min(), x.max()]) if len(x) else x
-    return replace(chart, series=(Series("", Mark.LINE, "muted", ends, np.zeros(len(ends)), size=1), *chart.series))
+    return replace(chart, traces=(zero_line(chart.traces), *chart.traces))
+
+
+def roc_chart(subject: Subject) -> Chart:
+    words = subject.dataset.task.vocabulary
+    looks = ((words.training, Style.LINE, "training"), (words.held_out, Style.DASHES, "held_out"))
+    curves = [
+        Trace(*look, *scores.roc)
+        for look, scores in zip(looks, subject.classes(), strict=True)
+        if scores and scores.roc
+    ]
+    ends = np.array([0.0, 1.0])
+    chance = Trace("", Style.LINE, "disabled", ends, ends, size=1)
+    return Chart("False positive rate", "True positive rate", (chance, *curves))
 
 
 def subtree_chart(subject: Subject, part: Node, axis: str) -> Chart:
@@ -87,8 +106,8 @@ def subtree_chart(subject: Subject, part: Node, axis: str) -> Chart:
     if len(used) == 1 and axis not in (TIME, ROW):
         axis = used[0]
     predicted = subject.values(subject.model.tree)
-    series, _ = _formula_series(subject, part, axis, subject.values(part), predicted, "The marked part of the tree")
-    return Chart(_along(subject, axis, predicted)[1], "Value", (replace(series, colour="accent"),))
+    trace, _ = _formula_trace(subject, part, axis, subject.values(part), predicted, "The marked part of the tree")
+    return Chart(_along(subject, axis, predicted)[1], "Value", (replace(trace, colour="accent"),))
 
 
 def _along(subject: Subject, axis: str, predicted: FloatArray | None = None) -> tuple[FloatArray, str]:
@@ -109,17 +128,12 @@ def _rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predic
     held_out = subject.dataset.held_out & (not refitted)
     excluded = np.isin(subject.table_rows, subject.excluded_rows)
     known = np.isfinite(x) & np.isfinite(y) & ~excluded
-    rows = Series("Training" if held_out.any() else "Data", Mark.CIRCLES, "training", x, y, keys=subject.table_rows)
-    tested = replace(rows, name="Held out", mark=Mark.TRIANGLES, colour="held_out")
-    series = (
-        rows.taking(np.flatnonzero(known & ~held_out)).thinned(),
-        tested.taking(np.flatnonzero(known & held_out)).thinned(),
-        replace(rows, name="Excluded", mark=Mark.CROSSES, colour="muted", size=9)
-        .taking(np.flatnonzero(excluded))
-        .thinned(),
+    traces = (
+        *row_traces(x, np.where(known, y, np.nan), held_out, subject.dataset.task.vocabulary, subject.table_rows),
+        points_where(excluded, Trace("Excluded", Style.CROSSES, "muted", x, y, keys=subject.table_rows, size=9)),
     )
     dividers = () if axis == PREDICTED else _dividers(x[known & ~held_out], x[known & held_out])
-    return Chart(x_label, y_label, series, dividers, whole_x=axis == ROW)
+    return Chart(x_label, y_label, traces, dividers, whole_x=axis == ROW)
 
 
 def _dividers(training: FloatArray, held_out: FloatArray) -> tuple[float, ...]:
@@ -134,25 +148,25 @@ def _dividers(training: FloatArray, held_out: FloatArray) -> tuple[float, ...]:
     return tuple(float(low / 2 + high / 2) for low, high in gaps)
 
 
-def _formula_series(
+def _formula_trace(
     subject: Subject, tree: Node, axis: str, values: FloatArray, predicted: FloatArray, name: str
-) -> tuple[Series, dict[str, FloatArray]]:
+) -> tuple[Trace, dict[str, FloatArray]]:
     """A smooth curve if the formula depends on this axis alone; else its value on each row, joined if in time order.
 
     Also gives the inputs at each of its points.
     """
     dataset, (x, _) = subject.dataset, _along(subject, axis, predicted)
     if axis in dataset.columns and set(variables(tree)) <= {axis}:
-        places, heights = _curve(tree, axis, x.min(), x.max())
-        return Series(name, Mark.LINE, "model", places, heights), {axis: places}
+        curve = curve_trace(name, tree, axis, x.min(), x.max())
+        return curve, {axis: curve.x}
     ordered = axis in (TIME, ROW) or (dataset.time is not None and axis == dataset.time.identifier)
-    series = Series(name, Mark.LINE if ordered else Mark.CROSSES, "model", x, values, keys=np.arange(len(x)))
-    series = series.taking(np.flatnonzero(np.isfinite(x))).thinned()
-    series = series.taking(np.argsort(series.x))
-    return replace(series, keys=None), {name: dataset.columns[name][series.keys] for name in variables(tree)}
+    trace = Trace(name, Style.LINE if ordered else Style.CROSSES, "model", x, values, keys=np.arange(len(x)))
+    trace = trace.taking(np.flatnonzero(np.isfinite(x))).thinned()
+    trace = trace.taking(np.argsort(trace.x))
+    return replace(trace, keys=None), {name: dataset.columns[name][trace.keys] for name in variables(tree)}
 
 
-def _curve(tree: Node, name: str, low: float, high: float) -> tuple[FloatArray, FloatArray]:
+def curve_trace(title: str, tree: Node, name: str, low: float, high: float) -> Trace:
     """With points enough for each turn, since too few would draw a fast wave as a slow one that is not there."""
     from gpstudio.kernels.evaluation import evaluate
 
@@ -160,29 +174,22 @@ def _curve(tree: Node, name: str, low: float, high: float) -> tuple[FloatArray, 
     with np.errstate(all="ignore"):
         slopes = np.sign(np.diff(evaluate(tree, {name: finest}, len(finest))))
     turns = np.count_nonzero(slopes[1:] * slopes[:-1] < 0)
-    x = np.linspace(low, high, np.clip(_POINTS_A_TURN * turns, _CURVE_POINTS, _MOST_CURVE_POINTS))
-    return x, evaluate(tree, {name: x}, len(x))
+    x = np.linspace(low, high, np.clip(_POINTS_A_TURN * turns, CURVE_POINTS, _MOST_CURVE_POINTS))
+    return Trace(title, Style.LINE, "model", x, evaluate(tree, {name: x}, len(x)))
 
 
-def _bands(subject: Subject, line: Series, points: Mapping[str, FloatArray]) -> tuple[Series, ...]:
+def _bands(subject: Subject, line: Trace, points: Mapping[str, FloatArray]) -> tuple[Trace, ...]:
     """Where a new measurement, and where the true curve, should lie.
 
     Unjoined points get a bar each. So do those of a fast wave, whose outline would be slow to fill.
     """
     widths = subject.uncertainty().bands(points, len(line.x))
-    mark = Mark.BAND if line.mark is Mark.LINE and len(line.x) <= MAX_POINTS else Mark.BARS
+    style = Style.BAND if line.style is Style.LINE and len(line.x) <= MAX_POINTS else Style.BARS
     return tuple(
-        Series(name, mark, colour, line.x, line.y - half, line.y + half)
+        Trace(name, style, colour, line.x, line.y - half, line.y + half)
         for name, colour, half in (
             ("95% prediction", "muted", widths.prediction),
             ("95% confidence", "band", widths.confidence),
         )
         if np.isfinite(half).any()
     )
-
-
-def _range_around(values: FloatArray, drawn: FloatArray, reach: float = 0.5) -> tuple[float, float]:
-    """Room for the values and for what is drawn beside them, unless that runs far away from them."""
-    low, high = float(values.min()), float(values.max())
-    drawn, margin = drawn[np.isfinite(drawn)], reach * (high - low)
-    return max(drawn.min(initial=low), low - margin), min(drawn.max(initial=high), high + margin)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.charts.chart import Chart, Style, Trace, heights, points_where, range_around, row_traces
+from gpstudio.charts.time_axis import time_axis
 from gpstudio.data.table import Table
-from gpstudio.ui.plots.chart import Chart, Mark, Series
-from gpstudio.ui.plots.time_axis import time_axis
 
 if TYPE_CHECKING:
     from gpstudio.dynamics.forecasting import Backtest
@@ -23,10 +23,13 @@ def series_chart(simulation: "Simulation", tracks: Sequence["Track"]) -> Chart:
     """The data as points and the simulation as lines. Several states are told apart by their colours."""
     x, x_label = time_axis(simulation.time)
     if len(tracks) == 1:
-        points = _rows(x, tracks[0].observed, simulation.held_out)
+        points: Sequence[Trace] = row_traces(x, tracks[0].observed, simulation.held_out)
         lines = [_line("Simulated", "model", x, tracks[0].simulated, simulation.starts)]
     else:
-        points = [_points(track.label, place, x, track.observed) for place, track in enumerate(tracks)]
+        points = [
+            points_where(np.isfinite(x), Trace(track.label, Style.CIRCLES, place, x, track.observed))
+            for place, track in enumerate(tracks)
+        ]
         lines = [
             _line("Simulated" * (one is tracks[0]), "model", x, one.simulated, simulation.starts) for one in tracks
         ]
@@ -36,9 +39,10 @@ def series_chart(simulation: "Simulation", tracks: Sequence["Track"]) -> Chart:
 
 
 def phase_chart(simulation: "Simulation", across: "Track", up: "Track") -> Chart:
-    points = _rows(across.observed, up.observed, simulation.held_out)
+    points = row_traces(across.observed, up.observed, simulation.held_out)
     # A path that has run far off to one side would squeeze the data into a corner.
-    low, high = _limits(across.observed)
+    low, high = np.nanmin(across.observed), np.nanmax(across.observed)
+    low, high = low - (high - low), high + (high - low)
     x = np.where((low <= across.simulated) & (across.simulated <= high), across.simulated, np.nan)
     line = _line("Simulated", "model", x, up.simulated, simulation.starts)
     return Chart(across.label, up.label, (*points, line), y_range=_range(points, [line]))
@@ -50,34 +54,25 @@ def forecast_chart(test: "Backtest", place: int, ahead: Table | None) -> Chart:
     times, x_label = time_axis(replace(test.time, values=np.append(test.time.values, later)))
     x, tested = times[:count], ~np.isnan(outlook.unchanged)
     lines = [
-        replace(_line("No change", "muted", x[tested], outlook.unchanged[tested]), mark=Mark.DASHES),
+        replace(_line("No change", "muted", x[tested], outlook.unchanged[tested]), style=Style.DASHES),
         _line("One step", "model", x, outlook.one_step),
         _line("Recursive", 0, x[tested], outlook.recursive[tested]),
     ]
     if ahead:
         future = _line("Ahead", 1, times[count:], ahead.columns[1 + place].values)
-        lines.append(future if len(later) > 1 else replace(future, mark=Mark.DIAMONDS))
-    points = _rows(x, outlook.observed, test.held_out)
+        lines.append(future if len(later) > 1 else replace(future, style=Style.DIAMONDS))
+    points = row_traces(x, outlook.observed, test.held_out)
     return Chart(x_label, outlook.label, (*points, *lines), _divider(x, test.held_out), _range(points, lines))
 
 
-def _rows(x: FloatArray, y: FloatArray, held_out: BoolArray) -> list[Series]:
-    training = _points("Training" if held_out.any() else "Data", "training", x[~held_out], y[~held_out])
-    return [training, replace(_points("Held out", "held_out", x[held_out], y[held_out]), mark=Mark.TRIANGLES)]
-
-
-def _points(name: str, colour: str | int, x: FloatArray, y: FloatArray) -> Series:
-    return Series(name, Mark.CIRCLES, colour, x, y).taking(np.flatnonzero(np.isfinite(x + y))).thinned()
-
-
-def _line(name: str, colour: str | int, x: FloatArray, y: FloatArray, starts: Sequence[int] = ()) -> Series:
+def _line(name: str, colour: str | int, x: FloatArray, y: FloatArray, starts: Sequence[int] = ()) -> Trace:
     """It breaks off before each start, and wherever a value is missing."""
     stride = math.ceil(len(x) / _MOST_POINTS_IN_A_LINE)
     breaks = [math.ceil(start / stride) for start in starts[1:]]
     x, y = (np.insert(values[::stride], breaks, np.nan) for values in (x, y))
     is_placed = np.isfinite(x)
     stand_in = x[is_placed][0] if is_placed.any() else 0.0
-    return Series(name, Mark.LINE, colour, np.where(is_placed, x, stand_in), np.where(is_placed, y, np.nan))
+    return Trace(name, Style.LINE, colour, np.where(is_placed, x, stand_in), np.where(is_placed, y, np.nan))
 
 
 def _divider(x: FloatArray, held_out: BoolArray) -> tuple[float, ...]:
@@ -86,13 +81,5 @@ def _divider(x: FloatArray, held_out: BoolArray) -> tuple[float, ...]:
     return (float(x[starts[0]]),) if len(starts) == 1 and np.isfinite(x[starts[0]]) else ()
 
 
-def _limits(values: FloatArray) -> tuple[float, float]:
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    return low - (high - low), high + (high - low)
-
-
-def _range(points: Sequence[Series], lines: Sequence[Series]) -> tuple[float, float] | None:
-    """Room for the data and the lines, unless those run far away from it."""
-    data, drawn = (np.concatenate([one.y for one in group]) for group in (points, (*points, *lines)))
-    low, high = _limits(data) if len(data) else (0, 0)
-    return (max(float(np.nanmin(drawn)), low), min(float(np.nanmax(drawn)), high)) if low < high else None
+def _range(points: Sequence[Trace], lines: Sequence[Trace]) -> tuple[float, float] | None:
+    return range_around(heights(points), lines, reach=1)

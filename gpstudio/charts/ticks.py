@@ -1,4 +1,4 @@
-"""Round values for the ticks of an axis, in the window and the report alike."""
+"""Round values for the ticks of an axis."""
 
 import math
 

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from gpstudio.charts.chart import Chart, Style, Trace
+from gpstudio.charts.fit import TIME, fit_chart
+from gpstudio.charts.subject import Subject
 from gpstudio.data.columns.summary import Summary
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.table import Column, Kind
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.preparing import Prepared
 from gpstudio.task.recipe import Recipe
-from gpstudio.ui.plots.chart import Chart, Mark, Series
-from gpstudio.ui.plots.data_charts import TIME, Subject, fit_chart
 
 
 def histogram(column: Column, summary: Summary) -> Chart:
@@ -19,7 +20,7 @@ def histogram(column: Column, summary: Summary) -> Chart:
         return Chart(message="Dates have no histogram." if len(summary.counts) else "The column has no values.")
     x = np.repeat(summary.edges, 3)[1:-1]
     y = np.append(np.column_stack([0 * summary.counts, summary.counts, summary.counts]), 0)
-    bars = (Series("", Mark.BAND, "training", x, 0 * y, upper=y), Series("", Mark.LINE, "training", x, y, size=1))
+    bars = (Trace("", Style.BAND, "training", x, 0 * y, upper=y), Trace("", Style.LINE, "training", x, y, size=1))
     is_text = column.kind is Kind.TEXT
     return Chart("Category, in order of appearance" if is_text else column.label, "Rows", bars, whole_x=is_text)
 

@@ -1,0 +1,1 @@
+"""Every plot, described once and without Qt. The window and the report only draw these descriptions."""

@@ -1,0 +1,69 @@
+"""The light and the dark palette. The window follows the system, and the report is always light."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    surface: str  # cards, fields and plots
+    raised: str  # buttons, and rows under the pointer
+    border: str
+    text: str
+    muted: str
+    disabled: str
+    accent: str
+    on_accent: str
+    selection: str
+    warning: str
+    error: str
+    # The plot colours stay apart under each kind of colour blindness, as a test checks. Traces also differ in symbol.
+    training: str
+    held_out: str
+    model: str
+    band: str
+    others: tuple[str, ...]  # for further traces, such as earlier runs
+
+    def pick(self, colour: str | int) -> str:
+        """By the name of a field, or by an index into the further colours."""
+        return self.others[colour % len(self.others)] if isinstance(colour, int) else getattr(self, colour)
+
+
+LIGHT = Colours(
+    window="#f1f3f6",
+    surface="#ffffff",
+    raised="#e9edf2",
+    border="#d5dae1",
+    text="#1b2330",
+    muted="#5b6675",
+    disabled="#a3abb6",
+    accent="#0b6bcb",
+    on_accent="#ffffff",
+    selection="#d9e9fb",
+    warning="#9a5b00",
+    error="#c0341d",
+    training="#0072b2",
+    held_out="#cf8400",
+    model="#1b2330",
+    band="#009e73",
+    others=("#00a57d", "#782a29", "#143ca1", "#7b6800"),
+)
+DARK = Colours(
+    window="#15181d",
+    surface="#1e232a",
+    raised="#2b323c",
+    border="#373f4b",
+    text="#e6eaf0",
+    muted="#9aa5b4",
+    disabled="#5d6775",
+    accent="#5aa9f5",
+    on_accent="#0b1521",
+    selection="#23405f",
+    warning="#f0b35a",
+    error="#ff8a75",
+    training="#56b4e9",
+    held_out="#e69f00",
+    model="#f4f6f9",
+    band="#2fc79b",
+    others=("#8cf48c", "#ae5d78", "#9066a9", "#008017"),
+)
