@@ -171,7 +171,7 @@ def test_it_listens_on_loopback_alone(cluster):
 @pytest.mark.parametrize(
     ("file", "edit", "message"),
     [
-        ("kernels/polish.py", lambda text: text + "\n_OTHER = 1\n", "differs from this program: engine sources"),
+        ("kernels/machine.py", lambda text: text + "\n_OTHER = 1\n", "differs from this program: engine sources"),
         (
             "__init__.py",
             lambda text: text + "\n__version__ = '0.0'\n",
