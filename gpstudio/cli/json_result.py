@@ -44,7 +44,7 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "columns": columns | {label: identifier for identifier, label in dataset.labels.items()},
         "target": dataset.target,
         "inputs": dataset.inputs,
-        "line": None if not dataset.task.fits_target else line_of(equation.recipe),
+        "line": line_of(equation.recipe) if dataset.task.fits_target else None,
         "units": dict(dataset.units),
         "loss_name": dataset.task.loss,
         "error_name": dataset.task.error_name,

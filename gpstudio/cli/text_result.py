@@ -65,12 +65,12 @@ def _equation(equation: EquationRecord) -> str:
         )
     snapshot, dataset, chosen = equation.snapshot, equation.dataset, equation.model()
     ending = snapshot.ending.value if snapshot.ending else "Stopped"
-    is_equation = dataset.task.equation is not None
-    error, tested = dataset.task.error_name, "Fresh" if is_equation else "Held out"
+    task, is_equation = dataset.task, dataset.task.equation is not None
+    error, tested = task.error_name, "Fresh" if is_equation else "Held out"
     width = max(len(error), 10)
     lines = [
         f"{ending}: generation {snapshot.generation:,}, {snapshot.elapsed:.1f} s, seed {equation.settings.seed}.",
-        str(dataset.task.equation)
+        str(task.equation)
         if is_equation
         else f"{counted(dataset.row_count, 'row')}, {dataset.held_out.sum():,} of them held out.",
         "",
@@ -98,11 +98,11 @@ def _equation(equation: EquationRecord) -> str:
             lines.append(f"  {_estimate(constant, chosen.digits + 1)}")
     if uncertainty.constants:
         lines.append(uncertainty.explanation)
-    if dataset.task.has_classes:
+    if task.has_classes:
         lines += ["", *_class_table(*judge_classes(chosen, dataset))]
-    if dataset.task.calculus:
+    if task.calculus:
         lines.append(f"{dataset.target} is the {dataset.labels[dataset.target]}. Errors compare with the data itself.")
-    columns = () if is_equation else dataset.inputs if not dataset.task.fits_target else dataset.labels
+    columns = () if is_equation else dataset.labels if task.fits_target else dataset.inputs
     lines += [f"{name} is the column “{dataset.labels[name]}”." for name in columns if name != dataset.labels[name]]
     return "\n".join(lines)
 

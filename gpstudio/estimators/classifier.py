@@ -53,7 +53,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         return with_class_target(table, super()._recipe_for(table), table.identifiers[-1])
 
     def _check_recipe(self, recipe: Recipe) -> None:
-        if not (task_of(recipe).has_classes):
+        if not task_of(recipe).has_classes:
             raise InputError("A classifier's line gives a chance, as in y = logistic(f(x0, x1)).")
 
     def __sklearn_tags__(self) -> Tags:

@@ -86,7 +86,7 @@ class Run:
         self._saved = state
         self._is_set_up = False
         check_method(dataset, settings)
-        # Anything but a free search is set up with the kernels, so it has to wait for them.
+        # Setting up any other search calls the kernels, so that is put off until they are compiled.
         if dataset.task.is_free and not dataset.task.noise.transform(Variable(dataset.target)):
             self._set_up()
 
@@ -126,9 +126,8 @@ class Run:
     def _restore(self, state: RunState) -> None:
         try:
             values = state.values
-            self._generation, self._candidates = int(values["generation"]), int(values["candidates"])
-            self._last_improvement, self._elapsed = int(values["last_improvement"]), float(values["elapsed"])
-            counts = (self._generation, self._candidates, self._last_improvement, self._elapsed)
+            generation, candidates = int(values["generation"]), int(values["candidates"])
+            counts = generation, candidates, int(values["last_improvement"]), float(values["elapsed"])
             if not all(0 <= count < 2**53 for count in counts):
                 raise ValueError("its counts are impossible")
             self._best_loss = math.inf if values["best_loss"] is None else float(values["best_loss"])
@@ -136,6 +135,7 @@ class Run:
             self._method.restore(RunState(values["method"], state.arrays))
         except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"The saved search is damaged, so it cannot be continued ({error}).") from error
+        self._generation, self._candidates, self._last_improvement, self._elapsed = counts
 
     def advance(self, limits: Limits, control: Control | None = None, is_live: bool = True) -> Iterator[Snapshot]:
         """Search on until a limit is met, yielding snapshots on the way if `is_live`. The last one has an ending."""

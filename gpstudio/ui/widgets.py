@@ -1,9 +1,11 @@
 """Small widgets that the whole window shares. None of them takes a user's text for markup."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -93,6 +95,15 @@ class LineEdit(QLineEdit):
         return super().event(event)
 
 
+@contextmanager
+def explaining_errors(parent: QWidget) -> Iterator[None]:
+    """An InputError ends the block, and is shown to the user."""
+    try:
+        yield
+    except InputError as error:
+        tell(parent, str(error))
+
+
 def action(
     parent: QWidget,
     text: str,
@@ -109,10 +120,8 @@ def action(
     result.setToolTip(tooltip((tip or result.iconText()) + (f" ({keys})" if keys else "")))
 
     def perform_or_explain() -> None:
-        try:
+        with explaining_errors(parent):
             perform()
-        except InputError as error:
-            tell(parent, str(error))
 
     result.triggered.connect(perform_or_explain)
     return result
@@ -142,6 +151,16 @@ def narrow_choice(name: str) -> QComboBox:
     choice.setAccessibleName(name)
     choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     return choice
+
+
+def offer(choice: QComboBox, titles: Mapping[Any, str], chosen: object) -> None:
+    """List values under their titles and choose one, with no signal. Nothing is chosen if that one is not listed."""
+    with QSignalBlocker(choice):
+        if list(titles.items()) != [(choice.itemData(at), choice.itemText(at)) for at in range(choice.count())]:
+            choice.clear()
+            for value, title in titles.items():
+                choice.addItem(title, value)
+        choice.setCurrentIndex(list(titles).index(chosen) if chosen in titles else -1)
 
 
 def row(*parts: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:

@@ -34,7 +34,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.preferences = preferences
         data = DataPanel()
-        self.workspace = Workspace(self, data.undo_stack)  # one history for changes to the data and to models
+        self.workspace = Workspace(self, data.editor.undo_stack)  # one history for changes to the data and to models
         self.sidebar = Sidebar(self.workspace, data)
         self.files = Files(self, self.workspace, preferences)
         self.line = TargetLine(data.editor)

@@ -70,7 +70,7 @@ def test_typed_units_reach_the_constants_and_can_be_undone(user, sidebar):
     user.try_formula("2*a/b")
     assert user.panel(ConstantsPanel).table.topLevelItem(0).text(1).endswith(" m·widgets/km")
     for _ in ("the formula", "the last unit"):
-        sidebar.data.undo_stack.undo()
+        sidebar.data.editor.undo_stack.undo()
     assert sidebar.units.table.item(2, 0).text() == ""
 
 

@@ -119,7 +119,7 @@ def test_the_layout_is_remembered(user, new_user):
 def test_runs_outlive_a_new_reading_of_their_table(user):
     user.open_noisy_law()
     user.search()
-    first, front = user.workspace.equation, user.workspace.snapshot.front
+    first, front = user.workspace.run, user.workspace.snapshot.front
     user.window.sidebar.data.importer.imported.emit(*reread(first.table, header_row=11))
     user.settle()
     assert user.workspace.is_outdated and not user.workspace.can_continue

@@ -98,7 +98,7 @@ def test_continue_is_offered_only_while_data_and_settings_are_unchanged(user):
     assert not user.button("Continue").isEnabled()
     user.set("Seed", "0")
     assert user.button("Continue").isEnabled()
-    user.window.sidebar.data.exclude_row(0)
+    user.window.sidebar.data.editor.toggle_row(0)
     user.settle()
     assert not user.button("Continue").isEnabled()
     assert "data has changed" in user.panel(EquationPanel).warning.text()

@@ -2,7 +2,6 @@
 
 import re
 
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from gpstudio.data.table import Kind
@@ -12,11 +11,11 @@ from gpstudio.task.changes import task_on, with_loss, with_weighting
 from gpstudio.task.recipe import Weighting
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import tell
-from gpstudio.ui.widgets import column, label, narrow_choice, row, show_text
+from gpstudio.ui.widgets import column, label, narrow_choice, offer, row, show_text
 
 _KINDS = {
-    "weights": ("as weights", "A row of weight 2 counts as two rows."),
-    "errors": ("as errors", "Each residual is divided by its measurement error."),
+    "weights": "A row of weight 2 counts as two rows.",
+    "errors": "Each residual is divided by its measurement error.",
 }
 _SOUNDS_LIKE_ERRORS = re.compile(r"(?i)err|sigma|σ|uncert|std|(?<![a-z])(sd|se|sem)(?![a-z])|±")
 
@@ -26,8 +25,6 @@ class LossChoice(QWidget):
         super().__init__()
         self._editor = editor
         self.choice = narrow_choice("Loss")
-        for loss, noise in NOISE_MODELS.items():
-            self.choice.addItem(noise.title, loss)
         self.explanation = label(role="muted", wrap=True)
         self.setLayout(column(self.choice, self.explanation, spacing=1))
         self.setFocusProxy(self.choice)
@@ -38,8 +35,7 @@ class LossChoice(QWidget):
     def _show(self) -> None:
         editor = self._editor
         loss = task_on(editor.prepared.table if editor.prepared else editor.table, editor.recipe).loss
-        with QSignalBlocker(self.choice):
-            self.choice.setCurrentIndex(self.choice.findData(loss))
+        offer(self.choice, {name: noise.title for name, noise in NOISE_MODELS.items()}, loss)
         self.explanation.setText(NOISE_MODELS[loss].explanation)
 
     def _choose(self) -> None:
@@ -55,11 +51,8 @@ class WeightingChoice(QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor = editor
-        self._offered: dict[str, str] = {}
         self.source, self.kind = narrow_choice("Column of weights or errors"), QComboBox()
         self.kind.setAccessibleName("What that column holds")
-        for kind, (title, _) in _KINDS.items():
-            self.kind.addItem(title, kind)
         self.explanation = label(role="muted", wrap=True)
         choices = row(self.source, self.kind)
         choices.setStretch(0, 1)
@@ -73,16 +66,12 @@ class WeightingChoice(QWidget):
         recipe = self._editor.recipe
         offered = {"": "All rows alike"} | self._editor.columns(Kind.NUMBER)
         offered.pop(recipe.target, None)
-        with QSignalBlocker(self.source), QSignalBlocker(self.kind):
-            if offered != self._offered:
-                self._offered = offered
-                self.source.clear()
-                for identifier, title in offered.items():
-                    self.source.addItem(title, identifier)
-            self.source.setCurrentIndex(self.source.findData(recipe.weighting.column if recipe.weighting else ""))
-            self.kind.setCurrentIndex(self.kind.findData(recipe.weighting.kind if recipe.weighting else "weights"))
+        offer(self.source, offered, recipe.weighting.column if recipe.weighting else "")
+        offer(
+            self.kind, {kind: f"as {kind}" for kind in _KINDS}, recipe.weighting.kind if recipe.weighting else "weights"
+        )
         self.kind.setVisible(recipe.weighting is not None)
-        show_text(self.explanation, _KINDS[recipe.weighting.kind][1] if recipe.weighting else "")
+        show_text(self.explanation, _KINDS[recipe.weighting.kind] if recipe.weighting else "")
 
     def _choose_column(self) -> None:
         self._choose("errors" if _SOUNDS_LIKE_ERRORS.search(self.source.currentText()) else "weights")

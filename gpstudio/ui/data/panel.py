@@ -1,6 +1,6 @@
 """The Data section of the sidebar."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from gpstudio.data.table import Note, Table
@@ -20,12 +20,9 @@ _PREVIEW_ROWS = 3
 
 
 class DataPanel(QWidget):
-    changed = Signal(object, object)  # the table and the recipe, after the user changed either
-
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.editor = Editor(self)
-        self.undo_stack = self.editor.undo_stack
         self.importer = Importer(self)
         self.prepare_window: PrepareWindow | None = None
 
@@ -67,7 +64,6 @@ class DataPanel(QWidget):
             )
         )
         self.setEnabled(False)
-        self.editor.edited.connect(self.changed)
         self.editor.replaced.connect(self._show_source)
         self.editor.settled.connect(self._show_prepared)
         self.importer.imported.connect(self._take_new_reading)
@@ -75,14 +71,10 @@ class DataPanel(QWidget):
         self.preview.doubleClicked.connect(self.open_prepare_window)
 
     def set_data(self, table: Table, recipe: Recipe) -> None:
-        """Show other data, and forget the history. This does not emit `changed`."""
+        """Show other data, and forget the history."""
         self.importer.cancel()
         self.setEnabled(True)
         self.editor.open(table, recipe)
-
-    def exclude_row(self, table_row: int) -> None:
-        """Leave out a row that was clicked in a plot, or bring it back."""
-        self.editor.toggle_row(table_row)
 
     def open_prepare_window(self) -> None:
         self.prepare_window = self.prepare_window or PrepareWindow(self, self.editor)

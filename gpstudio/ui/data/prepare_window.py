@@ -17,8 +17,7 @@ from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.notes import Notes
 from gpstudio.ui.data.step_dialog import StepDialog
-from gpstudio.ui.dialogs import tell
-from gpstudio.ui.widgets import STRETCH, action, column, holding, label, row, tool_button
+from gpstudio.ui.widgets import STRETCH, action, column, explaining_errors, holding, label, row, tool_button
 from gpstudio.wording import counted
 
 _NEW_COLUMNS = (
@@ -165,13 +164,9 @@ class PrepareWindow(QDialog):
     def _edit_cell(self, identifier: str, table_row: int, text: str) -> None:
         from gpstudio.data.reading.columns import read_cell
 
-        try:
-            edit = CellEdit(
-                column=identifier, row=table_row, value=read_cell(text, self._editor.table[identifier].kind)
-            )
-        except InputError as error:
-            tell(self, str(error))
-        else:
+        with explaining_errors(self):
+            value = read_cell(text, self._editor.table[identifier].kind)
+            edit = CellEdit(column=identifier, row=table_row, value=value)
             self._editor.change(f"edit of row {table_row + 1}", changes.with_edit(self._editor.recipe, edit))
 
     def _selected_rows(self) -> list[range]:

@@ -1,7 +1,5 @@
 """The controls that give columns and rows their roles."""
 
-from typing import get_args
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -18,11 +16,11 @@ from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import kind_and_unit
 from gpstudio.ui.data.shortcuts import against_time, time_to_follow
 from gpstudio.ui.dialogs import tell
-from gpstudio.ui.widgets import action, column, holding, label, row, tooltip
+from gpstudio.ui.widgets import action, column, explaining_errors, holding, label, offer, row, tooltip
 
 _IDENTIFIER = Qt.ItemDataRole.UserRole
 _MOST_INPUTS_IN_SIGHT = 6
-_RULE_TITLES = {
+_RULE_TITLES: dict[Rule, str] = {
     "random": "Random rows",
     "first": "First rows",
     "last": "Last rows",
@@ -43,7 +41,6 @@ class TargetChoice(QComboBox):
         self.setToolTip(tooltip("The column that the equation should explain."))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self._editor = editor
-        self._shown: dict[str, str] = {}
         editor.replaced.connect(self._show)
         self.currentIndexChanged.connect(self._choose)
 
@@ -56,27 +53,19 @@ class TargetChoice(QComboBox):
         offered = editor.columns(Kind.NUMBER).keys() - {name for one in pairs for name in numeric_forms(recipe, one)}
         offered |= {*pairs, target}
         columns = {name: title for name, title in editor.columns(*Kind).items() if name in offered}
-        with QSignalBlocker(self):
-            if list(columns.items()) != list(self._shown.items()):
-                self._shown = columns
-                self.clear()
-                for identifier, title in columns.items():
-                    self.addItem(title, identifier)
-            # A system has no one target, so the list names them all and has none chosen.
-            self.setPlaceholderText(", ".join(spelled(one, one.target) for one in recipe.equations))
-            self.setCurrentIndex(-1 if recipe.others else self.findData(target))
+        # A system has no one target, so the list names them all and has none chosen.
+        self.setPlaceholderText(", ".join(spelled(one, one.target) for one in recipe.equations))
+        offer(self, columns, None if recipe.others else target)
 
     def _choose(self) -> None:
         editor, name = self._editor, self.currentData()
         recipe = without_form(editor.recipe) if editor.recipe.others else editor.recipe
         categories = {step.name for step in editor.recipe.steps if isinstance(step, Indicator)}
-        try:
+        with explaining_errors(self):
             if name in editor.columns(Kind.NUMBER) and name not in categories:
                 editor.change("change of target", with_target(recipe, name))
             else:
                 editor.change("change of target", with_classes(editor.current_table(), recipe, name))
-        except InputError as error:
-            tell(self, str(error))
         self._show()
 
 
@@ -196,8 +185,6 @@ class HoldoutChoice(QWidget):
         self.rule = QComboBox()
         self.rule.setAccessibleName("Held-out rows")
         self.rule.setToolTip(tooltip("The search never sees these rows, so they show how well a model predicts."))
-        for rule in get_args(Rule):
-            self.rule.addItem(_RULE_TITLES[rule], rule)
         self.percent = self._number("Share of rows held out")
         self.percent.setRange(1, 90)
         self.percent.setSuffix("%")
@@ -223,8 +210,7 @@ class HoldoutChoice(QWidget):
         first, last = holdout.first_row, holdout.last_row
         if holdout.rule != "range":
             first, last = rows - int(holdout.fraction * rows) + 1, rows
-        with QSignalBlocker(self.rule):
-            self.rule.setCurrentIndex(self.rule.findData(holdout.rule))
+        offer(self.rule, _RULE_TITLES, holdout.rule)
         with QSignalBlocker(self.percent):
             self.percent.setValue(round(100 * holdout.fraction))
         for box, value in ((self.first_row, first), (self.last_row, last)):

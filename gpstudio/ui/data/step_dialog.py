@@ -22,7 +22,7 @@ from gpstudio.ui.background import Background
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import Buttons, describe
 from gpstudio.ui.plots.plot import Plot
-from gpstudio.ui.widgets import column, label
+from gpstudio.ui.widgets import column, label, narrow_choice, offer
 from gpstudio.wording import counted, listed
 
 # Fields that hold a value of the chosen column, which may be a number, a date or a text.
@@ -125,11 +125,8 @@ class StepDialog(QDialog):
         return line
 
     def _choice(self, name: str, titles: dict[Any, str], value: Any) -> QComboBox:
-        box = QComboBox()
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        for key, title in titles.items():
-            box.addItem(title, key)
-        box.setCurrentIndex(list(titles).index(value) if value in titles else 0)
+        box = narrow_choice(name)
+        offer(box, titles, value if value in titles else next(iter(titles), None))
         box.currentIndexChanged.connect(self._try)
         self._readers[name] = box.currentData
         return box

@@ -23,7 +23,7 @@ from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import rate_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import Buttons
-from gpstudio.ui.widgets import ElidedLabel, column, label
+from gpstudio.ui.widgets import ElidedLabel, column, label, offer
 
 _MOST_TICKED_AT_FIRST = 4
 _MOST_LAGS = 24
@@ -100,10 +100,8 @@ class DifferentialDialog(LineDialog):
     def __init__(self, parent: QWidget, editor: Editor) -> None:
         super().__init__(parent, editor, "Find differential equations", _DIFFERENTIAL_HINT)
         self.time, self.order = QComboBox(), QComboBox()
-        for name, text in (editor.columns(Kind.DATE) | self._numbers).items():
-            self.time.addItem(text, name)
-        clock = time_column(editor.table)
-        self.time.setCurrentIndex(max(self.time.findData(clock.identifier if clock else ""), 0))
+        times, clock = editor.columns(Kind.DATE) | self._numbers, time_column(editor.table)
+        offer(self.time, times, clock.identifier if clock and clock.identifier in times else next(iter(times), None))
         self.order.addItems(["First: rates of change", "Second: accelerations"])
         for name, choice in (("Time", self.time), ("Order", self.order)):
             choice.setAccessibleName(name)

@@ -30,10 +30,11 @@ _HELP = (
 
 
 def question_line(recipe: Recipe) -> str:
-    if task_of(recipe).equation:
-        return str(recipe.goal)
+    task = task_of(recipe)
+    if task.equation:
+        return str(task.equation)
     line = line_of(recipe, _MOST_INPUTS_WRITTEN)
-    return f"The {recipe.goal} of {line}" if recipe.goal else line
+    return f"The {task.calculus} of {line}" if task.calculus else line
 
 
 class TargetLine(MarkedLineEdit):
@@ -102,7 +103,7 @@ class TargetLine(MarkedLineEdit):
 
     def _follow_recipe(self) -> None:
         """A half-typed line outlives a change that the line says nothing about, such as to the held-out rows."""
-        self.setReadOnly(self.editor.recipe.goal is not None)
+        self.setReadOnly(not task_of(self.editor.recipe).fits_target)
         self.setStyleSheet("QLineEdit { border-color: transparent; }" if self.isReadOnly() else "")
         self.setToolTip(tooltip(question_line(self.editor.recipe) if self.isReadOnly() else _HELP))
         if question_line(self.editor.recipe) != self._taken:

@@ -79,7 +79,9 @@ class RunChoice(QWidget):
         self.delete.setEnabled(workspace.activity is Activity.IDLE)
 
     def _title(self, run: RunRecord) -> str:
-        asked = run.recipe.goal or "; ".join(equation.recipe.target for equation in run.equations)
+        asked = (
+            run.task.equation or run.task.calculus or "; ".join(equation.recipe.target for equation in run.equations)
+        )
         details = [str(asked)[:30], run.settings.method, f"seed {run.settings.seed}"]
         is_going_on = run is self._workspace.run and self._workspace.activity is not Activity.IDLE
         if run.last_word.ending and not is_going_on:

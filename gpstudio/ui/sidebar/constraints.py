@@ -17,7 +17,7 @@ from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background, with_engine
 from gpstudio.ui.sidebar.entries import EntryList
 from gpstudio.ui.sidebar.form import SettingRow, SettingsForm
-from gpstudio.ui.widgets import column, label, narrow_choice, show_text
+from gpstudio.ui.widgets import column, label, narrow_choice, offer, show_text
 from gpstudio.ui.workspace import Workspace
 
 _USUAL_CONSTANTS = (
@@ -156,8 +156,4 @@ def _typed_or_chosen(name: str, examples: Sequence[str]) -> QComboBox:
 
 def _offer(choice: QComboBox, names: Sequence[str]) -> None:
     """The name that is chosen stays so."""
-    if list(names) != [choice.itemText(index) for index in range(choice.count())]:
-        chosen = choice.currentText()
-        choice.clear()
-        choice.addItems(names)
-        choice.setCurrentIndex(choice.findText(chosen))
+    offer(choice, {name: name for name in names}, choice.currentText())

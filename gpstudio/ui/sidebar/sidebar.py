@@ -59,7 +59,7 @@ class Sidebar(QScrollArea):
             control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             control.installEventFilter(self)
 
-        self.data.changed.connect(workspace.set_data)
+        self.data.editor.edited.connect(workspace.set_data)
         self.blocks.edited.connect(self._change_blocks)
         self.limits.edited.connect(workspace.set_limits)
         self.search.edited.connect(self._change_search)
@@ -67,7 +67,7 @@ class Sidebar(QScrollArea):
         self.units.edited.connect(self._change_constraints)
         workspace.settings_changed.connect(self._show_what_is_set)
         workspace.opened.connect(self._show_project)
-        workspace.exclusion_requested.connect(self.data.exclude_row)
+        workspace.exclusion_requested.connect(self.data.editor.toggle_row)
 
     def check(self) -> None:
         """Take in what is being typed. Raises InputError if the sidebar shows a value that cannot be used."""

@@ -7,14 +7,12 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableW
 
 from gpstudio.data.columns.units import read_unit
 from gpstudio.data.table import Kind
-from gpstudio.errors import InputError
 from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
 from gpstudio.task.assigned_units import column_units, with_units
 from gpstudio.ui.background import Background
 from gpstudio.ui.data.editor import Editor
-from gpstudio.ui.dialogs import tell
 from gpstudio.ui.sidebar.form import SettingsForm
-from gpstudio.ui.widgets import column, label, show_text
+from gpstudio.ui.widgets import column, explaining_errors, label, show_text
 from gpstudio.ui.workspace import Workspace
 from gpstudio.wording import listed, quoted
 
@@ -84,10 +82,8 @@ class UnitsPanel(QWidget):
 
     def _take(self, item: QTableWidgetItem) -> None:
         editor, name = self._editor, self._names[item.row()]
-        try:
+        with explaining_errors(self):
             editor.change(f"unit of {name}", with_units(editor.current_table(), editor.recipe, {name: item.text()}))
-        except InputError as error:
-            tell(self, str(error))
         self._show_units()
 
 

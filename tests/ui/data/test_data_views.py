@@ -31,7 +31,7 @@ def panel(qtbot):
     qtbot.addWidget(panel)
     panel.show()
     table = read_text(TEXT)
-    with qtbot.assertNotEmitted(panel.changed):
+    with qtbot.assertNotEmitted(panel.editor.edited):
         panel.set_data(table, default_recipe(table))
     panel.editor.background.wait()
     yield panel
@@ -77,11 +77,11 @@ def select_rows(window, first, last):
 
 def test_choosing_a_target_makes_the_old_one_an_input_and_can_be_undone(qtbot, panel):
     before = panel.editor.recipe
-    with qtbot.waitSignal(panel.changed) as changed:
+    with qtbot.waitSignal(panel.editor.edited) as changed:
         choose(panel.target, "t")
     assert (changed.args[1].target, changed.args[1].inputs) == ("t", ("b_x_b", "y"))
-    with qtbot.waitSignal(panel.changed) as changed:
-        panel.undo_stack.undo()
+    with qtbot.waitSignal(panel.editor.edited) as changed:
+        panel.editor.undo_stack.undo()
     assert changed.args[1] == before
     assert panel.target.currentText() == "y"
 
@@ -89,7 +89,7 @@ def test_choosing_a_target_makes_the_old_one_an_input_and_can_be_undone(qtbot, p
 def test_the_space_bar_unticks_an_input_and_a_ticked_text_column_gives_categories(qtbot, panel):
     for name, expected in (("t", ("b_x_b",)), ("site", ("b_x_b", "site_a", "site_b")), ("site", ("b_x_b",))):
         panel.inputs.setCurrentItem(panel.inputs.items_by_name[name])
-        with qtbot.waitSignal(panel.changed):
+        with qtbot.waitSignal(panel.editor.edited):
             qtbot.keyClick(panel.inputs, Qt.Key.Key_Space)
         assert dataset_of(panel).inputs == expected
 
@@ -106,7 +106,7 @@ def test_held_out_rows_by_share_and_by_range(panel):
 
 
 def test_a_click_in_a_plot_excludes_its_row(panel):
-    panel.exclude_row(5)
+    panel.editor.toggle_row(5)
     assert 5 not in dataset_of(panel).columns["t"]
     assert "1 row that you excluded" in panel.notes.toPlainText()
     assert "no value for <b>x</b>" in panel.notes.toPlainText()
@@ -117,7 +117,7 @@ def test_typing_in_a_cell_edits_it_and_nonsense_is_refused(qtbot, panel, window)
     window.grid.edit(cell)
     editor = window.grid.indexWidget(cell)
     qtbot.keyClicks(editor, "2,5")
-    with qtbot.waitSignal(panel.changed):
+    with qtbot.waitSignal(panel.editor.edited):
         qtbot.keyClick(editor, Qt.Key.Key_Return)
     assert dataset_of(panel).columns["y"][2] == 2.5
     assert cell.data() == "2.5"
@@ -126,7 +126,7 @@ def test_typing_in_a_cell_edits_it_and_nonsense_is_refused(qtbot, panel, window)
         window.grid.model().setData(cell, text)
         assert complaint in shown(panel, QMessageBox).text()
         shown(panel, QMessageBox).accept()
-    assert panel.undo_stack.count() == 1
+    assert panel.editor.undo_stack.count() == 1
 
 
 def test_selected_rows_are_excluded_brought_back_and_held_out(panel, window):
@@ -263,5 +263,5 @@ def test_the_import_options_are_one_click_away_and_their_change_can_be_undone(pa
     dialog.task.background.wait()
     dialog.import_button.click()
     assert panel.editor.table.row_count == 48
-    panel.undo_stack.undo()
+    panel.editor.undo_stack.undo()
     assert panel.editor.table.row_count == 50
