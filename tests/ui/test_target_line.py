@@ -125,7 +125,9 @@ def test_every_curve_of_the_menu_is_written_with_constants_of_its_own(user, line
     curves.aboutToShow.emit()
     for shape in CURVES:
         user.choose(curves, shape, "x is flow rate")
-        assert recipe(user).is_curve_fit and recipe(user).used_inputs == ("flow_rate",) and not line.doubts
+        assert (
+            user.workspace.project.task.is_curve_fit and recipe(user).used_inputs == ("flow_rate",) and not line.doubts
+        )
     assert user.workspace.history.count() == len(CURVES)
 
 
