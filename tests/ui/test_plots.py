@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shiboken6
 from PySide6.QtCore import QByteArray, QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
@@ -35,10 +36,11 @@ def has_colour(image, colour):
 @pytest.fixture
 def plot(qtbot):
     plot = Plot("Test")
-    qtbot.addWidget(plot)
     plot.resize(400, 300)
     plot.show()
-    return plot
+    yield plot
+    # A plot that is only closed would still be told of the next test's change of theme.
+    shiboken6.delete(plot)
 
 
 def test_thinning_keeps_outliers_and_the_rows_of_its_points():
