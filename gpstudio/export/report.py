@@ -26,9 +26,9 @@ def render(bundle: ExportBundle) -> str:
     return "".join(_part(one, is_first=one is equations[0], is_last=one is equations[-1]) for one in equations)
 
 
-def _part(selection: EquationResult, is_first: bool, is_last: bool) -> str:
-    model, dataset = selection.chosen, selection.dataset
-    subject = Subject(dataset, model, constraints=selection.settings.constraints)
+def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
+    model, dataset = result.chosen, result.dataset
+    subject = Subject(dataset, model, constraints=result.settings.constraints)
     importance = {} if not dataset.task.fits_target else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
@@ -38,14 +38,14 @@ def _part(selection: EquationResult, is_first: bool, is_last: bool) -> str:
         is_first=is_first,
         is_last=is_last,
         version=__version__,
-        source=selection.source,
+        source=result.source,
         model=model,
-        models=selection.models,
-        snapshot=selection.snapshot,
+        models=result.models,
+        snapshot=result.snapshot,
         dataset=dataset,
         posed=dataset.task.equation,
-        verdict=selection.verdict(model),
-        lists_roots=selection.lists_roots,
+        verdict=result.verdict(model),
+        lists_roots=result.lists_roots,
         terms=dataset.task.vocabulary,
         error_name=dataset.task.error_name,
         classes=subject.classes() if dataset.task.has_classes else None,
@@ -55,12 +55,12 @@ def _part(selection: EquationResult, is_first: bool, is_last: bool) -> str:
         uncertainty=subject.uncertainty(),
         snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],
         importance=importance,
-        plots=[(chart.title, chart_svg(chart)) for chart in report_charts(selection, subject, list(importance))],
+        plots=[(chart.title, chart_svg(chart)) for chart in report_charts(result, subject, list(importance))],
         columns=[
             (name, values.min(), values.mean(), values.max(), root_mean_square(values - values.mean()))
             for name, values in dataset.columns.items()
         ],
-        settings=_settings_in_use(selection.settings),
+        settings=_settings_in_use(result.settings),
     )
 
 

@@ -114,7 +114,7 @@ def test_the_export_is_the_model(language, bundle, tmp_path, program):
 def test_one_model_stands_alone(language, bundle, tmp_path, program):
     alone = changed(bundle, everything=False)
     (found,) = RUNNERS[language](alone, tmp_path, program)
-    assert agrees(found, engine_values(alone.chosen, alone.dataset))
+    assert agrees(found, engine_values(alone.equations[0].chosen, alone.equations[0].dataset))
 
 
 def test_sympy_agrees_wherever_the_engine_is_defined(bundle):
@@ -129,7 +129,7 @@ def test_sympy_agrees_wherever_the_engine_is_defined(bundle):
     namespace = {}
     exec(FORMATS["sympy"].text(some), namespace)
     expressions = [namespace["model_1"], *(value for name, value in namespace.items() if name.startswith("model_size"))]
-    for model, expression in zip(some.exported, expressions, strict=True):
+    for model, expression in zip(some.equations[0].exported, expressions, strict=True):
         expected = engine_values(model, dataset)
         for row in np.flatnonzero(np.isfinite(expected))[::9]:
             point = {
