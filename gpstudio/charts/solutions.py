@@ -43,7 +43,7 @@ def check_chart(dataset: Dataset, tree: Node) -> Chart:
 
 
 def roots_chart(equation: ReadEquation, roots: Sequence[Node]) -> Chart:
-    from gpstudio.analysis.solutions import root_value
+    from gpstudio.fitting.roots import root_value
 
     values = np.array([root_value(root) for root in roots])
     low, high = equation.domain[equation.unknown]

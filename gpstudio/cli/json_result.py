@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.analysis.model import Model
-from gpstudio.analysis.solutions import root_value
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
 from gpstudio.dynamics.forecasting import Backtest, Comparison, backtest
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
+from gpstudio.fitting.roots import root_value
 from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import line_of
 

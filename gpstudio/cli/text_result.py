@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.analysis.model import Model
-from gpstudio.analysis.solutions import root_value
 from gpstudio.analysis.uncertainty import ConstantEstimate, estimate_uncertainty
 from gpstudio.cli.console import printable
 from gpstudio.dynamics.forecasting import Backtest, backtest
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
+from gpstudio.fitting.roots import root_value
 from gpstudio.model_selection.scoring import score
 from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import spelled

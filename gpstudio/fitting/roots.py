@@ -172,3 +172,7 @@ def _written(root: float) -> Node:
         radical = call("sqrt", spell(constant(Exact(square)), FUNCTIONS))
         return radical if root > 0 else call("neg", radical)
     return Constant(root)
+
+
+def root_value(tree: Node) -> float:
+    return float(evaluate(tree, {}, 1)[0])

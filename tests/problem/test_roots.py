@@ -3,10 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from gpstudio.analysis.solutions import root_value
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_formula
-from gpstudio.fitting.roots import MOST_ROOTS, roots_of
+from gpstudio.fitting.roots import MOST_ROOTS, root_value, roots_of
 from gpstudio.task.goals import Equation
 
 

@@ -95,6 +95,6 @@ class RootsPanel(Panel):
 
 
 def _values(roots: tuple[Model, ...]) -> dict[Model, float]:
-    from gpstudio.analysis.solutions import root_value  # brings in Numba, which the window must not wait for
+    from gpstudio.fitting.roots import root_value  # brings in Numba, which the window must not wait for
 
     return {root: root_value(root.tree) for root in roots}
