@@ -12,8 +12,8 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.model_selection.scoring import score
 from gpstudio.project.project import Project
 from gpstudio.search.results import Snapshot
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import read_line
-from gpstudio.task.recipe import default_recipe
 
 
 @dataclass(frozen=True)

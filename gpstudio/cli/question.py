@@ -21,9 +21,10 @@ from gpstudio.task.changes import (
     without_form,
     without_inputs,
 )
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import is_line, read_marked_line
 from gpstudio.task.preparing import prepare
-from gpstudio.task.recipe import Recipe, Weighting, default_holdout, default_recipe, with_class_target, with_input
+from gpstudio.task.recipe import Recipe, Weighting, default_holdout, with_class_target, with_input
 from gpstudio.task.task import task_of
 
 

@@ -23,9 +23,9 @@ from gpstudio.project.project import Project
 from gpstudio.project.storage import load_project, save_project
 from gpstudio.search.run import available_cores
 from gpstudio.search.settings import USUAL_FUNCTIONS, GPSettings, Limits, SearchSettings
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
 from gpstudio.task.lines.reading import read_line
-from gpstudio.task.recipe import default_recipe
 
 # What the packaged app goes without: the estimator, which is for programmers, and Dask.
 NOT_BUNDLED = ("gpstudio.estimators", "sklearn", "dask", "distributed")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from gpstudio.data.steps import Derivative, Lag
 from gpstudio.data.table import Table
 from gpstudio.task.changes import without_form, without_step
-from gpstudio.task.recipe import Recipe, default_recipe
+from gpstudio.task.default_roles import default_recipe
+from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import rate_of
 from gpstudio.task.task import task_of
 

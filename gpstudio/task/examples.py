@@ -6,10 +6,11 @@ from pathlib import Path
 from gpstudio.data.reading import read_table
 from gpstudio.data.table import Table
 from gpstudio.resources import resource_path
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.goals import Equation
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.lines.reading import is_line, read_line
-from gpstudio.task.recipe import Recipe, default_recipe
+from gpstudio.task.recipe import Recipe
 from gpstudio.task.solving import Derived, derived_task, equation_task
 
 

@@ -29,8 +29,8 @@ from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.preparing import build_dataset
-from gpstudio.task.recipe import default_recipe
 from tests.benchmarks.marking import Law
 
 OSCILLATION = Law("damped oscillation", "3.7*exp(-0.42*x0)*cos(7.3*x0 + 0.6)", [[0, 8]], 1000)

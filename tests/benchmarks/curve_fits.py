@@ -16,9 +16,9 @@ from gpstudio.data.reading import read_table
 from gpstudio.search import warm_up
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import read_line
 from gpstudio.task.preparing import build_dataset
-from gpstudio.task.recipe import default_recipe
 
 ROUNDING_NOISE = 1e-20
 

@@ -18,7 +18,7 @@ from gpstudio.data.table import Table
 from gpstudio.project.project import Project
 from gpstudio.search import warm_up
 from gpstudio.search.settings import Limits
-from gpstudio.task.recipe import default_recipe
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.ui.app import open_window
 from gpstudio.ui.background import Background
 from gpstudio.ui.panels.panel import Panel

@@ -7,11 +7,12 @@ from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.printer import format_as_typed
 from gpstudio.expression.tree import Variable
 from gpstudio.task.changes import with_loss, with_target, with_weighting, without_step
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import read_line
 from gpstudio.task.lines.shapes import curve
 from gpstudio.task.lines.writing import line_of
 from gpstudio.task.preparing import build_dataset
-from gpstudio.task.recipe import Weighting, default_recipe
+from gpstudio.task.recipe import Weighting
 from tests.random_text import nested
 
 ROWS = np.arange(40.0)

@@ -4,9 +4,9 @@ import pytest
 from gpstudio.data.columns.units import dimension_of, format_unit, read_unit
 from gpstudio.data.table import Table
 from gpstudio.task.assigned_units import with_units
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import read_line
 from gpstudio.task.preparing import build_dataset
-from gpstudio.task.recipe import default_recipe
 
 
 @pytest.mark.parametrize(

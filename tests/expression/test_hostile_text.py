@@ -11,8 +11,8 @@ from gpstudio.expression.definitions import read_constant, read_definition, read
 from gpstudio.expression.equations import EquationError, read_equation
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import size
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import read_line
-from gpstudio.task.recipe import default_recipe
 from tests import random_text
 
 ROWS = (f"{n},{n % 7},{n % 5},{'abc'[n % 3]},2020-01-{n:02},{n % 4}" for n in range(1, 25))

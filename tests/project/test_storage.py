@@ -25,7 +25,7 @@ from gpstudio.project.project import Project
 from gpstudio.project.storage import load_project, save_project
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits
-from gpstudio.task.recipe import default_recipe
+from gpstudio.task.default_roles import default_recipe
 from tests.project.make_sample import OWN_TREE, SAMPLES, searched_project
 
 

@@ -3,10 +3,10 @@
 from gpstudio.data.table import Table
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.lines.reading import read_line
 from gpstudio.task.preparing import build_dataset
-from gpstudio.task.recipe import default_recipe
 
 
 def limits(generations, jobs=None):

@@ -8,10 +8,10 @@ from gpstudio.fitting.equations import pose
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.examples import KOZA_SOLVING
 from gpstudio.task.goals import Equation
 from gpstudio.task.preparing import build_dataset
-from gpstudio.task.recipe import default_recipe
 from gpstudio.task.solving import derived_task, equation_task
 
 FIRST, SECOND, THIRD, INTEGRAL, INVERSE, FUNCTIONAL, DOUBLE_ROOT = KOZA_SOLVING

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QSplitter
 from gpstudio.data.reading import ReadOptions, read_table
 from gpstudio.project.autosave import recoveries
 from gpstudio.project.storage import load_project
-from gpstudio.task.recipe import default_recipe
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.ui.searching import Activity
 
 

@@ -10,7 +10,8 @@ from gpstudio.data import steps
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.task import changes
-from gpstudio.task.recipe import CellEdit, default_recipe
+from gpstudio.task.default_roles import default_recipe
+from gpstudio.task.recipe import CellEdit
 from gpstudio.ui import theme
 from gpstudio.ui.data.column_view import ColumnView
 from gpstudio.ui.data.editor import Editor

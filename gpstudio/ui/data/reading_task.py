@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from gpstudio.data.reading import Reader, ReadOptions
 from gpstudio.data.table import Table
-from gpstudio.task.recipe import Recipe, default_recipe
+from gpstudio.task.default_roles import default_recipe
+from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
 from gpstudio.ui.dialogs import describe
 

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 
 from gpstudio.data import steps
 from gpstudio.data.reading import read_text
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.preparing import build_dataset
-from gpstudio.task.recipe import default_recipe
 from gpstudio.ui.data.import_dialog import ImportDialog
 from gpstudio.ui.data.importer import Importer
 from gpstudio.ui.data.panel import DataPanel
