@@ -6,6 +6,7 @@ import io
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -118,7 +119,8 @@ def solve(
     ] = None,
     domain: Annotated[str, Option(metavar="x=LOW..HIGH", help="Where the equation has to hold.")] = "",
     table: Annotated[
-        Path | None, Option(metavar="FILE", help="The data to invert, differentiate or integrate.")
+        list[str] | None,
+        Option(metavar="FILE", help="The data to invert, differentiate or integrate; again with N for its Nth table."),
     ] = None,
     *,
     search: options.SearchOptions,
@@ -131,12 +133,12 @@ def solve(
     from gpstudio.cli import fitting, question, solving
 
     limits, destination = question.limits_of(search), fitting.checked_destination(search.save)
-    if table is None:
+    if not table:
         project = solving.equation_project(equation, given or [], domain)
         project.recipe = question.changed_recipe(project.table, project.recipe, search)
     else:
         wanted = solving.wanted_of_table(equation, bool(given or domain))
-        data = options.read_with_notes(table, importing)
+        data = options.read_with_notes(Path(table[0]), replace(importing, table=table[-1] if table[1:] else None))
         recipe = question.changed_recipe(data, question.first_recipe(data, search), search)
         project = solving.table_project(data, recipe, wanted)
     project.settings = question.changed_settings(project.settings, search)

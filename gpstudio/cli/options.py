@@ -93,6 +93,7 @@ class SearchOptions:
 class Importing:
     """By the names of ReadOptions' fields, which cannot be imported here without slowing `--help`."""
 
+    table: Annotated[str | None, Option(metavar="N", help="Which of the file's tables or sheets, from 1.")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name or by number from 1.")] = None
     header_row: Annotated[int | None, Option(metavar="N", help="The row with the labels, from 1; 0 for none.")] = None
     separator: Annotated[str | None, Option(metavar="MARK", help="A mark, or comma, semicolon, tab, space or bar.")] = (
@@ -109,7 +110,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of `SearchOptions` and `Importing` in place of the parameters that take each as one."""
     own = inspect.signature(command).parameters
     groups = {name: one.annotation for name, one in own.items() if one.annotation in (SearchOptions, Importing)}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    members = {
+        name: {field: one for field, one in inspect.signature(group).parameters.items() if field not in own}
+        for name, group in groups.items()
+    }
     parameters = [
         one.replace(kind=own[name].kind) for name in own for one in members.get(name, {name: own[name]}).values()
     ]
@@ -129,8 +133,10 @@ def read_with_notes(path: Path, importing: Importing) -> "Table":
     from gpstudio.cli.console import tell, without_library_noise
     from gpstudio.data.reading import ReadOptions, read_table
 
+    choices = asdict(importing)
+    choices["table"] = choices.pop("sheet") or importing.table
     with without_library_noise():
-        table = read_table(path, ReadOptions.checked(**asdict(importing)))
+        table = read_table(path, ReadOptions.checked(**choices))
     for note in table.notes:
         tell(f"{note} (See --{note.option.replace('_', '-')}.)" if note.option else str(note))
     return table

@@ -84,7 +84,7 @@ def test_a_workbook_gives_the_first_sheet_with_a_table_at_full_precision(workboo
 def test_a_sheet_and_header_row_are_chosen_as_the_spreadsheet_shows_them(workbook):
     assert read_table(workbook, ReadOptions(sheet="2", header_row=3)).identifiers[0] == "site"
     assert read_table(workbook, ReadOptions(sheet="about")).row_count == 1
-    with pytest.raises(InputError, match="About and Data"):
+    with pytest.raises(InputError, match=r"About.*1.* and .*Data.*2"):
         read_table(workbook, ReadOptions(sheet="Other"))
 
 

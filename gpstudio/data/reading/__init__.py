@@ -55,8 +55,8 @@ class Reader:
         self.name = os.fsencode(source.name).decode(errors="replace") if isinstance(source, Path) else PASTED
         self.first_rows: list[list[str]] = []
         self.separator: str | None = None
-        self.sheet: str | None = None
-        self.sheets: tuple[str, ...] = ()
+        self.tables: tuple[str, ...] = ()
+        self.position = 0
 
     def read(self, progress: Progress | None = None) -> Table:
         with self._naming_the_source():
@@ -69,7 +69,8 @@ class Reader:
         grid = self._open(progress)
         if isinstance(grid, Table):
             return replace(grid, name=self.name)
-        self.first_rows, self.separator, self.sheet, self.sheets = grid.head, grid.separator, grid.sheet, grid.sheets
+        self.first_rows, self.separator = grid.head, grid.separator
+        self.tables, self.position = grid.tables, grid.position
         progress(_OPENING_SHARE)
         rest = 1 - _OPENING_SHARE
         return interpret(grid, self.name, self.options, lambda share: progress(_OPENING_SHARE + rest * share))

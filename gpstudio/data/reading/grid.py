@@ -45,7 +45,8 @@ class TextGrid:
     read_body: CellReader
     separator: str | None = None
     sheet: str | None = None
-    sheets: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()  # the names of all that the file holds
+    position: int = 0  # of this one among them
     splits_at_every_space: bool = False
     ends_mid_line: bool = False
     long_text: LongText | None = None

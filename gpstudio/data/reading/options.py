@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import AliasChoices, Field, field_validator
 
 from gpstudio.data.value import Value
 
@@ -18,7 +18,13 @@ Progress = Callable[[float], None]
 class ReadOptions(Value):
     """Whatever is None is worked out from the file."""
 
-    sheet: str | None = Field(None, title="Sheet", description="A workbook's sheet, by name or by number from 1.")
+    table: str | None = Field(
+        None,
+        validation_alias=AliasChoices("table", "sheet"),
+        coerce_numbers_to_str=True,
+        title="Table",
+        description="One of a workbook's sheets or of a text's tables, by name or by number from 1.",
+    )
     header_row: int | None = Field(
         None, ge=0, le=10_000, title="Header row", description="The row with the column labels, from 1; 0 for none."
     )

@@ -7,6 +7,7 @@ from functools import partial
 import fastexcel
 import polars as pl
 
+from gpstudio.data.reading.choosing import notes_on_choice, position_of
 from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, TextGrid, as_body
 from gpstudio.data.reading.layout import Layout
 from gpstudio.data.reading.limits import check_shape
@@ -14,9 +15,8 @@ from gpstudio.data.reading.numbers import AMBIGUOUS
 from gpstudio.data.reading.options import Progress, ReadOptions
 from gpstudio.data.reading.profile import Profile
 from gpstudio.data.reading.workbook_checks import DamagedWorkbookError, check_workbook
-from gpstudio.data.table import Note
 from gpstudio.errors import InputError
-from gpstudio.wording import listed, quoted
+from gpstudio.wording import quoted
 
 # Telling numbers from texts cell by cell takes up to three parses, so a workbook this large is first tried with one.
 LARGE_WORKBOOK_BYTES = 2_000_000
@@ -41,7 +41,7 @@ def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> T
         names = tuple(book.sheet_names)
         best: tuple[int, TextGrid] | None = None
         # A workbook may open with a cover sheet, so take the first that holds a table.
-        for name in names if options.sheet is None else [_chosen_sheet(names, options.sheet)]:
+        for name in names if options.table is None else [names[position_of(options.table, names)]]:
             cells = _plain_cells(book, name) if len(content) > LARGE_WORKBOOK_BYTES else None
             grid = _grid_of(_mixed_cells(book, name, progress) if cells is None else cells, name, options)
             data_rows = sum(map(Profile.of(grid.head).is_clean, grid.head)) + bool(grid.head)
@@ -55,19 +55,11 @@ def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> T
             raise
         raise InputError("It is not a whole workbook: it may be cut short, damaged or locked by a password.") from None
     if best is None or not best[0]:
-        raise InputError("It is empty." if options.sheet is None else f"The sheet {quoted(options.sheet)} is empty.")
+        raise InputError("It is empty." if options.table is None else f"The sheet {quoted(options.table)} is empty.")
     grid = best[1]
-    grid.sheets = names
-    if others := [quoted(name) for name in names if name != grid.sheet]:
-        grid.notes.append(Note(f"Read the sheet {quoted(grid.sheet or '')}. The workbook also has {listed(others)}."))
+    grid.tables, grid.position = names, names.index(grid.sheet)
+    grid.notes += notes_on_choice(grid.position, names)
     return grid
-
-
-def _chosen_sheet(names: tuple[str, ...], sheet: str) -> str:
-    choices = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
-    if sheet.casefold() not in choices:
-        raise InputError(f"It has no sheet named {sheet}. Its sheets are {listed(names, most=20)}.")
-    return choices[sheet.casefold()]
 
 
 def _plain_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:

@@ -65,9 +65,11 @@ class ImportDialog(QDialog):
         self.header_row = _HeaderRow()
         self.header_row.setValue(-1 if reader.options.header_row is None else reader.options.header_row)
         self.header_row.valueChanged.connect(self._read_again)
-        choices = {"sheet": {name: name for name in reader.sheets}, **_CHOICES}
+        choices = {"table": {name: name for name in reader.tables}, **_CHOICES}
         self.boxes = {name: self._choice(options, getattr(reader.options, name)) for name, options in choices.items()}
-        unused = {"separator", "encoding"} if reader.sheets else {"sheet"}
+        unused = ({"separator", "encoding"} if reader.separator is None else set()) | (
+            {"table"} if len(reader.tables) < 2 else set()
+        )
         controls: dict[str, QWidget] = {**self.boxes, "header_row": self.header_row}
         fields = [_titled(name, controls[name]) for name in ReadOptions.model_fields if name not in unused]
 
@@ -130,7 +132,8 @@ class ImportDialog(QDialog):
         self.heading.setText(reader.name + size)
         self._understood.show_table(table)
         self._raw.show_rows(reader.first_rows)
-        for box, found in ((self.boxes["sheet"], reader.sheet), (self.boxes["separator"], reader.separator)):
+        taken = reader.tables[reader.position] if reader.tables else None
+        for box, found in ((self.boxes["table"], taken), (self.boxes["separator"], reader.separator)):
             if box.currentIndex() == 0 and found and box.findData(found) > 0:
                 box.setItemText(0, f"Automatic ({box.itemText(box.findData(found))})")
         if self._tabs.isTabEnabled(0) != (table is not None):
