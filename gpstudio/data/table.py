@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,12 +40,22 @@ class Column:
     kind: Kind = Kind.NUMBER
     unit: str = ""
     categories: tuple[str, ...] = ()
+    # How the file wrote what can be read in two ways, so that new rows are read alike.
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal_mark: Literal[".", ","] | None = None
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
 
     def text(self, row: int) -> str:
         return self.spell(float(self.values[row]))
+
+    def as_text(self) -> "Column":
+        if self.kind is Kind.TEXT:
+            return self
+        distinct = np.unique(self.values[~np.isnan(self.values)])
+        codes = np.where(np.isnan(self.values), np.nan, np.searchsorted(distinct, self.values))
+        return replace(self, values=codes, kind=Kind.TEXT, categories=tuple(map(self.spell, distinct.tolist())))
 
     def spell(self, value: float) -> str:
         """A value of this column as text, with every digit."""
@@ -153,6 +163,8 @@ class Table:
                     "kind": column.kind.value,
                     "unit": column.unit,
                     "categories": list(column.categories),
+                    "date_order": column.date_order,
+                    "decimal_mark": column.decimal_mark,
                 }
                 for column in self.columns
             ],
@@ -179,6 +191,8 @@ class _StoredColumn(BaseModel):
     kind: Kind
     unit: str
     categories: tuple[str, ...]
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal_mark: Literal[".", ","] | None = None
 
     def holding(self, values: FloatArray) -> Column:
         limits = {Kind.TEXT: (0, len(self.categories) - 1), Kind.DATE: (-1e12, 1e12), Kind.NUMBER: (-np.inf, np.inf)}

@@ -5,7 +5,7 @@ A format's reader gives a `TextGrid` of text. `layout` finds the table in it, `r
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 
 if TYPE_CHECKING:
+    from gpstudio.data.reading.as_written import WrittenTable
     from gpstudio.data.reading.grid import TextGrid
 
 __all__ = ["FILE_SUFFIXES", "ReadOptions", "Reader", "read_table", "read_text"]
@@ -61,6 +62,17 @@ class Reader:
     def read(self, progress: Progress | None = None) -> Table:
         with self._naming_the_source():
             return replace(self._read(progress or (lambda share: None)), origin=(self.source, self.options))
+
+    def read_as_written(self, expected: Collection[str] = ()) -> "WrittenTable":
+        """For a prediction, which hands back every row and cell. `expected` are labels that the header may hold."""
+        from gpstudio.data.reading.as_written import written_frame, written_grid
+        from gpstudio.data.reading.parquet import decoded
+
+        with self._naming_the_source():
+            grid = self._open(lambda share: None)
+            if isinstance(grid, Table):
+                return written_frame(decoded(Path(self.source)), self.name, self.options, grid)
+            return written_grid(grid, self.name, self.options, expected)
 
     def _read(self, progress: Progress) -> Table:
         from gpstudio.data.reading.interpreting import interpret

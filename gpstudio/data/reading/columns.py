@@ -99,7 +99,7 @@ def _typed(label: str, cells: pl.Series, conventions: Conventions, notes: list[N
     if mostly(DATE):
         dates = read_dates(cells, conventions.options.date_order, conventions.usual_date_order)
         notes.extend(dates.notes)
-        return Column(label, "", dates.seconds, Kind.DATE)
+        return Column(label, "", dates.seconds, Kind.DATE, date_order=dates.order)
     if mostly("(?i:true|false)"):
         notes.append(Note("true and false were read as 1 and 0."))
         truth = cells.str.to_lowercase().replace_strict(
@@ -112,7 +112,7 @@ def _typed(label: str, cells: pl.Series, conventions: Conventions, notes: list[N
 
 
 def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
-    numbers = read_numbers(cells, _decimal_mark(cells, conventions, notes))
+    numbers = read_numbers(cells, mark := _decimal_mark(cells, conventions, notes))
     values = numbers.values.to_numpy()
     if numbers.unit:
         as_written = " The numbers are as written, not divided by 100." * (numbers.unit == "%")
@@ -121,7 +121,8 @@ def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes
         notes.append(Note(f"{counted(infinite, 'infinite value')} taken as missing.", warning=True))
         values = np.where(np.isinf(values), np.nan, values)
     notes += _on_stand_ins(values)
-    return Column(label, "", values, unit=numbers.unit)
+    is_telling = mark == "," or cells.str.contains(",", literal=True).any()
+    return Column(label, "", values, unit=numbers.unit, decimal_mark=mark if is_telling else None)
 
 
 def _on_stand_ins(values: FloatArray) -> list[Note]:

@@ -20,12 +20,14 @@ _LAST_SHORT_YEAR = 49  # 49 is 2049, and 50 is 1950
 class Dates:
     seconds: FloatArray
     notes: tuple[Note, ...] = ()
+    order: DateOrder | None = None  # if some cell needed one
 
 
 def read_dates(cells: pl.Series, order: DateOrder | None, usual_order: DateOrder) -> Dates:
     """`order` is the user's choice for 03/04/2020. Without one the column decides, and failing that `usual_order`."""
     seconds = np.full(len(cells), np.nan)
     notes: list[Note] = []
+    taken: DateOrder | None = None
     iso = cells.head(100).str.contains(r"^[0-9]{4}-").any()
     for form in _ISO_FORMATS if iso else ():
         if cells.head(100).str.to_datetime(form, time_unit="us", strict=False).is_not_null().any():
@@ -49,6 +51,7 @@ def read_dates(cells: pl.Series, order: DateOrder | None, usual_order: DateOrder
             readings = {"day-first": seconds[rows], "month-first": _moments(parts.rename({"d": "m", "m": "d"}))}
             chosen, reason, sure = (order, "", True) if order else _choose_order(readings, texts, usual_order)
             seconds[rows] = readings[chosen]
+            taken = "day-first" if chosen == "day-first" else "month-first"
             if reason:
                 notes.append(
                     Note(f"dates such as {quoted(texts[0])} were read {chosen}, {reason}.", not sure, "date_order")
@@ -59,7 +62,7 @@ def read_dates(cells: pl.Series, order: DateOrder | None, usual_order: DateOrder
             )
         if parts["zone"].is_not_null().any():
             notes.append(Note("times with a zone were turned into UTC."))
-    return Dates(seconds, tuple(dict.fromkeys(notes)))
+    return Dates(seconds, tuple(dict.fromkeys(notes)), taken)
 
 
 def read_clock(cells: pl.Series) -> FloatArray:

@@ -35,7 +35,7 @@ def _table_of_cells(grid: TextGrid, layout: Layout, name: str, options: ReadOpti
     cells = body.drop(LINE, EXTRA)
     if cells.is_empty():
         raise InputError("It has no rows of data.")
-    labels = _labels(cells, grid, layout, notes)
+    labels = column_labels(cells, grid, layout, notes)
     units = layout.units + [""] * cells.width
     filled = [position for position, column in enumerate(cells) if column.null_count() < len(column)]
     if empty := [label for position, label in enumerate(labels) if label and position not in set(filled)]:
@@ -58,7 +58,7 @@ def _table_of_cells(grid: TextGrid, layout: Layout, name: str, options: ReadOpti
     return Table.from_columns(columns, name, notes)
 
 
-def _labels(cells: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[Note]) -> list[str]:
+def column_labels(cells: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[Note]) -> list[str]:
     labels = list(layout.labels)
     if layout.header is None:
         return [""] * cells.width

@@ -17,9 +17,9 @@ from gpstudio.wording import counted
 def read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
     columns: list[Column] = []
     notes: list[Note] = []
-    if not survives(_decoded, path := path.resolve()):
+    if not survives(decoded, path := path.resolve()):
         raise InputError("It is a damaged Parquet file, or there is not enough memory for it.")
-    frame = _decoded(path)
+    frame = decoded(path)
     for done, series in enumerate(frame):
         progress(done / frame.width)
         label = "row" if series.name == "__index_level_0__" else tidy(series.name)
@@ -35,7 +35,7 @@ def read_parquet(path: Path, options: ReadOptions, progress: Progress) -> Table:
     return Table.from_columns(columns, notes=notes)
 
 
-def _decoded(path: Path) -> pl.DataFrame:
+def decoded(path: Path) -> pl.DataFrame:
     try:
         source = pl.scan_parquet(path, glob=False)
         check_shape(source.select(pl.len()).collect().item(), len(source.collect_schema()))
