@@ -164,7 +164,7 @@ def time_first_start(root: Root) -> bool:
         run, cpu_at_run = time.monotonic(), cpu_seconds(app)
         wait_for("a model", lambda: copied_formula(desktop))
         measured = [(shown - launched, cpu_when_shown), (time.monotonic() - run, cpu_seconds(app) - cpu_at_run)]
-    assert not list(root.home.rglob("*.nbi")), "The app compiled a kernel."
+    assert not list(root.home.rglob("*.nbc")), "The app compiled a kernel."
     for (name, target), (seconds, cpu) in zip(_TARGETS.items(), measured, strict=True):
         print(f"{name}: {seconds:.2f} s ({cpu:.2f} s of CPU time). The target is {target:.0f} s.")
     print(f"Run was clicked {run - shown:.2f} s after the window appeared.")

@@ -1,11 +1,13 @@
 """Where compiled kernels come from: those that the packaged app ships, or else the user's cache folder."""
 
 import hashlib
+import pickle
 import platform
 import re
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,8 +15,9 @@ from typing import Any
 import numba
 import platformdirs
 from llvmlite.binding import get_host_cpu_features
-from numba.core.caching import FunctionCache, IndexDataCacheFile, _CacheLocator
+from numba.core.caching import FunctionCache, _CacheLocator
 from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 
 from gpstudio import __version__
 
@@ -26,6 +29,7 @@ _AVX512 = {"avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"}
 _IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 _SHIPPED_CPUS = {"x86-64-v4": _AVX2 | _AVX512, "x86-64-v3": _AVX2} if _IS_X86 else {"generic": set()}
 
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 _PACKAGE_PARENT = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (gpstudio\.[\w.]+) import", re.MULTILINE)
 
@@ -46,6 +50,7 @@ class KernelCache(FunctionCache):
             super().__init__(function)
         finally:
             numba.config.CACHE_LOCATOR_CLASSES = others
+        self._cache_file = CheckedFiles(Path(self.cache_path), self._impl.filename_base)
         if _cache_folder() is None:
             self.disable()  # with nowhere to write, every start compiles whatever is not shipped
 
@@ -54,8 +59,7 @@ class KernelCache(FunctionCache):
         rtsys.initialize(context)
         if code := self._shipped_code(signature):
             return self._impl.rebuild(context, code)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        return self._load_overload(signature, context)
 
     def ship(self, folder: Path) -> None:
         """Copy what has been compiled into a folder that is to become `SHIPPED_FOLDER`."""
@@ -63,12 +67,41 @@ class KernelCache(FunctionCache):
             shutil.copy(file, folder)
 
     def _shipped_code(self, signature: Any) -> Any:
-        index = IndexDataCacheFile(str(SHIPPED_FOLDER), self._impl.filename_base, self._impl.locator.get_source_stamp())
-        return next((code for cpu in usable_shipped_cpus() if (code := index.load((signature, cpu, "")))), None)
+        files = CheckedFiles(SHIPPED_FOLDER, self._impl.filename_base)
+        return next((code for cpu in usable_shipped_cpus() if (code := files.load((signature, cpu, "")))), None)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, str, str]:
         _, cpu, features = codegen.magic_tuple()  # the first part would tie the code to one release of macOS
         return signature, cpu, features
+
+
+class CheckedFiles:
+    """A file for each key, with a checksum, since LLVM ends the process when it is handed damaged code.
+
+    A file that is damaged, or still being written, counts as absent, so its kernel is compiled afresh.
+    """
+
+    def __init__(self, folder: Path, stem: str) -> None:
+        self._folder, self._stem = folder, stem
+
+    def load(self, key: Any) -> Any:
+        try:
+            content = self._path(key).read_bytes()
+        except OSError:
+            return None
+        checksum, pickled = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        if checksum != hashlib.sha256(pickled).digest():
+            return None
+        saved_key, code = pickle.loads(pickled)
+        return code if saved_key == key else None  # two types may print alike
+
+    def save(self, key: Any, code: Any) -> None:
+        pickled = dumps((key, code))
+        with suppress(OSError):  # a full disk costs only another compilation
+            self._path(key).write_bytes(hashlib.sha256(pickled).digest() + pickled)
+
+    def _path(self, key: Any) -> Path:
+        return self._folder / f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
 
 
 class SourceHashLocator(_CacheLocator):

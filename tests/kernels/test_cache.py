@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gpstudio.kernels.cache import usable_shipped_cpus
+from gpstudio.kernels.cache import CheckedFiles, usable_shipped_cpus
 
 PROGRAM = """
 import sys
@@ -58,3 +58,35 @@ def test_a_call_that_was_not_shipped_compiles_into_the_users_cache(shipped, tmp_
 def test_a_cpu_without_avx2_compiles_its_own_once(shipped, tmp_path):
     older = "features = cache.get_host_cpu_features() | {'avx2': False}; cache.get_host_cpu_features = lambda: features"
     assert [use_kernel(shipped, tmp_path, older) for _ in range(2)] == ["compiled", "loaded"]
+
+
+DAMAGES = {
+    "empty": lambda content: b"",
+    "truncated": lambda content: content[: len(content) // 2],
+    "zeroed": lambda content: bytes(len(content)),
+    "partly zeroed": lambda content: content[:1000] + bytes(512) + content[1512:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES.values(), ids=DAMAGES)
+def test_a_damaged_file_counts_as_absent(tmp_path, damage):
+    files, code = CheckedFiles(tmp_path, "kernel"), b"code" * 1000
+    files.save("key", code)
+    assert files.load("key") == code
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert files.load("key") is None
+
+
+def test_a_damaged_kernel_is_compiled_afresh_once(shipped, tmp_path):
+    for file in shipped.iterdir():
+        (tmp_path / file.name).write_bytes(DAMAGES["partly zeroed"](file.read_bytes()))
+    target = {"NUMBA_CPU_NAME": usable_shipped_cpus()[-1], "NUMBA_CPU_FEATURES": ""}
+    assert [use_kernel(tmp_path, tmp_path, **target) for _ in range(2)] == ["compiled", "loaded"]
+    assert len(list(tmp_path.iterdir())) == len(list(shipped.iterdir()))
+
+
+def test_a_file_that_cannot_be_written_leaves_the_kernel_uncached(tmp_path):
+    files = CheckedFiles(tmp_path / "gone", "kernel")
+    files.save("key", b"code")
+    assert files.load("key") is None
