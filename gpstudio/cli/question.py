@@ -13,6 +13,7 @@ from gpstudio.errors import InputError
 from gpstudio.noise.kinds import NOISE_MODELS, Loss
 from gpstudio.project.project import Project
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.categories import with_class_target, with_input
 from gpstudio.task.changes import (
     with_loss,
     with_suitable_holdout,
@@ -24,7 +25,7 @@ from gpstudio.task.changes import (
 from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import is_line, read_marked_line
 from gpstudio.task.preparing import prepare
-from gpstudio.task.recipe import Recipe, Weighting, default_holdout, with_class_target, with_input
+from gpstudio.task.recipe import Recipe, Weighting, default_holdout
 from gpstudio.task.task import task_of
 
 

@@ -15,7 +15,8 @@ from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights
-from gpstudio.task.recipe import Recipe, with_class_target
+from gpstudio.task.categories import with_class_target
+from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import task_of
 
 

@@ -7,8 +7,9 @@ from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.noise.kinds import Loss
+from gpstudio.task.categories import with_class_target
 from gpstudio.task.holdout import Holdout
-from gpstudio.task.recipe import CellEdit, Recipe, Weighting, default_holdout, with_class_target
+from gpstudio.task.recipe import CellEdit, Recipe, Weighting, default_holdout
 from gpstudio.task.task import Task, task_of
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
-from gpstudio.task.recipe import Recipe, check_target, default_holdout, with_class_target, with_input
+from gpstudio.task.categories import with_class_target, with_input
+from gpstudio.task.recipe import Recipe, check_target, default_holdout
 
 _COUNTER_LABEL = re.compile(
     r"(?i)#|id|idx|index|row|rownames|row[ _]?(?:id|number)|obs|observation|no\.?|nr\.?|unnamed: 0"

@@ -6,12 +6,13 @@ from gpstudio.data.reading import read_text
 from gpstudio.data.steps.smoothing import local_fit
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.task.categories import with_input
 from gpstudio.task.changes import with_step, with_target
 from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.new_rows import prediction_columns
 from gpstudio.task.preparing import build_dataset, prepare
-from gpstudio.task.recipe import CellEdit, Recipe, with_input
+from gpstudio.task.recipe import CellEdit, Recipe
 
 NAN = np.nan
 

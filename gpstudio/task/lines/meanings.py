@@ -17,9 +17,10 @@ from gpstudio.expression.target_line import (
     in_table_functions,
 )
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
+from gpstudio.task.categories import numeric_forms, with_input
 from gpstudio.task.changes import with_classes
 from gpstudio.task.lines.doubts import Doubt, Slip, resembled
-from gpstudio.task.recipe import Recipe, numeric_forms, with_input
+from gpstudio.task.recipe import Recipe
 
 MOST_NEW_COLUMNS = 300
 

@@ -7,10 +7,11 @@ from gpstudio.data.steps import Indicator
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.task.assigned_units import column_units
+from gpstudio.task.categories import numeric_forms, with_input
 from gpstudio.task.changes import giving_away, with_classes, with_target, without_form, without_inputs
 from gpstudio.task.holdout import Rule
 from gpstudio.task.lines.writing import spelled
-from gpstudio.task.recipe import Recipe, numeric_forms, with_input
+from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import task_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import kind_and_unit

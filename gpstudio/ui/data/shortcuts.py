@@ -3,8 +3,9 @@
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.expression.tree import Call, Node, Variable, variables
+from gpstudio.task.categories import with_input
 from gpstudio.task.changes import without_form
-from gpstudio.task.recipe import Recipe, with_input
+from gpstudio.task.recipe import Recipe
 
 
 def time_to_follow(table: Table, recipe: Recipe) -> Column | None:
