@@ -48,7 +48,7 @@ class Observations:
         if not math.isfinite(largest):
             return Metrics(math.inf, math.inf, math.inf, None, math.inf, math.inf)
         error = rmse = root_mean_square(sizes)
-        if self._noise is not NoiseModel or self._counts is not None or self._errors is not None:
+        if not self._noise.lists_rmse() or self._counts is not None or self._errors is not None:
             with np.errstate(all="ignore"):
                 error = self._noise.listed_error(predicted, self._observed, self._counts, self._errors)
             error = error if math.isfinite(error) else math.inf

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, size
+from gpstudio.noise.estimate import NoiseEstimate
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Model:
     simplified: Node | None = None  # for a program that is shown as it evolved, the same in ordinary algebra
     convergence: tuple[float, ...] = ()  # under gp-de, the best RMSE in each generation of the DE that fitted it
     cost: int | None = None  # its size with each function at its cost, if the user has set any
+    noise: NoiseEstimate | None = None  # what was learnt about it, if the constants were fitted under that
+    name: str | None = None  # of the known curve that it is
+    support: float | None = None  # its share of the evidence for all the models of its search
 
     @property
     def formula(self) -> str:

@@ -110,8 +110,8 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
     if cause := dataset.task.noise.no_error_bars:
         return without_error_bars(cause)
     used = dataset if dataset.task.statement else replace(dataset, inputs=variables(tree))
-    objective = Objective.of(used, model.fitted_on_all_rows)
-    slopes, residuals, compared = objective.whitened(tree)
+    objective = Objective.of(used, model.fitted_on_all_rows).under(model.noise)
+    slopes, residuals, compared, kept = objective.whitened(tree)
     if not np.isfinite(residuals).all():
         return without_error_bars("the model is undefined on some rows.")
     # A constant that a bound holds back is as good as fixed.
@@ -128,7 +128,7 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
     if _is_off_its_best_fit(basis[:, :rank], residuals, compared):
         return without_error_bars("the constants are not at their best values. A refit gives them.")
 
-    noise = objective.noise.covariance(basis[:, :rank], residuals, objective.problem.predicted(tree))
+    noise = objective.noise.covariance(basis[:, :rank], residuals, objective.problem.predicted(tree)[kept])
     shape = directions[:rank].T / singular[:rank]
     root = shape @ noise.root / lengths[:, None]
     undetermined = np.square(directions[:rank]).sum(axis=0) < 1 - 1e-8

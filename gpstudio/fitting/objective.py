@@ -3,12 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import count
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import differentiate, substituted
 from gpstudio.expression.inversion import solved_for
@@ -26,13 +25,17 @@ from gpstudio.expression.tree import (
 from gpstudio.fitting.problem import Problem, fixed_choice
 from gpstudio.fitting.templates import matched
 from gpstudio.kernels.evaluation import evaluate, jacobian
+from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.noise.model import NoiseModel
+from gpstudio.noise.rounding import rounding_deviations
+from gpstudio.noise.row_order import row_orders
 from gpstudio.task.dataset import Dataset
 from gpstudio.wording import counted
 
 # Forms are found on a sample, and their constants are then fitted on up to this many rows.
 MOST_FITTED_ROWS = 2**17
 _MOST_REWEIGHTED_ROWS = 2**14  # the same for a loss that takes dozens of fits
+_REWEIGHTINGS = 2  # the weights of learnt noise hardly depend on the constants
 _HALVINGS = 5
 _NO_GAIN = 1 - 1e-7
 
@@ -40,22 +43,23 @@ _NO_GAIN = 1 - 1e-7
 @dataclass(eq=False)
 class Objective:
     problem: Problem  # least squares on the compared scale, with each row's weight
-    kind: type[NoiseModel] = NoiseModel
-    counts: FloatArray | None = None
+    noise: NoiseModel
     name: str = ""  # of the target
     left: Node | None = None  # what is compared, as a formula of the target, if not the target itself
 
     @classmethod
-    def of(cls, dataset: Dataset, with_held_out: bool = False) -> "Objective":
-        rows, name, task = _fitted_rows(dataset, with_held_out), dataset.target, dataset.task
+    def of(cls, dataset: Dataset, with_held_out: bool = False, most_rows: int = MOST_FITTED_ROWS) -> "Objective":
+        rows, name, task = _fitted_rows(dataset, with_held_out, most_rows), dataset.target, dataset.task
         columns = {column: dataset.columns[column][rows] for column in dataset.inputs}
         target, counts = dataset.columns[name][rows], None if dataset.weights is None else dataset.weights[rows]
         deviations = task.noise.deviations(target, None if dataset.errors is None else dataset.errors[rows])
         statement, resolution = task.statement, dataset.resolution
         left = statement.left if statement and statement.is_transformed else task.noise.transform(Variable(name))
+        rounding: FloatArray | None = rounding_deviations(target)
         if left:
             table = columns | {name: target}
             target, resolution = _checked_left_side(left, name, table), 0.0
+            rounding = None
             if deviations is not None:
                 deviations = deviations * np.abs(evaluate(differentiate(left, name), table, len(target)))
                 if not np.all(deviations > 0):
@@ -67,16 +71,27 @@ class Objective:
         problem = Problem(
             columns, target, weights=weights, bounds=bounds, resolution=resolution, has_classes=task.has_classes
         )
-        return cls(problem, task.noise, counts, name, left)
+        noise = task.noise(
+            target,
+            problem.weights,
+            counts,
+            problem.spread,
+            errors=None if dataset.errors is None else deviations,
+            rounding=rounding if rounding is not None and rounding.any() else None,
+            least_loss=problem.resolved_loss,
+            orders=row_orders([*columns.values()], target, has_clock=dataset.time is not None or task.can_forecast),
+            is_transformed=left is not None,
+        )
+        return cls(problem, noise, name, left)
 
-    @cached_property
-    def noise(self) -> NoiseModel:
-        return self.kind(self.problem.target, self.problem.weights, self.counts, self.problem.spread)
+    def under(self, estimate: NoiseEstimate | None) -> "Objective":
+        """With the noise held to what was learnt about it."""
+        return replace(self, noise=replace(self.noise, estimate=estimate)) if self.noise.is_learnt else self
 
     @property
     def is_plain(self) -> bool:
         """Whether it is the mean squared error of the target itself."""
-        return self.kind is NoiseModel and self.left is None and self.problem.weights is None
+        return self.noise.lists_rmse() and self.left is None and self.problem.weights is None
 
     def compared(self, tree: Node) -> Node:
         """A formula for the target as one for the left side. It has the same free constants, in the same order."""
@@ -84,24 +99,28 @@ class Objective:
 
     def linked(self, tree: Node) -> Node:
         """The formula whose values the noise model takes, such as the log odds of a chance."""
-        link = self.kind.link(Variable(self.name))
+        link = self.noise.link(Variable(self.name))
         return _through(link, self.name, tree) if link else self.compared(tree)
 
     def residuals(self, tree: Node) -> FloatArray:
         return self.noise.residuals(self.problem.predicted(self.compared(tree)))
 
+    def fitted(self, tree: Node) -> FloatArray:
+        return self.problem.predicted(self.linked(tree))
+
     def error(self, tree: Node) -> float:
         with np.errstate(all="ignore"):
-            error = self.noise.error(self.problem.predicted(self.linked(tree)))
+            error = self.noise.error(self.fitted(tree))
         return error if math.isfinite(error) else math.inf
 
-    def whitened(self, tree: Node) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """The weighted derivatives by each free constant, residuals, and values of the model."""
+    def whitened(self, tree: Node) -> tuple[FloatArray, FloatArray, FloatArray, BoolArray]:
+        """Weighted derivatives by each free constant, residuals and values on the kept rows, and which those are."""
         problem, formula = self.problem, self.linked(tree)
         slopes = np.nan_to_num(jacobian(formula, problem.columns, problem.row_count), posinf=0.0, neginf=0.0)
         with np.errstate(all="ignore"):
             weights, residuals = self.noise.whitened(values := problem.predicted(formula))
-            return slopes * weights[:, None], residuals, weights * values
+        kept = weights != 0  # an outlier is set aside
+        return (slopes * weights[:, None])[kept], residuals[kept], (weights * values)[kept], kept
 
     def scatter_per_residual(self, columns: Mapping[str, FloatArray], fit: FloatArray) -> FloatArray:
         """How far the target scatters, at these values, for each unit of the whitened residuals. NaN if unknown."""
@@ -115,10 +134,15 @@ class Objective:
         """Improve the free constants from where they stand."""
         if not free_constants(tree):
             return tree
-        if self.kind.is_least_squares:
+        if self.noise.estimate and not self.noise.estimate.is_plain:
+            with np.errstate(all="ignore"):
+                for _ in range(_REWEIGHTINGS):
+                    tree = with_constants_of(self.reweighted(tree, steps=steps), tree)
+            return tree
+        if self.noise.is_least_squares:
             return with_constants_of(self.problem.fit(self.compared(tree), steps).tree, tree)
         with np.errstate(all="ignore"):  # a round that overflows is simply not taken
-            return self._descend(tree, self.kind.sharpnesses)
+            return self._descend(tree, self.noise.sharpnesses)
 
     def _descend(self, start: Node, rounds: Sequence[float]) -> Node:
         """Reweighted least squares. A round that makes things much worse is shortened, and the best fit is kept."""
@@ -126,8 +150,7 @@ class Objective:
         record = error = self.error(start)
         for number, sharpness in enumerate(rounds if 0 < error < math.inf else ()):
             before, after = (
-                np.array([one.value for one in free_constants(end)])
-                for end in (tree, self._reweighted(tree, sharpness))
+                np.array([one.value for one in free_constants(end)]) for end in (tree, self.reweighted(tree, sharpness))
             )
             # Early rounds aim at a smoothed loss, which may lie a little uphill on the true one.
             tolerated = error * (1 + 1 / sharpness if sharpness > 1 else 1)
@@ -142,14 +165,19 @@ class Objective:
                 break
         return best
 
-    def _reweighted(self, tree: Node, sharpness: float) -> Node:
+    def reweighted(self, tree: Node, sharpness: float = 0.0, steps: int = 2, around: FloatArray | None = None) -> Node:
+        """One round, with weights that suit the tree's own values or those given."""
         formula = self.linked(tree)
-        target, weights = self.noise.working_fit(self.problem.predicted(formula), sharpness)
-        return replace(self.problem, target=target, weights=weights).fit(formula, 2).tree
+        target, weights = self.noise.working_fit(
+            self.problem.predicted(formula) if around is None else around, sharpness
+        )
+        if not (np.isfinite(target).all() and (weights is None or np.isfinite(weights).all())):
+            return tree
+        return replace(self.problem, target=target, weights=weights).fit(formula, steps).tree
 
 
-def _fitted_rows(dataset: Dataset, with_held_out: bool) -> IntArray:
-    most = MOST_FITTED_ROWS if dataset.task.noise.is_least_squares else _MOST_REWEIGHTED_ROWS
+def _fitted_rows(dataset: Dataset, with_held_out: bool, most: int) -> IntArray:
+    most = most if dataset.task.noise.is_least_squares else min(most, _MOST_REWEIGHTED_ROWS)
     rows = np.arange(dataset.row_count) if with_held_out else np.flatnonzero(~dataset.held_out)
     return rows[fixed_choice(len(rows), most)] if len(rows) > most else rows
 

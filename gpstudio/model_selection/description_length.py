@@ -9,23 +9,24 @@ from gpstudio.expression.tree import Call, Constant, Node, Variable, free_consta
 from gpstudio.kernels.evaluation import evaluate
 
 _NODE = 0.8
+_CLAIM = 2.0  # for a coefficient that was snapped to a plain number
 _FUNCTION = 1.5
 _NESTING = 2.5  # for a curved function inside another
 _ARC = 4.0  # for a wave that is fitted to less than half a turn, as just some curve
 _ALIASING = 8.0
 _ODD_EXPONENT = 1.0
-_FITTED_EXPONENT = 2.5  # most exponents in laws are plain ones
+_FITTED_EXPONENT = 1.5  # most exponents in laws are plain ones
 _USUAL_EXPONENTS = (2.0, 3.0, 4.0, 1.5)
 
 
-def description_length(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> float:
-    """A fitted constant costs the digits that `row_count` rows determine."""
+def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
+    """Of the form alone. What the values of its fitted constants cost depends on the data."""
 
-    def length(node: Node, depth_in_curves: int) -> float:
+    def length(node: Node, depth_in_curves: int, is_exponent: bool = False) -> float:
         if isinstance(node, Variable):
             return _NODE + math.log(len(columns))
         if isinstance(node, Constant):
-            return _NODE + (0.0 if node.fixed else math.log(max(row_count, 20)) / 2)
+            return _NODE + _CLAIM * (node.estimate is not None and not is_exponent)
         own, is_curve = _NODE, False
         match node:
             case Call("pow", (base, Constant(exponent, fixed))):
@@ -43,9 +44,12 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray], row_count:
         if node.function in ("sin", "cos") and free_constants(node):
             angles = evaluate(node.arguments[0], columns, len(next(iter(columns.values()))))
             half_turns = (angles.max() - angles.min()) / math.pi
-            # A fast wave needs more digits, and one that outruns the rows can pass through any noise.
-            own += _ARC if not half_turns >= 1 else math.log(half_turns) + _ALIASING * (half_turns > len(angles))
+            # A wave that outruns the rows can pass through any noise.
+            own += _ARC if not half_turns >= 1 else _ALIASING * (half_turns > len(angles))
         own += _NESTING * depth_in_curves * is_curve
-        return own + sum(length(argument, depth_in_curves + is_curve) for argument in node.arguments)
+        return own + sum(
+            length(argument, depth_in_curves + is_curve, node.function == "pow" and place == 1)
+            for place, argument in enumerate(node.arguments)
+        )
 
     return length(tree, 0)

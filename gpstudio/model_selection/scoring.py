@@ -20,6 +20,8 @@ from gpstudio.expression.tree import (
 )
 from gpstudio.fitting.formulations import formulate
 from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.noise_learning import fit_with_noise, likelihood_at
+from gpstudio.fitting.objective import Objective
 from gpstudio.fitting.problem import SAMPLE_ROWS
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
@@ -62,7 +64,9 @@ class Scorer:
         ):
             flaw = "It has a pole among the data: between rows, it shoots far outside their range."
         error = training.rmse if math.isfinite(training.rmse) else 0.0
-        if dataset.task.loss != "squared" and error:  # wild or large rows say nothing of how closely the others are met
+        if (
+            dataset.task.noise.is_learnt or not dataset.task.noise.lists_rmse()
+        ) and error:  # wild or large rows say nothing of how closely the others are met
             error = float(np.median(np.abs(predicted[probed] - self._formulation.observed[probed])))
         digits = digits_to_show(tree, columns, values[probed], error) if len(probed) else 17
         return Model(tree, training, next(iter(held_out), None), digits, flaw, self._includes_held_out)
@@ -87,6 +91,8 @@ def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     ).tree
     fits = [problem.sample.fit(start, steps=200).tree for start in (compared, afresh)]
     starts = [with_constants_of(fit, tree) for fit in fits]
+    if objective.noise.is_learnt:
+        return _refitted_with_noise([tree, *starts], objective, dataset, on_all_rows)
     fitted = [objective.fit(start, steps=10) for start in (*[tree] * (not objective.noise.is_least_squares), *starts)]
     # The constants that the user sees keep their meaning unless others are clearly better.
     errors = [objective.error(one) for one in fitted]
@@ -96,6 +102,15 @@ def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
         if 0.99 * error <= min(errors) + math.sqrt(problem.exact_loss)
     )
     return score((None if dataset.task.fits_target else formulation.answer(best)) or best, dataset, on_all_rows)
+
+
+def _refitted_with_noise(starts: list[Node], objective: Objective, dataset: Dataset, on_all_rows: bool) -> Model:
+    """The first start is kept unless another is clearly likelier."""
+    fits = [fit for start in starts if (fit := fit_with_noise(objective, start, from_afar=True))]
+    costs = [likelihood.cost if (likelihood := likelihood_at(objective, tree)) else math.inf for tree, _ in fits]
+    chosen = (fit for fit, cost in zip(fits, costs, strict=True) if cost <= min(costs) + 1)
+    tree, estimate = next(chosen, (starts[0], None))
+    return replace(score(tree, dataset, on_all_rows), noise=estimate)
 
 
 def undo_snap(model: Model, path: Path, dataset: Dataset) -> Model:

@@ -1,6 +1,7 @@
 """The noise model behind each loss that a user can name."""
 
 import math
+from functools import cached_property
 from statistics import NormalDist
 from typing import Literal
 
@@ -9,10 +10,13 @@ import numpy as np
 from gpstudio.arrays import FloatArray
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Constant, Node, call
+from gpstudio.noise.estimate import VarianceFunction
+from gpstudio.noise.learnt import LearntNoise
+from gpstudio.noise.likelihood import Accounts, Likelihood
 from gpstudio.noise.model import NoiseModel, Whitened, WorkingFit
 from gpstudio.wording import counted
 
-Loss = Literal["squared", "absolute", "huber", "relative", "logarithmic", "worst-case", "log-loss"]
+Loss = Literal["auto", "squared", "absolute", "huber", "relative", "logarithmic", "poisson", "worst-case", "log-loss"]
 
 # In units of the residuals' scale. On normal noise this loses 5% of the precision of least squares.
 _HUBER_THRESHOLD = 1.345
@@ -73,7 +77,7 @@ class LogNormalNoise(NoiseModel):
 class _RobustNoise(NoiseModel):
     """Its loss is a square near zero, and grows only linearly past a bend."""
 
-    is_least_squares, allows_outliers = False, True
+    is_least_squares, is_robust, may_have_outliers = False, True, True
 
     def _bend(self, residuals: FloatArray, sharpness: float) -> float:
         raise NotImplementedError
@@ -141,12 +145,69 @@ class UniformNoise(NoiseModel):
     def size_of(residuals: FloatArray, counts: FloatArray | None) -> float:
         return float(np.abs(residuals).max())
 
+    def likelihood(self, fitted: FloatArray, is_constant: bool = False) -> Likelihood:
+        width = max(self.error(fitted), math.sqrt(self.own_variances.mean()))
+        deviations, kept = np.ones(len(fitted)) / self.row_scales, np.ones(len(fitted), bool)
+        return Likelihood(len(fitted) * math.log(2 * width), VarianceFunction(), kept, deviations, width * width / 3)
+
     def working_fit(self, fitted: FloatArray, sharpness: float) -> WorkingFit:
         """Newton's step on a high power of the residuals, which only the largest ones decide."""
         residuals = self.residuals(fitted)
         weights = np.abs(residuals / self.size_of(residuals, None)) ** (sharpness / 2 - 1)
         target = self.target + (1 - 1 / (sharpness - 1)) * residuals / self.row_scales
         return WorkingFit(target, weights * self.row_scales)
+
+
+class PoissonNoise(NoiseModel):
+    """Counts. Their variance may be any multiple of their mean, as in quasi-likelihood."""
+
+    title, error_name = "Poisson (counts)", "Root mean deviance"
+    explanation = "For counts, whose noise grows with their square root."
+    is_least_squares, sets_the_scale = False, True
+    sharpnesses = (0.0,) * 15
+
+    @staticmethod
+    def check(target: FloatArray, label: str) -> None:
+        if count := int(np.sum(target < 0)):
+            raise InputError(f"The Poisson loss needs counts, and {label} is negative on {counted(count, 'row')}.")
+
+    @staticmethod
+    def listed_residuals(predicted: FloatArray, observed: FloatArray) -> FloatArray:
+        """Deviance residuals. A negative mean is as far from a count of zero as a positive one."""
+        ratios = np.log(np.where(observed > 0, observed / predicted, 1.0))
+        deviances = 2 * (observed * ratios - observed + np.abs(predicted))
+        return np.sign(predicted - observed) * np.sqrt(np.maximum(deviances, 0.0))
+
+    def residuals(self, fitted: FloatArray) -> FloatArray:
+        return self.listed_residuals(fitted, self.target) * math.sqrt(self._typical_count)
+
+    def accounts(self, fitted: FloatArray) -> Accounts:
+        residuals = np.nan_to_num(self.residuals(fitted) / self.spread, nan=1e50)
+        variances = self._variances(self.target)
+        return (
+            super().accounts(fitted)._replace(residuals=residuals[None] * np.sqrt(variances), variances=variances[None])
+        )
+
+    def for_breeding(self) -> WorkingFit:
+        return self.working_fit(self.target + self._typical_count / 10, 0.0)
+
+    def working_fit(self, fitted: FloatArray, sharpness: float) -> WorkingFit:
+        variances = self._variances(np.where(fitted > 0, fitted, self.target / 10))
+        return WorkingFit(self.target, np.sqrt(self._shares / variances))
+
+    def whitened(self, fitted: FloatArray) -> Whitened:
+        weights = np.sqrt(self._shares / self._variances(fitted))
+        return Whitened(weights, weights * (self.target - fitted))
+
+    def scatter_per_residual(self, predicted: FloatArray) -> FloatArray:
+        return np.sqrt(self._variances(predicted))
+
+    @cached_property
+    def _typical_count(self) -> float:
+        return float(self.target.mean()) or 1.0
+
+    def _variances(self, means: FloatArray) -> FloatArray:
+        return np.maximum(np.abs(means) / self._typical_count, 1e-6)
 
 
 class BernoulliNoise(NoiseModel):
@@ -164,6 +225,10 @@ class BernoulliNoise(NoiseModel):
     def error(self, fitted: FloatArray) -> float:
         """The inverse of the chance of a typical row."""
         return float(np.exp(np.average(np.logaddexp(0.0, (1 - 2 * self.target) * fitted), weights=self.counts)))
+
+    def likelihood(self, fitted: FloatArray, is_constant: bool = False) -> Likelihood:
+        cost, deviations = len(fitted) * math.log(self.error(fitted)), 1 / (self.spread * self.whitened(fitted).weights)
+        return Likelihood(cost, VarianceFunction(), np.ones(len(fitted), bool), deviations, 1.0, has_scale=False)
 
     @classmethod
     def listed_error(
@@ -192,11 +257,13 @@ class BernoulliNoise(NoiseModel):
 
 
 NOISE_MODELS: dict[Loss, type[NoiseModel]] = {
+    "auto": LearntNoise,
     "squared": NoiseModel,
     "absolute": LaplaceNoise,
     "huber": HuberNoise,
     "relative": RelativeNoise,
     "logarithmic": LogNormalNoise,
+    "poisson": PoissonNoise,
     "worst-case": UniformNoise,
     "log-loss": BernoulliNoise,
 }

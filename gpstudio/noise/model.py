@@ -10,9 +10,17 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray, root_mean_square
 from gpstudio.expression.tree import Node
+from gpstudio.noise.estimate import NoiseEstimate, VarianceFunction
+from gpstudio.noise.likelihood import Accounts, Likelihood, likelihood_of
+from gpstudio.noise.row_order import RowOrder
 
 if TYPE_CHECKING:
     from gpstudio.noise.covariance import Covariance
+
+# Of the target's spread. A larger error is mostly noise, which many rows average out, so a law can show beneath it.
+COARSEST_RESOLUTION = 0.03
+_PRECISION = 1e-12
+_SURE_SHARE_OF_ROUNDING = 0.6  # of its variance, which by chance is sometimes less than expected
 
 
 class WorkingFit(NamedTuple):
@@ -39,10 +47,12 @@ class NoiseModel:
 
     title: ClassVar[str] = "Squared error"
     error_name: ClassVar[str] = "RMSE"  # of the figure that models are listed with
-    explanation: ClassVar[str] = "The usual choice, for noise of about one size on every row."
+    explanation: ClassVar[str] = "Ordinary least squares, for noise of about one size on every row."
     is_least_squares: ClassVar[bool] = True  # whether one weighted fit maximises the likelihood
     sharpnesses: ClassVar[Sequence[float]] = ()  # if not, one for each round of reweighting; a smooth loss comes first
-    allows_outliers: ClassVar[bool] = False
+    is_robust: ClassVar[bool] = False  # forms are then bred on the ordinary rows alone
+    may_have_outliers: ClassVar[bool] = False
+    is_learnt: ClassVar[bool] = False
     sets_the_scale: ClassVar[bool] = False  # so that it cannot be combined with measurement errors or a transform
     no_error_bars: ClassVar[str] = ""  # why there are none, if so
 
@@ -50,8 +60,18 @@ class NoiseModel:
     weights: FloatArray | None = None  # multiply the residuals; they hold the counts too, and have a mean square of one
     counts: FloatArray | None = None  # how many rows each one stands for
     spread: float = 1.0  # of the target, against which errors are given
+    errors: FloatArray | None = None  # of each measurement, if the user gave them
+    rounding: FloatArray | None = None  # the standard deviation that each value's saved digits leave
+    least_loss: float = 0.0  # the mean square, over the spread's, of any other error that the target is known to have
+    orders: tuple[RowOrder, ...] = ()
+    is_transformed: bool = False  # the target is a formula of the measurement, so its size says nothing
+    estimate: NoiseEstimate | None = None  # of the noise around one model, once it has been learnt
 
     # What it makes of the rows
+
+    @classmethod
+    def lists_rmse(cls) -> bool:
+        return cls.error_name == NoiseModel.error_name
 
     @staticmethod
     def check(target: FloatArray, label: str) -> None:
@@ -84,6 +104,42 @@ class NoiseModel:
         residuals = self.residuals(fitted) / self.spread
         return self.size_of(residuals, self.counts) if np.isfinite(residuals).all() else math.inf
 
+    def likelihood(self, fitted: FloatArray, is_constant: bool = False) -> Likelihood:
+        """The values must be finite. `is_constant` says that they are a formula's without any input."""
+        with np.errstate(all="ignore"):
+            accounts = self.accounts(fitted)
+            if self.counts is not None:
+                # Weights may say how precise a row is, or only how often it was copied.
+                accounts = Accounts(
+                    np.concatenate([accounts.residuals] * 2),
+                    np.concatenate([accounts.variances / self._shares, accounts.variances]),
+                    np.concatenate([accounts.priors / 2] * 2),
+                    [*accounts.functions] * 2,
+                    accounts.floors,
+                )
+            orders = [order for order in self.orders if order.is_time or not is_constant]
+            return likelihood_of(accounts, orders, self.may_have_outliers)
+
+    def accounts(self, fitted: FloatArray) -> Accounts:
+        variances = np.ones(len(fitted)) / np.square(self.row_scales)
+        residuals = (fitted - self.target) / self.spread
+        return Accounts(residuals[None], variances[None], np.ones(1), [VarianceFunction()], self.own_variances)
+
+    @cached_property
+    def own_variances(self) -> FloatArray:
+        """Of the errors that no formula could explain, over the spread's. The least is that of double precision."""
+        sizes = np.abs(self.target / self.spread)
+        variances = self.least_loss + np.square(_PRECISION * (sizes + (np.quantile(sizes, 0.2) or 1.0)))
+        if self.rounding is None:
+            return variances
+        return variances + _SURE_SHARE_OF_ROUNDING * np.square(
+            np.minimum(self.rounding / self.spread, COARSEST_RESOLUTION)
+        )
+
+    @cached_property
+    def _shares(self) -> FloatArray | float:
+        return 1.0 if self.counts is None else self.counts / self.counts.mean()
+
     @classmethod
     def listed_error(
         cls, predicted: FloatArray, observed: FloatArray, counts: FloatArray | None, errors: FloatArray | None
@@ -114,7 +170,7 @@ class NoiseModel:
     def row_scales(self) -> FloatArray | float:
         """The weights without the counts: one over each row's standard deviation."""
         scales = 1.0 if self.weights is None else self.weights
-        return scales if self.counts is None else scales / np.sqrt(self.counts / self.counts.mean())
+        return scales / np.sqrt(self._shares)
 
     def residuals(self, fitted: FloatArray) -> FloatArray:
         """Each on the scale of its row's error."""

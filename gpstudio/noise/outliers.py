@@ -1,34 +1,27 @@
-"""Telling wild rows from ordinary ones, by which choice describes a model's residuals most briefly.
+"""Telling outliers from ordinary rows, by which choice describes a model's residuals most briefly.
 
-An ordinary residual costs as normal noise does. A wild one has to be spelled out, along with which row it is on.
+An ordinary residual costs as normal noise does. An outlier has to be spelled out, along with which row it is on.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.arrays import BoolArray, FloatArray
 
 MOST_OUTLIERS = 0.2  # as a share of the rows
-_NORMAL_COST = math.log(2 * math.pi * math.e) / 2
+NORMAL_COST = math.log(2 * math.pi * math.e) / 2  # of a row, beyond the logarithm of the standard deviation
 _SPELLING_COST = math.log(20.0)  # for a sign, and a size that may lie anywhere within a few decades
 
 
-class Sifted(NamedTuple):
-    kept: IntArray  # the ordinary rows, in their order
-    kept_loss: float  # their mean square
-    loss: float  # the mean square of normal noise that would cost as much to describe as all the rows do
-
-
-def sift(residuals: FloatArray, least_loss: float) -> Sifted:
-    """The residuals must be finite, and of ordinary size. Mean squares below `least_loss` count as that."""
-    count, order = len(residuals), np.argsort(np.abs(residuals), kind="stable")
-    squares = np.square(np.minimum(np.abs(residuals[order]), 1e100))
-    wild = np.arange(int(MOST_OUTLIERS * count) + 1)
-    losses = np.maximum(np.cumsum(squares)[count - 1 - wild] / (count - wild), least_loss)
-    spelled = np.log(np.maximum(squares[::-1][: len(wild) - 1], least_loss)) / 2 + _SPELLING_COST - _NORMAL_COST
-    choosing = np.log((count - wild[:-1]) / wild[1:])
-    costs = (count - wild) * np.log(losses) / 2 + np.append(0.0, np.cumsum(spelled + choosing))
-    best = int(costs.argmin())
-    return Sifted(np.sort(order[: count - best]), float(losses[best]), math.exp(2 * costs[best] / count))
+def find_outliers(residuals: FloatArray, least_variances: FloatArray) -> tuple[BoolArray, FloatArray]:
+    """For each row of finite residuals, which are ordinary, and what the others cost in nats."""
+    count, squares, least = residuals.shape[1], np.square(residuals), least_variances[:, None]
+    rising, outliers = np.sort(squares, axis=1), np.arange(int(MOST_OUTLIERS * count) + 1)
+    variances = np.maximum(np.cumsum(rising, axis=1)[:, count - 1 - outliers] / (count - outliers), least)
+    spelled = np.log(np.maximum(rising[:, count - 1 - outliers[:-1]], least)) / 2 + _SPELLING_COST
+    choosing = np.log((count - outliers[:-1]) / outliers[1:])
+    costs = np.column_stack([np.zeros(len(squares)), np.cumsum(spelled + choosing, axis=1)])
+    best = (costs + (count - outliers) * (np.log(variances) / 2 + NORMAL_COST)).argmin(axis=1)
+    each = np.arange(len(best))
+    return squares <= rising[each, count - 1 - best, None], costs[each, best]

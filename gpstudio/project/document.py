@@ -11,6 +11,7 @@ from gpstudio.analysis.model import Model
 from gpstudio.data.columns.names import is_identifier
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, Variable, walk
+from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.results import CurvePoint, Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.task.recipe import Recipe
@@ -74,6 +75,9 @@ class StoredModel(_Stored):
     simplified: _Tree | None = None
     convergence: tuple[float, ...] = ()
     cost: int | None = Field(None, ge=1)
+    noise: NoiseEstimate | None = None
+    name: str | None = None
+    support: float | None = Field(None, ge=0, le=1)
 
     def restored(self) -> Model:
         return Model(**dict(self))
@@ -86,6 +90,7 @@ class StoredSnapshot(_Stored):
     front: tuple[StoredModel, ...]
     recommended: StoredModel | None
     reason: str
+    alternatives: tuple[StoredModel, ...] = ()
     curves: tuple[CurvePoint, ...]
     ending: str | None = None  # by name, since the sentences may be reworded
     failure: str | None = None
@@ -103,6 +108,7 @@ class StoredSnapshot(_Stored):
         recommended = self.recommended and front[front.index(self.recommended.restored())]
         values = dict(self)
         values.update(front=front, recommended=recommended, ending=Ending[self.ending] if self.ending else None)
+        values["alternatives"] = tuple(model.restored() for model in self.alternatives)
         return Snapshot(**values)
 
 

@@ -44,12 +44,12 @@ class Curves:
         self._best_size = 1
         self._points: list[CurvePoint] = []
 
-    def set_best(self, found: Node | None) -> None:
+    def set_best(self, found: Node | None, is_reweighted: bool) -> None:
         tree = found if found is None or not self._formulation.task.fits_target else self._formulation.answer(found)
         if tree is None:
             return
         training, held_out = self._samples
-        if self._spread is None and training:
+        if (self._spread is None or is_reweighted) and training:
             if not (error := training.error(training.predicted(tree))) < self._best_error:
                 return
             self._best_error = error
@@ -62,8 +62,11 @@ class Curves:
 
     def record(self, generation: int, elapsed: float, report: Report) -> None:
         best, median = self._best_error, None
-        if self._spread is not None:
-            best, median = (self._spread * math.sqrt(loss) for loss in (report.best_loss, report.median_loss))
+        if self._spread is not None and report.is_reweighted:
+            median = best * math.sqrt(max(report.median_loss / report.best_loss, 1.0))
+        elif self._spread is not None:
+            best = self._best_error = min(best, self._spread * math.sqrt(report.best_loss))
+            median = self._spread * math.sqrt(report.median_loss)
         if not math.isfinite(best):
             return
         # The newest point always shows, but it stays only if it is far enough from the one before.

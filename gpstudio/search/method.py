@@ -24,6 +24,8 @@ class Report:
     best_loss: float  # of the whole run so far
     median_loss: float
     hits: int | None = None
+    is_reweighted: bool = False  # the losses are under weights that the search has learnt
+    has_new_weights: bool = False  # so they cannot be compared with those of earlier generations
 
     @classmethod
     def of(cls, candidates: int, best_loss: float, losses: FloatArray, hits: int | None = None) -> Self:

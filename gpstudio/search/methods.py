@@ -12,12 +12,13 @@ from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.constraints.satisfiability import check_constraints
 from gpstudio.search.curve_fit import CurveFitMethod
 from gpstudio.search.method import Method
+from gpstudio.search.reweighting import ReweightingMethod
 from gpstudio.search.roots import RootMethod
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.search.trees.gp_de import GPDEMethod
 from gpstudio.search.trees.koza import KozaMethod
 from gpstudio.search.trees.plain import PlainTreeMethod
-from gpstudio.search.trimming import SiftingMethod
+from gpstudio.search.trimming import TrimmingMethod
 from gpstudio.task.dataset import Dataset
 
 
@@ -25,9 +26,9 @@ def check_method(dataset: Dataset, settings: SearchSettings) -> None:
     """Refuse what the method could only ignore."""
     statement, method = dataset.task.statement, settings.method
     if method != "auto" and (
-        dataset.task.loss != "squared" or dataset.weights is not None or dataset.errors is not None
+        not dataset.task.noise.lists_rmse() or dataset.weights is not None or dataset.errors is not None
     ):
-        choice = "weights or errors" if dataset.task.loss == "squared" else dataset.task.noise.title.lower()
+        choice = "weights or errors" if dataset.task.noise.lists_rmse() else dataset.task.noise.title.lower()
         raise InputError(f"The method {method} counts errors as its paper does. For {choice}, choose the method auto.")
     if dataset.task.is_curve_fit and method != "auto":
         raise InputError(f"The method {method} evolves a formula. To fit a fixed one, choose the method auto.")
@@ -52,4 +53,9 @@ def create_method(formulation: Formulation, problem: Problem, settings: SearchSe
         handler = ConstraintHandler(formulation, problem, settings) if settings.constraints else None
         kind = PlainTreeMethod if breeds_plain_trees(settings) else AutoMethod
         create, problem = partial(kind, settings=settings, handler=handler), handler.problem if handler else problem
-    return SiftingMethod(problem, create) if formulation.objective.noise.allows_outliers else create(problem)
+    if formulation.objective.noise.is_robust:
+        return TrimmingMethod(problem, create)
+    method = create(problem)
+    if formulation.objective.noise.is_learnt and isinstance(method, AutoMethod) and not problem.framing.has_sites:
+        return ReweightingMethod(method, formulation)
+    return method

@@ -40,6 +40,7 @@ class Snapshot:
     front: tuple[Model, ...] = ()  # by rising size, each fitting better than the one before
     recommended: Model | None = None  # one of the front; None only while that is empty
     reason: str = ""  # a sentence on why it is recommended
+    alternatives: tuple[Model, ...] = ()  # other forms that the data supports nearly as well, best first
     curves: tuple[CurvePoint, ...] = ()  # thinned, so that a long run stays small
     progress: float | None = None  # 0 to 1 through the compilation or towards the limits; None with no limit
     compiling: bool = False

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import wait
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gpstudio.errors import InputError
@@ -75,6 +75,8 @@ class Run:
     def __init__(self, dataset: Dataset, settings: SearchSettings, state: RunState | None = None) -> None:
         if not dataset.inputs:
             raise InputError("No input is chosen. Choose at least one column for the formulas to use.")
+        if settings.method != "auto" and dataset.task.noise.is_learnt:  # the papers count plain errors
+            dataset = replace(dataset, task=replace(dataset.task, recipe=dataset.task.recipe.changed(loss="squared")))
         self.dataset = dataset
         self.settings = settings
         self._generation = self._candidates = self._last_improvement = 0
@@ -218,9 +220,9 @@ class Run:
         report = self._method.absorb(self._generation, results)
         self._generation += 1
         self._candidates += report.candidates
-        if report.best_loss < self._best_loss * (1 - 1e-6):
+        if report.has_new_weights or report.best_loss < self._best_loss * (1 - 1e-6):
             self._best_loss, self._last_improvement = report.best_loss, self._generation
-            self._curves.set_best(self._method.best_tree())
+            self._curves.set_best(self._method.best_tree(), report.is_reweighted)
         self._curves.record(self._generation, self._elapsed, report)
 
     def _snapshot(self, **details: Any) -> Snapshot:
@@ -231,6 +233,7 @@ class Run:
             self._verdict.front,
             self._verdict.recommended,
             self._verdict.reason,
+            self._verdict.alternatives,
             is_exact=self._verdict.is_exact,
             curves=self._curves.points() if self._is_set_up else (),
             **details,

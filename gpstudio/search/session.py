@@ -95,7 +95,9 @@ def _with_earlier_results(snapshot: Snapshot, earlier: Snapshot) -> Snapshot:
     if snapshot.front or snapshot.reason:
         return snapshot
     if snapshot.generation:
-        verdict = {name: getattr(earlier, name) for name in ("front", "recommended", "reason", "is_exact")}
+        verdict = {
+            name: getattr(earlier, name) for name in ("front", "recommended", "reason", "alternatives", "is_exact")
+        }
         return replace(snapshot, **verdict)
     status = {name: getattr(snapshot, name) for name in ("progress", "compiling", "ending", "failure")}
     return replace(earlier, **status)

@@ -133,6 +133,14 @@ class SearchSettings(Value):
     seed: int = Field(
         0, ge=0, le=2**32 - 1, title="Seed", description="Starts the random choices. Change it for a second opinion."
     )
+    tolerance: float = Field(
+        0.03,
+        ge=0,
+        le=1,
+        title="Tolerance",
+        description="A term that moves the predictions by less than about this share of the noise is not recommended, "
+        "however many rows prove it.",
+    )
     constraints: Constraints = Field(default_factory=Constraints.checked, title="Constraints")
     gp: GPSettings = Field(default_factory=lambda: GPSettings.checked(), title="Genetic programming")
     de: DESettings = Field(default_factory=lambda: DESettings.checked(), title="Differential evolution")

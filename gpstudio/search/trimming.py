@@ -15,11 +15,11 @@ from pydantic import TypeAdapter
 from gpstudio.arrays import BoolArray, IntArray
 from gpstudio.expression.tree import Node, size
 from gpstudio.fitting.problem import Problem
-from gpstudio.noise.outliers import MOST_OUTLIERS, sift
+from gpstudio.noise.outliers import MOST_OUTLIERS, NORMAL_COST, find_outliers
 from gpstudio.search.method import Batch, Method, Report
 from gpstudio.search.state import RunState
 
-_CONCENTRATIONS = 3  # rounds of sifting a model's rows and refitting it on the ordinary ones
+_CONCENTRATIONS = 3  # rounds of refitting a model on its ordinary rows, as in least trimmed squares
 _NATS_PER_NODE = 3.0
 _OWN_ROW, _USUAL_LEVERAGES = 0.9, 5.0
 _LONGEST_WAIT = 24  # generations between reviews
@@ -32,7 +32,7 @@ class _Progress:
     best_loss: float = 1e300
 
 
-class SiftingMethod(Method):
+class TrimmingMethod(Method):
     def __init__(self, problem: Problem, create: Callable[[Problem], Method]) -> None:
         self._problem, self._create = problem.sample, create
         self._progress = _Progress()
@@ -74,16 +74,20 @@ class SiftingMethod(Method):
         for rounds_left in range(_CONCENTRATIONS, -1, -1):
             with np.errstate(all="ignore"):
                 residuals = np.nan_to_num(problem.residuals(tree) / problem.spread, nan=1e100)
-            sifted = sift(residuals, problem.tidy_exact_loss)
+                residuals = residuals.clip(-1e100, 1e100)
+            (ordinary,), (outlier_cost,) = find_outliers(residuals[None], np.array([problem.tidy_exact_loss]))
+            kept = np.flatnonzero(ordinary)
             if rounds_left:
                 # Outliers that have bent the first fit do not all stand out from it yet.
                 closest = np.argsort(np.abs(residuals))[: math.ceil((1 - MOST_OUTLIERS) * problem.row_count)]
-                tree = problem.on_rows(closest if rounds_left > 1 else sifted.kept).fit(tree, steps=12).tree
-        length = problem.row_count * math.log(sifted.loss) / 2 + _NATS_PER_NODE * size(tree)
+                tree = problem.on_rows(closest if rounds_left > 1 else kept).fit(tree, steps=12).tree
+        variance = max(float(np.square(residuals[kept]).mean()), problem.tidy_exact_loss)
+        cost = len(kept) * math.log(variance) / 2 + outlier_cost - NORMAL_COST * (problem.row_count - len(kept))
+        length = float(cost) + _NATS_PER_NODE * size(tree)
         # A row that has a constant all to itself may be an outlier that the formula has bent to meet.
-        leverages = problem.on_rows(sifted.kept).leverages(tree)
+        leverages = problem.on_rows(kept).leverages(tree)
         is_vouched_for = leverages < max(_OWN_ROW, _USUAL_LEVERAGES * leverages.mean())
-        return (length, sifted.kept[is_vouched_for], tree) if math.isfinite(length) and is_vouched_for.any() else None
+        return (length, kept[is_vouched_for], tree) if math.isfinite(length) and is_vouched_for.any() else None
 
     def is_finished(self, generation: int) -> bool:
         return self._inner.is_finished(generation - self._progress.born)

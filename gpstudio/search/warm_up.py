@@ -80,6 +80,7 @@ def _use_every_kernel() -> None:
     from gpstudio.kernels.evaluation import evaluate, jacobian
     from gpstudio.kernels.fitting import NO_EVOLUTION
     from gpstudio.kernels.forms import fit_form
+    from gpstudio.kernels.kalman import whiten_series
     from gpstudio.kernels.least_squares import pin_parameter
     from gpstudio.kernels.levenberg_marquardt import Effort
     from gpstudio.kernels.machine import MACHINE
@@ -91,6 +92,7 @@ def _use_every_kernel() -> None:
     evaluate(tree, problem.columns, len(x))
     jacobian(tree, problem.columns, len(x))
     problem.fit(tree)
+    whiten_series(np.ones((1, 1)), np.zeros((1, 2)), *np.empty((3, 1, 1)))
     pin_parameter(np.ones(1), np.ones((1, 1)), 1, 0, 1.0)
     no_attempts = np.empty((0, 0)), np.empty(0)
     fit_form(scratch(MACHINE), problem.rows, NO_EVOLUTION, Effort(1, 0.0, 0.0), np.uint64(0), *no_attempts)

@@ -10,14 +10,12 @@ from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.steps.kinds import AcrossRows, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
+from gpstudio.noise.model import COARSEST_RESOLUTION
 from gpstudio.task.assigned_units import column_units
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
 from gpstudio.task.task import task_of
 from gpstudio.wording import counted, listed
-
-# Of the target's spread. A larger error is mostly noise, which many rows average out, so a law can show beneath it.
-_COARSEST_RESOLUTION = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +95,7 @@ def _resolution(prepared: Prepared, target: str) -> float:
     training = prepared.used & ~prepared.held_out
     values = prepared.table[target].values[training]
     spread = root_mean_square(values - values.mean())
-    return min(_COARSEST_RESOLUTION * spread, root_mean_square(prepared.target_errors[training]))
+    return min(COARSEST_RESOLUTION * spread, root_mean_square(prepared.target_errors[training]))
 
 
 def _follow(stage: Stage, recipe: Recipe) -> Prepared:

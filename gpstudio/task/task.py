@@ -62,7 +62,10 @@ class Task:
 
     @property
     def usual_loss(self) -> Loss:
-        return "log-loss" if self.has_classes else "squared"
+        """A typed curve is fitted as other programs fit it. A derivative's errors are the estimate's, not noise."""
+        if self.has_classes:
+            return "log-loss"
+        return "auto" if self.fits_target and not (self.is_curve_fit or self.can_simulate) else "squared"
 
     @property
     def loss(self) -> Loss:
@@ -97,7 +100,7 @@ class Task:
         """Whether they ask for the same thing and count its errors alike, so that their fronts can share an axis."""
 
         def way(task: Task) -> object:
-            return task.recipe.goal, task.recipe.target, task.loss, task.recipe.weighting
+            return task.recipe.goal, task.recipe.target, task.error_name, task.recipe.weighting
 
         return way(self) == way(other)
 
@@ -132,7 +135,7 @@ class _IndirectTask(Task):
         recipe = self.recipe
         if len(recipe.used_inputs) != 1:
             raise InputError(f"This question needs exactly one input, and {len(recipe.used_inputs)} are chosen.")
-        if recipe.form or recipe.others or recipe.weighting or self.loss != self.usual_loss:
+        if recipe.form or recipe.others or recipe.weighting or self.loss not in (self.usual_loss, "auto"):
             raise InputError("This question cannot be combined with a target line, weights or another loss.")
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import curve_fit
@@ -7,6 +9,8 @@ from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.expression.parser import parse_formula
 from gpstudio.model_selection.scoring import refit, score
 from gpstudio.noise.covariance import Estimator
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import Task
 from tests.benchmarks.coverage import LAWS, NOISES, coverage
 from tests.tables import dataset_of
 
@@ -15,7 +19,7 @@ NOISE = np.random.default_rng(0).normal(size=len(X))
 
 
 def uncertainty(formula, y, x=X, fit=refit, held_out=0.0):
-    dataset = dataset_of(y, held_out, x=x)
+    dataset = replace(dataset_of(y, held_out, x=x), task=Task(Recipe(target="y", inputs=("x",), loss="squared")))
     return estimate_uncertainty(fit(parse_formula(formula), dataset), dataset)
 
 

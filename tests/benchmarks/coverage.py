@@ -42,6 +42,7 @@ NOISES = {
 class Fit:
     tree: Node
     fitted_on_all_rows: bool = False
+    noise: None = None
 
 
 def coverage(formula, noise, rows, trials, seed=0):

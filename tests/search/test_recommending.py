@@ -6,9 +6,11 @@ import pytest
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, free_constants, variables
 from gpstudio.fitting.formulations import formulate
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.candidates import Candidate
 from gpstudio.model_selection.evidence import Assessor
-from gpstudio.model_selection.recommendation import recommend
 from gpstudio.model_selection.scoring import refit, score
+from gpstudio.model_selection.verdicts import judge
 from gpstudio.task.examples import EXAMPLES
 from gpstudio.task.preparing import build_dataset
 from tests.search.searching import asked, formulas, search
@@ -40,7 +42,7 @@ def test_the_exchange_equation_wins_over_closer_fits_to_its_drifting_errors():
     snapshot = search(build_dataset(*EXAMPLES[0].load()), generations=40)
     model = snapshot.recommended
     assert (model.complexity, len(variables(model.tree)), len(free_constants(model.tree))) == (5, 2, 1)
-    assert "Errors run on from row to row" in snapshot.reason
+    assert "errors correlated from row to row" in snapshot.reason
 
 
 def test_six_planets_give_the_three_halves_power():
@@ -94,16 +96,18 @@ def test_a_close_call_is_named_and_a_clear_one_is_not():
     x = np.linspace(1, 2, 20)
     noise = np.random.default_rng(4).permutation(np.linspace(-1, 1, 20))
 
-    def reason(bend):
+    def verdict(bend):
         dataset = dataset_of(3 * x + bend * x**2 + 0.1 * noise, x=x)
-        front = tuple(refit(parse_formula(text), dataset) for text in ("3.0*x", "3.0*x + 1.0*x**2"))
-        return recommend(front, Assessor(formulate(dataset)))[1]
+        assessor = Assessor(formulate(dataset))
+        models = [refit(parse_formula(text), dataset) for text in ("3.0*x", "3.0*x + 1.0*x**2")]
+        candidates = [Candidate(one, assessor.evidence(one.tree), evaluate(one.tree, {"x": x}, 20)) for one in models]
+        return judge(candidates, assessor, is_auto=True)
 
-    reasons = [reason(bend) for bend in np.arange(0, 0.5, 0.01)]
-    assert reasons[0].endswith("too little for their size.")
-    assert any("close call with that of size 8" in text for text in reasons)
-    assert any("close call with that of size 3" in text for text in reasons)
-    assert reasons[-1].startswith("It fits best")
+    verdicts = [verdict(bend) for bend in np.arange(0, 0.8, 0.02)]
+    assert [(one.recommended.complexity, one.alternatives) for one in (verdicts[0], verdicts[-1])] == [(3, ()), (8, ())]
+    close = [one for one in verdicts if "close call" in one.reason]
+    assert {one.recommended.complexity for one in close} == {3, 8}
+    assert all(one.recommended.support + one.alternatives[0].support == pytest.approx(1) for one in close)
 
 
 def test_a_forecast_uses_the_lags_that_explain_why_errors_run_on():

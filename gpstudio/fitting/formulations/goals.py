@@ -16,8 +16,10 @@ from gpstudio.fitting.equations import EquationOnPoints, pose
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.framing import frame_residual
 from gpstudio.fitting.objective import MOST_FITTED_ROWS, Objective
-from gpstudio.fitting.problem import SAMPLE_ROWS, Problem
+from gpstudio.fitting.problem import SAMPLE_ROWS, Problem, fixed_choice
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.noise.model import NoiseModel
+from gpstudio.noise.row_order import row_orders
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.goals import Equation
 
@@ -25,17 +27,21 @@ _POINTS_PER_GAP = 10
 _REWRITINGS = 30
 
 
-class _IndirectFormulation(Formulation):
+class IndirectFormulation(Formulation):
     """Its objective is the problem that is searched, which is not one for the answer itself."""
 
     def objective_on(self, with_held_out: bool) -> Objective:
-        return Objective(self._problem(self._rows(with_held_out)).thinned(MOST_FITTED_ROWS))
+        problem = self._problem(self._rows(with_held_out)).thinned(MOST_FITTED_ROWS)
+        orders = () if self.task.equation else row_orders([*problem.columns.values()], problem.target, has_clock=False)
+        return Objective(problem, NoiseModel(problem.target, spread=problem.spread, orders=orders))
 
     def fitted_answer(self, found: Node) -> Node | None:
         return self.answer(self.objective.fit(found, 4) if self.objective.problem.row_count > SAMPLE_ROWS else found)
 
-    def training_residuals(self, tree: Node, most: int) -> FloatArray:
-        return (self.predicted(tree) - self.observed)[self._rows(with_held_out=False)][:most]
+    def training_values(self, tree: Node) -> FloatArray:
+        """What the formula says the target is, on the objective's rows."""
+        values = self.predicted(tree)[self._rows(with_held_out=False)]
+        return values[fixed_choice(len(values), MOST_FITTED_ROWS)] if len(values) > MOST_FITTED_ROWS else values
 
     def _problem(self, chosen: BoolArray | slice) -> Problem:
         return Problem(
@@ -46,7 +52,7 @@ class _IndirectFormulation(Formulation):
         return slice(None) if with_held_out or not self.dataset.held_out.any() else ~self.dataset.held_out
 
 
-class EquationFormulation(_IndirectFormulation):
+class EquationFormulation(IndirectFormulation):
     """The target is zero, and a formula's prediction is the residual that it leaves."""
 
     def __init__(self, dataset: Dataset, equation: Equation) -> None:
@@ -65,7 +71,7 @@ class EquationFormulation(_IndirectFormulation):
         return self.everywhere.residuals(tree).combined
 
 
-class IntegralFormulation(_IndirectFormulation):
+class IntegralFormulation(IndirectFormulation):
     """The formula's derivative is the target, and the formula is zero at the input's lowest value."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -90,7 +96,7 @@ class IntegralFormulation(_IndirectFormulation):
         return self._everywhere.predicted(tree)
 
 
-class DerivativeFormulation(_IndirectFormulation):
+class DerivativeFormulation(IndirectFormulation):
     """The search fits the target itself, which noise disturbs least, and its formulas are differentiated exactly."""
 
     def answer(self, found: Node) -> Node | None:

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from gpstudio.arrays import FloatArray
 from gpstudio.expression.tree import Node
 from gpstudio.fitting.objective import Objective
@@ -25,6 +23,12 @@ class Formulation:
     def objective(self) -> Objective:
         """On the training rows."""
         return self.objective_on(with_held_out=False)
+
+    @cached_property
+    def sample_objective(self) -> Objective:
+        """On the rows that forms are bred on."""
+        is_small = self.objective.problem.row_count <= SAMPLE_ROWS or not self.task.fits_target
+        return self.objective if is_small else Objective.of(self.dataset, most_rows=SAMPLE_ROWS)
 
     def objective_on(self, with_held_out: bool) -> Objective:
         return Objective.of(self.dataset, with_held_out)
@@ -56,13 +60,6 @@ class Formulation:
     def predicted(self, tree: Node) -> FloatArray:
         """For each row, what the formula says the target is."""
         return evaluate(tree, self.dataset.columns, self.dataset.row_count)
-
-    def training_residuals(self, tree: Node, most: int) -> FloatArray:
-        """Of the first training rows, in their order."""
-        rows = np.flatnonzero(~self.dataset.held_out[: 10 * most])[:most]
-        if not (self.objective.is_plain and len(rows)):
-            return self.objective.residuals(tree)[:most]
-        return evaluate(tree, self.dataset.columns, rows[-1] + 1)[rows] - self.observed[rows]
 
     @property
     def observed(self) -> FloatArray:

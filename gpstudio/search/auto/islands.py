@@ -32,6 +32,7 @@ class Plan:
 
     islands: int  # how many islands breed, counted from the last
     relative_islands: int  # how many use relative errors, counted from the first
+    as_given: tuple[int, ...]  # those that ignore learnt weights, in case a poor formula's misfit was taken for noise
     screening_rows: int
     ranking_rows: int
     least_promise: float  # see `BatchInput`
@@ -45,6 +46,7 @@ class Plan:
 FOR_LAWS = Plan(
     islands=ISLAND_COUNT,
     relative_islands=2,
+    as_given=(0, 3),
     screening_rows=ROWS,
     ranking_rows=4 * ROWS,
     least_promise=0.1,
@@ -57,6 +59,7 @@ FOR_LAWS = Plan(
 FOR_NOISE = Plan(
     islands=2,
     relative_islands=0,
+    as_given=(),
     screening_rows=4 * ROWS,
     ranking_rows=16 * ROWS,
     least_promise=0.03,
@@ -91,10 +94,11 @@ class Island:
         self.plan = FOR_NOISE if life.expects_noise else FOR_LAWS
         rng = np.random.default_rng([settings.seed, index, life.born])
         order, is_relative = rng.permutation(data.problem.row_count), index < self.plan.relative_islands
+        self.is_as_given = index in self.plan.as_given
         self.screening, self.ranking = (
             data.imitating(np.array(life.imitated), order[:rows])
             if life.imitated
-            else data.stage(order[:rows], is_relative)
+            else data.stage(order[:rows], is_relative, self.is_as_given)
             for rows in (self.plan.screening_rows, self.plan.ranking_rows)
         )
         dropped: tuple[str, ...] = _WAVES if (rng.random() < _WITHOUT_WAVES if life.born else index % 2) else ()

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.algebra import Sum, to_sum
+from gpstudio.expression.definitions import expanded
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node
 from gpstudio.fitting.problem import Problem
@@ -37,6 +38,7 @@ _CHAMPIONS_PER_COST = 2
 _NOISY_LOSS, _NOISE_REVIEW = 0.01, 16_000
 # Forms within this many standard errors squared of the best may be the law, if they tidy to fewer constants.
 _CONTENDING = 50
+_WORST_KEPT_LOSS = 1.5
 _DEAR = 30  # the cost from which a form is slow to tidy
 _CLOSE_IN_CLASSES = 1.1  # ratio of losses
 # In solving an equation: below these losses most islands, and then all, regress on the best solution's values.
@@ -122,7 +124,7 @@ class AutoMethod(Method):
             admit_all(island.archive, harvest.members, COST_PER_LEVEL)
             admit_all(self._champions, harvest.champions, 1)
         population, problem = self._settings.gp.population, self._data.problem
-        best_loss, now = float(self._champions["loss"].min()), (generation + 1) * population
+        best_loss, now = self.best_loss, (generation + 1) * population
         self._plateau.update(self._champions, problem, population)
         is_noisy = best_loss > _NOISY_LOSS and problem.row_count > 128 and not problem.framing.has_sites
         turns_to_noise = is_noisy and now - population < _NOISE_REVIEW <= now
@@ -134,6 +136,29 @@ class AutoMethod(Method):
         losses = np.concatenate([harvest.members["screening_loss"] for harvest in results])
         candidates = sum(np.count_nonzero(harvest.shapes) for harvest in results)
         return Report.of(int(candidates), best_loss, losses)
+
+    @property
+    def best_loss(self) -> float:
+        return float(self._champions["loss"].min())
+
+    def reweigh(self, weights: FloatArray | None, generation: int) -> None:
+        """From now on, judge forms with these weights on the sample's rows. With None, as the problem was given."""
+        self._data.reweigh(weights)
+        problem, now = self._data.problem, generation * self._settings.gp.population
+        self._judging = self._data.stage(np.arange(problem.row_count), is_relative=False)
+        self._plateau, self._tidied = Plateau(), {}
+        penalty = self._constraints.reweigh() if self._constraints else math.inf
+        for rivals in self._champions:
+            for genome in rivals[:]:
+                if genome["loss"] < math.inf:
+                    tree = self._as_bred(genome)
+                    loss = problem.fit(expanded(tree, self._definitions), steps=0).error if tree else math.inf
+                    handicap = penalty if genome["loss"] >= penalty else 0.0
+                    genome["loss"] = min(max(loss, problem.exact_loss), _WORST_KEPT_LOSS) + handicap
+            rivals[:] = rivals[np.argsort(rivals["loss"], kind="stable")]
+        for index, island in enumerate(self._islands):
+            if not island.is_as_given:
+                self._islands[index] = self._island(index, Life(now, island.life.expects_noise, now))
 
     def _best_values(self) -> list[float]:
         tree, problem = self.best_tree(), self._data.problem
@@ -185,10 +210,14 @@ class AutoMethod(Method):
             return []
 
     def _spelled(self, genome: Record) -> Node | None:
+        tree = self._as_bred(genome)
+        return tree and self._shown(tree)
+
+    def _as_bred(self, genome: Record) -> Node | None:
         parts = [spell(form, self._functions) for form in self._decoded(genome)]
         if not parts:
             return None
-        return self._shown(self._template.filled(parts, constants_of(genome).tolist()) if self._template else parts[0])
+        return self._template.filled(parts, constants_of(genome).tolist()) if self._template else parts[0]
 
     def _tidy(self, genome: Record) -> Node | None:
         forms, values, loss = self._decoded(genome), constants_of(genome).tolist(), float(genome["loss"])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class ScaledData:
     def __init__(self, problem: Problem, can_subtract: bool, shifts: bool = True, kept: Collection[str] = ()) -> None:
         """The columns in `kept` stay even if they never vary."""
         self._can_subtract = can_subtract
+        self.is_reweighted = False
         self.origins: dict[str, tuple[str, float]] = {}
         columns = {}
         for name, column in problem.columns.items():
@@ -33,6 +35,7 @@ class ScaledData:
                 self.origins[f"{name} shifted"] = name, origin
                 columns[f"{name} shifted"] = column - origin
         self.problem = problem.with_columns(columns or problem.columns)  # in the user's units
+        self._given = self.problem
         self.scales = [_typical_size(column) for column in self.problem.columns.values()]
         self._columns = [
             column / scale for column, scale in zip(self.problem.columns.values(), self.scales, strict=True)
@@ -46,20 +49,25 @@ class ScaledData:
         self.output_scales = sizes if problem.framing.template else [self._target_scale]  # one for each part
         self._frame = with_input_scale(problem.framing.record, 1 / self.scales[0])
 
-    def stage(self, chosen: IntArray, is_relative: bool) -> FittingStage:
+    def reweigh(self, weights: FloatArray | None) -> None:
+        """Make `problem` weigh its rows so, or with None as it was given. The scales stay, and so genomes do too."""
+        self.is_reweighted = weights is not None
+        self.problem = self._given if weights is None else replace(self._given, weights=weights)
+
+    def stage(self, chosen: IntArray, is_relative: bool, as_given: bool = False) -> FittingStage:
         """Some of the rows. Relative weights let small values of the target count as much as large ones."""
-        target = self._target[chosen]
-        weights = np.full(len(chosen), self._target_scale / self.problem.spread)
-        if self.problem.weights is not None:
-            weights *= self.problem.weights[chosen]
-        elif is_relative and not self.problem.framing.has_sites and not self.problem.has_classes:
+        target, problem = self._target[chosen], self._given if as_given else self.problem
+        weights = np.full(len(chosen), self._target_scale / problem.spread)
+        if problem.weights is not None:
+            weights *= problem.weights[chosen]
+        elif is_relative and not problem.framing.has_sites and not problem.has_classes:
             weights /= np.abs(target) + max(float(np.quantile(np.abs(self._target), 0.2)) or 1.0, 1e-30)
             mean = np.average(target, weights=np.square(weights / weights.max()))
             weights /= root_mean_square(weights * (target - mean)) or 1.0
         weights /= math.sqrt(len(chosen))
-        columns = (*self._columns, *self.problem.framing.columns.values())
+        columns = (*self._columns, *problem.framing.columns.values())
         rows = rows_to_fit([column[chosen] for column in columns], target, weights, self._frame)
-        return FittingStage(rows, len(chosen), self.problem.exact_loss)
+        return FittingStage(rows, len(chosen), problem.exact_loss)
 
     def imitating(self, values: FloatArray, chosen: IntArray) -> FittingStage:
         """Some of the rows with no frame, and with values for the model itself as their target."""

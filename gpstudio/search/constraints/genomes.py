@@ -34,6 +34,7 @@ class GenomeConstraints:
             shifts=not (constraints.limits_numbers or constraints.strict_units or checker.required),
             kept=problem.names if constraints.strict_units else checker.required,
         )
+        self._checker, self._functions = checker, settings.functions
         self.repairer = Repairer(checker, settings.functions, self.data.problem)
         self._rules = encode_rules(checker, self.data, self.repairer.numbers)
         self.penalty = float(self._rules["worst_loss"])  # added to the loss of a form that is over a limit
@@ -42,6 +43,11 @@ class GenomeConstraints:
         self.extra_cost += _COST_OF_UNITS * constraints.strict_units
         # Removing constants changes the order of the fits, so the best form of each cost below this is tidied.
         self.always_tidied = _CHEAP if constraints.limits_numbers else 0
+
+    def reweigh(self) -> float:
+        """Follow the data's new weights. Returns the penalty."""
+        self.repairer = Repairer(self._checker, self._functions, self.data.problem)
+        return self.penalty
 
     def max_cost(self, unconstrained: int) -> int:
         limit, usual = self._constraints.max_size, unconstrained + self.extra_cost

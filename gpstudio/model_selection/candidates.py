@@ -1,0 +1,55 @@
+"""A search's formulas with their evidence, and each one's share of it."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gpstudio.analysis.model import Model
+from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.expression.tree import free_constants
+from gpstudio.model_selection.evidence import Evidence
+
+_SAME_FUNCTION = 0.01  # of the error: two fits this close are spellings of one form
+
+
+class Candidate(NamedTuple):
+    model: Model
+    evidence: Evidence
+    values: FloatArray  # on some of the rows
+
+
+def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The best spelling of each form, best first, with its support. A flawed model comes last, and has none."""
+    defined = [one for one in candidates if math.isfinite(one.evidence.score + one.model.training.error)]
+    flawed = [one for one in defined if one.model.flaw]
+    defined = [one for one in defined if not any(_dominates(other, one) for other in flawed)]
+    defined.sort(key=lambda one: (one.model.flaw is not None, one.evidence.score, one.model.complexity))
+    distinct: list[Candidate] = []
+    for candidate in defined:
+        if not any(_are_one_form(candidate, other) for other in distinct):
+            distinct.append(candidate)
+    odds = [0.0 if one.model.flaw else math.exp(distinct[0].evidence.score - one.evidence.score) for one in distinct]
+    total = sum(odds) or 1.0
+    return [
+        one._replace(model=replace(one.model, support=own / total)) for one, own in zip(distinct, odds, strict=True)
+    ]
+
+
+def _dominates(one: Candidate, other: Candidate) -> bool:
+    """A longer imitation of a flawed formula would only hide the flaw."""
+    is_closer = one.model.training.error < other.model.training.error and one.evidence.score < other.evidence.score
+    return is_closer and one.model.complexity <= other.model.complexity
+
+
+def _are_one_form(one: Candidate, other: Candidate) -> bool:
+    if one.evidence.is_exact and other.evidence.is_exact:
+        return one.model.complexity >= other.model.complexity
+    if abs(one.evidence.misfit - other.evidence.misfit) > 0.1:
+        return False
+    with np.errstate(all="ignore"):
+        distance = root_mean_square(one.values - other.values)
+    has_as_many_constants = len(free_constants(one.model.tree)) >= len(free_constants(other.model.tree))
+    return has_as_many_constants and distance <= _SAME_FUNCTION * one.model.training.rmse

@@ -1,0 +1,115 @@
+"""Noise that is learnt from the residuals: of one size, or growing with the value, and perhaps with outliers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.noise.estimate import NoiseEstimate, VarianceFunction
+from gpstudio.noise.likelihood import Accounts
+from gpstudio.noise.model import NoiseModel, Whitened, WorkingFit
+
+_MEDIAN_SQUARE = 0.455  # of standard normal noise
+# With a column of errors, the variances that may be added to theirs, as multiples of the median one.
+_FURTHER_SCATTER = (0.5, 2.0, 8.0, 64.0)
+
+
+@dataclass(frozen=True, eq=False)
+class LearntNoise(NoiseModel):
+    """Its likelihood is summed over every variance function. Fits and error bars go by the one in `estimate`."""
+
+    title = "Automatic"
+    explanation = "Learns from the data whether the noise grows with the value, drifts, or has outliers."
+    is_learnt = may_have_outliers = True
+
+    @cached_property
+    def variance_functions(self) -> dict[VarianceFunction, float]:
+        """Each with its prior."""
+        sizes = np.abs(self.target[self.target != 0]) / self.spread
+        shapes = {VarianceFunction(): 0.5}
+        if len(sizes) and not self.is_transformed:
+            least, low, middle = (float(size) for size in np.quantile(sizes, [0.0, 0.15, 0.5]))
+            shapes[VarianceFunction(1.0, least / 4)] = 0.15
+            if self.errors is None:
+                shapes[VarianceFunction(0.5, low / 8)] = 0.1
+                shapes[VarianceFunction(1.0, low)] = 0.07
+                shapes[VarianceFunction(1.0, 1.5 * middle)] = 0.07
+            if self.target.min() > 0 or self.target.max() < 0:
+                shapes[VarianceFunction(1.0, is_log_normal=True)] = 0.11
+        if self.errors is None:
+            return shapes
+        functions = {VarianceFunction(beyond_errors=0.0): 0.5}
+        for shape, prior in shapes.items():
+            unit = float(np.median(np.square(self.errors / self.spread) / self._shape(shape, self.target)))
+            for multiple in _FURTHER_SCATTER:
+                function = VarianceFunction(shape.power, shape.floor, shape.is_log_normal, multiple * unit)
+                functions[function] = prior / 2 / len(_FURTHER_SCATTER)
+        return functions
+
+    def accounts(self, fitted: FloatArray) -> Accounts:
+        functions = self.variance_functions if self.estimate is None else {self.estimate.variance: 1.0}
+        possible = [one for one in functions if not one.is_log_normal or np.all(fitted / self.target > 0)]
+        possible = possible or [VarianceFunction()]
+        return Accounts(
+            np.array([self._residuals(one, fitted) for one in possible]),
+            np.array([self._variances(one, fitted) for one in possible]),
+            np.array([functions.get(one, 1.0) for one in possible]),
+            possible,
+            self.own_variances,
+        )
+
+    def working_fit(self, fitted: FloatArray, sharpness: float) -> WorkingFit:
+        """Quasi-likelihood, with outliers trimmed. For log-normal noise, a Gauss-Newton step on the logarithms."""
+        estimate = self.estimate or NoiseEstimate()
+        function, target = estimate.variance, self.target
+        weights = 1 / np.sqrt(self._variances(function, fitted))
+        if estimate.outliers:
+            scores = np.nan_to_num(np.abs(self._residuals(function, fitted) * weights), nan=np.inf)
+            weights[np.argsort(scores)[-estimate.outliers :]] = 0.0
+        if function.is_log_normal:
+            ratios = np.where(fitted / target > 0, fitted / target, 1.0)
+            target, weights = target * ratios * (1 - np.log(ratios)), weights / ratios
+        return WorkingFit(target, weights if self.counts is None else weights * np.sqrt(self._shares))
+
+    def breeding_weights(self, fitted: FloatArray) -> FloatArray:
+        """For other formulas than the one with these values. No row counts more for its being far off that one."""
+        sizes = np.maximum(np.abs(fitted), np.sqrt(np.abs(fitted)) * np.sqrt(np.abs(self.target)))
+        function, weights = (self.estimate or NoiseEstimate()).variance, self.whitened(fitted).weights
+        shape = self._shape(function, fitted) / self._shape(function, sizes)
+        return weights * np.sqrt(shape)
+
+    def whitened(self, fitted: FloatArray) -> Whitened:
+        target, weights = self.working_fit(fitted, 0.0)
+        assert weights is not None
+        return Whitened(weights, weights * (target - fitted))
+
+    def scatter_per_residual(self, predicted: FloatArray) -> FloatArray:
+        """With a column of errors, for a measurement whose own error is the median one."""
+        function = (self.estimate or NoiseEstimate()).variance
+        variances = self._shape(function, predicted)
+        if self.errors is not None:
+            variances = np.median(np.square(self.errors / self.spread)) + (function.beyond_errors or 0.0) * variances
+        return np.sqrt(variances)
+
+    def _residuals(self, function: VarianceFunction, fitted: FloatArray) -> FloatArray:
+        """Log-normal ones are scaled by the target, which puts the logarithm's Jacobian into the likelihood."""
+        if function.is_log_normal:
+            return self.target / self.spread * np.log(fitted / self.target)
+        return (fitted - self.target) / self.spread
+
+    def _shape(self, function: VarianceFunction, values: FloatArray) -> FloatArray:
+        if not function.power:
+            return np.ones(len(values))
+        squares = np.square(np.clip(values / self.spread, -1e100, 1e100)) + function.floor**2
+        return np.maximum(squares if function.power == 1 else squares**function.power, 1e-200)
+
+    def _variances(self, function: VarianceFunction, fitted: FloatArray) -> FloatArray:
+        variances = self._shape(function, self.target if function.is_log_normal else fitted)
+        if self.errors is not None:
+            return np.square(self.errors / self.spread) + (function.beyond_errors or 0.0) * variances
+        if function.power and self.rounding is not None:
+            # Small values are known no better than their last digit, however small their share of the noise.
+            scale = np.median(np.square((fitted - self.target) / self.spread) / variances) / _MEDIAN_SQUARE
+            variances = variances + np.minimum(self.own_variances / max(float(scale), 1e-100), variances.max())
+        return variances

@@ -1,0 +1,84 @@
+"""The orders of the rows along which errors may be correlated.
+
+Errors that drift in time can pass for a relation with any input that drifts too. But in a table that is sorted by a
+dose or by its target, the relation itself looks like a drift. So the order counts only as far as it looks like time.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray, IntArray
+
+_FEWEST_ROWS = 6
+_REPLICATED = 0.25  # the share of rows that repeat the inputs of the row before
+_NEARLY_SORTED = 0.85  # a rank correlation with the row's place
+_WANDERING = 1.4  # the variance of two steps over that of one: 1 for scatter about a trend, and 2 for a random walk
+
+
+class RowOrder(NamedTuple):
+    rows: IntArray
+    prior: float  # the chance that errors are correlated along it
+    # If not time, it is the order of the only input. Errors that follow that are a formula's lack of fit, which is no
+    # excuse for a constant: they would be a relation.
+    is_time: bool
+
+
+def row_orders(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool) -> tuple[RowOrder, ...]:
+    """`has_clock` says that a column of dates or times runs down the table, or that lags rely on the order."""
+    inputs = [column for column in inputs if column.min() < column.max()]
+    if len(target) < _FEWEST_ROWS or not inputs:
+        return ()
+    orders = []
+    if prior := _chance_of_drift(inputs, target, has_clock):
+        orders.append(RowOrder(np.arange(len(target)), prior, is_time=True))
+    if len(inputs) == 1 and not (has_clock and prior and _runs_one_way(inputs[0])):
+        # Ties fall in an order that follows neither the target's size nor the file.
+        lots = np.ascontiguousarray(target).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(7)
+        orders.append(RowOrder(np.lexsort((lots * lots, inputs[0])), 0.05, is_time=False))
+    return tuple(orders)
+
+
+def _chance_of_drift(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool) -> float:
+    is_replicate = np.ones(len(target) - 1, bool)
+    for column in inputs:
+        is_replicate &= column[1:] == column[:-1]
+    if is_replicate.mean() > _REPLICATED:
+        return 0.0
+    if has_clock:
+        return 0.5
+    sorted_inputs = [column for column in inputs if _runs_one_way(column)]
+    if any(map(_ticks, sorted_inputs)):
+        return 0.25
+    if wandering := [column for column in inputs if not _runs_one_way(column) and _wanders(column)]:
+        # Points that were listed along their curve look like series with a trend. Only a long table tells them apart.
+        return 1e-5 if all(map(_is_nearly_sorted, (*wandering, target))) else 0.25
+    return 0.0 if sorted_inputs or _is_nearly_sorted(target) else 0.25
+
+
+def _runs_one_way(column: FloatArray) -> bool:
+    steps = np.diff(column)
+    return bool(steps.min() >= 0 or steps.max() <= 0)
+
+
+def _ticks(column: FloatArray) -> bool:
+    """Whether most steps are of one size, as a clock's are even with some rows left out."""
+    steps = np.abs(np.diff(column))
+    usual = np.median(steps)
+    return bool(np.mean(np.abs(steps - usual) < 0.05 * usual) > 0.6)
+
+
+def _wanders(column: FloatArray) -> bool:
+    """As a series does, or a time that starts again for each subject."""
+    column = column / np.abs(column).max()
+    steps = np.diff(column)
+    is_smooth = np.mean(steps != 0) > 0.5 and steps.var() < 1.2 * column.var()
+    return bool(is_smooth and (column[2:] - column[:-2]).var() > _WANDERING * steps.var())
+
+
+def _is_nearly_sorted(column: FloatArray) -> bool:
+    if _runs_one_way(column):
+        return True
+    ranks = np.unique(column, return_inverse=True)[1]
+    return bool(abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) > _NEARLY_SORTED)
