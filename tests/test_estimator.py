@@ -131,3 +131,14 @@ def test_a_logistic_line_is_logistic_regression():
 def test_a_question_that_cannot_be_asked_is_a_value_error():
     with pytest.raises(ValueError, match=r"^log\(y\) is undefined on 1 row"):
         SymbolicRegressor(target="log(y) = f(x0)", generations=1).fit([[1], [2], [3]], [-1, 2, 3])
+
+
+def test_scaling_all_weights_alike_changes_nothing():
+    random = np.random.default_rng(3)
+    inputs, noise, weights = random.random((30, 1)), random.normal(size=30), random.integers(1, 4, 30)
+
+    def front(weights):
+        return SymbolicRegressor(**QUICK).fit(inputs, noise, sample_weight=weights).front_
+
+    assert front(10) == front(None)
+    assert front(10 * weights) == front(weights)

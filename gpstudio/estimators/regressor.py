@@ -21,7 +21,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, errors: ArrayLike | None = None
     ) -> Self:
-        """A weight of 2 counts a row twice. `errors` are the standard deviations of the measurements of `y`."""
+        """Only the ratios of weights matter. `errors` are the standard deviations of the measurements of `y`."""
         inputs, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         deviations = None if errors is None else one_a_row(errors, "errors", len(target))
         self._search(inputs, target, getattr(y, "name", None), checked_weights(sample_weight, len(target)), deviations)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.columns.names import new_identifier, split_unit
 from gpstudio.data.columns.time_order import direction
 from gpstudio.data.steps.kinds import AcrossRows
@@ -51,8 +51,9 @@ def weighted(
     """With a further column for whichever of the two is given."""
     if weights is not None and errors is not None:
         raise InputError("Give either sample_weight or errors, not both.")
-    if errors is None and (repeated := _as_repeated_rows(table, recipe, weights)):
-        return repeated, recipe
+    if errors is None and (order := _standard_order(table, recipe, weights)) is not None:
+        table = replace(table, columns=tuple(replace(one, values=one.values[order]) for one in table.columns))
+        weights = None if weights is None else weights[order]
     label, values = ("sample_weight", weights) if errors is None else ("errors", errors)
     if values is None:
         return table, recipe
@@ -69,23 +70,22 @@ def _names_on_the_left(line: str | None) -> tuple[str, ...]:
         return ()  # it is reported when the line is read against the table
 
 
-def _as_repeated_rows(table: Table, recipe: Recipe, weights: FloatArray | None) -> Table | None:
+def _standard_order(table: Table, recipe: Recipe, weights: FloatArray | None) -> IntArray | None:
     """A search's path turns on the last digit of a sum. So that a whole weight gives the very same model as that
-    many copies of its row, wherever they stand, both become copies in one order. Rows in a sequence keep theirs.
+    many copies of its row, wherever they stand, rows that count unequally go in one order. A sequence keeps its own.
     """
-    counts = np.ones(table.row_count) if weights is None else weights
-    is_countable = bool(np.all((counts >= 0) & (counts % 1 == 0))) and 2 <= counts.sum() <= _MOST_ROWS_TO_REORDER
-    if not is_countable or any(isinstance(step, AcrossRows) for step in recipe.steps):
+    weights = np.ones(table.row_count) if weights is None else weights
+    is_series = any(isinstance(step, AcrossRows) for step in recipe.steps)
+    if is_series or weights.min() < 0 or table.row_count > _MOST_ROWS_TO_REORDER:
         return None
-    rows = np.repeat(np.column_stack([column.values for column in table.columns]), counts.astype(int), axis=0)
-    distinct, firsts, copies = np.unique(rows, axis=0, return_index=True, return_counts=True)
-    if len(distinct) < len(rows):
-        if _is_sequence(rows[np.sort(firsts)]):
-            return None
-        # Shuffled, since neighbours that are alike would pass for serially correlated errors.
-        rows = np.random.default_rng(0).permutation(np.repeat(distinct, copies, axis=0))
-    columns = (replace(column, values=values.copy()) for column, values in zip(table.columns, rows.T, strict=True))
-    return replace(table, columns=tuple(columns))
+    used = np.flatnonzero(weights)
+    rows = np.column_stack([column.values[used] for column in table.columns])
+    _, firsts, distinct = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    if np.ptp(np.bincount(distinct, weights[used])) == 0 or _is_sequence(rows[np.sort(firsts)]):
+        return None
+    # Shuffled, since neighbours that are alike would pass for serially correlated errors.
+    shuffled = np.random.default_rng(0).permutation
+    return used[np.concatenate([shuffled(firsts), shuffled(np.setdiff1d(np.arange(len(used)), firsts))])]
 
 
 def _is_sequence(rows: FloatArray) -> bool:

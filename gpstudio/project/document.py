@@ -4,7 +4,16 @@ import math
 from dataclasses import fields
 from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
+)
 
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.analysis.model import Model
@@ -58,6 +67,10 @@ def _unflatten(entries: Any) -> Node:
 
 
 _Tree = Annotated[Any, PlainValidator(_unflatten), PlainSerializer(_flatten)]
+# A run that was saved before copies were merged must keep its rows, and its split of them.
+_Recipe = Annotated[
+    Recipe, BeforeValidator(lambda one: {"merges_copies": False} | one if isinstance(one, dict) else one)
+]
 
 
 class _Stored(BaseModel):
@@ -114,7 +127,7 @@ class StoredSnapshot(_Stored):
 
 class StoredRun(_Stored):
     table: int = Field(0, ge=0)  # 0 for the project's table, else a place among the earlier ones, from 1
-    recipe: Recipe
+    recipe: _Recipe
     settings: SearchSettings
     snapshot: StoredSnapshot
     own_models: tuple[StoredModel, ...]
@@ -127,7 +140,7 @@ class Document(_Stored):
     written_by: str
     table: dict[str, Any]
     earlier_tables: tuple[dict[str, Any], ...] = ()
-    recipe: Recipe
+    recipe: _Recipe
     settings: SearchSettings
     # Opening someone's project and pressing Run must send nothing anywhere.
     limits: Annotated[Limits, AfterValidator(lambda limits: limits.changed(cluster=None))]

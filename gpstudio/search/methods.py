@@ -25,9 +25,7 @@ from gpstudio.task.dataset import Dataset
 def check_method(dataset: Dataset, settings: SearchSettings) -> None:
     """Refuse what the method could only ignore."""
     statement, method = dataset.task.statement, settings.method
-    if method != "auto" and (
-        not dataset.task.noise.lists_rmse() or dataset.weights is not None or dataset.errors is not None
-    ):
+    if method != "auto" and (not dataset.task.noise.lists_rmse() or dataset.task.recipe.weighting):
         choice = "weights or errors" if dataset.task.noise.lists_rmse() else dataset.task.noise.title.lower()
         raise InputError(f"The method {method} counts errors as its paper does. For {choice}, choose the method auto.")
     if dataset.task.is_curve_fit and method != "auto":

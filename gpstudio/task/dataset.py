@@ -22,10 +22,15 @@ class Dataset:
     time: Column | None = None  # if the rows are in time order, their dates or times; it need not be an input
     source_rows: IntArray | None = None  # where each row stands in the table
     notes: tuple[Note, ...] = ()  # which rows were left out, and why
-    weights: FloatArray | None = None  # how many rows each one counts as
+    weights: FloatArray | None = None  # how much each row counts in a fit; as evidence, each is one row
     errors: FloatArray | None = None  # of each measurement of the target
     resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
+    originals: IntArray | None = None  # if copies were merged, the table row that stands for each table row
 
     @property
     def row_count(self) -> int:
         return len(self.held_out)
+
+    def with_copies(self, table_row: int) -> list[int]:
+        """The rows of the table that this one stands for."""
+        return [table_row] if self.originals is None else (self.originals == table_row).nonzero()[0].tolist()

@@ -7,6 +7,7 @@ import numpy as np
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.task.categories import with_class_target, with_input
+from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.recipe import Recipe, check_target, default_holdout
 
 _COUNTER_LABEL = re.compile(
@@ -38,6 +39,8 @@ def default_recipe(table: Table, target: str | None = None, holdout_fraction: fl
         recipe = with_input(table, recipe, dates[0].identifier)
     for column in inputs:
         known = known & ~np.isnan(column.values)
+    numbers = [column.identifier for column in inputs]
+    known = without_copies(known, find_originals(table, explained.identifier, numbers, known))
     return recipe.changed(holdout=default_holdout(table, int(known.sum()), holdout_fraction))
 
 

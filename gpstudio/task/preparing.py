@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
+from gpstudio.arrays import BoolArray, FloatArray, IntArray, root_mean_square
 from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.steps.kinds import AcrossRows, Stage
@@ -12,6 +12,7 @@ from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.noise.model import COARSEST_RESOLUTION
 from gpstudio.task.assigned_units import column_units
+from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
 from gpstudio.task.task import task_of
@@ -28,6 +29,7 @@ class Prepared:
     held_out: BoolArray
     notes: tuple[Note, ...]
     target_errors: FloatArray | None = None  # on each row, if the target is an estimate
+    originals: IntArray | None = None  # if there are copies, the row that stands for each one in a dataset
 
 
 def prepare(table: Table, recipe: Recipe) -> Prepared:
@@ -36,6 +38,11 @@ def prepare(table: Table, recipe: Recipe) -> Prepared:
     start = Stage(edited_table(table, recipe.edits), kept, np.zeros_like(kept))
     # The split depends on which rows are usable, and the steps that look across rows depend on the split.
     unsplit = _follow(start, recipe)
+    if (originals := _originals(unsplit, recipe)) is not None:
+        distinct = without_copies(unsplit.used, originals)
+        held_out = recipe.holdout.flags(distinct)[originals] & unsplit.used
+        notes = (*unsplit.notes, _copies_note(unsplit.used, distinct))
+        return replace(unsplit, held_out=held_out, notes=notes, originals=originals)
     held_out = recipe.holdout.flags(unsplit.used)
     if not (held_out.any() and any(isinstance(step, AcrossRows) for step in recipe.steps)):
         return replace(unsplit, held_out=held_out & unsplit.used)
@@ -51,7 +58,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         raise InputError(" ".join(["No row is left to search on.", *map(str, prepared.notes)]))
     if not (prepared.used & ~prepared.held_out).any():
         raise InputError("Every row is held out, so none is left to search on.")
-    rows = np.flatnonzero(prepared.used)
+    rows = np.flatnonzero(without_copies(prepared.used, prepared.originals))
 
     def used_values(column: Column) -> FloatArray:
         return column.values if len(rows) == table.row_count else column.values[rows]
@@ -69,9 +76,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         values[target], labels[target] = values.pop(recipe.target), f"{task.calculus} of {labels.pop(recipe.target)}"
         units.pop(recipe.target, None)
     time = time_column(prepared.table)
-    weighting = (
-        {recipe.weighting.kind: used_values(prepared.table[recipe.weighting.column])} if recipe.weighting else {}
-    )
+    weighting = {recipe.weighting.kind: prepared.table[recipe.weighting.column]} if recipe.weighting else {}
     return Dataset(
         target=target,
         inputs=inputs,
@@ -83,10 +88,40 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         source_rows=rows,
         notes=prepared.notes,
         task=task,
-        weights=weighting.get("weights"),
-        errors=weighting.get("errors"),
+        weights=_weights(prepared, weighting.get("weights"), rows),
+        errors=used_values(weighting["errors"]) if "errors" in weighting else None,
+        originals=prepared.originals,
         resolution=_resolution(prepared, recipe.target),
     )
+
+
+def _originals(prepared: Prepared, recipe: Recipe) -> IntArray | None:
+    """A series keeps every row in its place, and a typed curve counts every row as other programs do."""
+    task, table = task_of(recipe), prepared.table
+    is_series = any(isinstance(step, AcrossRows) for step in recipe.steps)
+    if is_series or task.is_curve_fit or not (task.fits_target and recipe.merges_copies):
+        return None
+    errors = [recipe.weighting.column] if recipe.weighting and recipe.weighting.kind == "errors" else []
+    return find_originals(table, recipe.target, (*recipe.used_inputs, *errors), prepared.used)
+
+
+def _copies_note(used: BoolArray, distinct: BoolArray) -> Note:
+    left = int(distinct.sum())
+    return Note(
+        f"Merged {counted(int(used.sum()) - left, 'copied row')} into the weights of {counted(left, 'distinct row')}, "
+        "since chance does not explain their being identical."
+    )
+
+
+def _weights(prepared: Prepared, column: Column | None, rows: IntArray) -> FloatArray | None:
+    """Only their ratios matter, so equal ones are none."""
+    if column is None and prepared.originals is None:
+        return None
+    weights = np.where(prepared.used, column.values if column else 1.0, 0.0)
+    if prepared.originals is not None:
+        weights = np.bincount(prepared.originals, weights).astype(np.float64)
+    weights = weights[rows]
+    return weights / weights.max() if weights.min() < weights.max() else None
 
 
 def _resolution(prepared: Prepared, target: str) -> float:

@@ -19,7 +19,7 @@ FEWEST_ROWS_TO_HOLD_OUT = 30
 
 
 class Weighting(Value):
-    """A row of weight 2 counts as two rows. Measurement errors are standard deviations, and divide the residuals."""
+    """A weight of 2 doubles a row's pull on the fit. Errors are standard deviations, and divide the residuals."""
 
     column: str
     kind: Literal["weights", "errors"] = "weights"
@@ -45,6 +45,7 @@ class Recipe(Value):
     others: tuple[Asked, ...] = ()  # the further equations of a system
     loss: Loss | None = None  # None is log loss for two classes, and otherwise squared error
     weighting: Weighting | None = None
+    merges_copies: bool = True
     units: tuple[tuple[str, Annotated[str, Field(max_length=LONGEST_UNIT)]], ...] = ()  # typed, by identifier
 
     @property

@@ -38,7 +38,7 @@ def notes(dataset):
     ],
 )
 def test_the_default_holds_out_the_latest_rows_of_a_time_series(label, values, rule):
-    table = Table.from_arrays([values, values**2], [label, "y"])
+    table = Table.from_arrays([values, np.sqrt(np.arange(len(values)))], [label, "y"])
     recipe = default_recipe(table)
     assert recipe.holdout.rule == rule
     assert build_dataset(table, recipe).held_out.sum() == (0 if rule == "none" else 10)

@@ -1,5 +1,6 @@
 """The table and recipe that the data views share, with their history."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -46,10 +47,10 @@ class Editor(QObject):
         if table is not None or recipe != self.recipe:
             self.undo_stack.push(_Change(self, what, (self.table, self.recipe), (table or self.table, recipe)))
 
-    def toggle_row(self, row: int) -> None:
+    def toggle_row(self, row: int, copies: Sequence[int] = ()) -> None:
         exclude = row not in self.recipe.excluded_rows
         what = f"{'exclusion' if exclude else 'return'} of row {row + 1}"
-        self.change(what, with_rows_excluded(self.recipe, [row], exclude))
+        self.change(what, with_rows_excluded(self.recipe, [row, *copies], exclude))
 
     def restore(self, table: Table, recipe: Recipe) -> None:
         if table is not self.table:

@@ -67,7 +67,12 @@ class Sidebar(QScrollArea):
         self.units.edited.connect(self._change_constraints)
         workspace.settings_changed.connect(self._show_what_is_set)
         workspace.opened.connect(self._show_project)
-        workspace.exclusion_requested.connect(self.data.editor.toggle_row)
+        workspace.exclusion_requested.connect(self._toggle_point)
+
+    def _toggle_point(self, row: int) -> None:
+        """A plotted point stands for its row's copies too."""
+        subject = self._workspace.subject
+        self.data.editor.toggle_row(row, subject.dataset.with_copies(row) if subject else ())
 
     def check(self) -> None:
         """Take in what is being typed. Raises InputError if the sidebar shows a value that cannot be used."""
