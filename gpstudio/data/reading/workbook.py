@@ -2,10 +2,13 @@
 
 import zipfile
 import zlib
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
+from xml.etree import ElementTree
 
 import fastexcel
 import polars as pl
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from gpstudio.data.reading.choosing import notes_on_choice, position_of
 from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, TextGrid, as_body
@@ -15,8 +18,10 @@ from gpstudio.data.reading.numbers import AMBIGUOUS
 from gpstudio.data.reading.options import Progress, ReadOptions
 from gpstudio.data.reading.profile import Profile
 from gpstudio.data.reading.workbook_checks import DamagedWorkbookError, check_workbook
+from gpstudio.data.reading.workbook_formats import CellFormats, Shown
+from gpstudio.data.table import Note
 from gpstudio.errors import InputError
-from gpstudio.wording import quoted
+from gpstudio.wording import counted, listed, quoted
 
 # Telling numbers from texts cell by cell takes up to three parses, so a workbook this large is first tried with one.
 LARGE_WORKBOOK_BYTES = 2_000_000
@@ -30,8 +35,12 @@ _DAMAGE = (
     zlib.error,
     EOFError,
     RuntimeError,
-    UnicodeError,
+    ValueError,
+    ElementTree.ParseError,
 )
+# A duration arrives as a moment in the first years of the calendar. A later moment is a date, whatever its cell shows.
+_EARLY_MOMENT = r"^(?:189|190)\d-\d\d-\d\d "
+_RECALCULATE = "Open it in a spreadsheet, recalculate it (Ctrl+Shift+F9 in LibreOffice), and save it."
 
 
 def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> TextGrid:
@@ -39,45 +48,82 @@ def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> T
         check_workbook(content)
         book = fastexcel.read_excel(content)
         names = tuple(book.sheet_names)
-        best: tuple[int, TextGrid] | None = None
+        best: tuple[int, TextGrid, CellFormats] | None = None
+        hidden = []
         # A workbook may open with a cover sheet, so take the first that holds a table.
         for name in names if options.table is None else [names[position_of(options.table, names)]]:
-            cells = _plain_cells(book, name) if len(content) > LARGE_WORKBOOK_BYTES else None
-            grid = _grid_of(_mixed_cells(book, name, progress) if cells is None else cells, name, options)
+            is_large = len(content) > LARGE_WORKBOOK_BYTES
+            sheet = _labelled(book, name, 0) if is_large else _typed_as(book, name, "string")
+            if sheet.visible != "visible" and options.table is None:
+                hidden.append(quoted(name))
+                continue
+            check_shape(sheet.height, sheet.width)
+            formats = CellFormats(content, name)
+            cells = _plain_cells(book, sheet, formats) if is_large else None
+            if cells is None:
+                cells = _mixed_cells(book, _typed_as(book, name, "string") if is_large else sheet, formats, progress)
+            grid = _grid_of(cells, name, options)
             data_rows = sum(map(Profile.of(grid.head).is_clean, grid.head)) + bool(grid.head)
             if best is None or data_rows > best[0]:
-                best = data_rows, grid
+                best = data_rows, grid, formats
             if data_rows > _FEWEST_ROWS_OF_A_TABLE:
                 break
+    except InputError:
+        raise
     except BaseException as error:
         # A panic in the reader's Rust code arrives as a class that cannot be imported.
         if not (isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"):
             raise
         raise InputError("It is not a whole workbook: it may be cut short, damaged or locked by a password.") from None
     if best is None or not best[0]:
+        if hidden:
+            raise InputError(f"Its visible sheets are empty. To read a hidden one, choose the table: {listed(hidden)}.")
         raise InputError("It is empty." if options.table is None else f"The sheet {quoted(options.table)} is empty.")
-    grid = best[1]
+    _, grid, formats = best
+    grid.notes += _notes_on_formulas(formats)
     grid.tables, grid.position = names, names.index(grid.sheet)
     grid.notes += notes_on_choice(grid.position, names)
     return grid
 
 
-def _plain_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
+def _notes_on_formulas(formats: CellFormats) -> list[Note]:
+    """A column of formulas with no values is refused, since without it another would become the target."""
+    notes = []
+    for column, row, count, fills_column in formats.uncalculated():
+        place = xl_rowcol_to_cell(row, column)
+        what = f"The formula in {place} was" if count == 1 else f"The formulas from {place} down were"
+        if fills_column:
+            raise InputError(f"{what} never calculated, so the file holds no values for them. {_RECALCULATE}")
+        notes.append(Note(f"{what} never calculated, which leaves {counted(count, 'cell')} empty.", warning=True))
+    return notes
+
+
+def _labelled(book: fastexcel.ExcelReader, name: str, header_row: int) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=header_row, schema_sample_rows=None)
+
+
+def _typed_as(book: fastexcel.ExcelReader, name: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
+
+
+def _plain_cells(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet, formats: CellFormats) -> pl.DataFrame | None:
     """The cells, if a row has distinct labels and each column below is of one type. A title takes a second parse."""
 
     def below(header_row: int) -> pl.DataFrame:
-        return book.load_sheet(name, header_row=header_row, schema_sample_rows=None).to_polars()
+        return _labelled(book, sheet.name, header_row).to_polars()
 
-    typed = below(0)
-    check_shape(*typed.shape)
+    typed = sheet.to_polars()
+    shown = [formats.used_in(column.absolute_index) for column in sheet.selected_columns]
+    if any(len(used) > 1 for used in shown):
+        return None
     if not (title := _title(typed)):
-        return _under_labels(typed)
+        return _under_labels(typed, shown)
     table = below(len(title))
     # Row 0 is the first that holds anything, but the others count from the top of the sheet.
     if empty_rows := table.height + len(title) - typed.height:
         title = [(None,) * typed.width] * empty_rows + title
         table = below(len(title))
-    if table.width != typed.width or (cells := _under_labels(table)) is None:
+    if table.width != typed.width or (cells := _under_labels(table, shown)) is None:
         return None
     return pl.concat([pl.DataFrame(title, cells.schema, orient="row"), cells])
 
@@ -102,7 +148,7 @@ def _may_be_changed(label: str, typed: pl.DataFrame) -> bool:
     return is_number or label.startswith(_UNNAMED) or label.rpartition("_")[0] in typed.columns
 
 
-def _under_labels(typed: pl.DataFrame) -> pl.DataFrame | None:
+def _under_labels(typed: pl.DataFrame, shown: list[set[Shown]]) -> pl.DataFrame | None:
     as_texts = typed.select(_exact_text(pl.col(pl.Float64)))
     columns = []
     for position, column in enumerate(typed):
@@ -112,8 +158,12 @@ def _under_labels(typed: pl.DataFrame) -> pl.DataFrame | None:
             return None
         if column.dtype == pl.Datetime:
             text = column.dt.to_string("%F %T%.f")
-            if text.str.starts_with(_DAY_ZERO).any():
+            if text.str.contains(_EARLY_MOMENT if Shown.TIME in shown[position] else _DAY_ZERO).any():
                 return None
+        elif column.dtype == pl.Duration and not column.has_nulls():
+            text = _clock_text(column.dt.total_milliseconds() / 1000)
+        elif column.dtype == pl.Float64 and Shown.PERCENT in shown[position]:
+            text = _percent_text(column)
         elif column.dtype in (pl.Float64, pl.String):
             text = as_texts.get_column(column.name, default=column)
         else:
@@ -122,15 +172,20 @@ def _under_labels(typed: pl.DataFrame) -> pl.DataFrame | None:
     return pl.DataFrame(columns)
 
 
-def _mixed_cells(book: fastexcel.ExcelReader, name: str, progress: Progress) -> pl.DataFrame:
+def _mixed_cells(
+    book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet, formats: CellFormats, progress: Progress
+) -> pl.DataFrame:
+    @cache
+    def cells_as(kind: fastexcel.DType) -> pl.DataFrame:
+        return _typed_as(book, sheet.name, kind).to_polars()
+
     # The reader's text for a number is rounded to nine decimals, so the numbers are fetched apart from the rest.
-    texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    check_shape(*texts.shape)
+    texts = sheet.to_polars()
     progress(0.5)
-    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    numbers = cells_as("float")
     if any(_doubtful(text).any() for text in texts):
         # The reader also makes a number of the text 2.000, which may mean two thousand. It makes no truth value of it.
-        truths = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+        truths = cells_as("boolean")
         numbers = pl.DataFrame(
             [
                 number.set(truth.is_null() & _doubtful(text), None) if _doubtful(text).any() else number
@@ -138,7 +193,38 @@ def _mixed_cells(book: fastexcel.ExcelReader, name: str, progress: Progress) -> 
             ]
         )
     progress(1)
-    return pl.DataFrame([_merged(text, number) for text, number in zip(texts, numbers, strict=True)])
+    columns = []
+    for text, number, place in zip(texts, numbers, sheet.selected_columns, strict=True):
+        cells = _merged(text, number)
+        if formats.used_in(place.absolute_index) - {Shown.PLAIN}:
+            cells = _as_shown(cells, number, formats.down(place.absolute_index, len(cells)), cells_as)
+        columns.append(cells)
+    return pl.DataFrame(columns)
+
+
+def _as_shown(
+    cells: pl.Series, numbers: pl.Series, formats: pl.DataFrame, cells_as: Callable[[fastexcel.DType], pl.DataFrame]
+) -> pl.Series:
+    """A column as the spreadsheet would write it in a CSV file, but with every digit."""
+    name, cells, shown, seconds = cells.name, cells.cast(pl.String), formats["shown"], formats["seconds"]
+    if (is_percent := (shown == Shown.PERCENT) & numbers.is_not_null()).any():
+        cells = _percent_text(numbers).zip_with(is_percent, cells)
+    if (is_time := (shown == Shown.TIME) & cells.str.contains(_EARLY_MOMENT).fill_null(False)).any():
+        seconds = (cells_as("duration")[name].dt.total_milliseconds() / 1000).zip_with(is_time, seconds)
+    return _clock_text(seconds).fill_null(cells).set(shown == Shown.UNCALCULATED, None).alias(name)
+
+
+def _percent_text(numbers: pl.Series) -> pl.Series:
+    # A spreadsheet keeps 15 digits, and 100 times 0.07 is not quite 7.
+    return numbers.to_frame().select(_exact_text((100 * pl.first()).round_sig_figs(15)) + "%").to_series()
+
+
+def _clock_text(seconds: pl.Series) -> pl.Series:
+    size = (pl.first().abs() * 1e6).round().cast(pl.Int64, strict=False)
+    hour = 3_600_000_000
+    rest = (size % hour * 1000).cast(pl.Time).dt.to_string(":%M:%S%.f")
+    sign = pl.when(pl.first() < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+    return seconds.to_frame().select(pl.concat_str(sign, size // hour, rest)).to_series()
 
 
 def _grid_of(cells: pl.DataFrame, name: str, options: ReadOptions) -> TextGrid:

@@ -56,18 +56,18 @@ def _check_archive(content: bytes) -> None:
 def _check_extent(start: bytes, size: int) -> None:
     """The reader holds every cell of the rectangle around those that are filled."""
     if corner := _STATED_CORNER.search(start, 0, 4096):
-        check_shape(int(corner[2]), _column_number(corner[1]))
+        check_shape(int(corner[2]), column_number(corner[1]))
     if cells := _FILLED_CELL.findall(start):
         rows = max(int(row) for _, row in cells)
         last_column = max({letters.upper() for letters, _ in cells}, key=lambda letters: (len(letters), letters))[:8]
-        if rows * _column_number(last_column) > max(_MOST_CELLS_OF_A_SPARSE_SHEET, size):
+        if rows * column_number(last_column) > max(_MOST_CELLS_OF_A_SPARSE_SHEET, size):
             raise InputError(
                 f"A sheet is nearly empty, but reaches to row {rows:,} and column {last_column.decode()}. "
                 "Delete the stray cells that lie far from the table."
             )
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
