@@ -8,8 +8,8 @@ from gpstudio.expression.printer import format_as_typed
 from gpstudio.expression.tree import Variable
 from gpstudio.task.changes import with_loss, with_target, with_weighting, without_step
 from gpstudio.task.default_roles import default_recipe
+from gpstudio.task.lines.known_curves import CURVES
 from gpstudio.task.lines.reading import read_line
-from gpstudio.task.lines.shapes import curve
 from gpstudio.task.lines.writing import line_of
 from gpstudio.task.preparing import build_dataset
 from gpstudio.task.recipe import Weighting
@@ -194,4 +194,5 @@ def test_dots_take_in_the_old_target_and_nothing_that_tells_the_class():
 
 
 def test_a_column_keeps_its_name_from_the_constants_of_a_curve():
-    assert curve("Exponential", "lag(t, 1)", ["t", "A", "k"]) == "a_fit*exp(k_fit*lag(t, 1))"
+    written = CURVES["Exponential"].right_side(["lag(t, 1)"], ["t", "A", "k"], np.arange(5.0))
+    assert written == "a_fit*exp(k_fit*lag(t, 1))"

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from gpstudio.analysis.edits import round_node
 from gpstudio.expression.tree import Constant, walk, walk_with_paths
-from gpstudio.task.lines.shapes import CURVES
+from gpstudio.task.lines.known_curves import FIELDS
 from gpstudio.ui import editing
 from gpstudio.ui.line.bounds import BoundsDialog
 from gpstudio.ui.panels.copy_note import CopyNote
@@ -122,13 +122,14 @@ def test_names_are_completed(user, line, qtbot):
 
 def test_every_curve_of_the_menu_is_written_with_constants_of_its_own(user, line):
     curves = next(entry.menu() for entry in user.window.find_menu.actions() if entry.menu())
-    curves.aboutToShow.emit()
-    for shape in CURVES:
-        user.choose(curves, shape, "x is flow rate")
-        assert (
-            user.workspace.project.task.is_curve_fit and recipe(user).used_inputs == ("flow_rate",) and not line.doubts
-        )
-    assert user.workspace.history.count() == len(CURVES)
+    for entry, families in zip(curves.actions(), FIELDS.values(), strict=True):
+        entry.menu().aboutToShow.emit()
+        assert [one.text().partition("\t")[0] for one in entry.menu().actions()] == [one.name for one in families]
+        inputs = ("flow_rate", "S")[: len(families[0].inputs)]
+        user.choose(entry.menu(), families[0].name, "x is flow rate" + ", z is S" * (len(inputs) - 1))
+        assert user.workspace.project.task.is_curve_fit and set(recipe(user).used_inputs) == set(inputs)
+        assert not line.doubts
+    assert user.workspace.history.count() == len(FIELDS)
 
 
 def test_other_starting_points_and_the_way_back(user, line):

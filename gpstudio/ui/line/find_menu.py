@@ -1,9 +1,11 @@
 """The one menu of what to find. Most entries write a target line over the present target and inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import permutations
 from typing import get_args
 
+import numpy as np
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -11,8 +13,9 @@ from gpstudio.data.table import Kind
 from gpstudio.task.changes import with_classes, without_form
 from gpstudio.task.dynamics import without_dynamics
 from gpstudio.task.goals import Calculus
+from gpstudio.task.lines.curve_family import CurveFamily
+from gpstudio.task.lines.known_curves import FIELDS, linear_model, power_product
 from gpstudio.task.lines.reading import MOST_CONSTANTS, read_line
-from gpstudio.task.lines.shapes import CURVES, curve, linear, powers
 from gpstudio.task.lines.writing import spelled
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.solving import Derived, derived_task
@@ -22,7 +25,7 @@ from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog
 from gpstudio.ui.line.field import TargetLine
 from gpstudio.ui.widgets import action, menu_text
 
-_MOST_CURVE_INPUTS = 30
+_MOST_SOURCES = {1: 30, 2: 6}  # columns to choose from, by the curve's number of inputs
 
 
 class FindMenu(QMenu):
@@ -34,10 +37,13 @@ class FindMenu(QMenu):
         self._offer("Any formula for the target's lo&garithm", lambda: self._written("log({}) = f(...)"))
         self._offer("The chance of one of &two classes", self._classes)
         self.addSeparator()
-        self._curves = self.addMenu("A known &curve")
+        curves = self.addMenu("A known &curve")
+        for field in FIELDS:
+            menu = curves.addMenu(field)
+            menu.aboutToShow.connect(partial(self._list_curves, field, menu))
         self._over_inputs = [
-            self._offer("&Linear in the inputs", partial(self._form_over_inputs, linear)),
-            self._offer("&Product of powers of the inputs", partial(self._form_over_inputs, powers)),
+            self._offer("&Linear in the inputs", partial(self._form_over_inputs, linear_model)),
+            self._offer("&Product of powers of the inputs", partial(self._form_over_inputs, power_product)),
         ]
         self.addSeparator()
         self._offer("A &forecast…", partial(self._from_dialog, ForecastDialog))
@@ -49,7 +55,6 @@ class FindMenu(QMenu):
         self.addSeparator()
         self.addActions([bounds, action(self, "T&ype the line", line.start_typing, shortcut="Ctrl+L")])
         self.menuAction().setEnabled(False)
-        self._curves.aboutToShow.connect(self._list_curves)
         line.editor.replaced.connect(self._enable)
 
     def _offer(self, title: str, make: Callable[[], Recipe | None], menu: QMenu | None = None) -> QAction:
@@ -67,20 +72,26 @@ class FindMenu(QMenu):
         for choice in self._over_inputs:
             choice.setEnabled(0 < len(recipe.used_inputs) < MOST_CONSTANTS)
 
-    def _list_curves(self) -> None:
-        """With several inputs to choose from, each shape leads to a list of them."""
+    def _list_curves(self, field: str, menu: QMenu) -> None:
+        """With several inputs to choose from, each curve leads to a list of them."""
         recipe, columns = self._editor.recipe, self._editor.columns(Kind.NUMBER)
         others = (name for name in columns if name not in (recipe.target, recipe.weighting and recipe.weighting.column))
-        sources = list(dict.fromkeys((*recipe.used_inputs, *others)))[:_MOST_CURVE_INPUTS]
-        self._curves.clear()
-        for stale in self._curves.findChildren(QMenu):
+        sources = list(dict.fromkeys((*recipe.used_inputs, *others)))
+        menu.clear()
+        for stale in menu.findChildren(QMenu):
             stale.deleteLater()
-        for shape, right_side in CURVES.items():
-            title = f"{shape}\t{right_side.partition(',')[0]}"
-            menu = self._curves.addMenu(title) if len(sources) > 1 else self._curves
-            for source in sources:
-                text = title if menu is self._curves else f"x is {menu_text(columns[source])}"
-                self._offer(text, partial(self._curve, shape, source), menu)
+        for family in FIELDS[field]:
+            title, count = f"{family.name}\t{family.usual_form}", len(family.inputs)
+            choices = list(permutations(sources[: _MOST_SOURCES[count]], count))
+            if len(choices) == 1:
+                self._offer(title, partial(self._curve, family, choices[0]), menu)
+                continue
+            submenu = menu.addMenu(title)
+            submenu.setEnabled(bool(choices))
+            for chosen in choices:
+                labels = (menu_text(columns.get(source, source)) for source in chosen)
+                text = ", ".join(map("{} is {}".format, family.inputs, labels))
+                self._offer(text, partial(self._curve, family, chosen), submenu)
 
     def _plain(self) -> Recipe:
         """With no goal, lag or derivative left from an earlier choice."""
@@ -102,13 +113,18 @@ class FindMenu(QMenu):
         recipe = without_form(self._plain())
         return with_classes(self._editor.current_table(), recipe, recipe.target)
 
-    def _curve(self, shape: str, source: str) -> Recipe:
-        return self._written("{} = " + curve(shape, spelled(self._editor.recipe, source), self._editor.columns(*Kind)))
+    def _right_side(self, family: CurveFamily, sources: Sequence[str]) -> str:
+        recipe, first = self._editor.recipe, self._editor.current_table().match(sources[0])
+        values = first.values[~np.isnan(first.values)] if first and first.kind is Kind.NUMBER else np.empty(0)
+        return family.right_side([spelled(recipe, name) for name in sources], self._editor.columns(*Kind), values)
 
-    def _form_over_inputs(self, right_side_over: Callable[..., str]) -> Recipe:
+    def _curve(self, family: CurveFamily, sources: Sequence[str]) -> Recipe:
+        return self._written("{} = " + self._right_side(family, sources))
+
+    def _form_over_inputs(self, family_over: Callable[[int], CurveFamily]) -> Recipe:
         recipe = self._editor.recipe
-        right = right_side_over([spelled(recipe, name) for name in recipe.used_inputs], self._editor.columns(*Kind))
-        is_regression_of_classes = right_side_over is linear and task_of(recipe).has_classes
+        right = self._right_side(family_over(len(recipe.used_inputs)), recipe.used_inputs)
+        is_regression_of_classes = family_over is linear_model and task_of(recipe).has_classes
         return self._written("{} = " + (f"logistic({right})" if is_regression_of_classes else right))
 
     def _from_dialog(self, kind: type[DifferentialDialog | ForecastDialog]) -> Recipe | None:
