@@ -6,7 +6,7 @@ Every name becomes a variable and every number a fixed constant. A call keeps it
 import ast
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,10 +22,12 @@ from gpstudio.expression.tree import (
     Path,
     Variable,
     call,
+    free_constants,
     map_leaves,
     subtree,
     walk,
     walk_with_paths,
+    with_free_constants,
     with_subtree,
 )
 
@@ -41,6 +43,7 @@ _NAME = re.compile(
     r"""(?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?<![\w.])(?P<bare>[^\W\d]\w*))(?=(?P<call>\s*\()?)"""
 )
 _RELATIONS = {"<": 1, "<=": 1, "≤": 1, ">": -1, ">=": -1, "≥": -1, "=": 0}
+_BOUNDS_HINT = "After a comma comes a bound, such as k > 0, 0 < k < 5 or ka > ke, or a value, such as g = 9.81."
 
 
 @dataclass
@@ -48,6 +51,7 @@ class TypedEquation:
     left: Node
     right: Node
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # by name; the two ends may be one number
+    order: list[tuple[str, str]] = field(default_factory=list)  # pairs of a lower and a higher name
     positions: dict[Node, int] = field(default_factory=dict)  # where each part first stands in the line
 
 
@@ -96,6 +100,15 @@ def constant_names(tree: Node) -> set[str]:
     return {node.name for node in walk(tree) if isinstance(node, Constant) and node.name and node.name != "pi"}
 
 
+def named_values(tree: Node) -> dict[str, float]:
+    """Of the free constants that have names, left to right."""
+    return {one.name: one.value for one in free_constants(tree) if one.name}
+
+
+def with_named_values(tree: Node, values: Mapping[str, float]) -> Node:
+    return with_free_constants(tree, [values.get(one.name or "", one.value) for one in free_constants(tree)])
+
+
 def with_constant_names(tree: Node) -> Node:
     """For display beside the model: the line's constants stand as their names."""
     names = constant_names(tree)
@@ -139,24 +152,28 @@ def _equation(line: str, whole: slice) -> TypedEquation:
         positions=positions,
     )
     for condition in conditions:
-        hint = "After a comma comes a bound, such as k > 0 or 0 < k < 5, or a value, such as g = 9.81."
         parts = list(_split(line, condition.start, condition.stop, set(_RELATIONS)))
-        operands = [read(part, hint) for part in parts]
-        names = [operand.name for operand in operands if isinstance(operand, Variable)]
-        if len(names) != 1 or len(operands) == 1:
-            raise FormulaError(hint, condition.start)
-        low, high = equation.ranges.get(names[0], (-math.inf, math.inf))
+        operands = [read(part, _BOUNDS_HINT) for part in parts]
+        if len(operands) == 1:
+            raise FormulaError(_BOUNDS_HINT, condition.start)
         for (before, left), (after, right) in pairwise(zip(parts, operands, strict=True)):
-            relation = _RELATIONS[line[before.stop : after.start]]
-            number = _number(right if isinstance(left, Variable) else left)
-            if not (math.isfinite(number) and Variable(names[0]) in (left, right)):
-                raise FormulaError(hint, condition.start)
-            side = relation if isinstance(left, Variable) else -relation
-            low, high = max(low, number) if side <= 0 else low, min(high, number) if side >= 0 else high
-        if low > high:
-            raise FormulaError(f"No value of {names[0]} meets its bounds.", condition.start)
-        equation.ranges[names[0]] = low, high
+            _add_bound(equation, left, _RELATIONS[line[before.stop : after.start]], right, condition.start)
     return equation
+
+
+def _add_bound(equation: TypedEquation, left: Node, relation: int, right: Node, position: int) -> None:
+    if not isinstance(left, Variable):
+        left, relation, right = right, -relation, left
+    if isinstance(left, Variable) and isinstance(right, Variable) and relation and left != right:
+        equation.order.append((left.name, right.name) if relation > 0 else (right.name, left.name))
+        return
+    if not (isinstance(left, Variable) and math.isfinite(number := _number(right))):
+        raise FormulaError(_BOUNDS_HINT, position)
+    low, high = equation.ranges.get(left.name, (-math.inf, math.inf))
+    low, high = max(low, number) if relation <= 0 else low, min(high, number) if relation >= 0 else high
+    if low > high:
+        raise FormulaError(f"No value of {left.name} meets its bounds.", position)
+    equation.ranges[left.name] = low, high
 
 
 def _number(tree: Node) -> float:

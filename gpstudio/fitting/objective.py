@@ -29,6 +29,7 @@ from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.noise.model import NoiseModel
 from gpstudio.noise.rounding import rounding_deviations
 from gpstudio.noise.row_order import row_orders
+from gpstudio.task.bounds import Bounds
 from gpstudio.task.dataset import Dataset
 from gpstudio.wording import counted
 
@@ -67,7 +68,7 @@ class Objective:
         weights = None if counts is None else np.sqrt(counts)
         if deviations is not None:
             weights = (1.0 if weights is None else weights) * (deviations.min() / deviations)
-        bounds = statement.bounds if statement else {}
+        bounds = statement.bounds if statement else Bounds()
         problem = Problem(
             columns, target, weights=weights, bounds=bounds, resolution=resolution, has_classes=task.has_classes
         )

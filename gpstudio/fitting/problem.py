@@ -8,9 +8,10 @@ import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray, root_mean_square
 from gpstudio.errors import InputError
+from gpstudio.expression.target_line import named_values, with_named_values
 from gpstudio.expression.tree import Node, free_constants, replaced, with_free_constants
 from gpstudio.fitting.framing import UNFRAMED, Framing
-from gpstudio.fitting.templates import Bounds, Template, clamped
+from gpstudio.fitting.templates import Template
 from gpstudio.kernels.assembler import tokenise
 from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
@@ -18,6 +19,7 @@ from gpstudio.kernels.evaluation import evaluate, evaluate_trees, jacobian
 from gpstudio.kernels.fitting import NO_EVOLUTION, Fit, fit_tree
 from gpstudio.kernels.levenberg_marquardt import Effort
 from gpstudio.kernels.machine import MACHINE, Rows, rows_to_fit
+from gpstudio.task.bounds import Bounds
 
 # Forms are bred and tidied on a sample of at most this many rows.
 SAMPLE_ROWS = 4096
@@ -35,7 +37,7 @@ class Problem:
     target: FloatArray
     framing: Framing = UNFRAMED
     weights: FloatArray | None = None  # multiply the residuals; they are scaled to a mean square of one
-    bounds: Bounds = field(default_factory=dict)  # of named constants
+    bounds: Bounds = field(default_factory=Bounds)  # of named constants
     resolution: float = 0.0  # see `Dataset`
     has_classes: bool = False  # if so, this only stands in for their likelihood
 
@@ -126,17 +128,16 @@ class Problem:
         effort = Effort(steps, 1e-7, 1e-8 * self.exact_loss)
         if not self.bounds:
             return fit_tree(tree, self.names, self.rows, effort, evolution)
-        constants = free_constants(tree)
-        limits = np.reshape([self.bounds.get(str(one.name), (-math.inf, math.inf)) for one in constants], (-1, 2))
-        bounded = replaced(
-            tree, {one: clamped(one, *ends) for one, ends in zip(constants, limits.tolist(), strict=True)}
-        )
+        named = {one.name: one for one in free_constants(tree) if one.name}
+        bounded = replaced(tree, {named[name]: inside for name, inside in self.bounds.clamped(named).items()})
         # A constant that overshot a bound has a slope again once it is put back on it.
         for plan in (evolution, NO_EVOLUTION):
             fit = fit_tree(bounded, self.names, self.rows, effort, plan)
-            values = np.clip([constant.value for constant in free_constants(fit.tree)], *limits.T).tolist()
-            bounded = with_free_constants(bounded, values)
-        return replace(fit, tree=with_free_constants(tree, values))
+            bounded = with_named_values(fit.tree, self.bounds.clipped(named_values(fit.tree)))
+        # Clamping may have put a named constant in front of its own place, but it moves no other.
+        values, others = named_values(bounded), (one.value for one in free_constants(bounded) if not one.name)
+        fitted = [values[one.name] if one.name else next(others) for one in free_constants(tree)]
+        return replace(fit, tree=with_free_constants(tree, fitted))
 
     @cached_property
     def _unframed(self) -> "Problem":

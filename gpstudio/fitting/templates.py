@@ -26,8 +26,7 @@ from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.kernels.forms import build_form
 from gpstudio.kernels.frames import GUESSES, MAX_SOLVED_BESIDE_PARTS
-
-Bounds = Mapping[str, tuple[float, float]]
+from gpstudio.task.bounds import Bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +69,9 @@ class Template:
     def filled(self, parts: Sequence[Node], values: Sequence[float] = ()) -> Node:
         """The right side over the table's columns. `values` are those of the searched and solved constants."""
         fillings = {_part_slot(number): substituted(part, self.parts[number]) for number, part in enumerate(parts)}
-        for name, value in zip(self._constants, values, strict=False):
+        for name, value in self.bounds.clipped(dict(zip(self._constants, values, strict=False))).items():
             value = math.remainder(value, math.tau) if name in self.phases and math.isfinite(value) else value
-            fillings[_slot(name)] = Constant(float(np.clip(value, *self.bounds.get(name, (None, None)))), name=name)
+            fillings[_slot(name)] = Constant(float(value), name=name)
         return substituted(self.right, fillings)
 
     def split(self, tree: Node) -> tuple[list[Node], list[float]] | None:
@@ -96,7 +95,7 @@ class Template:
         right = map_leaves(
             self.filled(others, values), lambda leaf: replace(leaf, fixed=True) if isinstance(leaf, Constant) else leaf
         )
-        return Template(right, (self.parts[number],), (), (), False, (), {})
+        return Template(right, (self.parts[number],), (), (), False, (), Bounds())
 
     def frame(self, columns: Mapping[str, FloatArray], target: FloatArray, seed: int = 0) -> Record:
         """For rows that hold the parts' variables and then these columns. The seed varies the guesses."""
@@ -110,7 +109,8 @@ class Template:
             substituted(self.right, dict.fromkeys(linear, ZERO)),
             *multipliers,
         ]
-        limits = {_slot(name): clamped(Variable(_slot(name)), *bounds) for name, bounds in self.bounds.items()}
+        clamped = self.bounds.clamped({name: Variable(_slot(name)) for name in self.bounds})
+        limits = {_slot(name): tree for name, tree in clamped.items()}
         # For judging sizes, a part is just one more constant.
         sized = substituted(
             self.right,
@@ -121,6 +121,9 @@ class Template:
         )
         bounds = {_slot(name): ends for name, ends in self.bounds.items()}
         drawn = guesses(sized, columns, target, bounds, GUESSES, np.random.default_rng(seed)) if self.searched else {}
+        for lower, higher in self.bounds.order * len(self.bounds.order):
+            pair = np.sort([drawn[_slot(lower)], drawn[_slot(higher)]], axis=0)
+            drawn[_slot(lower)], drawn[_slot(higher)] = pair
         return build_form(
             [substituted(tree, limits) for tree in trees],
             [*parts, *map(_slot, self.searched)],
@@ -143,13 +146,6 @@ class Template:
     @property
     def _part_slots(self) -> list[str]:
         return [_part_slot(number) for number in range(len(self.parts))]
-
-
-def clamped(tree: Node, low: float, high: float) -> Node:
-    """Past a bound a constant has no slope, so a fit leaves it there and moves the others to suit."""
-    for function, end in (("max", low), ("min", high)):
-        tree = call(function, tree, Constant(end, fixed=True)) if np.isfinite(end) else tree
-    return tree
 
 
 def matched(pattern: Node, tree: Node, holes: Sequence[str]) -> dict[str, Node] | None:

@@ -1,7 +1,7 @@
 """What a target line says about the formula, beyond its target and inputs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -14,6 +14,7 @@ from gpstudio.expression.calculus import substituted
 from gpstudio.expression.inversion import solved_for
 from gpstudio.expression.target_line import ACROSS_ROWS, in_table_functions, read_side, unknown_calls
 from gpstudio.expression.tree import Call, Constant, Node, Variable, replaced, variables, walk
+from gpstudio.task.bounds import UNBOUNDED, Bounds
 
 _read = lru_cache(maxsize=64)(read_side)
 
@@ -24,6 +25,7 @@ class NamedConstant(Value):
     name: str
     low: float | None = None
     high: float | None = None
+    above: tuple[str, ...] = ()  # the constants that it is at least as high as
 
     @property
     def is_given(self) -> bool:
@@ -32,6 +34,12 @@ class NamedConstant(Value):
     @property
     def bounds(self) -> tuple[float, float]:
         return -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
+
+
+def bounds_of(constants: Sequence[NamedConstant]) -> Bounds:
+    """Raises InputError if no values meet them."""
+    ranges = {one.name: one.bounds for one in constants if one.bounds != UNBOUNDED}
+    return Bounds(ranges, ((lower, one.name) for one in constants for lower in one.above))
 
 
 class Form(Value):
@@ -45,10 +53,13 @@ class Form(Value):
     def _is_readable(self) -> Self:
         try:
             calls = {node.function for side in self.sides for node in walk(side) if isinstance(node, Call)}
+            bounded = set(bounds_of(self.constants))
         except InputError as error:
             raise ValueError(str(error)) from None
         if calls.intersection(ACROSS_ROWS) or unknown_calls(self.sides[0]):
             raise ValueError("The target line calls a function where it cannot.")
+        if not bounded <= {one.name for one in self.constants}:
+            raise ValueError("The target line has a bound on a name that is not one of its constants.")
         return self
 
     @property
@@ -93,8 +104,8 @@ class Form(Value):
         right = replaced(right, {one: Call(one.function, one.arguments + more) for one in unknown_calls(right) if more})
         if solved_for(target, left, right) is None:
             raise InputError(f"The left side of the target line cannot be solved for {target}.")
-        bounded = (one for one in self.constants if not one.is_given and (one.low, one.high) != (None, None))
-        return Statement(target, left, right, {one.name: one.bounds for one in bounded})
+        fitted = [one.name for one in self.constants if not one.is_given]
+        return Statement(target, left, right, bounds_of(self.constants).among(fitted))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +115,7 @@ class Statement:
     target: str
     left: Node
     right: Node
-    bounds: Mapping[str, tuple[float, float]]
+    bounds: Bounds
 
     @property
     def unknowns(self) -> list[Call]:

@@ -196,3 +196,47 @@ def test_dots_take_in_the_old_target_and_nothing_that_tells_the_class():
 def test_a_column_keeps_its_name_from_the_constants_of_a_curve():
     written = CURVES["Exponential"].right_side(["lag(t, 1)"], ["t", "A", "k"], np.arange(5.0))
     assert written == "a_fit*exp(k_fit*lag(t, 1))"
+
+
+@pytest.mark.parametrize(
+    ("bounds", "written", "ranges"),
+    [
+        ("a > b", "a > b", {"a": (-np.inf, np.inf), "b": (-np.inf, np.inf)}),
+        ("0 < b < a < 9", "a < 9, b > 0, a > b", {"a": (0, 9), "b": (0, 9)}),
+        ("a > b, b = 2", "b = 2, a > b", {"a": (2, np.inf)}),
+    ],
+)
+def test_bounds_between_constants(bounds, written, ranges):
+    recipe = read(f"y = a*x + b*t, {bounds}").recipe
+    assert line_of(recipe) == f"y = a*x + b*t, {written}"
+    assert build_dataset(TABLE, recipe).task.statement.bounds == ranges
+
+
+@pytest.mark.parametrize(
+    ("bounds", "words"),
+    [
+        ("a > b, b > a", "between a and b go in a circle"),
+        ("a < 1, b > 2, a > b", "No value of"),
+        ("a > x", "x is not a constant"),
+        ("a > 2*b", "ka > ke"),
+        ("a = b", "ka > ke"),
+    ],
+)
+def test_bounds_between_constants_that_are_refused(bounds, words):
+    with pytest.raises(FormulaError, match=words):
+        read(f"y = a*x + b*t, {bounds}")
+
+
+@pytest.mark.parametrize(
+    ("name", "asking"),
+    [("state_yes", "state"), ("x_lag2", "lag(x, 2)"), ("dx_dt", "D(x, t)"), ("d2x_dt2", "D(D(x, t), t)")],
+)
+def test_a_name_that_results_print_is_that_column(name, asking):
+    reading = read(f"y = a + b*{name}")
+    assert reading.constants == ("a", "b")
+    assert reading.recipe.steps == read(f"y = f({asking})").recipe.steps
+    assert build_dataset(TABLE, reading.recipe).inputs == (name,)
+
+
+def test_a_slip_in_the_name_of_a_category_is_questioned():
+    assert [doubt.suggestion for doubt in read("y = a*x + b*state_yse").doubts] == ["state_yes"]

@@ -1,5 +1,8 @@
 """What the names in a target line stand for. A name is a column if there is one, and otherwise a constant to fit."""
 
+import re
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +26,7 @@ from gpstudio.task.lines.doubts import Doubt, Slip, resembled
 from gpstudio.task.recipe import Recipe
 
 MOST_NEW_COLUMNS = 300
+_LAG = re.compile(r"(?P<column>.+)_lag(?P<rows>[1-9]\d{0,5})")
 
 
 class Meanings:
@@ -56,7 +60,7 @@ class Meanings:
                     raise self.error(f"{column.label} holds text, which only a function to evolve can take.", tree)
                 return Variable(names[0])
             case Variable(name):
-                return self._constant(name, columns_only)
+                return self._printed_column(tree) or self._constant(name, columns_only)
             case Call("lag" | "D"):
                 return self._across_rows(tree)
             case Call(function, arguments) if function in BUILT_INS:
@@ -93,6 +97,31 @@ class Meanings:
             raise self.error(str(error), typed) from None
         return numeric_forms(self.recipe, column.identifier)
 
+    def _printed_column(self, typed: Variable) -> Node | None:
+        """The column that results show under this name, though no step has made it yet."""
+        if source := self._sources.get(typed.name):
+            return typed if typed.name in self._numeric(source, typed) else None
+        if (lag := _LAG.fullmatch(typed.name)) and self._column(lag["column"]):
+            return self._across_rows(call("lag", Variable(lag["column"]), Constant(float(lag["rows"]))))
+        for against in self._original.identifiers if typed.name.startswith("d") else ():
+            for order, (start, end) in enumerate((("d", f"_d{against}"), ("d2", f"_d{against}2")), 1):
+                column = typed.name[len(start) : -len(end)]
+                if typed.name == start + column + end and self._column(column):
+                    rate = call("D", Variable(column), Variable(against))
+                    return self._across_rows(rate if order == 1 else call("D", rate, Variable(against)))
+        return None
+
+    @cached_property
+    def _sources(self) -> dict[str, Column]:
+        """The text or date column behind each name that a category or an elapsed time would get."""
+        sources: dict[str, Column] = {}
+        for column in self._original.columns:
+            if column.kind is not Kind.NUMBER:
+                with suppress(InputError):
+                    asked = with_input(self._table, self.recipe, column.identifier)
+                    sources = dict.fromkeys(numeric_forms(asked, column.identifier), column) | sources
+        return sources
+
     def class_target(self, left: Node) -> Node | None:
         if not (isinstance(left, Variable) and (column := self._column(left.name))):
             return None
@@ -105,7 +134,8 @@ class Meanings:
 
     def _constant(self, name: str, columns_only: str) -> Node:
         columns = self._table.columns
-        meant = resembled(name, {text: one.identifier for one in columns for text in (one.label, one.identifier)})
+        known = {text: one.identifier for one in columns for text in (one.label, one.identifier)}
+        meant = resembled(name, known) or resembled(name, {text: text for text in self._sources if "_" in name})
         question = f" Did you mean {meant}?" if meant else ""
         if columns_only or not (is_identifier(name) or name == "lambda"):
             rule = f" Only columns can stand in {columns_only}." if columns_only and not meant else ""

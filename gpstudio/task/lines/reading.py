@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
@@ -18,6 +19,7 @@ from gpstudio.expression.target_line import (
     unknown_calls,
 )
 from gpstudio.expression.tree import Call, Node, Variable, call, replaced, variables
+from gpstudio.task.bounds import Bounds
 from gpstudio.task.changes import with_suitable_holdout, with_target
 from gpstudio.task.forms import Asked, Form, NamedConstant
 from gpstudio.task.lines.doubts import Doubt, Slip
@@ -149,13 +151,18 @@ class _Reader(Meanings):
         return unknowns
 
     def _named_constants(self, equation: TypedEquation) -> tuple[NamedConstant, ...]:
-        for name in equation.ranges:
+        for name in chain(equation.ranges, *equation.order):
             if name not in self.own_constants:
                 raise self.error(f"{name} is not a constant of the line, so it cannot have a bound.", Variable(name))
+        try:
+            Bounds(equation.ranges, equation.order)
+        except InputError as error:
+            raise FormulaError(str(error), self._line.rfind(",") + 1) from None
         constants = []
         for name in self.own_constants:
             low, high = (end if math.isfinite(end) else None for end in equation.ranges.get(name, (math.inf,) * 2))
-            constants.append(NamedConstant(name=name, low=low, high=high))
+            above = tuple(dict.fromkeys(lower for lower, higher in equation.order if higher == name))
+            constants.append(NamedConstant(name=name, low=low, high=high, above=above))
             if constants[-1].is_given:
                 self.doubts.pop(name, None)
             else:

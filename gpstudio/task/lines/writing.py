@@ -21,7 +21,8 @@ def line_of(recipe: Recipe, most_inputs: float = math.inf) -> str:
         inputs = [name for name in asked.inputs if name != asked.target]
         sides = (form.sides[0], form.right_with(inputs if recipe.others or len(inputs) <= most_inputs else []))
         text = " = ".join(format_as_typed(substituted(side, spellings)) for side in sides)
-        return ", ".join(filter(None, (text, *map(_condition, form.constants))))
+        order = (f"{one.name} > {lower}" for one in form.constants for lower in one.above)
+        return ", ".join(filter(None, (text, *map(_condition, form.constants), *order)))
 
     return "; ".join(map(equation, recipe.equations, names))
 

@@ -1,6 +1,7 @@
 """Bounds for the target line's constants, without typing the line."""
 
 import math
+from collections.abc import Sequence
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
@@ -8,13 +9,16 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QWidget
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.target_line import read_number
-from gpstudio.task.forms import Form, NamedConstant
+from gpstudio.task.forms import Form, NamedConstant, bounds_of
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui.dialogs import Buttons
 from gpstudio.ui.line.field import TargetLine
 from gpstudio.ui.widgets import action, column, label, scrolling, show_text
 
-_HINT = "No starting values are needed. Leave a bound empty for none, or make both the same to fix the constant."
+_HINT = (
+    "No starting values are needed. Leave a bound empty for none, or make both the same to fix the constant. "
+    "A bound can name other constants too, as in: 0, ke."
+)
 
 
 def bounds_action(parent: QWidget, line: TargetLine) -> QAction:
@@ -47,7 +51,10 @@ class BoundsDialog(QDialog):
         for equation in recipe.equations:
             for constant in equation.form.constants if equation.form else ():
                 title = constant.name + f" in {equation.target}" * bool(recipe.others)
-                pair = [self._field(f"{title} at least", constant.low), self._field(f"{title} at most", constant.high)]
+                pair = [
+                    self._field(f"{title} at least", constant.low, constant.above),
+                    self._field(f"{title} at most", constant.high),
+                ]
                 self.fields[equation.target, constant.name] = pair
                 for place, part in enumerate((label(title), *pair)):
                     grid.addWidget(part, len(self.fields), place)
@@ -70,24 +77,32 @@ class BoundsDialog(QDialog):
         else:
             super().accept()
 
-    def _field(self, name: str, value: float | None) -> QLineEdit:
-        field = QLineEdit("" if value is None else format_number(value), placeholderText="No bound")
+    def _field(self, name: str, value: float | None, others: Sequence[str] = ()) -> QLineEdit:
+        field = QLineEdit(", ".join(others if value is None else (format_number(value), *others)))
+        field.setPlaceholderText("No bound")
         field.setAccessibleName(name)
         return field
 
     def _bounded(self, target: str, form: Form | None) -> Form | None:
-        return form and form.changed(constants=tuple(self._constant(target, one.name) for one in form.constants))
+        if form is None:
+            return None
+        names = [one.name for one in form.constants]
+        typed = {name: [self._bound(field, names) for field in self.fields[target, name]] for name in names}
+        constants = []
+        for name, ((low, lowers), (high, _)) in typed.items():
+            if low is not None and high is not None and low > high:
+                self.fields[target, name][0].setFocus()
+            above = tuple(other for other in names if other in lowers or name in typed[other][1][1])
+            constants.append(NamedConstant(name=name, low=low, high=high, above=above))
+        bounds_of(constants)  # for its refusals
+        return form.changed(constants=tuple(constants))
 
-    def _constant(self, target: str, name: str) -> NamedConstant:
-        low, high = map(self._bound, self.fields[target, name])
-        if low is not None and high is not None and low > high:
-            self.fields[target, name][0].setFocus()
-            raise InputError(f"No value of {name} meets its bounds.")
-        return NamedConstant(name=name, low=low, high=high)
-
-    def _bound(self, field: QLineEdit) -> float | None:
-        value = read_number(field.text()) if field.text().strip() else None
+    def _bound(self, field: QLineEdit, names: Sequence[str]) -> tuple[float | None, list[str]]:
+        """The number in a field, and the constants that it names."""
+        parts = [part.strip() for part in field.text().split(",") if part.strip()]
+        rest = ",".join(part for part in parts if part not in names)
+        value = read_number(rest) if rest else None
         if value is not None and not math.isfinite(value):
             field.setFocus()
             raise InputError(f"{field.accessibleName()}: write a number, such as 0.5, 1e-3 or 2*pi.")
-        return value
+        return value, [part for part in parts if part in names]
