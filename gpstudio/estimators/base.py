@@ -49,6 +49,7 @@ class SymbolicEstimator(BaseEstimator):
     random_state : a seed, a RandomState, or None for a fresh seed.
     functions : names such as ["add", "mul", "exp"]. Left out, the method's usual ones.
     constants : whether formulas may hold numbers.
+    known_curves : whether the textbooks' curves compete with evolved formulas.
     constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}.
     units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
     method : "auto", "gp-de" or "koza".
@@ -77,6 +78,7 @@ class SymbolicEstimator(BaseEstimator):
         random_state: int | np.random.RandomState | None = 0,
         functions: Sequence[str] | None = None,
         constants: bool = True,
+        known_curves: bool = True,
         constraints: Group = None,
         units: Mapping[str, str] | None = None,
         method: str = "auto",
@@ -96,6 +98,7 @@ class SymbolicEstimator(BaseEstimator):
         self.random_state = random_state
         self.functions = functions
         self.constants = constants
+        self.known_curves = known_curves
         self.constraints = constraints
         self.units = units
         self.method = method
@@ -173,7 +176,9 @@ class SymbolicEstimator(BaseEstimator):
             seed = check_random_state(seed).randint(2**31 - 1)
         optional = ["functions", "constraints", *(group for groups in SETTING_GROUPS.values() for group in groups)]
         given = {name: getattr(self, name) for name in optional if getattr(self, name) is not None}
-        return SearchSettings.checked(method=self.method, constants=self.constants, seed=seed, **given)
+        return SearchSettings.checked(
+            method=self.method, constants=self.constants, known_curves=self.known_curves, seed=seed, **given
+        )
 
     def _limits(self) -> Limits:
         jobs = self.n_jobs

@@ -130,6 +130,11 @@ class SearchSettings(Value):
     )
     functions: tuple[str, ...] = Field(DEFAULT_FUNCTIONS, title="Functions", description="What a formula may use.")
     constants: bool = Field(True, title="Constants", description="Whether a formula may contain numbers.")
+    known_curves: bool = Field(
+        True,
+        title="Known curves",
+        description="Let the textbooks' curves compete with evolved formulas, and name a result that is one of them.",
+    )
     seed: int = Field(
         0, ge=0, le=2**32 - 1, title="Seed", description="Starts the random choices. Change it for a second opinion."
     )

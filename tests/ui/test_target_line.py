@@ -126,7 +126,7 @@ def test_every_curve_of_the_menu_is_written_with_constants_of_its_own(user, line
         entry.menu().aboutToShow.emit()
         assert [one.text().partition("\t")[0] for one in entry.menu().actions()] == [one.name for one in families]
         inputs = ("flow_rate", "S")[: len(families[0].inputs)]
-        user.choose(entry.menu(), families[0].name, "x is flow rate" + ", z is S" * (len(inputs) - 1))
+        user.choose(entry.menu(), families[0].name + "\t", "x is flow rate" + ", z is S" * (len(inputs) - 1))
         assert user.workspace.project.task.is_curve_fit and set(recipe(user).used_inputs) == set(inputs)
         assert not line.doubts
     assert user.workspace.history.count() == len(FIELDS)

@@ -12,7 +12,7 @@ _PER_ROW = 4
 
 
 class BuildingBlocks(QWidget):
-    FIELDS = ("functions", "constants")
+    FIELDS = ("functions", "constants", "known_curves")
 
     edited = Signal(dict)  # with new values for the fields
 
@@ -30,8 +30,7 @@ class BuildingBlocks(QWidget):
                 grid.addWidget(self.boxes[name], top + 1 + index // _PER_ROW, index % _PER_ROW)
         for position in range(_PER_ROW):
             grid.setColumnStretch(position, 1)
-        field = SearchSettings.model_fields["constants"]
-        self.constants = self._box(str(field.title), str(field.description))
+        self.constants, self.known_curves = self._setting("constants"), self._setting("known_curves")
         self.problem = label(role="error", wrap=True)
         reset = action(self, "Reset", self._reset, "restore", tip="Tick the usual building blocks")
         self.variables_note = label("The variables are the inputs ticked under Data.", "muted", wrap=True)
@@ -40,8 +39,10 @@ class BuildingBlocks(QWidget):
                 grid,
                 self.problem,
                 _heading("Terminals"),
-                row(self.constants, STRETCH, tool_button(reset, with_text=True)),
+                self.constants,
                 self.variables_note,
+                _heading("Whole formulas"),
+                row(self.known_curves, STRETCH, tool_button(reset, with_text=True)),
                 spacing=3,
             )
         )
@@ -52,7 +53,13 @@ class BuildingBlocks(QWidget):
         for name, box in self.boxes.items():
             box.setChecked(name in settings.functions)
         self.constants.setChecked(settings.constants)
+        self.known_curves.setChecked(settings.known_curves)
+        self.known_curves.setEnabled(settings.method == "auto" and settings.constants)
         show_text(self.problem, "")
+
+    def _setting(self, name: str) -> QCheckBox:
+        field = SearchSettings.model_fields[name]
+        return self._box(str(field.title), str(field.description))
 
     def _box(self, text: str, title: str) -> QCheckBox:
         box = QCheckBox(text)
@@ -67,7 +74,11 @@ class BuildingBlocks(QWidget):
 
     def _report(self) -> None:
         functions = tuple(name for name, box in self.boxes.items() if box.isChecked())
-        values = {"functions": functions, "constants": self.constants.isChecked()}
+        values = {
+            "functions": functions,
+            "constants": self.constants.isChecked(),
+            "known_curves": self.known_curves.isChecked(),
+        }
         try:
             SearchSettings.checked(**values)
         except InputError as error:
