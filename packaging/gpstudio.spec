@@ -21,6 +21,7 @@ analysis = Analysis(
     hiddenimports=[
         *collect_submodules("gpstudio", lambda name: not name.startswith(NOT_BUNDLED)),
         *collect_submodules("chardet"),
+        *collect_submodules("matio"),
     ],
     datas=[
         (str(ROOT / "resources"), "gpstudio/_resources"),

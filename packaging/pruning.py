@@ -12,7 +12,7 @@ Entry = tuple[str, str, str]  # PyInstaller's: the name in the bundle, the sourc
 UNUSED_MODULES = [
     *NOT_BUNDLED,
     *("_polars_runtime_32", "_polars_runtime_64"),  # build.py supplies the portable one
-    *("IPython", "babel", "charset_normalizer", "fsspec", "hypothesis", "mypy", "openpyxl", "pandas", "psutil"),
+    *("IPython", "babel", "charset_normalizer", "fsspec", "hypothesis", "mypy", "openpyxl", "psutil"),
     *("pyarrow", "pygments", "pytest", "rich", "setuptools", "sympy", "tornado", "yaml"),
     *("PIL", "matplotlib", "curses", "readline", "sqlite3", "tkinter"),
     *("numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "pyqtgraph.examples", "pyqtgraph.opengl"),

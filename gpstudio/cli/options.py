@@ -12,7 +12,9 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from gpstudio.data.table import Table
 
-TableFile = Annotated[Path, Argument(metavar="FILE", help="A table: CSV, text, Excel, ODS or Parquet.")]
+TableFile = Annotated[
+    Path, Argument(metavar="FILE", help="A table: text, a workbook, JSON, Parquet, NumPy, MATLAB or Stata.")
+]
 ProjectFile = Annotated[Path, Argument(metavar="NAME.gpstudio", help="A saved project.")]
 Size = Annotated[
     list[int] | None,

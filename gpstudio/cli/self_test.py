@@ -9,8 +9,10 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pint
 import polars as pl
+from matio import save_to_mat
 
 import gpstudio
 from gpstudio.data.reading import read_table, read_text
@@ -71,10 +73,13 @@ def check_reading(folder: Path) -> str:
     _require(read_table(text).columns[0].label == "давление в сосуде", "An old Russian text file was misread.")
     pl.DataFrame(_LAW).write_parquet(parquet := folder / "law.parquet")
     pl.DataFrame(_LAW).write_excel(workbook := folder / "law.xlsx")
-    for path in (parquet, workbook):
+    pd.DataFrame(_LAW).to_stata(stata := folder / "law.dta")
+    for version in ("v7", "v7.3"):
+        save_to_mat(folder / f"{version}.mat", _LAW, version)
+    for path in (parquet, workbook, stata, *folder.glob("*.mat")):
         _require(np.allclose(read_table(path).columns[-1].values, _LAW["y"]), f"{path.name} was misread.")
     _require(pint.UnitRegistry()("1 km").m_as("m") == 1000, "The table of units was misread.")
-    return "Read text, Parquet, a workbook and a unit"
+    return "Read text, Parquet, a workbook, MATLAB and Stata files, and a unit"
 
 
 def search_in_every_way() -> Project:

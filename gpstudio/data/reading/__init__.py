@@ -19,20 +19,37 @@ from gpstudio.errors import InputError
 if TYPE_CHECKING:
     from gpstudio.data.reading.as_written import WrittenTable
     from gpstudio.data.reading.grid import TextGrid
+    from gpstudio.data.reading.typed import TypedFrame
 
 __all__ = ["FILE_SUFFIXES", "ReadOptions", "Reader", "read_table", "read_text"]
 
-FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+FILE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".xlsx",
+    ".xlsm",
+    ".xlsb",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".npy",
+    ".npz",
+    ".mat",
+    ".dta",
+)
 PASTED = "Pasted cells"
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PARQUET_STARTS = (b"PAR1\x15", b"PAR1\x00")
 _OTHER_FORMATS = {
     b"%PDF": "a PDF document",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
     b"\x1f\x8b": "a compressed archive",
     b"\x89HDF": "an HDF5 file",
-    b"\x93NUMPY": "a NumPy array file",
 }
 _OPENING_SHARE = 0.2
 
@@ -66,48 +83,52 @@ class Reader:
     def read_as_written(self, expected: Collection[str] = ()) -> "WrittenTable":
         """For a prediction, which hands back every row and cell. `expected` are labels that the header may hold."""
         from gpstudio.data.reading.as_written import written_frame, written_grid
-        from gpstudio.data.reading.parquet import decoded
+        from gpstudio.data.reading.typed import TypedFrame, typed_table
 
         with self._naming_the_source():
             grid = self._open(lambda share: None)
-            if isinstance(grid, Table):
-                return written_frame(decoded(Path(self.source)), self.name, self.options, grid)
+            if isinstance(grid, TypedFrame):
+                typed = typed_table(grid, self.name, self.options, lambda share: None)
+                return written_frame(grid.frame, self.name, self.options, typed)
             return written_grid(grid, self.name, self.options, expected)
 
     def _read(self, progress: Progress) -> Table:
         from gpstudio.data.reading.interpreting import interpret
+        from gpstudio.data.reading.typed import TypedFrame, typed_table
 
         progress(0)
         grid = self._open(progress)
-        if isinstance(grid, Table):
-            return replace(grid, name=self.name)
-        self.first_rows, self.separator = grid.head, grid.separator
         self.tables, self.position = grid.tables, grid.position
+        if isinstance(grid, TypedFrame):
+            return typed_table(grid, self.name, self.options, progress)
+        self.first_rows, self.separator = grid.head, grid.separator
         progress(_OPENING_SHARE)
         rest = 1 - _OPENING_SHARE
         return interpret(grid, self.name, self.options, lambda share: progress(_OPENING_SHARE + rest * share))
 
-    def _open(self, progress: Progress) -> "TextGrid | Table":
+    def _open(self, progress: Progress) -> "TextGrid | TypedFrame":
         from gpstudio.data.reading.decoding import decode
         from gpstudio.data.reading.delimited import open_text
+        from gpstudio.data.reading.signatures import open_typed
+        from gpstudio.data.reading.typed_formats import open_json
 
         if isinstance(self.source, str):
-            return open_text(self.source, self.options)
+            return open_json(self.source, self.options) or open_text(self.source, self.options)
         check_bytes(self.source.stat().st_size)
         with self.source.open("rb") as file:
             start = file.peek(8)
             for signature, what in _OTHER_FORMATS.items():
                 if start.startswith(signature):
-                    raise InputError(f"It is {what}, not a table in text, a workbook or a Parquet file.")
-            if start.startswith(_PARQUET_STARTS):
-                from gpstudio.data.reading.parquet import read_parquet
-
-                return read_parquet(self.source, self.options, progress)
+                    raise InputError(f"It is {what}, not a table.")
+            if typed := open_typed(self.source, start, self.options):
+                return typed
             if start.startswith(_WORKBOOK_STARTS):
                 from gpstudio.data.reading.workbook import open_workbook
 
                 return open_workbook(file.read(), self.options, lambda share: progress(_OPENING_SHARE * share))
             text, notes = decode(file.read(), self.options.encoding)
+        if typed := open_json(text, self.options):
+            return typed
         grid = open_text(text, self.options)
         grid.notes += notes
         return grid
