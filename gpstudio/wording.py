@@ -15,3 +15,8 @@ def listed(items: Sequence[str], most: int = 5) -> str:
 
 def quoted(text: str, longest: int = 40) -> str:
     return f"“{text if len(text) <= longest else text[: longest - 1] + '…'}”"
+
+
+def percentage(share: float) -> str:
+    """In whole points. A share short of all, or of nothing, is never rounded to either."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -1,10 +1,13 @@
 """Small tables, datasets and projects for tests."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gpstudio.data.table import Table
 from gpstudio.expression.parser import parse_formula
-from gpstudio.model_selection.scoring import score
+from gpstudio.expression.tree import Constant, Variable, call
+from gpstudio.model_selection.scoring import refit, score
 from gpstudio.project.project import Project
 from gpstudio.search.results import Snapshot
 from gpstudio.task.dataset import Dataset
@@ -39,3 +42,24 @@ def noisy_columns(rows=60):
     rng = np.random.default_rng(0)
     a, b = rng.uniform(1, 5, (2, rows))
     return {"flow rate": a, "b": b, "y": 2.5 * a / b + rng.normal(0, 0.05, rows)}
+
+
+def project_with_close_calls():
+    """A line, and two curves that are much like it from 1 to 4. The first curve is a known one, of the line's size."""
+    x = np.linspace(1, 4, 12)
+    project = project_of({"x": x, "y": 2 * x + 1 + np.resize([0.1, -0.1, -0.1, 0.1], 12)})
+    (equation,) = project.run().equations
+    power = call("mul", Constant(3.0, name="a"), call("pow", Variable("x"), Constant(0.8, name="b")))
+    trees = (parse_formula("2.0*x + 1.0"), power, parse_formula("2.6*exp(0.3*x)"))
+    best, *others = (
+        replace(refit(tree, equation.dataset), name=name, support=support)
+        for tree, name, support in zip(trees, (None, "Power law", None), (0.6, 0.3, 0.1), strict=True)
+    )
+    equation.snapshot = Snapshot(front=(best,), recommended=best, alternatives=tuple(others))
+    return project
+
+
+def turning_columns():
+    """A rise that turns into a steep fall just where the last fifth of the rows begins."""
+    time = np.arange(60.0)
+    return {"time": time, "y": np.minimum(time, 48 - 5 * (time - 48)) + np.random.default_rng(0).normal(0, 1, 60)}

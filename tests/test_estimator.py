@@ -39,6 +39,7 @@ def test_a_data_frames_labels_name_the_variables():
 
 def test_the_seed_and_settings_decide_the_result_and_the_cores_do_not():
     *inputs, y = noisy_columns().values()
+    y = y + np.exp(np.sin(inputs[0] * inputs[1]))  # too hard for every seed to arrive at one front
 
     def front(**changes):
         return SymbolicRegressor(**QUICK | changes).fit(np.column_stack(inputs), y).front_
@@ -142,3 +143,31 @@ def test_scaling_all_weights_alike_changes_nothing():
 
     assert front(10) == front(None)
     assert front(10 * weights) == front(weights)
+
+
+def test_the_noise_is_learnt_unless_a_loss_is_named():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 100, (150, 1))
+    y = 3 * x[:, 0] * (1 + rng.normal(0, 0.05, 150))
+    assert SymbolicRegressor(**QUICK).fit(x, y).noise_.kind in ("proportional", "log-normal")
+    counted = SymbolicRegressor(loss="poisson", **QUICK).fit(x, rng.poisson(3 * x[:, 0]))
+    assert counted.noise_ is None
+    assert counted.predict([[50]]) == pytest.approx(150, rel=0.03)
+
+
+def test_few_rows_leave_alternatives_that_predict_like_any_model():
+    x, y = np.arange(1.0, 8.0)[:, None], [2.3, 2.6, 3.8, 3.7, 4.8, 4.7, 5.6]
+    search = SymbolicRegressor(**QUICK).fit(x, y)
+    supports = [model.support for model in (search.model_, *search.alternatives_)]
+    assert 2 <= len(supports) <= 6 and supports == sorted(supports, reverse=True) and sum(supports) <= 1 + 1e-9
+    for model in search.alternatives_:
+        assert search.predict(x, model) == pytest.approx(eval(model.formula, vars(np) | {"x0": x[:, 0]}))
+
+
+def test_the_tolerance_drops_a_small_term():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (1000, 2))
+    y = 20 * x[:, 0] + 0.6 * x[:, 1] + rng.normal(0, 1, 1000)
+    search = SymbolicRegressor(functions=["add", "mul"], **QUICK | {"generations": 12})
+    assert "x1" in search.fit(x, y).model_.formula
+    assert "x1" not in search.set_params(tolerance=0.8).fit(x, y).model_.formula

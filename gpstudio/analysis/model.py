@@ -1,6 +1,6 @@
 """A finished formula with its scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.expression.printer import format_formula
@@ -23,7 +23,8 @@ class Model:
     cost: int | None = None  # its size with each function at its cost, if the user has set any
     noise: NoiseEstimate | None = None  # what was learnt about it, if the constants were fitted under that
     name: str | None = None  # of the known curve that it is
-    support: float | None = None  # its share of the evidence for all the models of its search
+    # Its share of the evidence for all the models of its search. It stays the same model as rivals come and go.
+    support: float | None = field(default=None, compare=False)
 
     @property
     def formula(self) -> str:
@@ -33,6 +34,16 @@ class Model:
     @property
     def short_formula(self) -> str:
         return format_formula(self.tree, self.digits)
+
+    @property
+    def title(self) -> str:
+        """The short formula, after its name if it is a known curve."""
+        return f"{self.name}: {self.short_formula}" if self.name else self.short_formula
+
+    @property
+    def outliers(self) -> int:
+        """How many rows its fit set aside."""
+        return self.noise.outliers if self.noise else 0
 
     @property
     def complexity(self) -> int:

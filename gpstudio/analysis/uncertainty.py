@@ -72,6 +72,12 @@ class Uncertainty:
         named = f"{LEVEL:.0%} intervals by {how}. {ASSUMPTION}" if how else None
         return " ".join(filter(None, (named, self.warning)))
 
+    def scatter(self, columns: Mapping[str, FloatArray], fit: FloatArray) -> FloatArray:
+        """The standard deviation of a new measurement about these values. NaN where it is unknown."""
+        if self.noise is None or self.objective is None:
+            return np.full(len(fit), np.nan)
+        return self.noise.scatter(fit) * self.objective.scatter_per_residual(columns, fit)
+
     def bands(self, columns: Mapping[str, FloatArray], row_count: int) -> Bands:
         """At any points, such as the data's rows or a grid."""
         fit = evaluate(self.tree, columns, row_count)
@@ -81,7 +87,7 @@ class Uncertainty:
             of_curve = np.hypot.reduce(jacobian(self.tree, columns, row_count) @ self.root, axis=1, initial=0.0)
             of_curve[np.isnan(fit)] = np.nan
             confidence = _quantile(self.noise.freedom) * of_curve
-            scatter = self.noise.scatter(fit) * self.objective.scatter_per_residual(columns, fit)
+            scatter = self.scatter(columns, fit)
             return Bands(fit, confidence, np.hypot(confidence, _quantile(self.noise.scatter_freedom) * scatter))
 
 

@@ -82,6 +82,7 @@ class Chart:
     dividers: tuple[float, ...] = ()  # upright lines
     y_range: tuple[float, float] | None = None  # by default, all that is drawn
     log_y: bool = False
+    log_x: bool = False
     whole_x: bool = False  # x counts something
     message: str = ""  # in place of a plot
     title: str = ""  # if it depends on the task

@@ -1,17 +1,18 @@
 """Charts of a model over its data. They call the kernels, so they belong on a background thread."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.charts.chart import (
     CURVE_POINTS,
     MAX_POINTS,
     Chart,
     Style,
     Trace,
+    finite,
     points_where,
     range_around,
     row_traces,
@@ -23,6 +24,7 @@ from gpstudio.expression.tree import Node, variables
 from gpstudio.task.dataset import Dataset
 
 _MOST_CURVE_POINTS, _POINTS_A_TURN = 6000, 8
+_PILED_UP = 20  # the largest value over the median one
 # These cannot be the identifier of a column.
 TIME, ROW, PREDICTED = "<time>", "<row>", "<predicted>"
 
@@ -46,19 +48,20 @@ def natural_axis(subject: Subject) -> str:
 def fit_chart(subject: Subject, axis: str, with_bands: bool = False) -> Chart:
     target = subject.label(subject.dataset.target)
     if subject.model is None:
-        return _rows_chart(subject, axis, subject.observed, target)
+        return rows_chart(subject, axis, subject.observed, target)
     predicted = subject.values(subject.model.tree)
-    chart = _rows_chart(subject, axis, subject.observed, target, predicted)
+    chart = rows_chart(subject, axis, subject.observed, target, predicted)
     line, points = _formula_trace(subject, subject.model.tree, axis, predicted, predicted, "Model")
     bands = _bands(subject, line, points) if with_bands else ()
     if axis == PREDICTED:
-        ends = np.array([subject.observed.min(), subject.observed.max()])
-        return replace(
-            chart, traces=(*bands, Trace("Perfect fit", Style.DASHES, "muted", ends, ends, size=1), *chart.traces)
-        )
+        ends = np.array(chart.y_range or (subject.observed.min(), subject.observed.max()))
+        traces = (*bands, Trace("Perfect fit", Style.DASHES, "muted", ends, ends, size=1), *chart.traces)
+        is_log = _spans_decades(subject, (edge for trace in traces for edge in (trace.x, trace.y)))
+        return replace(chart, traces=traces, log_x=is_log, log_y=is_log)
+    in_sight = np.array(chart.y_range) if chart.y_range else subject.observed
     # A fast wave fills its room with ink, and would hide the rows.
     front = (line, *chart.traces) if len(line.x) > MAX_POINTS else (*chart.traces, line)
-    return replace(chart, traces=(*bands, *front), y_range=range_around(subject.observed, (*bands, line), reach=0.5))
+    return replace(chart, traces=(*bands, *front), y_range=range_around(in_sight, (*bands, line), reach=0.5))
 
 
 def response_chart(subject: Subject, name: str, held: Mapping[str, float], with_rows: bool = False) -> Chart:
@@ -73,17 +76,32 @@ def response_chart(subject: Subject, name: str, held: Mapping[str, float], with_
     beyond = Trace("Beyond the data", Style.DASHES, "model", response.x, np.where(inside, np.nan, response.y))
     bands = _bands(subject, replace(within, y=response.y), response.columns)
     target, traces = subject.label(subject.dataset.target), (*bands, within, beyond)
-    rows = _rows_chart(subject, name, subject.observed, target).traces if with_rows else ()
-    y_range = range_around(subject.observed if with_rows else within.y, traces, reach=1.5)
-    return Chart(subject.label(name), target, (*bands, *rows, within, beyond), (low, high), y_range)
+    rows = rows_chart(subject, name, subject.observed, target) if with_rows else Chart()
+    in_sight = np.array(rows.y_range) if rows.y_range else subject.observed if with_rows else within.y
+    y_range = range_around(in_sight, traces, reach=1.5)
+    return Chart(subject.label(name), target, (*bands, *rows.traces, within, beyond), (low, high), y_range)
 
 
 def residual_chart(subject: Subject, axis: str) -> Chart:
+    """Where the noise differs from row to row, each residual is divided by its own, so that a good fit looks even."""
     assert subject.model
     predicted = subject.values(subject.model.tree)
     with np.errstate(over="ignore"):
-        chart = _rows_chart(subject, axis, subject.observed - predicted, "Residual", predicted)
-    return replace(chart, traces=(zero_line(chart.traces), *chart.traces))
+        residuals, label = subject.observed - predicted, "Residual"
+    noise, standardised = subject.model.noise, subject.standardised_residuals()
+    if noise and standardised and not replace(noise, outliers=0).is_plain:
+        residuals, label = standardised.scores, "Residual / noise"
+    chart = rows_chart(subject, axis, residuals, label, predicted)
+    log_x = _spans_decades(subject, (trace.x for trace in chart.traces)) and not chart.whole_x
+    return replace(chart, traces=(zero_line(chart.traces), *chart.traces), log_x=log_x)
+
+
+def _spans_decades(subject: Subject, arrays: Iterable[FloatArray]) -> bool:
+    """Where the noise grows with the value, small rows count as much as large ones, and must not pile up at zero."""
+    values, noise = finite(arrays), subject.model and subject.model.noise
+    if not (noise and noise.variance.power and len(values) and values.min() > 0):
+        return False
+    return bool(values.max() > _PILED_UP * np.median(values))
 
 
 def roc_chart(subject: Subject) -> Chart:
@@ -121,19 +139,36 @@ def _along(subject: Subject, axis: str, predicted: FloatArray | None = None) -> 
     return time_axis(dataset.time)
 
 
-def _rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predicted: FloatArray | None = None) -> Chart:
-    """One point a row. A click reports its row in the table."""
+def rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predicted: FloatArray | None = None) -> Chart:
+    """One point a row. A click reports its row in the table. It has a `y_range` if outliers lie far off the scale."""
     x, x_label = _along(subject, axis, predicted)
     refitted = subject.model is not None and subject.model.fitted_on_all_rows
     held_out = subject.dataset.held_out & (not refitted)
     excluded = np.isin(subject.table_rows, subject.excluded_rows)
-    known = np.isfinite(x) & np.isfinite(y) & ~excluded
+    set_aside = standardised.set_aside if (standardised := subject.standardised_residuals()) else np.zeros(len(y), bool)
+    known = np.isfinite(x) & np.isfinite(y) & ~excluded & ~set_aside
+    y_range = _range_without(standardised.outliers, y) if standardised else None
+    pinned = y.clip(*y_range) if y_range else y
+    is_off = np.isfinite(y) & (pinned != y)
+    rings = Trace("Set aside", Style.RING, "error", x, y, keys=subject.table_rows, size=8)
     traces = (
-        *row_traces(x, np.where(known, y, np.nan), held_out, subject.dataset.task.vocabulary, subject.table_rows),
+        *row_traces(
+            x, np.where(known & ~is_off, y, np.nan), held_out, subject.dataset.task.vocabulary, subject.table_rows
+        ),
+        points_where(set_aside & ~is_off & ~excluded, rings),
+        points_where(is_off & ~excluded, replace(rings, name="Outlier, off the scale", style=Style.DIAMONDS, y=pinned)),
         points_where(excluded, Trace("Excluded", Style.CROSSES, "muted", x, y, keys=subject.table_rows, size=9)),
     )
     dividers = () if axis == PREDICTED else _dividers(x[known & ~held_out], x[known & held_out])
-    return Chart(x_label, y_label, traces, dividers, whole_x=axis == ROW)
+    return Chart(x_label, y_label, traces, dividers, y_range, whole_x=axis == ROW)
+
+
+def _range_without(outliers: BoolArray, y: FloatArray) -> tuple[float, float] | None:
+    """None unless the outliers would squeeze the other rows into a small part of the plot."""
+    low, high = range_around(y[~outliers], (), reach=0) or (-np.inf, np.inf)
+    span = high - low
+    is_far = (y[outliers] < low - span) | (y[outliers] > high + span)
+    return (low - span / 8, high + span / 8) if is_far.any() else None
 
 
 def _dividers(training: FloatArray, held_out: FloatArray) -> tuple[float, ...]:

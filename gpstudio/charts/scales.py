@@ -49,7 +49,9 @@ class Scale:
 
 def scales_of(chart: Chart) -> tuple[Scale, Scale, Scale]:
     """The bottom, the left and the right one. The last has no label if no trace is read from it."""
-    bottom = _covering(Scale(chart.x_label, whole=chart.whole_x), finite(trace.x for trace in chart.traces))
+    bottom = _covering(
+        Scale(chart.x_label, chart.log_x, whole=chart.whole_x), finite(trace.x for trace in chart.traces)
+    )
     shown = finite([np.array(chart.y_range)]) if chart.y_range else heights(chart.traces)
     left = _covering(Scale(chart.y_label, chart.log_y), shown)
     counts = [trace for trace in chart.traces if trace.on_right and len(trace.y)]

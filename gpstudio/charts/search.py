@@ -9,6 +9,7 @@ from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
 from gpstudio.charts.chart import Chart, Style, Trace, heights
 from gpstudio.search.results import CurvePoint, Snapshot
+from gpstudio.task.dataset import Dataset
 from gpstudio.task.task import Task
 
 _HEADROOM = 30  # times the worst training error; a held-out error beyond that would flatten all the rest
@@ -52,16 +53,37 @@ def front_chart(
 
     tested = np.reshape([(one.complexity, one.held_out.error) for one in snapshot.front if one.held_out], (-1, 2))
     own = [model for model in models if not any(model is found for found in snapshot.front)]
+    close = [model for model in own if model in snapshot.alternatives]
     traces = [
         *(_steps(name, index, run.front) for index, (name, run) in enumerate(others.items())),
         _steps("", "training", snapshot.front),
         Trace(task.vocabulary.held_out, Style.TRIANGLES, "held_out", tested[:, 0], tested[:, 1], size=8),
         points(task.vocabulary.training, Style.CIRCLES, "training", snapshot.front, 7),
-        points("Yours", Style.DIAMONDS, "model", own, 10),
+        points("Close call", Style.CROSSES, "model", close, 9),
+        points("Yours", Style.DIAMONDS, "model", [model for model in own if model not in close], 10),
         points("", Style.STAR, "model", [snapshot.recommended], 13),
         points("", Style.RING, "model", [selected], 17),
     ]
     return _error_chart(task, "Size", traces)
+
+
+def front_chart_without_outliers(
+    dataset: Dataset, snapshot: Snapshot, models: Sequence[Model], selected: Model | None
+) -> Chart:
+    """Wild rows add nearly the same to every model's error, which would flatten the front. This calls the kernels."""
+    from gpstudio.analysis.residuals import scored_without_outliers
+
+    if not (snapshot.recommended and (scored := scored_without_outliers(models, snapshot.recommended, dataset))):
+        return front_chart(dataset.task, snapshot, models, selected, {})
+    new = dict(zip(models, scored, strict=True))
+    snapshot = replace(
+        snapshot,
+        front=tuple(new[model] for model in snapshot.front),
+        recommended=new[snapshot.recommended],
+        alternatives=tuple(new.get(model, model) for model in snapshot.alternatives),
+    )
+    chart = front_chart(dataset.task, snapshot, scored, selected and new.get(selected), {})
+    return replace(chart, y_label=f"{chart.y_label}, no outliers")
 
 
 def _floats(values: Iterable[float | None]) -> FloatArray:

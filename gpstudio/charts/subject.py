@@ -15,6 +15,7 @@ from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
 from gpstudio.task.dataset import Dataset
 
 if TYPE_CHECKING:
+    from gpstudio.analysis.residuals import StandardisedResiduals
     from gpstudio.analysis.uncertainty import Uncertainty
 
 _one_estimate_at_a_time = Lock()  # several views ask at once, and all but the first then find it in the cache
@@ -37,6 +38,20 @@ class Subject:
     def uncertainty(self) -> "Uncertainty":
         with _one_estimate_at_a_time:
             return _estimate(self.model, self.dataset, self.constraints)
+
+    def standardised_residuals(self) -> "StandardisedResiduals | None":
+        if self.model is None:
+            return None
+        from gpstudio.analysis.residuals import standardised_residuals
+
+        return standardised_residuals(self.model, self.dataset)
+
+    def without_outliers(self) -> Model | None:
+        """The model as it scores on the rows that its fit kept. None if that is all of them."""
+        from gpstudio.analysis.residuals import scored_without_outliers
+
+        assert self.model
+        return next(iter(scored_without_outliers([self.model], self.model, self.dataset) or ()), None)
 
     def classes(self) -> tuple[ClassScores, ClassScores | None]:
         assert self.model

@@ -153,6 +153,7 @@ def export(
     format_name: Annotated[str, Option("--format", metavar="NAME", help=f"One of {', '.join(FORMATS)}.")] = "python",
     everything: Annotated[bool, Option("--all", help="Export every model of the run.")] = False,
     size: options.Size = None,
+    alternative: options.Alternative = None,
     run_number: options.RunNumber = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to a file.")] = None,
 ) -> None:
@@ -167,7 +168,7 @@ def export(
     if output and is_project_file(output):
         raise InputError(f"{output.name} is a project's name. Give the export one that ends in {chosen.suffix}.")
     run = load_project(file).run(run_number)
-    bundle = run.bundle(run.chosen(size), everything)
+    bundle = run.bundle(run.chosen(size, alternative), everything)
     if output:
         chosen.save(bundle, output)
     elif sys.stdout.isatty() and not chosen.copyable:
@@ -182,6 +183,7 @@ def predict(
     project_file: options.ProjectFile,
     file: options.TableFile,
     size: options.Size = None,
+    alternative: options.Alternative = None,
     run_number: options.RunNumber = None,
     *,
     importing: options.Importing,
@@ -192,7 +194,7 @@ def predict(
     from gpstudio.project.storage import load_project
 
     run = load_project(project_file).run(run_number)
-    result = prediction.predict(run, run.chosen(size), options.read_with_notes(file, importing))
+    result = prediction.predict(run, run.chosen(size, alternative), options.read_with_notes(file, importing))
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)

@@ -9,13 +9,19 @@ from gpstudio.cli import options
 from gpstudio.cli.console import tell
 
 
-def simulate(file: options.ProjectFile, size: options.Size = None, run_number: options.RunNumber = None) -> None:
+def simulate(
+    file: options.ProjectFile,
+    size: options.Size = None,
+    alternative: options.Alternative = None,
+    run_number: options.RunNumber = None,
+) -> None:
     """Run saved differential equations from the first row, and print the data and the simulation as CSV."""
     from gpstudio.cli.text_result import simulation_text
     from gpstudio.data.writing import write_csv
     from gpstudio.project.storage import load_project
 
-    result = load_project(file).run(run_number).simulated(size)
+    run = load_project(file).run(run_number)
+    result = run.simulated(run.chosen(size, alternative))
     write_csv(result.table, sys.stdout)
     tell(simulation_text(result))
 
@@ -24,6 +30,7 @@ def forecast(
     file: options.ProjectFile,
     rows: Annotated[int, Option(metavar="N", help="How many rows past the end of the data.")] = 10,
     size: options.Size = None,
+    alternative: options.Alternative = None,
     run_number: options.RunNumber = None,
 ) -> None:
     """Run a saved model of a column's own past beyond the end of the data, and print the forecast as CSV."""
@@ -33,6 +40,6 @@ def forecast(
     from gpstudio.project.storage import load_project
 
     run = load_project(file).run(run_number)
-    models = run.chosen(size)
+    models = run.chosen(size, alternative)
     write_csv(forecasting.forecast(run.table, run.recipe, models, rows), sys.stdout)
     tell(backtest_text(forecasting.backtest(run.table, run.recipe, models)))

@@ -5,8 +5,10 @@ import math
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from gpstudio.analysis.baseline import baseline_of, baseline_warning
 from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.analysis.model import Model
+from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
 from gpstudio.dynamics.forecasting import Backtest, Comparison, backtest
 from gpstudio.errors import InputError
@@ -15,6 +17,7 @@ from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
 from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import line_of
+from gpstudio.task.task import Task
 
 if TYPE_CHECKING:
     from gpstudio.dynamics.simulation import Simulation
@@ -38,6 +41,7 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
     snapshot, dataset, chosen = equation.snapshot, equation.dataset, equation.model() if equation.models else None
     recommended = chosen and _model(chosen, equation, is_chosen=True)
     columns = {column.label: column.identifier for column in equation.table.columns}
+    baseline, suggested = baseline_of(dataset), next_measurement(snapshot.rivals, dataset)
     result = {
         "rows": dataset.row_count,
         "held_out_rows": int(dataset.held_out.sum()),
@@ -50,6 +54,11 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "error_name": dataset.task.error_name,
         "model": recommended,
         "reason": snapshot.reason,
+        "warning": chosen and baseline_warning(chosen, dataset),
+        "baseline": baseline and asdict(baseline),
+        "noise": _noise(chosen, dataset.task),
+        "alternatives": [_model(model, equation) for model in snapshot.alternatives],
+        "next_measurement": suggested and asdict(suggested) | {"description": suggested.advice(dataset.labels)},
         "front": [recommended if model == chosen else _model(model, equation) for model in snapshot.front],
         "ending": snapshot.ending and snapshot.ending.name.lower(),
         "generation": snapshot.generation,
@@ -58,6 +67,13 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "notes": [str(note) for note in (*equation.table.notes, *dataset.notes)],
     }
     return result | _verdict(equation, chosen)
+
+
+def _noise(chosen: Model | None, task: Task) -> dict[str, Any]:
+    if not (chosen and chosen.noise):
+        description = f"{task.noise.title}. {task.noise.explanation}"
+        return {"kind": task.loss, "description": description, "outliers": None, "autocorrelation": None}
+    return {key: getattr(chosen.noise, key) for key in ("kind", "description", "outliers", "autocorrelation")}
 
 
 def _verdict(equation: EquationRecord, chosen: Model | None) -> dict[str, Any]:
@@ -82,6 +98,8 @@ def _model(model: Model, equation: EquationRecord, is_chosen: bool = False) -> d
         "training": asdict(model.training),
         "held_out": model.held_out and asdict(model.held_out),
         "flaw": model.flaw,
+        "name": model.name,
+        "support": model.support,
     }
     if constant_names(model.tree):
         result["by_name"] = format_formula(with_constant_names(model.tree))

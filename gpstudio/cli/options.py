@@ -20,6 +20,10 @@ Size = Annotated[
     list[int] | None,
     Option(metavar="N", help="Take the model of this size, not the recommended one; repeat it for each equation."),
 ]
+Alternative = Annotated[
+    list[int] | None,
+    Option(metavar="N", help="Take this close call, counted from 1; repeat it for each equation, with 0 for none."),
+]
 RunNumber = Annotated[int | None, Option("--run", metavar="N", help="Take this run, counted from 1, not the latest.")]
 
 
@@ -38,8 +42,13 @@ class SearchOptions:
         str | None,
         Option(
             metavar="NAME",
-            help="squared, absolute, huber, relative, logarithmic, worst-case or log-loss. [default: squared]",
+            help="auto learns the kind of noise from the data. Or squared, absolute, huber, relative, logarithmic, "
+            "poisson, worst-case or log-loss. [default: auto; squared for a fixed form, koza and gp-de]",
         ),
+    ] = None
+    tolerance: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Leave out terms smaller than this share of the noise. [default: 0.03]"),
     ] = None
     weights: Annotated[str | None, Option(metavar="COLUMN", help="How many rows each one counts as, or none.")] = None
     errors: Annotated[str | None, Option(metavar="COLUMN", help="The target's measurement errors, or none.")] = None

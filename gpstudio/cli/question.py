@@ -139,7 +139,7 @@ def _loss(name: str) -> Loss:
 
 
 def changed_settings(settings: SearchSettings, search: SearchOptions) -> SearchSettings:
-    given: dict[str, Any] = {"method": search.method, "seed": search.seed}
+    given: dict[str, Any] = {"method": search.method, "seed": search.seed, "tolerance": search.tolerance}
     if search.functions is not None:
         given["functions"] = search.functions.replace(",", " ").split()
     changes = {name: value for name, value in given.items() if value is not None}

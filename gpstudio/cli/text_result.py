@@ -3,8 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
+from gpstudio.analysis.baseline import baseline_warning
 from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.analysis.model import Model
+from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import ConstantEstimate, estimate_uncertainty
 from gpstudio.cli.console import printable
 from gpstudio.dynamics.forecasting import Backtest, backtest
@@ -15,7 +17,7 @@ from gpstudio.fitting.roots import root_value
 from gpstudio.model_selection.scoring import score
 from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import spelled
-from gpstudio.wording import counted
+from gpstudio.wording import counted, percentage
 
 if TYPE_CHECKING:
     from gpstudio.dynamics.simulation import Simulation
@@ -81,12 +83,16 @@ def _equation(equation: EquationRecord) -> str:
         lines.append(
             f"{'*' if model == chosen else ' '} {model.complexity:>4}  {model.training.error:>{width}.4g}  "
             + f"{held_out:>10}  "
-            + model.short_formula
+            + model.title
             + (f"   ({model.flaw})" if model.flaw else "")
         )
     lines += ["", f"{dataset.target} = {chosen.short_formula}"]
     if names := constant_names(chosen.tree):
         lines.append(f"{' ' * len(dataset.target)} = {format_formula(with_constant_names(chosen.tree), chosen.digits)}")
+    if chosen.name:
+        lines.append(f"This is a known curve: {chosen.name}.")
+    if warning := baseline_warning(chosen, dataset):
+        lines += ["", f"WARNING: {warning}", ""]
     lines.append(snapshot.reason)
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
@@ -104,7 +110,20 @@ def _equation(equation: EquationRecord) -> str:
         lines.append(f"{dataset.target} is the {dataset.labels[dataset.target]}. Errors compare with the data itself.")
     columns = () if is_equation else dataset.labels if task.fits_target else dataset.inputs
     lines += [f"{name} is the column “{dataset.labels[name]}”." for name in columns if name != dataset.labels[name]]
-    return "\n".join(lines)
+    return "\n".join([*lines, *_close_calls(equation)])
+
+
+def _close_calls(equation: EquationRecord) -> list[str]:
+    if not (rivals := equation.snapshot.rivals):
+        return []
+    lines = ["", "Close calls. With --alternative, export and predict take one by its number."]
+    lines.append(f"  {'No.':>4}  {'Evidence':>8}  {'Size':>4}  Formula")
+    lines += [
+        f"  {number or '*':>4}  {percentage(model.support or 0.0):>8}  {model.complexity:>4}  {model.title}"
+        for number, model in enumerate(rivals)
+    ]
+    suggested = next_measurement(rivals, equation.dataset)
+    return [*lines, suggested.advice(equation.dataset.labels)] if suggested else lines
 
 
 def _estimate(constant: ConstantEstimate, digits: int) -> str:

@@ -40,7 +40,9 @@ class SymbolicEstimator(BaseEstimator):
     Parameters
     ----------
     target : a target line, such as "y = Vmax*x0/(Km + x0)". The target is `y`, or the name of its Series.
-    loss : "squared", "absolute", "huber", "relative", "logarithmic" or "worst-case". Two classes take "log-loss".
+    loss : "auto" learns the kind of noise, and is the default for a search by the method "auto". The others are
+        "squared", "absolute", "huber", "relative", "logarithmic", "poisson" and "worst-case". Classes take "log-loss".
+    tolerance : a term that moves the predictions by less than this share of the noise is dropped. Left out, it is 0.03.
     max_time : seconds to search for. Left out, it is 30, or no limit if `generations` is given.
     generations : stop after this many. One `random_state` and count give one result, for any `n_jobs`.
     stall_limit : stop after this many generations in a row without a better model.
@@ -57,9 +59,11 @@ class SymbolicEstimator(BaseEstimator):
 
     Attributes
     ----------
-    model_ : the recommended model, with `formula`, `complexity` and `loss`.
+    model_ : the recommended model, with `formula`, `complexity`, `loss`, `support` and the `name` of a known curve.
     constants_ : its fitted constants by name, each with `value`, `stderr`, `interval` and `unit`.
     front_ : the best model of each size, smallest first.
+    alternatives_ : up to five other forms that the data supports nearly as well, best first.
+    noise_ : what was learnt, with `kind`, `description`, `outliers` and `autocorrelation`. None under a named loss.
     reason_ : a sentence on why `model_` is recommended.
     identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
     generation_ : the generation reached, with which a timed fit can be replayed.
@@ -70,6 +74,7 @@ class SymbolicEstimator(BaseEstimator):
         *,
         target: str | None = None,
         loss: Loss | None = None,
+        tolerance: float | None = None,
         max_time: float | None = None,
         generations: int | None = None,
         stall_limit: int | None = None,
@@ -90,6 +95,7 @@ class SymbolicEstimator(BaseEstimator):
     ) -> None:
         self.target = target
         self.loss = loss
+        self.tolerance = tolerance
         self.max_time = max_time
         self.generations = generations
         self.stall_limit = stall_limit
@@ -140,6 +146,8 @@ class SymbolicEstimator(BaseEstimator):
         self._header = Table(tuple(replace(column, values=np.empty(0)) for column in table.columns))
         self.identifiers_ = list(table.identifiers[:-1])
         self.model_, self.front_ = snapshot.recommended, list(snapshot.front)
+        self.alternatives_: list[Any] = list(snapshot.alternatives)  # a system has a list for each equation
+        self.noise_ = self.model_.noise
         uncertainty = estimate_uncertainty(self.model_, dataset, settings.constraints.named_units)
         self.constants_ = {one.name: one for one in uncertainty.constants}
         self.reason_, self.generation_ = snapshot.reason, snapshot.generation
@@ -174,7 +182,8 @@ class SymbolicEstimator(BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        optional = ["functions", "constraints", *(group for groups in SETTING_GROUPS.values() for group in groups)]
+        groups = (group for groups in SETTING_GROUPS.values() for group in groups)
+        optional = ["functions", "tolerance", "constraints", *groups]
         given = {name: getattr(self, name) for name in optional if getattr(self, name) is not None}
         return SearchSettings.checked(
             method=self.method, constants=self.constants, known_curves=self.known_curves, seed=seed, **given

@@ -28,7 +28,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         return self
 
     def predict(self, X: ArrayLike, model: Model | None = None, y: ArrayLike | None = None) -> FloatArray:
-        """By `model_`, or by another model of `front_`. One that holds a lag of the target needs the observed `y`.
+        """By `model_`, or by one of `front_` or `alternatives_`. One with a lag of the target needs the observed `y`.
 
         The result is NaN where the formula is undefined, and on the first rows, which a lag has no value for.
         """

@@ -31,7 +31,7 @@ class SymbolicSystem(SymbolicEstimator):
     Attributes
     ----------
     targets_ : the left side of each equation.
-    models_, fronts_, reasons_, generations_ : for each equation, as SymbolicRegressor has them for one.
+    models_, fronts_, alternatives_, noises_, reasons_, generations_ : a list, with an entry for each equation.
     identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
     """
 
@@ -48,6 +48,8 @@ class SymbolicSystem(SymbolicEstimator):
         self.identifiers_ = list(table.identifiers)
         self.targets_ = [spelled(run.recipe, equation.recipe.target) for equation in run.equations]
         self.models_, self.fronts_ = list(run.chosen()), [list(snapshot.front) for snapshot in snapshots]
+        self.alternatives_ = [list(snapshot.alternatives) for snapshot in snapshots]
+        self.noises_ = [model.noise for model in self.models_]
         self.reasons_, self.generations_ = [one.reason for one in snapshots], [one.generation for one in snapshots]
         return self
 

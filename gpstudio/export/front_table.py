@@ -16,7 +16,7 @@ def render(bundle: ExportBundle) -> str:
     writer = csv.writer(text, lineterminator="\n")
     held_out_names = [f"held_out_{name}" for name in _METRICS]
     names = ["complexity", "formula", "recommended", "loss", *_METRICS, *held_out_names, "fitted_on", "flaw"]
-    writer.writerow(["target"] * bundle.is_system + names)
+    writer.writerow(["target"] * bundle.is_system + names + ["support", "name"])
     for equation, model in ((one, model) for one in bundle.equations for model in one.models):
         # A spreadsheet would run a cell that starts with a minus sign. The brackets change nothing in Python.
         looks_live = model.formula.startswith("-") and not isinstance(model.tree, Constant)
@@ -31,6 +31,8 @@ def render(bundle: ExportBundle) -> str:
                 *(astuple(model.held_out) if model.held_out else [None] * len(_METRICS)),
                 "all rows" if model.fitted_on_all_rows else "training rows",
                 model.flaw and f"Caution: {model.flaw}",
+                model.support,
+                model.name and f"Known curve: {model.name}",
             ]
         )
     return text.getvalue()

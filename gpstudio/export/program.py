@@ -9,7 +9,9 @@ from gpstudio import __version__
 from gpstudio.analysis.model import Model
 from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.expression.printer import format_formula
-from gpstudio.expression.tree import Node, Variable, functions_used, map_leaves, variables
+from gpstudio.expression.target_line import constant_names, with_constant_names
+from gpstudio.expression.tree import Constant, Node, Variable, functions_used, map_leaves, variables, walk
+from gpstudio.wording import percentage
 
 _LONGEST_NAME = 56  # MATLAB and C tell names apart by their first 63 characters
 _LONGEST_TARGET = 40  # within a function's name
@@ -87,6 +89,13 @@ def describe(model: Model, result: EquationResult) -> list[str]:
         # repr() keeps the user's text on one line and closes it with a quote.
         residual = f"Size {model.complexity}. Largest residual {model.largest_residual:.2g}."
         lines = [f"{result.verdict(model)} of {str(equation)!r}.", residual]
+    if model.name:  # names come from a project's file, so repr() keeps them on one line too
+        usual_form = f"{result.dataset.target} = {format_formula(with_constant_names(model.tree))}"
+        lines.append(f"The known curve {model.name!r}: {usual_form!r}.")
+        named = {node.name: node.value for node in walk(model.tree) if isinstance(node, Constant)}
+        lines += [f"{name!r} is {value!r}." for name, value in named.items() if name in constant_names(model.tree)]
+    if model in result.snapshot.alternatives:
+        lines.append(f"A close call to the recommended model, with {percentage(model.support or 0.0)} of the evidence.")
     if model.fitted_on_all_rows:
         lines.append("Refitted on all rows, so it has no held-out score.")
     if model.simplified:

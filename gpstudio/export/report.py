@@ -5,8 +5,12 @@ import base64
 from jinja2 import Environment, StrictUndefined
 
 from gpstudio import __version__
+from gpstudio.analysis.baseline import baseline_warning
 from gpstudio.analysis.influence import input_importance
+from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.arrays import root_mean_square
+from gpstudio.charts.chart import Chart
+from gpstudio.charts.close_calls import close_calls_chart
 from gpstudio.charts.subject import Subject
 from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.export.latex import format_equation, known_columns
@@ -18,6 +22,7 @@ from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.expression.tree import Constant, walk
 from gpstudio.resources import resource_path
 from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
+from gpstudio.wording import percentage
 
 
 def render(bundle: ExportBundle) -> str:
@@ -31,8 +36,10 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
     subject = Subject(dataset, model, constraints=result.settings.constraints)
     importance = {} if not dataset.task.fits_target else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
+    rivals = result.snapshot.rivals
+    suggested = next_measurement(rivals, dataset)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula}
+    environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula, "percentage": percentage}
     template = environment.from_string(resource_path("report", "report.html").read_text(encoding="utf-8"))
     return template.render(
         is_first=is_first,
@@ -54,14 +61,21 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
         equation=equation,
         uncertainty=subject.uncertainty(),
         snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],
+        warning=baseline_warning(model, dataset),
+        advice=suggested and suggested.advice(dataset.labels),
+        close_calls=suggested and _figure(close_calls_chart(subject, rivals, suggested)),
         importance=importance,
-        plots=[(chart.title, chart_svg(chart)) for chart in report_charts(result, subject, list(importance))],
+        plots=[_figure(chart) for chart in report_charts(result, subject, list(importance))],
         columns=[
             (name, values.min(), values.mean(), values.max(), root_mean_square(values - values.mean()))
             for name, values in dataset.columns.items()
         ],
         settings=_settings_in_use(result.settings),
     )
+
+
+def _figure(chart: Chart) -> tuple[str, str]:
+    return chart.title, chart_svg(chart)
 
 
 def _number(value: float | None, digits: int = 4) -> str:
@@ -80,6 +94,7 @@ def _settings_in_use(settings: SearchSettings) -> list[tuple[str, object]]:
         ("functions", ", ".join(settings.functions)),
         ("constants", settings.constants),
     ]
+    rows += [("tolerance", settings.tolerance)] * (settings.method == "auto")
     rows += [(f"constraints.{name}", value) for name, value in settings.constraints.described()]
     for group in SETTING_GROUPS[settings.method]:
         rows += [(f"{group}.{name}", value) for name, value in getattr(settings, group)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gpstudio.charts.chart import Chart, Style
 from gpstudio.charts.fit import PREDICTED, ROW, fit_chart, residual_chart, response_chart, roc_chart
-from gpstudio.charts.search import fitness_curves, front_chart
+from gpstudio.charts.search import fitness_curves, front_chart_without_outliers
 from gpstudio.charts.solutions import answer_chart, check_chart, roots_chart
 from gpstudio.charts.subject import Subject
 from gpstudio.export.bundle import EquationResult
@@ -33,7 +33,7 @@ def report_charts(result: EquationResult, subject: Subject, inputs: list[str]) -
         yield replace(fit_chart(subject, PREDICTED), title="Observed and predicted")
         yield replace(residual_chart(subject, ROW), title="Residuals in row order")
     if not (result.lists_roots or task.is_curve_fit):
-        front = front_chart(task, snapshot, result.models, result.chosen, {})
+        front = front_chart_without_outliers(dataset, snapshot, result.models, result.chosen)
         traces = tuple(replace(trace, name=_SYMBOL_NAMES.get(trace.style, trace.name)) for trace in front.traces)
         yield replace(front, traces=traces, title=f"{task.vocabulary.error} against size")
     if snapshot.curves and not task.is_curve_fit:

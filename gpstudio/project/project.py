@@ -42,7 +42,7 @@ class EquationRecord:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return build_dataset(self.table, self.recipe)
+        return build_dataset(self.table, self.recipe).under_method(self.settings.method)
 
     @property
     def models(self) -> tuple[Model, ...]:
@@ -61,6 +61,13 @@ class EquationRecord:
                 return model
         sizes = ", ".join(dict.fromkeys(str(model.complexity) for model in self.models))
         raise InputError(f"There is no model of size {size}. The sizes are {sizes}.")
+
+    def alternative(self, number: int) -> Model:
+        """A close call by its number from 1. With 0, the recommended model."""
+        models = self.snapshot.rivals or (self.model(),)
+        if not 0 <= number < len(models):
+            raise InputError(f"There is no alternative {number}. The run has {counted(len(models) - 1, 'close call')}.")
+        return models[number]
 
     def result(self, chosen: Model, everything: bool = False) -> EquationResult:
         models = self.models if chosen in self.models else (*self.models, chosen)
@@ -100,22 +107,27 @@ class RunRecord:
         rank = [*Ending, None].index
         return max((one.snapshot for one in self.equations), key=lambda one: (rank(one.ending), one.elapsed))
 
-    def chosen(self, sizes: Sequence[int] | None = None) -> tuple[Model, ...]:
-        """A model for each equation: those of these sizes, or else the recommended ones."""
-        count = len(self.equations)
-        if sizes and len(sizes) != count:
-            raise InputError(f"The run has {counted(count, 'equation')}. Give one size for each.")
-        wanted: Sequence[int | None] = sizes or count * (None,)
-        return tuple(map(EquationRecord.model, self.equations, wanted))
+    def chosen(
+        self, sizes: Sequence[int] | None = None, alternatives: Sequence[int] | None = None
+    ) -> tuple[Model, ...]:
+        """A model for each equation: those of these sizes, the close calls of these numbers, or the recommended."""
+        if sizes and alternatives:
+            raise InputError("Choose a model either by its size or as an alternative, not both.")
+        if not (numbers := sizes or alternatives):
+            return tuple(equation.model() for equation in self.equations)
+        if len(numbers) != (count := len(self.equations)):
+            what = "size" if sizes else "alternative"
+            raise InputError(f"The run has {counted(count, 'equation')}. Give one {what} for each.")
+        return tuple(map(EquationRecord.model if sizes else EquationRecord.alternative, self.equations, numbers))
 
     def finish(self, limits: Limits) -> None:
         """Search on every equation until a limit is met, and keep the results."""
         Session(self.equations, limits).finish()
 
-    def simulated(self, sizes: Sequence[int] | None = None) -> "Simulation":
+    def simulated(self, chosen: Sequence[Model] = ()) -> "Simulation":
         from gpstudio.dynamics.simulation import simulate  # SciPy's integrators are slow to import
 
-        return simulate(self.table, self.recipe, self.chosen(sizes))
+        return simulate(self.table, self.recipe, chosen or self.chosen())
 
     def bundle(self, chosen: Sequence[Model] = (), everything: bool = False) -> ExportBundle:
         """What an exporter needs, with a model for each equation: by default the recommended ones."""

@@ -47,3 +47,8 @@ class Snapshot:
     ending: Ending | None = None  # set on the last snapshot of a stretch
     failure: str | None = None  # what went wrong, if the ending is FAILED
     is_exact: bool | None = None  # for an equation, whether the recommended model has been checked to solve it
+
+    @property
+    def rivals(self) -> tuple[Model, ...]:
+        """The recommended model and then its alternatives, so that each has its number. Empty if it has none."""
+        return (self.recommended, *self.alternatives) if self.recommended and self.alternatives else ()

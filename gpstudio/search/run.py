@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import wait
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from gpstudio.errors import InputError
@@ -75,9 +75,7 @@ class Run:
     def __init__(self, dataset: Dataset, settings: SearchSettings, state: RunState | None = None) -> None:
         if not dataset.inputs:
             raise InputError("No input is chosen. Choose at least one column for the formulas to use.")
-        if settings.method != "auto" and dataset.task.noise.is_learnt:  # the papers count plain errors
-            dataset = replace(dataset, task=replace(dataset.task, recipe=dataset.task.recipe.changed(loss="squared")))
-        self.dataset = dataset
+        self.dataset = dataset = dataset.under_method(settings.method)
         self.settings = settings
         self._generation = self._candidates = self._last_improvement = 0
         self._elapsed = 0.0

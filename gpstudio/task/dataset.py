@@ -1,7 +1,7 @@
 """The numbers that a search and its views work on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.table import Column, Note
@@ -34,3 +34,7 @@ class Dataset:
     def with_copies(self, table_row: int) -> list[int]:
         """The rows of the table that this one stands for."""
         return [table_row] if self.originals is None else (self.originals == table_row).nonzero()[0].tolist()
+
+    def under_method(self, method: str) -> "Dataset":
+        task = self.task.under_method(method)
+        return self if task is self.task else replace(self, task=task)

@@ -1,8 +1,8 @@
 """What a recipe asks for, and what can be done with the answer. Nothing else works out the kind of a task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -95,6 +95,12 @@ class Task:
         """The columns that are the target itself, some rows earlier."""
         steps, target = self.recipe.steps, self.recipe.target
         return frozenset(step.name for step in steps if isinstance(step, Lag) and step.column == target)
+
+    def under_method(self, method: str) -> Self:
+        """The papers' methods learn nothing about the noise, and count squared errors instead."""
+        if method == "auto" or not self.noise.is_learnt:
+            return self
+        return replace(self, recipe=self.recipe.changed(loss="squared"))
 
     def is_comparable_with(self, other: "Task") -> bool:
         """Whether they ask for the same thing and count its errors alike, so that their fronts can share an axis."""

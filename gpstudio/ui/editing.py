@@ -47,7 +47,12 @@ def read_formula(text: str, dataset: Dataset, constraints: Constraints = NO_CONS
 
 def refit_on_all_rows(workspace: Workspace) -> None:
     model = _selected(workspace)
-    _add(workspace, "refit on all rows", lambda dataset: _scoring().refit(model.tree, dataset, on_all_rows=True))
+
+    def refitted(dataset: Dataset) -> Model:
+        fit: Model = _scoring().refit(model.tree, dataset, on_all_rows=True)
+        return replace(fit, name=model.name)
+
+    _add(workspace, "refit on all rows", refitted)
 
 
 def undo_snap(workspace: Workspace, model: Model, path: Path) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from gpstudio.ui.dynamics import panels as dynamics
 from gpstudio.ui.following import Test, either, follow
+from gpstudio.ui.panels.close_calls import CloseCallsPanel, CloseCallsPlotPanel
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
@@ -37,11 +38,14 @@ def results_area(workspace: Workspace) -> QSplitter:
         ("Predict", _predict, lambda shown: not shown.task.seeks_roots),
         ("Simulation", _simulation, lambda shown: shown.system_task.can_simulate),
         ("Forecast", _forecast, lambda shown: shown.system_task.can_forecast),
+        ("Close calls", _close_calls, lambda shown: shown.rivals),
     ]
     for title, page, suits in listed:
         follow(workspace, suits, partial(_offer_page, pages, pages.addTab(page(workspace), title)))
     workspace.opened.connect(lambda: pages.setCurrentIndex(0))
-    equation = holding(column(EquationChoice(workspace), EquationPanel(workspace), spacing=0))
+    selected = EquationPanel(workspace)
+    selected.close_calls.comparison_requested.connect(lambda: pages.setCurrentIndex(len(listed) - 1))
+    equation = holding(column(EquationChoice(workspace), selected, spacing=0))
     return above("results", (equation, 10), (pages, 38))
 
 
@@ -97,6 +101,10 @@ def _forecast(workspace: Workspace) -> QWidget:
     plot = dynamics.ForecastPanel(workspace)
     errors, ahead = dynamics.ForecastErrorsPanel(workspace, plot), dynamics.AheadPanel(workspace, plot)
     return beside("forecast", (plot, 3), (above("outlook", (errors, 1), (ahead, 1)), 2))
+
+
+def _close_calls(workspace: Workspace) -> QWidget:
+    return beside("close_calls", (CloseCallsPanel(workspace), 1), (CloseCallsPlotPanel(workspace), 1))
 
 
 def beside(name: str, *parts: tuple[QWidget, int]) -> QSplitter:

@@ -27,6 +27,9 @@ QLabel[role="heading"] { font-weight: 600; }
 QLabel[role="muted"] { color: $muted; }
 QLabel[role="warning"] { color: $warning; }
 QLabel[role="error"] { color: $error; }
+QLabel[role="alert"] {
+    color: $error; font-weight: 600; border: 1px solid $error; border-radius: 4px; padding: 2px 5px; margin: 2px 0;
+}
 QLabel[role="badge"] { color: $accent; background: $selection; border-radius: 4px; padding: 1px 7px; }
 QPushButton { background: $surface; border: 1px solid $border; border-radius: 5px; padding: 4px 12px; }
 QPushButton:hover { background: $raised; }
@@ -38,6 +41,8 @@ QToolButton:pressed, QToolButton:checked { background: $selection; }
 QToolButton:focus { border-color: $accent; }
 QToolButton::menu-indicator { image: none; }
 QToolButton[role="section"] { font-weight: 600; background: transparent; }
+QToolButton[role="chip"] { border-color: $border; padding: 0; }
+QToolButton[role="chip"]:focus { border-color: $accent; }
 QToolButton[role="link"] { color: $accent; }
 QPushButton[role="snap"] { color: $warning; border-style: dashed; padding: 1px 7px; }
 QPushButton:default, *[role="primary"] {

@@ -46,6 +46,7 @@ class Workspace(QObject):
         self.project: Project | None = None
         self.run: RunRecord | None = None  # the one shown
         self.models: tuple[Model, ...] = ()
+        self.rivals: tuple[Model, ...] = ()  # the recommended model and its close calls, if it has any
         self.selected: Model | None = None
         self.all_selected: tuple[Model, ...] = ()  # one for each equation; none until every equation has one
         self.comparing = True
@@ -224,7 +225,7 @@ class Workspace(QObject):
             project.runs.append(run := project.new_run())
         for equation, dataset in zip(run.equations, datasets, strict=True):
             equation.settings, equation.snapshot, equation.state = project.settings, Snapshot(), None
-            equation.dataset = dataset
+            equation.dataset = dataset.under_method(project.settings.method)
         self.show_run(run)
         self.modified.emit()
         return run
@@ -259,9 +260,14 @@ class Workspace(QObject):
         selected = self.selected_in(self.equation) if self.equation else None
         each = [self.selected_in(equation) for equation in self.run.equations] if self.run else []
         all_selected = tuple(filter(None, each)) if all(each) else ()
-        changes = [(self.models_changed, models != self.models), (self.selection_changed, selected != self.selected)]
+        rivals = self.snapshot.rivals
+        has_new_rivals = [(one, one.support) for one in rivals] != [(one, one.support) for one in self.rivals]
+        changes = [
+            (self.models_changed, models != self.models or has_new_rivals),
+            (self.selection_changed, selected != self.selected),
+        ]
         changes.append((self.all_selected_changed, all_selected != self.all_selected))
-        self.models, self.selected, self.all_selected = models, selected, all_selected
+        self.models, self.rivals, self.selected, self.all_selected = models, rivals, selected, all_selected
         for signal, changed in changes:
             if changed:
                 signal.emit()

@@ -14,6 +14,7 @@ from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog
 from gpstudio.ui.line.bounds import BoundsDialog
 from gpstudio.ui.manual import show_manual
 from gpstudio.ui.solving.dialog import EquationDialog
+from tests.tables import project_with_close_calls
 
 
 def pages(user, name=""):
@@ -50,6 +51,11 @@ def search(user):
     user.search(1)
     user.try_formula("2*a/b")
     yield from pages(user, "finished")
+
+
+def close_calls(user):
+    user.workspace.open(project_with_close_calls())
+    yield from pages(user, "close calls")
 
 
 def curve_fit(user):
@@ -108,4 +114,4 @@ def preparing(user):
     yield from _dialog(user, show_manual(user.window))
 
 
-TOURS = (search, curve_fit, classes, system, forecast, equation, roots, preparing)
+TOURS = (search, close_calls, curve_fit, classes, system, forecast, equation, roots, preparing)

@@ -24,6 +24,7 @@ class LossChoice(QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor = editor
+        self._method = "auto"
         self.choice = narrow_choice("Loss")
         self.explanation = label(role="muted", wrap=True)
         self.setLayout(column(self.choice, self.explanation, spacing=1))
@@ -32,10 +33,18 @@ class LossChoice(QWidget):
         for signal in (editor.replaced, editor.settled):
             signal.connect(self._show)
 
+    def show_method(self, method: str) -> None:
+        """Only the method auto can learn the noise."""
+        if method != self._method:
+            self._method = method
+            self._show()
+
     def _show(self) -> None:
-        editor = self._editor
-        loss = task_on(editor.prepared.table if editor.prepared else editor.table, editor.recipe).loss
-        offer(self.choice, {name: noise.title for name, noise in NOISE_MODELS.items()}, loss)
+        editor, learns = self._editor, self._method == "auto"
+        task = task_on(editor.prepared.table if editor.prepared else editor.table, editor.recipe)
+        loss = task.under_method(self._method).loss
+        titles = {name: noise.title for name, noise in NOISE_MODELS.items() if learns or not noise.is_learnt}
+        offer(self.choice, titles, loss)
         self.explanation.setText(NOISE_MODELS[loss].explanation)
 
     def _choose(self) -> None:

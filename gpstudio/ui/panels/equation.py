@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
 
+from gpstudio.analysis.baseline import baseline_warning
 from gpstudio.analysis.classes import ClassScores
 from gpstudio.analysis.model import Model
 from gpstudio.expression.target_line import constant_names
 from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
+from gpstudio.ui.panels.close_calls import CloseCallsStrip
 from gpstudio.ui.panels.copy_note import CopyNote
 from gpstudio.ui.panels.panel import Panel
 from gpstudio.ui.searching import Activity
@@ -30,6 +32,7 @@ from gpstudio.ui.widgets import (
     tooltip,
 )
 from gpstudio.ui.workspace import Workspace
+from gpstudio.wording import percentage
 
 if TYPE_CHECKING:
     from gpstudio.analysis.uncertainty import Uncertainty
@@ -65,15 +68,19 @@ class EquationPanel(Panel):
         super().__init__(workspace, "Selected model")
         self._typeset: object = None
         self._estimated: Model | None = None
-        self._estimating, self._judging = ViewWork(self), ViewWork(self)
-        for work in (self._estimating, self._judging):
+        self._estimating, self._judging, self._checking, self._rescoring = works = [ViewWork(self) for _ in range(4)]
+        for work in works:
             work.failed.connect(self.show_failure)
         TypesetAhead(workspace)
         self.equation = EquationView()
         self.figures = Figures("Size", "R²", "Held-out R²", "Largest residual")
+        self.trimmed_figures = Figures("R² without outliers")
         self.class_figures = Figures("Accuracy", "AUC", "Held-out accuracy", "Held-out AUC")
         self.badge = label(role="badge")
-        self.reason = label(role="muted", wrap=True)
+        self.curve_name = label(role="heading")
+        self.reason = label(wrap=True)
+        self.alert = label(role="alert", wrap=True)
+        self.close_calls = CloseCallsStrip(workspace)
         self.warning = label(role="warning", wrap=True)
         self.copy_note = CopyNote(workspace)
         self.constants = ElidedLabel("muted")
@@ -94,22 +101,26 @@ class EquationPanel(Panel):
         self._seed_button = link_button(self.seed)
         self._steps = [tool_button(self.smaller), tool_button(self.larger)]
         self._controls = holding(row(self._seed_button, self._refit_button, *self._steps, spacing=2))
-        side = row(self.figures, self.class_figures, spacing=18)
+        side = row(self.figures, self.trimmed_figures, self.class_figures, spacing=18)
         side.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        explanation = row(self.badge, self.reason, spacing=8)
+        explanation = row(self.badge, self.curve_name, self.reason, spacing=8)
         explanation.setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
         explanation.setStretchFactor(self.reason, 1)
         layout = column(
             row(self.equation, side, spacing=20),
             explanation,
+            self.alert,
             self.warning,
             self.copy_note,
+            self.close_calls,
             row(self.constants, *self.snaps, self._controls),
             spacing=1,
         )
         layout.setStretch(0, 1)
         layout.setContentsMargins(14, 6, 12, 4)
         self.setLayout(layout)
+        self.alert.hide()
+        self.trimmed_figures.show_values("")
         self._show_class_scores((None, None))
         self.observe(workspace.selection_changed, workspace.models_changed, workspace.activity_changed)
         self.observe(workspace.data_changed, theme.current().changed)
@@ -119,11 +130,15 @@ class EquationPanel(Panel):
         self._controls.setVisible(model is not None and not workspace.lists_roots)
         badge, reason = (views.standing(workspace, model) or self._standing(model)) if model else ("", "")
         show_text(self.badge, badge)
+        show_text(self.curve_name, (model and model.name) or "")
         show_text(self.reason, reason)
         warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
         warnings += [_EDITED if workspace.task.equation else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))
         self.copy_note.refresh()
+        self.close_calls.refresh()
+        self._ask_for_baseline()
+        self._ask_for_score_without_outliers()
         self._show_snaps()
         self._ask_for_error_bars()
         self._ask_for_class_scores()
@@ -182,6 +197,28 @@ class EquationPanel(Panel):
         self.constants.setText(f"Constants ± standard error:  {bars}" if bars and (uncertainty.method or names) else "")
         self.constants.setToolTip(tooltip(f"{bars}\n\n{uncertainty.explanation}" if bars else ""))
 
+    def _ask_for_baseline(self) -> None:
+        def show(warning: str | None) -> None:
+            show_text(self.alert, warning or "")
+
+        subject = self.workspace.subject
+        if subject and subject.model:
+            self._checking.request(partial(baseline_warning, subject.model, subject.dataset), show)
+        else:
+            self._checking.cancel()
+            show(None)
+
+    def _ask_for_score_without_outliers(self) -> None:
+        def show(model: Model | None) -> None:
+            self.trimmed_figures.show_values(numbers.r_squared(model.training.r2) if model else "")
+
+        subject = self.workspace.subject
+        if subject and subject.model and subject.model.outliers:
+            self._rescoring.request(with_engine(subject.without_outliers), show)
+        else:
+            self._rescoring.cancel()
+            show(None)
+
     def _ask_for_class_scores(self) -> None:
         subject = self.workspace.subject
         if subject and subject.model and self.workspace.task.has_classes:
@@ -198,10 +235,18 @@ class EquationPanel(Panel):
         snapshot = self.workspace.snapshot
         if model == snapshot.recommended:
             return "Best fit" if self.workspace.task.is_curve_fit else "Recommended", snapshot.reason
+        noise = f" {model.noise.description}" if model.noise else ""
+        if model in snapshot.alternatives:
+            own, best = (snapshot.rivals[place].support or 0.0 for place in (snapshot.rivals.index(model), 0))
+            shares = f"It has {percentage(own)} of the evidence, and the recommended model {percentage(best)}."
+            return "Close call", shares + noise
         if model.fitted_on_all_rows:
-            return "Fitted on all rows", "The held-out rows went into its constants, so it has no held-out score."
+            return (
+                "Fitted on all rows",
+                "The held-out rows went into its constants, so it has no held-out score." + noise,
+            )
         if self.workspace.is_own(model):
-            return "Yours", "Fitted to the training rows, and scored like any other model."
+            return "Yours", "Fitted to the training rows, and scored like any other model." + noise
         size = f"a size of {model.cost} or less" if model.cost else f"{model.complexity} nodes or fewer"
         recommended = f" The recommended one has {snapshot.recommended.complexity}." if snapshot.recommended else ""
         return "", f"The best model found with {size}.{recommended}"

@@ -21,7 +21,7 @@ class ModelsPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Models")
         self._listed: tuple[Model, ...] = ()
-        self._recommended: Model | None = None
+        self._marked: tuple[Model | None, ...] = ()
         self._selected: Model | None = None
         self.table = TextTable("Models", ["Size", "Error", "Held out", "Formula"])
         for position, meaning in enumerate(
@@ -48,6 +48,7 @@ class ModelsPanel(Panel):
             "": QIcon(blank),
             "Recommended": theme.icon("star", "accent"),
             "Flawed": theme.icon("alert-outline", "warning"),
+            "Close call": theme.icon("approximately-equal", "accent"),
             "Yours": theme.icon("rhombus-medium"),
         }
         self.observe(workspace.models_changed, workspace.selection_changed, workspace.data_changed)
@@ -58,8 +59,9 @@ class ModelsPanel(Panel):
         terms = workspace.task.vocabulary
         self.table.setHeaderLabels(["Size", workspace.task.error_name, terms.held_out, "Formula"])
         with QSignalBlocker(self.table):
-            if (workspace.models, workspace.snapshot.recommended) != (self._listed, self._recommended):
-                self._listed, self._recommended = workspace.models, workspace.snapshot.recommended
+            marked = (workspace.snapshot.recommended, *workspace.rivals)
+            if (workspace.models, marked) != (self._listed, self._marked):
+                self._listed, self._marked = workspace.models, marked
                 self._fill()
             if workspace.selected:
                 # Scroll only to a new selection, so that the list can be browsed during a search.
@@ -83,13 +85,16 @@ class ModelsPanel(Panel):
     def _standing(self, model: Model) -> str:
         if model == self.workspace.snapshot.recommended:
             return "Recommended"
+        if model in self.workspace.rivals:
+            return "Close call"
         return "Flawed" if model.flaw else "Yours" if self.workspace.is_own(model) else ""
 
     def _texts(self, model: Model) -> list[str]:
         held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
         named = self.workspace.equation.settings.constraints.named if self.workspace.equation else {}
         by_name = map_leaves(model.tree, lambda leaf: Variable(str(leaf.name)) if leaf.name in named else leaf)
-        formula = ("(all rows)  " if model.fitted_on_all_rows else "") + format_formula(by_name, model.digits)
+        formula = (f"{model.name}: " if model.name else "") + format_formula(by_name, model.digits)
+        formula = "(all rows)  " * model.fitted_on_all_rows + formula
         return [str(model.complexity), numbers.short(model.training.error), held_out, formula]
 
     def _select(self, item: QTreeWidgetItem | None) -> None:

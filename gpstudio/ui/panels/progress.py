@@ -1,7 +1,10 @@
 """How the search is doing: its fitness curves, and its error against size."""
 
+from functools import partial
+
 from gpstudio.analysis.model import Model
-from gpstudio.charts.search import convergence_chart, fitness_curves, front_chart
+from gpstudio.charts.chart import Chart
+from gpstudio.charts.search import convergence_chart, fitness_curves, front_chart, front_chart_without_outliers
 from gpstudio.ui.comparing import compared_runs
 from gpstudio.ui.panels.panel import PlotPanel
 from gpstudio.ui.widgets import action, tool_button
@@ -38,14 +41,20 @@ class FrontPanel(PlotPanel):
 
     def refresh(self) -> None:
         workspace = self.workspace
-        self._drawn = workspace.models
-        if self._drawn:
-            others = compared_runs(workspace)
-            self.plot.show_chart(
-                front_chart(workspace.task, workspace.snapshot, self._drawn, workspace.selected, others)
-            )
-        else:
+        models, snapshot, selected = workspace.models, workspace.snapshot, workspace.selected
+        if not (models and workspace.equation):
             self.show_message("The best model of each size will appear here.")
+        elif not (others := compared_runs(workspace)) and snapshot.recommended and snapshot.recommended.outliers:
+            # Other runs may have set other rows aside, so a comparison counts them all.
+            chart = partial(front_chart_without_outliers, workspace.equation.dataset, snapshot, models, selected)
+            self.analyse(chart, partial(self._show, models))
+        else:
+            self.background.cancel()
+            self._show(models, front_chart(workspace.task, snapshot, models, selected, others))
+
+    def _show(self, models: tuple[Model, ...], chart: Chart) -> None:
+        self._drawn = models
+        self.plot.show_chart(chart)
 
     def _select(self, index: int) -> None:
         self.workspace.select(self._drawn[index])

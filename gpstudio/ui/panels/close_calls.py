@@ -1,0 +1,153 @@
+"""The other forms that the data supports nearly as well: beside the recommendation, and on a page of their own."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QTreeWidgetItem, QWidget
+
+from gpstudio.analysis.model import Model
+from gpstudio.charts.chart import Chart
+from gpstudio.charts.subject import Subject
+from gpstudio.ui import numbers
+from gpstudio.ui.panels.panel import Chooser, Panel, PlotPanel
+from gpstudio.ui.widgets import STRETCH, TextTable, action, label, link_button, menu_text, row, show_text, tooltip
+from gpstudio.ui.workspace import Workspace
+from gpstudio.wording import percentage
+
+_HELD_OUT_COLUMN, _FORMULA_COLUMN = 4, 5
+_MOST_RIVALS = 6
+_PADDING, _NARROWEST, _WIDEST = 14, 64, 260  # of a button, in pixels
+
+
+class _RivalButton(QToolButton):
+    """It gives way when room is short."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._title = ""
+        self.setCheckable(True)
+        self.setProperty("role", "chip")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def show_model(self, model: Model, is_recommended: bool) -> None:
+        share = percentage(model.support or 0.0)
+        self._title = f"★ {share}" if is_recommended else f"{share}  {model.name or model.short_formula}"
+        self.setAccessibleName(f"{model.title}, with {share} of the evidence")
+        self.setToolTip(tooltip(self.accessibleName()))
+        self._elide()
+        self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        width = self.fontMetrics().horizontalAdvance(self._title) + _PADDING + 2
+        return QSize(max(min(width, _WIDEST), _NARROWEST), self.minimumSizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(_NARROWEST, self.fontMetrics().height() + 6)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._elide()
+
+    def _elide(self) -> None:
+        room = self.width() - _PADDING
+        self.setText(menu_text(self.fontMetrics().elidedText(self._title, Qt.TextElideMode.ElideRight, room)))
+
+
+class CloseCallsStrip(QWidget):
+    """A button for each, with its share of the evidence. It takes no room while there are none."""
+
+    comparison_requested = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._rivals: tuple[Model, ...] = ()
+        self.buttons = [_RivalButton() for _ in range(_MOST_RIVALS)]
+        for place, button in enumerate(self.buttons):
+            button.clicked.connect(partial(self._select, place))
+        compare = action(self, "Compare", self.comparison_requested.emit, tip="Draw them together, past the data")
+        self.setLayout(row(label("Close calls:", "muted"), *self.buttons, link_button(compare), STRETCH, spacing=4))
+        self.hide()
+
+    def refresh(self) -> None:
+        self._rivals = self._workspace.rivals
+        self.setVisible(bool(self._rivals))
+        for place, button in enumerate(self.buttons):
+            button.setVisible(place < len(self._rivals))
+        for button, model in zip(self.buttons, self._rivals, strict=False):
+            button.show_model(model, is_recommended=model is self._rivals[0])
+            button.setChecked(model == self._workspace.selected)
+
+    def _select(self, place: int) -> None:
+        self._workspace.select(self._rivals[place] if place else None)
+
+
+class CloseCallsPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Share of the evidence")
+        self._rivals: tuple[Model, ...] = ()
+        self.table = TextTable("Close calls", ["No.", "Evidence", "Size", "Error", "Held out", "Formula"])
+        self.table.headerItem().setToolTip(1, "Its share of the evidence for all the forms that were found")
+        self.table.currentItemChanged.connect(self._select)
+        self.arrange(self.table)
+        self.observe(workspace.models_changed, workspace.selection_changed)
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        self._rivals = rivals = workspace.rivals
+        self.table.headerItem().setText(_HELD_OUT_COLUMN - 1, workspace.task.error_name)
+        self.table.setColumnHidden(_HELD_OUT_COLUMN, not any(model.held_out for model in rivals))
+        with QSignalBlocker(self.table):
+            for item in self.table.fill([_texts(number, model) for number, model in enumerate(rivals)]):
+                item.setToolTip(_FORMULA_COLUMN, tooltip(item.text(_FORMULA_COLUMN)))
+            place = rivals.index(workspace.selected) if workspace.selected in rivals else -1
+            self.table.setCurrentIndex(self.table.model().index(place, 0))
+
+    def _select(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None:
+            self.workspace.select(self._rivals[self.table.indexOfTopLevelItem(item)])
+
+
+def _texts(number: int, model: Model) -> list[str]:
+    held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
+    standing = [str(number or "★"), percentage(model.support or 0.0)]
+    return [*standing, str(model.complexity), numbers.short(model.training.error), held_out, model.title]
+
+
+class CloseCallsPlotPanel(PlotPanel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Close calls")
+        self.axis = Chooser("What the plot of close calls runs along")
+        self.axis.activated.connect(self.outdate)
+        self.advice = label(wrap=True)
+        self.arrange(self.advice, self.plot, controls=[self.axis, self.picture_button(self.plot)])
+        self.observe(workspace.models_changed, workspace.selection_changed)
+
+    def refresh(self) -> None:
+        if (subject := self.workspace.subject) and (rivals := self.workspace.rivals):
+            self.analyse(partial(_compared, subject, rivals, self.axis.currentData()), self._show)
+        else:
+            self.background.cancel()
+            self._show((Chart(message="No other form comes close."), "", {}))
+
+    def _show(self, comparison: tuple[Chart, str, dict[str, str]]) -> None:
+        chart, advice, axes = comparison
+        self.title.setText(chart.title or "Close calls")
+        self.plot.show_chart(chart)
+        show_text(self.advice, advice)
+        self.axis.offer({"": "Automatic"} | axes)
+        self.axis.setVisible(len(axes) > 1)
+
+
+def _compared(subject: Subject, rivals: Sequence[Model], along: str) -> tuple[Chart, str, dict[str, str]]:
+    """The chart, the advice on where to measure, and the inputs that the chart can run along."""
+    from gpstudio.analysis.next_measurement import next_measurement  # brings in Numba
+    from gpstudio.charts.close_calls import close_calls_chart
+
+    if not (suggested := next_measurement(rivals, subject.dataset)):
+        return Chart(message="Select each one to see it on the Search page."), "", {}
+    axes = {name: subject.label(name) for name in suggested.inputs}
+    chart = close_calls_chart(subject, rivals, suggested, along if along in axes else "")
+    return chart, suggested.advice(subject.dataset.labels), axes
