@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -31,3 +31,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def csv_encoding(texts: Iterable[str]) -> str:
+    """Excel takes a file for UTF-8 only if it starts with a byte order mark. Plain ASCII needs none."""
+    return "utf-8" if all(map(str.isascii, texts)) else "utf-8-sig"

@@ -20,7 +20,11 @@ def project_of(columns, formulas=(), held_out=0.0):
     table = Table.from_arrays(columns.values(), list(columns), name="table.csv")
     *inputs, target = table.identifiers
     holdout = Holdout(rule="last", fraction=held_out) if held_out else Holdout()
-    project = Project(table, Recipe(target=target, inputs=tuple(inputs), holdout=holdout))
+    return project_with(table, Recipe(target=target, inputs=tuple(inputs), holdout=holdout), formulas)
+
+
+def project_with(table, recipe, formulas):
+    project = Project(table, recipe)
     run = project.new_run()
     trees = (parse_formula(formula) if isinstance(formula, str) else formula for formula in formulas)
     front = tuple(score(tree, run.equations[0].dataset) for tree in trees)

@@ -15,7 +15,7 @@ from typer import Argument, Option
 
 from gpstudio import __version__
 from gpstudio.cli import dynamics, options
-from gpstudio.cli.console import tell
+from gpstudio.cli.console import tell, without_library_noise
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
 from gpstudio.wording import listed
@@ -194,7 +194,9 @@ def predict(
     from gpstudio.project.storage import load_project
 
     run = load_project(project_file).run(run_number)
-    result = prediction.predict(run, run.chosen(size, alternative), options.read_with_notes(file, importing))
+    with without_library_noise():
+        result = prediction.predict_file(run, run.chosen(size, alternative), options.reader_of(file, importing))
+    options.tell_notes(result.notes)
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)

@@ -47,6 +47,7 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "held_out_rows": int(dataset.held_out.sum()),
         "columns": columns | {label: identifier for identifier, label in dataset.labels.items()},
         "target": dataset.target,
+        "classes": dataset.classes and asdict(dataset.classes),
         "inputs": dataset.inputs,
         "line": line_of(equation.recipe) if dataset.task.fits_target else None,
         "units": dict(dataset.units),

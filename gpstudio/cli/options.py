@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from gpstudio.data.table import Table
+    from gpstudio.data.reading import Reader
+    from gpstudio.data.table import Note, Table
 
 TableFile = Annotated[
     Path, Argument(metavar="FILE", help="A table: text, a workbook, JSON, Parquet, NumPy, MATLAB or Stata.")
@@ -139,15 +140,26 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return gathering
 
 
-def read_with_notes(path: Path, importing: Importing) -> "Table":
-    """Read a table, and tell how it was understood."""
-    from gpstudio.cli.console import tell, without_library_noise
-    from gpstudio.data.reading import ReadOptions, read_table
+def reader_of(path: Path, importing: Importing) -> "Reader":
+    from gpstudio.data.reading import Reader, ReadOptions
 
     choices = asdict(importing)
     choices["table"] = choices.pop("sheet") or importing.table
+    return Reader(path, ReadOptions.checked(**choices))
+
+
+def read_with_notes(path: Path, importing: Importing) -> "Table":
+    """Read a table, and tell how it was understood."""
+    from gpstudio.cli.console import without_library_noise
+
     with without_library_noise():
-        table = read_table(path, ReadOptions.checked(**choices))
-    for note in table.notes:
-        tell(f"{note} (See --{note.option.replace('_', '-')}.)" if note.option else str(note))
+        table = reader_of(path, importing).read()
+    tell_notes(table.notes)
     return table
+
+
+def tell_notes(notes: "tuple[Note, ...]") -> None:
+    from gpstudio.cli.console import tell
+
+    for note in notes:
+        tell(f"{note} (See --{note.option.replace('_', '-')}.)" if note.option else str(note))

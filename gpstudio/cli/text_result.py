@@ -93,6 +93,8 @@ def _equation(equation: EquationRecord) -> str:
         lines.append(f"This is a known curve: {chosen.name}.")
     if warning := baseline_warning(chosen, dataset):
         lines += ["", f"WARNING: {warning}", ""]
+    if dataset.classes:
+        lines.append(str(dataset.classes))
     lines.append(snapshot.reason)
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")

@@ -2,15 +2,20 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.files import replacing
+from gpstudio.files import csv_encoding, replacing
 
 _ROWS_PER_BATCH = 100_000
+# These start with a sign, and hold nothing to run: signs alone, a word, a number or quantity, and a telephone number.
+_HARMLESS = re.compile(
+    r"[-+/]+|[-+][^\W\d]+|[-+] ?[$€£¥]?[\d.,:/'’ ]+(?:[eE][-+]?\d+)? ?(?:[^\W\d]|[%‰°/$€£¥])*|\+\d[-\d ().]{6,}"
+)
 
 
 def write_csv(table: Table, stream: TextIO) -> None:
@@ -38,12 +43,14 @@ def write_csv(table: Table, stream: TextIO) -> None:
 
 
 def save_csv(table: Table, path: Path) -> None:
+    texts = (text for column in table.columns for text in (column.label, *column.categories))
     with replacing(path) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        text = io.TextIOWrapper(file, encoding=csv_encoding(texts), newline="")
         write_csv(table, text)
         text.detach()
 
 
 def _inert(text: str) -> str:
     """A spreadsheet would run text that starts like a formula. A leading apostrophe keeps it text."""
-    return f"'{text}" if len(text) > 1 and text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    is_live = len(text) > 1 and text.startswith(("=", "+", "-", "@", "\t", "\r")) and not _HARMLESS.fullmatch(text)
+    return f"'{text}" if is_live else text

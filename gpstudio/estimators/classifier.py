@@ -37,6 +37,11 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         self.classes_, self._commoner = classes, int(counts.argmax())
         return self
 
+    @property
+    def positive_class_(self) -> Any:
+        """The class whose chance the formula gives."""
+        return self.classes_[1]
+
     def predict_proba(self, X: ArrayLike, model: Model | None = None) -> FloatArray:
         """A column for each of `classes_`. Both are NaN where the formula is undefined."""
         chances = self._values(self._table(X), model)

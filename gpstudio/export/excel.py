@@ -145,5 +145,5 @@ def _describe_and_place(model: Model, result: EquationResult, layout: _Layout) -
     dataset = result.dataset
     for line in ("", f"{dataset.target} = {model.formula}", *describe(model, result)):
         layout.note(line)
-    title = f"predicted {dataset.labels[dataset.target]}"
+    title = f"predicted {dataset.outcome}"
     return layout.column(f"{title} (size {model.complexity})" if result.everything else title, model.tree)

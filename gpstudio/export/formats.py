@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gpstudio.files import replacing
+from gpstudio.files import csv_encoding, replacing
 
 if TYPE_CHECKING:
     from gpstudio.export.bundle import ExportBundle
@@ -36,7 +36,9 @@ class Format:
         return content.encode() if isinstance(content, str) else content
 
     def save(self, bundle: "ExportBundle", path: Path) -> None:
-        content = self.encoded(bundle)
+        content = self.render(bundle)
+        if isinstance(content, str):
+            content = content.encode(csv_encoding([content]) if self.suffix == ".csv" else "utf-8")
         with replacing(path) as file:
             file.write(content)
 

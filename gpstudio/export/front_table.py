@@ -15,8 +15,9 @@ def render(bundle: ExportBundle) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     held_out_names = [f"held_out_{name}" for name in _METRICS]
-    names = ["complexity", "formula", "recommended", "loss", *_METRICS, *held_out_names, "fitted_on", "flaw"]
-    writer.writerow(["target"] * bundle.is_system + names + ["support", "name"])
+    names = ["complexity", "formula", "recommended", *_METRICS, *held_out_names, "fitted_on", "flaw"]
+    has_classes = any(one.dataset.classes for one in bundle.equations)
+    writer.writerow(["target"] * bundle.is_system + names + ["support", "name"] + ["gives"] * has_classes)
     for equation, model in ((one, model) for one in bundle.equations for model in one.models):
         # A spreadsheet would run a cell that starts with a minus sign. The brackets change nothing in Python.
         looks_live = model.formula.startswith("-") and not isinstance(model.tree, Constant)
@@ -26,13 +27,13 @@ def render(bundle: ExportBundle) -> str:
                 model.complexity,
                 f"({model.formula})" if looks_live else model.formula,
                 int(model == equation.snapshot.recommended),
-                model.loss,
                 *astuple(model.training),
                 *(astuple(model.held_out) if model.held_out else [None] * len(_METRICS)),
                 "all rows" if model.fitted_on_all_rows else "training rows",
                 model.flaw and f"Caution: {model.flaw}",
                 model.support,
                 model.name and f"Known curve: {model.name}",
+                *[f"the {equation.dataset.outcome}"] * has_classes,
             ]
         )
     return text.getvalue()

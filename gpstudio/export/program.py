@@ -96,6 +96,8 @@ def describe(model: Model, result: EquationResult) -> list[str]:
         lines += [f"{name!r} is {value!r}." for name, value in named.items() if name in constant_names(model.tree)]
     if model in result.snapshot.alternatives:
         lines.append(f"A close call to the recommended model, with {percentage(model.support or 0.0)} of the evidence.")
+    if classes := result.dataset.classes:
+        lines.append(f"It gives the chance that {classes.column!r} is {classes.positive!r}.")
     if model.fitted_on_all_rows:
         lines.append("Refitted on all rows, so it has no held-out score.")
     if model.simplified:

@@ -16,7 +16,7 @@ _WIDTH = 100
 
 def render(bundle: ExportBundle) -> str:
     models = routines(bundle, LISP_NAMING)
-    if not (bundle.is_system or bundle.equations[0].everything):
+    if not (bundle.is_system or bundle.equations[0].everything or bundle.equations[0].dataset.classes):
         return layout(_form(models[0].tree)) + "\n"
     return "\n".join(f"{commented(';', routine.notes)}\n{layout(_form(routine.tree))}\n" for routine in models)
 

@@ -1,5 +1,6 @@
 """A run's model, applied to a new table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,11 +9,12 @@ import numpy as np
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.ranges import outside_training_range
 from gpstudio.arrays import BoolArray, FloatArray
-from gpstudio.data.table import Column, Table
+from gpstudio.data.reading import Reader
+from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.project.project import RunRecord
-from gpstudio.task.new_rows import prediction_columns
+from gpstudio.task.new_rows import matched_columns, prediction_columns
 from gpstudio.wording import counted
 
 
@@ -25,6 +27,11 @@ class Prediction:
     added: int  # how many columns that is, beyond the new table's own
 
     @property
+    def notes(self) -> tuple[Note, ...]:
+        """How the new table was understood."""
+        return self.table.notes
+
+    @property
     def cautions(self) -> list[str]:
         counts = {
             "Outside the training range": self.outside_range.sum(),
@@ -35,14 +42,50 @@ class Prediction:
 
 def predict(run: RunRecord, models: Sequence[Model], new_table: Table) -> Prediction:
     """Takes a model for each equation. Columns are matched by name, and prepared as they were for the run."""
-    rows, needed = new_table.row_count, {name for model in models for name in variables(model.tree)}
-    columns = prediction_columns(new_table, run.recipe, run.table, needed)
-    outside, predicted = np.zeros(rows, dtype=bool), []
+    return _predicted(run, models, new_table, new_table, np.ones(new_table.row_count, dtype=bool))
+
+
+def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader) -> Prediction:
+    """The file is read as the training table was, and comes back with every row and cell as it is written."""
+    written = reader.read_as_written([column.label for column in run.table.columns])
+    notes = list(written.cells.notes)
+    found = matched_columns(written.cells, run.recipe, run.table, _needed(models))
+    read = [
+        written.read_like(_with_date_order(known, run.table), new.identifier, notes) for known, new in found.items()
+    ]
+    # A company may be called Total. Whatever has all the inputs is predicted, even if a search would skip it.
+    is_complete = np.all([~np.isnan(column.values) for column in read], axis=0) & bool(read)
+    rows = written.is_data | (is_complete & ~written.is_misshapen)
+    columns = {column.identifier: column for column in (*written.cells.columns, *read)}
+    inputs = Table(tuple(replace(column, values=column.values[rows]) for column in columns.values()), reader.name)
+    return _predicted(run, models, replace(written.cells, notes=tuple(notes)), inputs, rows)
+
+
+def _needed(models: Sequence[Model]) -> set[str]:
+    return {name for model in models for name in variables(model.tree)}
+
+
+def _with_date_order(known: Column, training: Table) -> Column:
+    """A project of format 1 has the order only in its notes."""
+    pattern = rf"{re.escape(known.label)}: dates such as .* were read (day|month)-first"
+    said = next(filter(None, (re.match(pattern, note.text) for note in training.notes)), None)
+    if known.kind is not Kind.DATE or known.date_order or not said:
+        return known
+    return replace(known, date_order="day-first" if said[1] == "day" else "month-first")
+
+
+def _predicted(run: RunRecord, models: Sequence[Model], shown: Table, inputs: Table, rows: BoolArray) -> Prediction:
+    """`inputs` holds those `rows` of the table that is `shown`."""
+    notes, count = list(shown.notes), inputs.row_count
+    columns = prediction_columns(inputs, run.recipe, run.table, _needed(models), notes)
+    outside, predicted = np.zeros(len(rows), dtype=bool), []
     for equation, model in zip(run.equations, models, strict=True):
-        dataset = equation.dataset
-        outside |= outside_training_range(model, dataset, columns, rows)
-        predicted.append(Column(f"predicted {dataset.labels[dataset.target]}", "", evaluate(model.tree, columns, rows)))
-    added = (Column("outside training range", "", outside.astype(np.float64)), *predicted)
-    table = replace(Table.from_columns([*new_table.columns, *added], new_table.name), notes=new_table.notes)
-    unknown = np.any([np.isnan(column.values) for column in predicted], axis=0)
+        dataset, values = equation.dataset, np.full(len(rows), np.nan)
+        outside[rows] |= outside_training_range(model, dataset, columns, count)
+        values[rows] = evaluate(model.tree, columns, count)
+        predicted.append(Column(f"predicted {dataset.outcome}", "", values))
+    added = (Column("outside training range", "", np.where(rows, outside, np.nan)), *predicted)
+    table = Table.from_columns([*shown.columns, *added], shown.name, notes)
+    is_blank = ~rows & np.all([np.isnan(column.values) for column in shown.columns], axis=0)
+    unknown = np.any([np.isnan(column.values) for column in predicted], axis=0) & ~is_blank
     return Prediction(predicted[0].values, outside, unknown, table, len(added))

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from gpstudio.data.columns.names import new_identifier
+from gpstudio.arrays import IntArray
+from gpstudio.data.columns.names import category_identifier, new_identifier
 from gpstudio.data.steps import ElapsedTime, Formula, Indicator, fitting_unit
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
+from gpstudio.task.dataset import ClassLabels
 from gpstudio.task.forms import Form
 from gpstudio.task.recipe import Recipe
 
@@ -19,7 +21,7 @@ def with_input(table: Table, recipe: Recipe, identifier: str) -> Recipe:
     if column.kind is Kind.NUMBER:
         return recipe.changed(inputs=tuple(dict.fromkeys((*recipe.inputs, identifier))))
     existing = numeric_forms(recipe, identifier)
-    steps = [] if existing else _numeric_steps(table, column)
+    steps = [] if existing else _numeric_steps(column, _taken(table, recipe))
     inputs = dict.fromkeys((*recipe.inputs, *existing, *(step.name for step in steps)))
     return recipe.changed(steps=(*recipe.steps, *steps), inputs=tuple(name for name in inputs if name != recipe.target))
 
@@ -35,14 +37,17 @@ def with_class_target(table: Table, recipe: Recipe, identifier: str) -> Recipe:
     if column.kind is Kind.DATE or low == high or np.any((known > low) & (known < high)):
         raise InputError(f"{column.label} does not hold exactly two different values, so it is not a pair of classes.")
     step: Indicator | Formula | None = None
+    taken = _taken(table, recipe)
     if column.kind is Kind.TEXT:
-        category = max(column.spell(low), column.spell(high), key=str.casefold)
-        step = Indicator(name=new_identifier(f"{identifier} {category}", ()), column=identifier, category=category)
+        category = max(column.spell(low), column.spell(high), key=lambda text: (text.casefold(), text))
+        step = Indicator(name=category_identifier(identifier, category, taken), column=identifier, category=category)
     elif (low, high) != (0, 1):
-        step = Formula(name=new_identifier(f"{identifier} is {high:g}", ()), formula=f"{identifier} > {low!r}")
-    if step and step not in recipe.steps:
-        step = step.changed(name=new_identifier(step.name, table.identifiers))
-        recipe = recipe.changed(steps=(*recipe.steps, step))
+        name = category_identifier(f"{identifier} is", column.spell(high), taken)
+        step = Formula(name=name, formula=f"{identifier} > {low!r}")
+    if step:
+        alike = (one for one in recipe.steps if isinstance(one, Indicator | Formula))
+        step = next((one for one in alike if one.changed(name=step.name) == step), step)
+        recipe = recipe.changed(steps=tuple(dict.fromkeys((*recipe.steps, step))))
     target = step.name if step else identifier
     telling = {target, identifier, *numeric_forms(recipe, identifier)}
     inputs = tuple(name for name in recipe.inputs if name not in telling)
@@ -56,8 +61,25 @@ def numeric_forms(recipe: Recipe, identifier: str) -> list[str]:
     ]
 
 
-def _numeric_steps(table: Table, column: Column) -> list[NewColumn]:
-    taken = set(table.identifiers)
+def class_labels(table: Table, recipe: Recipe, rows: IntArray) -> ClassLabels:
+    """Of a target of 0 and 1, on these rows of the prepared table."""
+    target = table[recipe.target]
+    for step in recipe.steps:
+        if isinstance(step, Indicator | Formula) and step.name == recipe.target and len(step.reads()) == 1:
+            source = table[step.reads()[0]]
+            ones, zeros = (np.unique(source.values[rows][target.values[rows] == value]) for value in (1, 0))
+            if isinstance(step, Indicator):
+                return ClassLabels(source.label, step.category, tuple(map(source.spell, zeros.tolist())))
+            if len(ones) == len(zeros) == 1:
+                return ClassLabels(source.label, source.spell(ones.item()), (source.spell(zeros.item()),))
+    return ClassLabels(target.label, "1", ("0",))
+
+
+def _taken(table: Table, recipe: Recipe) -> set[str]:
+    return {*table.identifiers, *(step.name for step in recipe.steps if isinstance(step, NewColumn))}
+
+
+def _numeric_steps(column: Column, taken: set[str]) -> list[NewColumn]:
     if column.kind is Kind.DATE:
         origin, end = float(np.nanmin(column.values)), float(np.nanmax(column.values))
         unit = fitting_unit(end - origin)
@@ -69,7 +91,7 @@ def _numeric_steps(table: Table, column: Column) -> list[NewColumn]:
         )
     steps: list[NewColumn] = []
     for category in column.categories:
-        name = new_identifier(f"{column.identifier} {category}", taken)
+        name = category_identifier(column.identifier, category, taken)
         taken.add(name)
         steps.append(Indicator(name=name, column=column.identifier, category=category))
     return steps

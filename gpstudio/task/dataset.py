@@ -6,6 +6,20 @@ from dataclasses import dataclass, field, replace
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.table import Column, Note
 from gpstudio.task.task import ANY_FORMULA, Task
+from gpstudio.wording import quoted
+
+
+@dataclass(frozen=True)
+class ClassLabels:
+    """As the table spells them."""
+
+    column: str
+    positive: str  # the class whose chance a formula gives
+    others: tuple[str, ...]
+
+    def __str__(self) -> str:
+        others = f", and not {quoted(self.others[0])}" if len(self.others) == 1 else ""
+        return f"The formula gives the chance that {self.column} is {quoted(self.positive)}{others}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +40,13 @@ class Dataset:
     errors: FloatArray | None = None  # of each measurement of the target
     resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
     originals: IntArray | None = None  # if copies were merged, the table row that stands for each table row
+    classes: ClassLabels | None = None  # if the task has two
+
+    @property
+    def outcome(self) -> str:
+        """What a formula gives, in the user's words."""
+        classes = self.classes
+        return f"chance that {classes.column} is {classes.positive}" if classes else self.labels[self.target]
 
     @property
     def row_count(self) -> int:

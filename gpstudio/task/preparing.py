@@ -12,6 +12,7 @@ from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.noise.model import COARSEST_RESOLUTION
 from gpstudio.task.assigned_units import column_units
+from gpstudio.task.categories import class_labels
 from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
@@ -88,6 +89,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         source_rows=rows,
         notes=prepared.notes,
         task=task,
+        classes=class_labels(prepared.table, recipe, rows) if task.has_classes else None,
         weights=_weights(prepared, weighting.get("weights"), rows),
         errors=used_values(weighting["errors"]) if "errors" in weighting else None,
         originals=prepared.originals,

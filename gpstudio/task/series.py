@@ -1,8 +1,10 @@
 """Tracing the derivatives and lags of a recipe back to their columns."""
 
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from gpstudio.data.steps import Derivative, Lag
+from gpstudio.data.steps.kinds import BaseStep
 from gpstudio.task.recipe import Recipe
 
 
@@ -24,6 +26,17 @@ def rate_of(recipe: Recipe, name: str) -> Rate:
         ):
             rate = Rate(step.column, rate.order + step.order, step.against)
     return rate
+
+
+def traced(needed: Collection[str], steps: Sequence[BaseStep]) -> tuple[set[str], list[BaseStep]]:
+    """The columns that the `needed` ones come from, and the steps that lead from those to these."""
+    sources = set(needed)
+    leading: list[BaseStep] = []
+    for step in reversed(steps):
+        if step.writes() in sources:
+            sources = (sources - {step.writes()}) | set(step.reads())
+            leading.insert(0, step)
+    return sources, leading
 
 
 def looks_back(recipe: Recipe) -> bool:

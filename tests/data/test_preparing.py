@@ -208,8 +208,8 @@ def test_prediction_matches_columns_by_label_and_gives_every_row():
     assert list(prediction_columns(read_text("t\n3\n"), recipe, table, needed=["t"])) == ["t"]
 
 
-def test_prediction_refuses_a_column_in_another_unit():
+def test_prediction_refuses_a_column_that_measures_something_else():
     table = read_text("length (m),y\n1,2\n")
     assert prediction_columns(read_text("length\n3\n"), default_recipe(table), table)["length"] == [3]
-    with pytest.raises(InputError, match="is in ft"):
-        prediction_columns(read_text("length (ft)\n3\n"), default_recipe(table), table)
+    with pytest.raises(InputError, match="is in kg"):
+        prediction_columns(read_text("length (kg)\n3\n"), default_recipe(table), table)

@@ -13,6 +13,12 @@ _LONGEST_NAME = 60
 _UNIT_IN_LABEL = re.compile(
     r"(?P<name>.*?\S)(?:\s+\((?P<round>[^()]+)\)|\s*\[(?P<square>[^][]+)\]|\s+/\s+(?P<slash>\S+))"
 )
+_SIGN_WORDS = (
+    {"<=": "at most", "≤": "at most", ">=": "at least", "≥": "at least", "<": "under", ">": "over"}
+    | {"+": "plus", "-": "minus", "−": "minus", "–": "minus", "±": "plus minus"}
+)  # fmt: skip
+# Between two words or numbers, a dash is a hyphen.
+_SIGN = re.compile(r"[<>]=?|[≤≥+±]|(?<!\w)(?<!\w )[-−–]|[-−–](?! ?\w)")
 
 
 def split_unit(label: str) -> tuple[str, str]:
@@ -55,6 +61,11 @@ def identifiers_for(labels: Sequence[str]) -> list[str]:
 def new_identifier(label: str, taken: Collection[str]) -> str:
     name = _spelled(label)
     return _numbered(name if is_identifier(name) else f"{name}_", taken)
+
+
+def category_identifier(column: str, category: str, taken: Collection[str]) -> str:
+    """Signs are spelled out, since they may be all that tells `A+` from `A-`, or `>50K` from `<=50K`."""
+    return new_identifier(f"{column} {_SIGN.sub(lambda sign: f' {_SIGN_WORDS[sign[0]]} ', category)}", taken)
 
 
 def is_identifier(name: str) -> bool:

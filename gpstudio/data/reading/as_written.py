@@ -1,5 +1,6 @@
 """A file of new rows for a model: every row and cell as it is written, and columns read the way that others were."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -7,19 +8,21 @@ import numpy as np
 import polars as pl
 
 from gpstudio.arrays import BoolArray
-from gpstudio.data.reading.columns import Conventions, read_column
+from gpstudio.data.reading.columns import Conventions, read_cell, read_column
 from gpstudio.data.reading.dates import read_dates
 from gpstudio.data.reading.grid import EXTRA, LINE, TextGrid
 from gpstudio.data.reading.interpreting import column_labels
 from gpstudio.data.reading.layout import Layout, find_layout, tidy
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.numbers import read_numbers
-from gpstudio.data.reading.options import ReadOptions
+from gpstudio.data.reading.options import AUTOMATIC, ReadOptions
 from gpstudio.data.reading.rows import data_rows
 from gpstudio.data.reading.spelling import MISSING
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.wording import counted, quoted
+
+_QUANTITY = re.compile(r"(?P<number>[-+−]?[0-9.,]+(?:[eE][-+]?[0-9]+)?) *(?P<unit>[^\s0-9.,:+-].{0,40})")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,24 @@ class WrittenTable:
             found.append(Note(what, warning=True))
         notes += [replace(note, text=f"{written.label}: {note.text.removeprefix(': ')}") for note in found]
         return replace(column, label=written.label, identifier=identifier, unit=written.unit or column.unit)
+
+
+def read_typed(text: str, known: Column) -> Column:
+    """One typed value for a column like `known`. A number may be followed by its unit."""
+    if known.kind is Kind.TEXT:
+        return replace(known, values=np.zeros(1), categories=(text,))
+    if known.date_order:
+        column = _dates(pl.Series([text]), known, Conventions(AUTOMATIC, None, None), [])
+        if not np.isnan(column.values[0]):
+            return replace(known, values=column.values)
+    quantity = _QUANTITY.fullmatch(text) if known.kind is Kind.NUMBER else None
+    try:
+        value, unit = read_cell(text, known.kind), "s" * (":" in text)
+    except InputError:
+        if not quantity:
+            raise
+        value, unit = read_cell(quantity["number"], known.kind), quantity["unit"]
+    return replace(known, values=np.array([value], dtype=float), unit=unit)
 
 
 def written_grid(grid: TextGrid, name: str, options: ReadOptions, expected: Collection[str]) -> WrittenTable:

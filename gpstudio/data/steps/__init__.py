@@ -191,6 +191,9 @@ class Indicator(OnColumn, NewColumn):
     def result_unit(self, units: Mapping[str, str]) -> str:
         return PURE
 
+    def label(self, stage: Stage) -> str:
+        return f"{self.source(stage).label} is {self.category}"
+
     def describe(self, table: Table) -> str:
         return f"{self.name} = 1 where {self.column} is {quoted(self.category)}"
 

@@ -131,7 +131,8 @@ class EquationPanel(Panel):
         badge, reason = (views.standing(workspace, model) or self._standing(model)) if model else ("", "")
         show_text(self.badge, badge)
         show_text(self.curve_name, (model and model.name) or "")
-        show_text(self.reason, reason)
+        classes = model and workspace.subject and workspace.subject.dataset.classes
+        show_text(self.reason, f"{classes} {reason}" if classes else reason)
         warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
         warnings += [_EDITED if workspace.task.equation else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))

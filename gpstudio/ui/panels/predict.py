@@ -1,17 +1,16 @@
 """The selected model applied to new values: typed ones, or a file of them."""
 
-from dataclasses import replace
 from functools import partial
-from itertools import starmap
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit
 
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.ranges import training_ranges
-from gpstudio.data.table import Column, Kind, Table
+from gpstudio.data.reading import Reader, ReadOptions
+from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import variables
@@ -48,7 +47,8 @@ class TypedValuesPanel(Panel):
     def refresh(self) -> None:
         run, model = self.workspace.equation, self.workspace.selected
         self.background.cancel()
-        self._offer(row_sources(run.table, run.recipe, variables(model.tree)) if run and model else [])
+        sources = row_sources(run.table, run.recipe, variables(model.tree)) if run and model else []
+        self._offer(sources, dict(run.recipe.units) if run else {})
         typed = {source: self.fields[source.identifier].text().strip() for source in self._sources}
         if not (run and model):
             self._show_result((NO_MODEL, "", ""))
@@ -60,15 +60,16 @@ class TypedValuesPanel(Panel):
     def show_failure(self, error: Exception) -> None:
         self._show_result(("", "", describe(error)))
 
-    def _offer(self, sources: list[Column]) -> None:
-        before, self._sources = self._sources, sources
-        if list(map(_asked, sources)) == list(map(_asked, before)):
+    def _offer(self, sources: list[Column], typed_units: dict[str, str]) -> None:
+        hints = {one.identifier: typed_units.get(one.identifier) or _hint(one) for one in sources}
+        self._sources = sources
+        if hints == {name: field.placeholderText() for name, field in self.fields.items()}:
             return
         typed = {name: field.text() for name, field in self.fields.items()}
         while self._form.rowCount():
             self._form.removeRow(0)
         self.fields = {}
-        for name, example in map(_asked, sources):
+        for name, example in hints.items():
             field = self.fields[name] = QLineEdit(typed.get(name, ""), placeholderText=example)
             field.setAccessibleName(f"Value of {name}")
             field.textChanged.connect(self.outdate)
@@ -79,29 +80,25 @@ class TypedValuesPanel(Panel):
             show_text(line, text)
 
 
-def _asked(source: Column) -> tuple[str, str]:
-    """The name of a field, and a hint at what to type in it."""
+def _hint(source: Column) -> str:
+    """At what to type in a field."""
     hints = {Kind.NUMBER: source.unit, Kind.DATE: "2024-01-31", Kind.TEXT: ", ".join(source.categories[:5])}
-    return source.identifier, hints[source.kind]
-
-
-def _with_typed_value(source: Column, text: str) -> Column:
-    from gpstudio.data.reading.columns import read_cell
-
-    value = read_cell(text, source.kind)
-    if isinstance(value, str):
-        if value not in source.categories:
-            raise InputError(f"{source.label} has no category {quoted(value)}. It has {listed(source.categories)}.")
-        value = source.categories.index(value)
-    return replace(source, values=np.array([value], dtype=float))
+    return hints[source.kind]
 
 
 def _predict_one(run: EquationRecord, model: Model, typed: dict[Column, str]) -> tuple[str, str, str]:
     """A caption, the prediction, and any warning about it."""
+    from gpstudio.data.reading.as_written import read_typed
     from gpstudio.kernels.evaluation import evaluate
 
-    dataset, row = run.dataset, Table(tuple(starmap(_with_typed_value, typed.items())))
-    values = row_inputs(row, run.recipe, variables(model.tree)) if typed else {}
+    dataset, row = run.dataset, {source: read_typed(text, source) for source, text in typed.items()}
+    for source, text in typed.items():
+        if source.kind is Kind.TEXT and text not in source.categories:
+            raise InputError(f"{source.label} has no category {quoted(text)}. It has {listed(source.categories)}.")
+        if row[source].unit and not (source.unit or source.identifier in dict(run.recipe.units) or ":" in text):
+            raise InputError(f"{quoted(text)} is not a number, and {source.label} has no unit to convert it to.")
+    notes: list[Note] = []
+    values = row_inputs(row, run.recipe, variables(model.tree), notes) if typed else {}
     predicted = float(evaluate(model.tree, values, 1)[0])
     warnings = [
         f"{name} is outside the training range, {numbers.short(low, 5)} to {numbers.short(high, 5)}."
@@ -109,19 +106,33 @@ def _predict_one(run: EquationRecord, model: Model, typed: dict[Column, str]) ->
         if values[name] < low or values[name] > high
     ]
     return (
-        f"Predicted {dataset.labels[dataset.target]}",
+        f"Predicted {dataset.outcome}",
         numbers.short(predicted, max(model.digits, 6)),
-        "\n".join(warnings),
+        "\n".join([*map(str, notes), *warnings]),
     )
+
+
+class NewRowsImporter(Importer):
+    """Training settles how the rows are read, so it asks nothing and hands on only where they are."""
+
+    chosen = Signal(object)  # the file or text, and its options
+
+    def _start(self, source: Path | str, options: ReadOptions, review: bool) -> None:
+        if review:
+            super()._start(source, options, review)
+        else:
+            self.chosen.emit((source, options))
 
 
 class PredictFilePanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "From a file")
         self.prediction: Prediction | None = None
-        self._table: Table | None = None
-        self.importer = Importer(self)
-        self.importer.imported.connect(self._take_table)
+        self._origin: tuple[Path | str, ReadOptions] | None = None
+        self.importer = NewRowsImporter(self)
+        self.importer.chosen.connect(self._take_origin)
+        self.importer.imported.connect(lambda table, _: self._take_origin(table.origin))
+        self.options = action(self, "Import options…", self._review, "tune", tip="Choose how the table is read")
         self._cells = TableModel(compact=False)
         self.summary = label(role="muted", wrap=True)
         self.save = action(self, "Save predictions…", self._save, "content-save-outline", tip="Save them as CSV")
@@ -130,19 +141,21 @@ class PredictFilePanel(Panel):
                 self, "Open a file…", self.importer.choose_file, "folder-open-outline", tip="Open a table to predict"
             ),
             action(self, "Paste cells", self.importer.paste, "content-paste", tip="Paste a table to predict"),
+            self.options,
             self.save,
         ]
         grid = TableView("Predictions", self._cells)
         grid.setFrameShape(TableView.Shape.NoFrame)
         self.arrange(self.summary, grid, controls=[tool_button(command, with_text=True) for command in commands])
         self.observe(workspace.all_selected_changed)
-        workspace.opened.connect(self._take_table)
+        workspace.opened.connect(self._take_origin)
 
     def refresh(self) -> None:
         run, models = self.workspace.run, self.workspace.all_selected
         self.save.setEnabled(False)
-        if run and models and self._table:
-            self.analyse(partial(_predict_table, run, models, self._table), self._show_prediction)
+        self.options.setEnabled(self._origin is not None)
+        if run and models and self._origin:
+            self.analyse(partial(_predict_table, run, models, Reader(*self._origin)), self._show_prediction)
         else:
             self.background.cancel()
             hint = "Open a table of new values. Its columns are matched by name, and prepared as the data was."
@@ -151,9 +164,13 @@ class PredictFilePanel(Panel):
     def show_failure(self, error: Exception) -> None:
         self._show_nothing(describe(error))
 
-    def _take_table(self, table: Table | None = None, _recipe: object = None) -> None:
-        self._table = table
+    def _take_origin(self, origin: tuple[Path | str, ReadOptions] | None = None) -> None:
+        self._origin = origin
         self.outdate()
+
+    def _review(self) -> None:
+        if self._origin:
+            self.importer.review(*self._origin)
 
     def _show_nothing(self, reason: str) -> None:
         self.prediction = None
@@ -171,7 +188,7 @@ class PredictFilePanel(Panel):
             facts.append(f"{outside:,} outside the training range (marked 1)")
         if unknown := int(prediction.unknown.sum()):
             facts.append(f"{unknown:,} with no prediction, where an input is missing or the model is undefined")
-        self.summary.setText(" ".join([", ".join(facts) + ".", *(note.text for note in table.notes if note.warning)]))
+        self.summary.setText(" ".join([", ".join(facts) + ".", *map(str, prediction.notes)]))
 
     def _save(self) -> None:
         if (prediction := self.prediction) and (
@@ -180,7 +197,7 @@ class PredictFilePanel(Panel):
             self.workspace.writer.write(path, partial(save_csv, prediction.table))
 
 
-def _predict_table(run: RunRecord, models: tuple[Model, ...], table: Table) -> "Prediction":
-    from gpstudio.project.prediction import predict
+def _predict_table(run: RunRecord, models: tuple[Model, ...], reader: Reader) -> "Prediction":
+    from gpstudio.project.prediction import predict_file
 
-    return predict(run, models, table)
+    return predict_file(run, models, reader)
