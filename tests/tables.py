@@ -11,6 +11,7 @@ from gpstudio.model_selection.scoring import refit, score
 from gpstudio.project.project import Project
 from gpstudio.search.results import Snapshot
 from gpstudio.task.dataset import Dataset
+from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.recipe import Recipe
 
@@ -67,3 +68,9 @@ def turning_columns():
     """A rise that turns into a steep fall just where the last fifth of the rows begins."""
     time = np.arange(60.0)
     return {"time": time, "y": np.minimum(time, 48 - 5 * (time - 48)) + np.random.default_rng(0).normal(0, 1, 60)}
+
+
+def default_recipe_of(columns):
+    """A table of these columns, and what a user gets for it without choosing anything."""
+    table = Table.from_arrays(columns.values(), list(columns))
+    return table, default_recipe(table)

@@ -25,6 +25,7 @@ from gpstudio.noise.likelihood import Likelihood
 
 _PRIOR_WIDTH = 3.0  # of a constant, as a multiple of its size
 _COST_OF_A_TERM = 8.0  # roughly; it turns the tolerance into a number of rows
+_FEWEST_STRIDES = 10
 _MOST_ROWS_OF_AN_ESTIMATE = 300  # a derivative's errors are partly smooth, and a formula can follow that part
 
 
@@ -36,6 +37,7 @@ class Evidence:
     blow_up: float = 0.0
     noise: NoiseEstimate = field(default_factory=NoiseEstimate)
     is_exact: bool = False  # on every row but the outliers, to the last digits of a double
+    has_smooth_errors: bool = False
 
     @property
     def score(self) -> float:
@@ -51,17 +53,31 @@ class Assessor:
         tolerance: float = 0.0,
         extra_length: Callable[[Node], float] = lambda _: 0.0,
         on_sample: bool = False,
+        stride: int = 1,
     ) -> None:
+        """With a stride, the likelihood is the mean of those of every so many rows (a composite likelihood)."""
         self.formulation, self._extra_length = formulation, extra_length
-        self._sample = formulation.sample_objective
-        self._objective = self._sample if on_sample else formulation.objective
+        self._sample = self._objective = _strided(formulation.sample_objective, stride)
+        if not on_sample and formulation.objective is not formulation.sample_objective:
+            self._objective = _strided(formulation.objective, stride)
         self.problem = problem = self._objective.problem
-        most_rows = 2 * _COST_OF_A_TERM / max(tolerance, 1e-9) ** 2
-        most_rows = min(most_rows, _MOST_ROWS_OF_AN_ESTIMATE) if problem.resolution else most_rows
         # Past so many rows, the likelihood is tempered, so that a term under the tolerance never pays for itself.
-        self.counted_rows = min(problem.row_count, most_rows)
+        most_rows = 2 * _COST_OF_A_TERM / max(tolerance, 1e-9) ** 2
+        self.applies_tolerance = most_rows < problem.row_count / stride and not problem.resolution
+        most_rows = min(most_rows, _MOST_ROWS_OF_AN_ESTIMATE) if problem.resolution else most_rows
+        self._counted_rows = min(problem.row_count / stride, most_rows)
         self._surroundings = Surroundings(self._sample.problem.sample) if formulation.task.fits_target else None
         self.evidence = lru_cache(maxsize=1024)(self._weigh)
+
+    def stride_for(self, best: Evidence) -> int:
+        """How far apart rows must be to count, if the best formula's errors wander smoothly.
+
+        From one row to the next, such errors reward whichever formula is smoothest, however far off it lies.
+        """
+        if not best.has_smooth_errors or self.problem.resolution:
+            return 1
+        count, memory = self.problem.row_count, 1 / (1 - best.noise.autocorrelation)
+        return max(math.floor(min(memory, math.sqrt(count), count / _FEWEST_STRIDES) + 1e-9), 1)
 
     def _weigh(self, tree: Node) -> Evidence:
         objective, count = self._objective, self.problem.row_count
@@ -81,12 +97,16 @@ class Assessor:
         slopes = (
             jacobian(self._sample.linked(tree), self._sample.problem.columns, sample_rows) / self._sample.noise.spread
         )
-        occam = _occam_cost(tree, slopes, on_sample, self.counted_rows / sample_rows)
+        occam = _occam_cost(tree, slopes, on_sample, self._counted_rows / sample_rows)
         blow_up = (
-            self._surroundings.penalty(self._sample.compared(tree)) if self._surroundings and not is_exact else 0.0
+            self._surroundings.penalty(self._sample.compared(tree), self._counted_rows)
+            if self._surroundings and not is_exact
+            else 0.0
         )
-        estimate = (on_all or on_sample).estimate
-        return Evidence(misfit * self.counted_rows, occam, form, blow_up, estimate, is_exact)
+        likelihood = on_all or on_sample
+        return Evidence(
+            misfit * self._counted_rows, occam, form, blow_up, likelihood.estimate, is_exact, likelihood.is_smooth
+        )
 
     def _is_exact(self, tree: Node, likelihood: Likelihood) -> bool:
         problem = self._sample.problem
@@ -102,9 +122,14 @@ class Assessor:
             noise = replace(noise, target=np.zeros(len(values)))
         is_exact = root_mean_square(values - noise.target) <= noise.spread * math.sqrt(self.problem.tidy_exact_loss)
         likelihood = noise.likelihood(noise.target if is_exact else values)
-        occam = len(free_constants(tree)) * (1 + math.log(self.counted_rows) / 2)
-        misfit = likelihood.cost * self.counted_rows / self.problem.row_count
-        return Evidence(misfit, occam, form, 0.0, likelihood.estimate, is_exact)
+        occam = len(free_constants(tree)) * (1 + math.log(self._counted_rows) / 2)
+        misfit = likelihood.cost * self._counted_rows / self.problem.row_count
+        return Evidence(misfit, occam, form, 0.0, likelihood.estimate, is_exact, likelihood.is_smooth)
+
+
+def _strided(objective: Objective, stride: int) -> Objective:
+    orders = tuple(order.strided(stride) for order in objective.noise.orders)
+    return objective if stride == 1 else replace(objective, noise=replace(objective.noise, orders=orders))
 
 
 def _as_exact(objective: Objective, tree: Node, likelihood: Likelihood) -> Likelihood:

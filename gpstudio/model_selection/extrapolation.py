@@ -12,6 +12,7 @@ _REACH = 0.25  # of the way between two rows, by which a probe may lie beyond th
 _USUAL_OVERSHOOT = 1.0  # of the target's range
 _WORST_OVERSHOOT = 30.0  # as which an undefined value counts
 _LEAST_WEIGHT, _WEIGHT_OF_A_ROW = 1.0, 0.03
+_MOST_ROWS = 1000
 
 
 class Surroundings:
@@ -28,9 +29,8 @@ class Surroundings:
         self._points = {name: _beyond(column, starts, ends, shares) for name, column in problem.columns.items()}
         self._nearness = 1 - (shares - 1) / _REACH / 2
         self._low, self._high = float(problem.target.min()), float(problem.target.max())
-        self._weight = _LEAST_WEIGHT + _WEIGHT_OF_A_ROW * count
 
-    def penalty(self, tree: Node) -> float:
+    def penalty(self, tree: Node, rows: float) -> float:
         """In nats. It grows with the rows, since so does what a formula gains by bending to their last few."""
         low, high = self._low, self._high
         if not variables(tree) or low == high:
@@ -44,7 +44,9 @@ class Surroundings:
                 )
                 overshoots = np.fmin(overshoots, 2 * factors / abs(np.log(high / low)))
         overshoots = np.clip(np.nan_to_num(overshoots, nan=np.inf) / _USUAL_OVERSHOOT, 1.0, _WORST_OVERSHOOT)
-        return self._weight * float(np.max(self._nearness * np.log(overshoots)))
+        return (_LEAST_WEIGHT + _WEIGHT_OF_A_ROW * min(rows, _MOST_ROWS)) * float(
+            np.max(self._nearness * np.log(overshoots))
+        )
 
 
 def _beyond(column: FloatArray, starts: np.ndarray, ends: np.ndarray, shares: FloatArray) -> FloatArray:

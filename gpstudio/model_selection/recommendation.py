@@ -37,8 +37,8 @@ def reason_for(ranking: Sequence[Candidate], assessor: Assessor) -> str:
         return "No reliable relation was found: no model beats a constant by more than chance would." + noise
     rivals = sum(_CLOSE_CALL * (model.support or 0.0) > (choice.support or 0.0) for model in close_calls(ranking))
     doubt = f", in a close call with {counted(rivals, 'other form')}" * bool(rivals)
-    tolerance = " Terms under the tolerance are left out." * (assessor.counted_rows < assessor.problem.row_count)
-    return f"The data supports it best, for its size{doubt}.{noise}{tolerance * (not assessor.problem.resolution)}"
+    tolerance = " Terms under the tolerance are left out." * assessor.applies_tolerance
+    return f"The data supports it best, for its size{doubt}.{noise}{tolerance}"
 
 
 def best_of_run(front: Sequence[Model]) -> tuple[Model | None, str]:

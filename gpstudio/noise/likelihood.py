@@ -6,7 +6,7 @@ order of the rows. The scale is whatever suits the residuals best. Every figure 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from gpstudio.noise.outliers import NORMAL_COST, find_outliers
 from gpstudio.noise.row_order import RowOrder
 
 _CHANCE_OF_OUTLIERS = 0.15
+_SMOOTHEST, _COST_OF_SMOOTHNESS = 0.7, 2.5
 _NEAR_THE_FLOOR = 2.5
 # Each is the correlation of an autoregression, and the share of white noise on top of it.
 _PROCESSES = np.array(
@@ -48,6 +49,7 @@ class Likelihood:
     has_scale: bool = True  # whether that scale was estimated
     order: RowOrder | None = None
     process: FloatArray | None = None
+    is_smooth: bool = False  # even the steps of the errors are correlated, so that no process here does them justice
 
     @property
     def estimate(self) -> NoiseEstimate:
@@ -94,7 +96,7 @@ def likelihood_of(accounts: Accounts, orders: Sequence[RowOrder], allows_outlier
     row, column = np.unravel_index(totals.argmin(), totals.shape)
     cost = totals[row, column] - math.log(np.exp(totals[row, column] - totals).sum())
     order, process = divmod(int(column) - 1, len(_PROCESSES))
-    return Likelihood(
+    likelihood = Likelihood(
         float(cost),
         accounts.functions[int(origins[row])],
         kept[row],
@@ -104,6 +106,19 @@ def likelihood_of(accounts: Accounts, orders: Sequence[RowOrder], allows_outlier
         True,
         *((orders[order], _PROCESSES[process]) if column else ()),
     )
+    return _allowing_for_smoothness(likelihood, accounts.residuals[origins[row]])
+
+
+def _allowing_for_smoothness(likelihood: Likelihood, residuals: FloatArray) -> Likelihood:
+    """One more autoregression, on the innovations of the first."""
+    if likelihood.order is None:
+        return likelihood
+    innovations = likelihood.whiten(residuals[:, None])[:, 0]
+    correlation = float(innovations[1:] @ innovations[:-1]) / max(float(innovations @ innovations), 1e-300)
+    gain = -len(innovations) / 2 * math.log1p(-(min(max(correlation, 0.0), _SMOOTHEST) ** 2)) - _COST_OF_SMOOTHNESS
+    # A lack of fit is always smooth, and is not excused the more for that.
+    saved = float(np.logaddexp(gain, 0.0)) * likelihood.order.is_time
+    return replace(likelihood, cost=likelihood.cost - saved, is_smooth=gain > 0)
 
 
 def _may_be_correlated(series: FloatArray) -> bool:

@@ -24,6 +24,14 @@ class RowOrder(NamedTuple):
     # excuse for a constant: they would be a relation.
     is_time: bool
 
+    def strided(self, stride: int) -> "RowOrder":
+        """Every so many rows, in one pass for each starting row. The passes go to and fro, so that their ends meet.
+
+        Strides are taken only once a constant has lost, so what is correlated along them is a lack of fit.
+        """
+        passes = [self.rows[start::stride][:: (-1) ** start] for start in range(stride)]
+        return self._replace(rows=np.concatenate(passes), is_time=False)
+
 
 def row_orders(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool) -> tuple[RowOrder, ...]:
     """`has_clock` says that a column of dates or times runs down the table, or that lags rely on the order."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache, partial
 
 from gpstudio.expression.tree import Constant, Node, size, variables
 from gpstudio.fitting.formulations.plain import Formulation
@@ -34,7 +35,10 @@ class Finalists:
         if constraints.whole_numbers:
             self._baseline = [Constant(float(round(number.value)), fixed=True) for number in self._baseline]
         self._scorer = Scorer(formulation)
-        self._assessor = Assessor(formulation, settings.tolerance, constraints.extra_length)
+        # One for each stride.
+        self._assessor_at = lru_cache(4)(
+            partial(Assessor, formulation, settings.tolerance, constraints.extra_length, False)
+        )
         self._learns_noise = self._is_auto and formulation.objective.noise.is_learnt
         self._candidates: dict[Node, Candidate | None] = {}
         self._verdict: Verdict | None = None
@@ -46,8 +50,14 @@ class Finalists:
         candidates = {tree: known[tree] if tree in known else self._candidate(tree) for tree in finalists}
         if self._verdict is None or list(candidates) != list(known):
             self._candidates = candidates
-            self._verdict = judge(list(filter(None, candidates.values())), self._assessor, self._is_auto)
+            self._verdict = judge(*self._assessed(list(filter(None, candidates.values()))), self._is_auto)
         return self._verdict
+
+    def _assessed(self, candidates: list[Candidate]) -> tuple[list[Candidate], Assessor]:
+        best = min(candidates, key=lambda one: (one.model.flaw is not None, one.evidence.score), default=None)
+        stride = self._assessor_at(1).stride_for(best.evidence) if best and variables(best.model.tree) else 1
+        assessor = self._assessor_at(stride)
+        return [one._replace(evidence=assessor.evidence(one.model.tree)) for one in candidates], assessor
 
     def _candidate(self, found: Node) -> Candidate | None:
         formulation = self._formulation
@@ -59,7 +69,7 @@ class Finalists:
         simplified = noted.simplified and formulation.answer(noted.simplified)
         model = replace(noted, tree=answer, simplified=simplified, cost=self._constraints.cost(answer), noise=noise)
         values = evaluate(answer, formulation.dataset.columns, min(formulation.dataset.row_count, _COMPARED_ROWS))
-        return Candidate(model, self._assessor.evidence(answer), values)
+        return Candidate(model, self._assessor_at(1).evidence(answer), values)
 
     def _fitted(self, found: Node) -> tuple[Node | None, NoiseEstimate | None]:
         """The answer, and the noise that its constants were fitted under if that is learnt."""
