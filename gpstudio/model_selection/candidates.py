@@ -19,6 +19,7 @@ class Candidate(NamedTuple):
     model: Model
     evidence: Evidence
     values: FloatArray  # on some of the rows
+    prior: float | None = None  # the code length of a known curve, among the others
 
 
 def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -24,6 +24,7 @@ from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.noise.likelihood import Likelihood
 
 _PRIOR_WIDTH = 3.0  # of a constant, as a multiple of its size
+_KNOWN_CURVE = 1.0  # that the answer is one of them at all
 _COST_OF_A_TERM = 8.0  # roughly; it turns the tolerance into a number of rows
 _FEWEST_STRIDES = 10
 _MOST_ROWS_OF_AN_ESTIMATE = 300  # a derivative's errors are partly smooth, and a formula can follow that part
@@ -79,9 +80,11 @@ class Assessor:
         count, memory = self.problem.row_count, 1 / (1 - best.noise.autocorrelation)
         return max(math.floor(min(memory, math.sqrt(count), count / _FEWEST_STRIDES) + 1e-9), 1)
 
-    def _weigh(self, tree: Node) -> Evidence:
+    def _weigh(self, tree: Node, curve_prior: float | None = None) -> Evidence:
+        """`curve_prior` is the code length of a known curve among the others, if the tree is one."""
         objective, count = self._objective, self.problem.row_count
-        form = description_length(tree, self.problem.sample.columns) + self._extra_length(tree)
+        form = description_length(tree, self.problem.sample.columns)
+        form = (form if curve_prior is None else min(form, _KNOWN_CURVE + curve_prior)) + self._extra_length(tree)
         if isinstance(self.formulation, IndirectFormulation):
             return self._weigh_indirectly(tree, self.formulation.training_values(tree), form)
         if (on_sample := likelihood_at(self._sample, tree)) is None:
@@ -97,7 +100,9 @@ class Assessor:
         slopes = (
             jacobian(self._sample.linked(tree), self._sample.problem.columns, sample_rows) / self._sample.noise.spread
         )
-        occam = _occam_cost(tree, slopes, on_sample, self._counted_rows / sample_rows)
+        # A known curve's constants have a meaning. However large they are, as in years, the data is of its own size.
+        reach = None if curve_prior is None else self._sample.noise.target / self._sample.noise.spread
+        occam = _occam_cost(tree, slopes, on_sample, self._counted_rows / sample_rows, reach)
         blow_up = (
             self._surroundings.penalty(self._sample.compared(tree), self._counted_rows)
             if self._surroundings and not is_exact
@@ -139,10 +144,13 @@ def _as_exact(objective: Objective, tree: Node, likelihood: Likelihood) -> Likel
     return noise.likelihood(fitted, is_constant=not variables(tree))
 
 
-def _occam_cost(tree: Node, slopes: FloatArray, likelihood: Likelihood, rows_per_row: float) -> float:
+def _occam_cost(
+    tree: Node, slopes: FloatArray, likelihood: Likelihood, rows_per_row: float, reach: FloatArray | None
+) -> float:
     """How much narrower the data makes the constants than they were beforehand, when only their sizes were known.
 
     Constants that nearly cancel, or that place a spike or a fast wave, must be tuned finely and so cost the most.
+    `reach` is the most by which any constant was expected to move the model.
     """
     widths = _PRIOR_WIDTH * np.abs([constant.value for constant in free_constants(tree)])
     if not len(widths):
@@ -150,6 +158,9 @@ def _occam_cost(tree: Node, slopes: FloatArray, likelihood: Likelihood, rows_per
     with np.errstate(all="ignore"):
         whitened = np.nan_to_num(likelihood.whiten(slopes * widths), posinf=1e100, neginf=-1e100).clip(-1e100, 1e100)
     information = rows_per_row * np.square(np.linalg.svd(whitened, compute_uv=False))
+    if reach is not None:
+        sizes = (reach / likelihood.deviations)[likelihood.kept]
+        information = np.minimum(information, rows_per_row * _PRIOR_WIDTH**2 * (sizes @ sizes) / likelihood.variance)
     # The residuals understate the noise, as each constant that the data determines has used up one row.
     rows = rows_per_row * int(likelihood.kept.sum())
     inflation = rows / max(rows - float(np.sum(information / (1 + information))), 0.5) if likelihood.has_scale else 1.0

@@ -21,7 +21,7 @@ def close_calls(ranking: Sequence[Candidate]) -> tuple[Model, ...]:
 
 def reason_for(ranking: Sequence[Candidate], assessor: Assessor) -> str:
     """Why the first is recommended."""
-    choice, evidence, _ = ranking[0]
+    choice, evidence = ranking[0].model, ranking[0].evidence
     if choice.flaw:
         return "Every model found so far has a flaw. This is the best supported."
     if evidence.is_exact or evidence.noise.is_rounding:

@@ -1,10 +1,12 @@
 """Keeping a run's front up to date: each finalist is scored once, however many snapshots it lasts."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from gpstudio.expression.tree import Constant, Node, size, variables
+from gpstudio.analysis.model import Model
+from gpstudio.expression.tree import Constant, Node, free_constants, size, variables
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.noise_learning import fit_with_noise, likelihood_at
 from gpstudio.fitting.problem import Problem
@@ -15,10 +17,15 @@ from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdicts import Verdict, judge
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
+from gpstudio.search.known_curves import FittedCurve
 from gpstudio.search.method import Method
+from gpstudio.search.rivals import Rivals
 from gpstudio.search.settings import SearchSettings
 
 _COMPARED_ROWS = 256
+_MOST_REFINEMENTS = 3
+_SEEDS = 3
+_NAMED = 6  # of the best supported models, so many are looked up among the known curves
 
 
 class Finalists:
@@ -40,36 +47,69 @@ class Finalists:
             partial(Assessor, formulation, settings.tolerance, constraints.extra_length, False)
         )
         self._learns_noise = self._is_auto and formulation.objective.noise.is_learnt
-        self._candidates: dict[Node, Candidate | None] = {}
-        self._verdict: Verdict | None = None
+        self._rivals = Rivals(formulation, settings)
+        self._candidate, self._under_its_name = lru_cache(512)(self._new_candidate), lru_cache(64)(self._named)
+        self._judged: tuple[list[Node], bool] | None = None
+        self._verdict = Verdict()
 
-    def verdict(self) -> Verdict:
-        """On the method's present finalists."""
-        finalists = [tree for tree in (*self._baseline, *self._method.finalists()) if size(tree) <= self._max_size]
-        known = self._candidates
-        candidates = {tree: known[tree] if tree in known else self._candidate(tree) for tree in finalists}
-        if self._verdict is None or list(candidates) != list(known):
-            self._candidates = candidates
-            self._verdict = judge(*self._assessed(list(filter(None, candidates.values()))), self._is_auto)
+    def verdict(self, with_rivals: bool) -> Verdict:
+        """On the method's present finalists. The rivals take a moment to fit, and an exact law needs none."""
+        finalists = [*self._baseline, *self._method.finalists()]
+        if (finalists, with_rivals) == self._judged:
+            return self._verdict
+        candidates = self._candidates_for(finalists)
+        if with_rivals and not any(one.evidence.is_exact and not one.model.flaw for one in candidates):
+            candidates += filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
+            for _ in range(_MOST_REFINEMENTS if candidates else 0):
+                best = _best_of(candidates)
+                candidates += self._candidates_for(self._rivals.refinements(best.model))
+                if _best_of(candidates) is best:
+                    break
+        self._judged, self._verdict = (finalists, with_rivals), judge(*self._assessed(candidates), self._is_auto)
         return self._verdict
 
-    def _assessed(self, candidates: list[Candidate]) -> tuple[list[Candidate], Assessor]:
-        best = min(candidates, key=lambda one: (one.model.flaw is not None, one.evidence.score), default=None)
-        stride = self._assessor_at(1).stride_for(best.evidence) if best and variables(best.model.tree) else 1
-        assessor = self._assessor_at(stride)
-        return [one._replace(evidence=assessor.evidence(one.model.tree)) for one in candidates], assessor
+    def seeds(self) -> list[Node]:
+        """The best supported of the known curves, to breed from."""
+        candidates = filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
+        return [one.model.tree for one in sorted(candidates, key=lambda one: one.evidence.score)[:_SEEDS]]
 
-    def _candidate(self, found: Node) -> Candidate | None:
+    def _candidates_for(self, trees: Iterable[Node]) -> list[Candidate]:
+        return list(filter(None, map(self._candidate, dict.fromkeys(trees))))
+
+    def _assessed(self, candidates: list[Candidate]) -> tuple[list[Candidate], Assessor]:
+        """At the stride that the best one's errors call for, and with the leaders under their usual names."""
+        assessor = self._assessor_at(1)
+        if not candidates:
+            return candidates, assessor
+        if variables((best := _best_of(candidates)).model.tree):
+            assessor = self._assessor_at(assessor.stride_for(best.evidence))
+        candidates = [one._replace(evidence=assessor.evidence(one.model.tree, one.prior)) for one in candidates]
+        leaders = sorted(candidates, key=lambda one: one.evidence.score)[: 1 if best.evidence.is_exact else _NAMED]
+        named = {id(one): one._replace(model=self._under_its_name(one.model)) for one in leaders}
+        return [named.get(id(one), one) for one in candidates], assessor
+
+    def _named(self, model: Model) -> Model:
+        curve = None if model.name or model.flaw else self._rivals.curve_of(model.tree)
+        if curve is None or not self._is_allowed(curve.tree, curve.tree):
+            return model
+        scored = self._scorer.score(curve.tree)
+        return replace(scored, cost=self._constraints.cost(curve.tree), noise=model.noise, name=curve.name)
+
+    def _is_allowed(self, found: Node, answer: Node) -> bool:
+        return size(found) <= self._max_size and not (self._checker and self._checker.violation(found, answer))
+
+    def _new_candidate(self, found: Node, curve: FittedCurve | None = None) -> Candidate | None:
         formulation = self._formulation
         answer, noise = self._fitted(found)
-        if answer is None or (self._checker and self._checker.violation(found, answer)):
+        if answer is None or not self._is_allowed(found, answer) or (curve and not _keeps_bounds(answer, curve)):
             return None
         # The method knows the tree only as it found it.
         noted = self._method.annotated(replace(self._scorer.score(answer), tree=found))
         simplified = noted.simplified and formulation.answer(noted.simplified)
         model = replace(noted, tree=answer, simplified=simplified, cost=self._constraints.cost(answer), noise=noise)
         values = evaluate(answer, formulation.dataset.columns, min(formulation.dataset.row_count, _COMPARED_ROWS))
-        return Candidate(model, self._assessor_at(1).evidence(answer), values)
+        model, prior = (replace(model, name=curve.name), curve.code_length) if curve else (model, None)
+        return Candidate(model, self._assessor_at(1).evidence(answer, prior), values, prior)
 
     def _fitted(self, found: Node) -> tuple[Node | None, NoiseEstimate | None]:
         """The answer, and the noise that its constants were fitted under if that is learnt."""
@@ -88,3 +128,12 @@ class Finalists:
         if estimate.outliers and (likelihood := likelihood_at(objective.under(estimate), tree)):
             estimate = replace(estimate, outliers=likelihood.estimate.outliers)
         return objective.under(estimate).fit(tree, steps=3), estimate
+
+
+def _best_of(candidates: Iterable[Candidate]) -> Candidate:
+    return min(candidates, key=lambda one: (one.model.flaw is not None, one.evidence.score))
+
+
+def _keeps_bounds(tree: Node, curve: FittedCurve) -> bool:
+    bounded = ((one.value, *curve.bounds[str(one.name)]) for one in free_constants(tree) if one.name in curve.bounds)
+    return all(low <= value <= high for value, low, high in bounded)

@@ -31,6 +31,7 @@ from gpstudio.task.dataset import Dataset
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
 _SECONDS_BETWEEN_CHECKS = 0.02
+_RIVALS_FROM = 32  # generations, by which most exact laws have been found and need not wait for them
 
 _log = logging.getLogger(__name__)
 
@@ -153,7 +154,7 @@ class Run:
                 self._set_up()
                 stretch = _Stretch(self.settings.completed(limits), control, self._generation)
                 ending = yield from self._search(stretch, workers, is_live)
-            self._verdict = self._finalists.verdict()
+            self._verdict = self._finalists.verdict(with_rivals=self._generation > 0)
             if ending is Ending.EXACT and self._verdict.is_exact is False:
                 ending = Ending.STALLED
         except Exception as error:
@@ -168,7 +169,7 @@ class Run:
         try:
             while not (ending := self._ending(stretch)):
                 if stretch.control.is_paused:
-                    self._verdict = self._finalists.verdict()
+                    self._verdict = self._finalists.verdict(self._generation >= _RIVALS_FROM)
                     yield self._snapshot(progress=stretch.progress(self._generation))
                     stretch.sit_out_pause()
                     continue
@@ -177,7 +178,7 @@ class Run:
                 # The workers only read the state, so the last generation is tidied while they breed the next.
                 if is_live and self._generation and stretch.seconds >= next_snapshot:
                     began = stretch.seconds
-                    self._verdict = self._finalists.verdict()
+                    self._verdict = self._finalists.verdict(self._generation >= _RIVALS_FROM)
                     spent = stretch.seconds - began
                     next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
                     yield self._snapshot(progress=stretch.progress(self._generation))
@@ -199,6 +200,8 @@ class Run:
         wants_hints = self.settings.method == "auto" and self._best_loss > self._problem.exact_loss
         if wants_hints and are_hints_due(self._generation) and self._hinted != self._generation:
             self._hinted = self._generation
+            for seed in self._finalists.seeds() if self._generation == _RIVALS_FROM else ():
+                self._method.suggest(seed)
             for hint in wave_hints(self._problem.sample, self._method.best_tree(), self.settings.functions):
                 self._method.suggest(hint)
 

@@ -32,7 +32,7 @@ _LOOSE, _RUNNING = 10.0, 0.3
 _FINEST_NOISE = 1e-7  # as a share of the target's spread
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FittedCurve:
     name: str
     tree: Node  # in the usual form, with named constants
