@@ -53,14 +53,16 @@ def forecast_chart(test: "Backtest", place: int, ahead: Table | None) -> Chart:
     later = ahead.columns[0].values if ahead else np.empty(0)
     times, x_label = time_axis(replace(test.time, values=np.append(test.time.values, later)))
     x, tested = times[:count], ~np.isnan(outlook.unchanged)
+    starts = np.searchsorted(np.flatnonzero(tested), test.starts).tolist()
     lines = [
-        replace(_line("No change", "muted", x[tested], outlook.unchanged[tested]), style=Style.DASHES),
-        _line("One step", "model", x, outlook.one_step),
-        _line("Recursive", 0, x[tested], outlook.recursive[tested]),
+        replace(_line("No change", "muted", x[tested], outlook.unchanged[tested], starts), style=Style.DASHES),
+        _line("One step", "model", x, outlook.one_step, test.starts),
+        _line("Recursive", 0, x[tested], outlook.recursive[tested], starts),
     ]
     if ahead:
-        future = _line("Ahead", 1, times[count:], ahead.columns[1 + place].values)
-        lines.append(future if len(later) > 1 else replace(future, style=Style.DIAMONDS))
+        each = len(later) // len(test.starts)
+        future = _line("Ahead", 1, times[count:], ahead.columns[1 + place].values, range(0, len(later), each))
+        lines.append(future if each > 1 else replace(future, style=Style.DIAMONDS))
     points = row_traces(x, outlook.observed, test.held_out)
     return Chart(x_label, outlook.label, (*points, *lines), _divider(x, test.held_out), _range(points, lines))
 

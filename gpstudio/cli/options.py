@@ -53,6 +53,12 @@ class SearchOptions:
     ] = None
     weights: Annotated[str | None, Option(metavar="COLUMN", help="How many rows each one counts as, or none.")] = None
     errors: Annotated[str | None, Option(metavar="COLUMN", help="The target's measurement errors, or none.")] = None
+    order_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="The time that lags follow, or none for the file's order.")
+    ] = None
+    series: Annotated[
+        str | None, Option(metavar="COLUMN", help="What tells series apart, so that no lag crosses over; or none.")
+    ] = None
     method: Annotated[str | None, Option(metavar="NAME", help="auto, gp-de or koza. [default: auto]")] = None
     functions: Annotated[str | None, Option(metavar="add,mul,...", help="What formulas may use.")] = None
     max_size: Annotated[str | None, Option(metavar="N", help="The largest size of a model, with any costs.")] = None

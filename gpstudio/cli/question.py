@@ -16,7 +16,7 @@ from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.task.categories import with_class_target, with_input
 from gpstudio.task.changes import (
     with_loss,
-    with_suitable_holdout,
+    with_suitable_rows,
     with_target,
     with_weighting,
     without_form,
@@ -24,6 +24,7 @@ from gpstudio.task.changes import (
 )
 from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.lines.reading import is_line, read_marked_line
+from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.preparing import prepare
 from gpstudio.task.recipe import Recipe, Weighting, default_holdout
 from gpstudio.task.task import task_of
@@ -58,7 +59,9 @@ def first_recipe(table: Table, search: SearchOptions) -> Recipe:
 
 
 def changed_recipe(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
-    return with_typed_units(table, _asked_anew(table, recipe, search), search)
+    recipe = _asked_anew(table, recipe, search)
+    recipe = with_suitable_rows(table, recipe, with_chosen_order(table, recipe, search.order_by, search.series))
+    return with_typed_units(table, recipe, search)
 
 
 def _asked_anew(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
@@ -74,7 +77,7 @@ def _asked_anew(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
         recipe = _asked_by_line(table, recipe, weighting, search.target)
     else:
         asked = with_weighting(_asked_by_column(prepared.table, recipe, search.target), weighting)
-        recipe = with_suitable_holdout(table, recipe, asked)
+        recipe = with_suitable_rows(table, recipe, asked)
     if search.inputs:
         recipe = _with_inputs(prepared.table, recipe, search.inputs)
     if search.loss is not None:

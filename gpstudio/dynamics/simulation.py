@@ -79,6 +79,10 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Model]) -> Simulatio
     rows = np.flatnonzero(prepared.kept)[:: -1 if runs_backwards(prepared.table) else 1]
     if system.against:
         clock = prepared.table[system.against]
+    elif recipe.row_order:  # the count starts again with each series
+        counts, rows = np.empty(table.row_count), np.concatenate(prepared.series)
+        counts[rows] = np.concatenate([np.arange(1.0, len(one) + 1) for one in prepared.series])
+        clock, rows = replace(clock, values=counts), rows[prepared.kept[rows]]
     elif runs_backwards(prepared.table):
         clock = replace(clock, values=clock.values[::-1])
     rows = rows[~np.isnan(clock.values[rows])]

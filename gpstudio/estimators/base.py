@@ -28,6 +28,7 @@ from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 from gpstudio.task.assigned_units import with_units
 from gpstudio.task.lines.reading import Reading
 from gpstudio.task.new_rows import prediction_columns
+from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.preparing import prepare
 from gpstudio.task.recipe import Recipe
 
@@ -54,6 +55,7 @@ class SymbolicEstimator(BaseEstimator):
     known_curves : whether the textbooks' curves compete with evolved formulas.
     constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}.
     units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
+    order_by, series : the columns of the time that lags follow, and of the series that they stay within, or "none".
     method : "auto", "gp-de" or "koza".
     gp, de, gp_de, nested_de, koza : the methods' settings, such as gp={"population": 512}.
 
@@ -86,6 +88,8 @@ class SymbolicEstimator(BaseEstimator):
         known_curves: bool = True,
         constraints: Group = None,
         units: Mapping[str, str] | None = None,
+        order_by: str | None = None,
+        series: str | None = None,
         method: str = "auto",
         gp: Group = None,
         de: Group = None,
@@ -107,6 +111,8 @@ class SymbolicEstimator(BaseEstimator):
         self.known_curves = known_curves
         self.constraints = constraints
         self.units = units
+        self.order_by = order_by
+        self.series = series
         self.method = method
         self.gp = gp
         self.de = de
@@ -136,6 +142,7 @@ class SymbolicEstimator(BaseEstimator):
         if self.target is not None:
             recipe = questioned(sample_reading(table, recipe, self.target), stacklevel=4)
         recipe = self._with_units(table, recipe.changed(loss=self.loss))
+        recipe = with_chosen_order(table, recipe, self.order_by, self.series)
         self._check_recipe(recipe)
         (equation,) = searched(
             Project(*weighted(table, recipe, weights, errors), settings, limits), stacklevel=4

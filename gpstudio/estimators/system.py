@@ -19,6 +19,7 @@ from gpstudio.project.project import Project
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.lines.reading import read_marked_line
 from gpstudio.task.lines.writing import spelled
+from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.recipe import Recipe
 
 
@@ -43,6 +44,7 @@ class SymbolicSystem(SymbolicEstimator):
         table = Table.from_arrays(values.T, getattr(self, "feature_names_in_", None))
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
         recipe = self._with_units(table, questioned(reading, stacklevel=3).changed(holdout=Holdout(), loss=self.loss))
+        recipe = with_chosen_order(table, recipe, self.order_by, self.series)
         run = searched(Project(table, recipe, self._settings(), self._limits()), stacklevel=3)
         self._run, snapshots = run, [equation.snapshot for equation in run.equations]
         self.identifiers_ = list(table.identifiers)
@@ -68,9 +70,12 @@ class SymbolicSystem(SymbolicEstimator):
         return forecasting.backtest(self._rows(X), self._run.recipe, self._chosen(models))
 
     def forecast(self, X: ArrayLike, rows: int, models: Sequence[Model] | None = None) -> FloatArray:
-        """A column for each equation, for so many rows after the last one of `X` that holds every target."""
+        """A column for each equation, for so many rows after the last one of `X` that holds every target.
+
+        The rows of several series follow each other.
+        """
         table = forecasting.forecast(self._rows(X), self._run.recipe, self._chosen(models), rows)
-        return np.column_stack([column.values for column in table.columns[1:]])
+        return np.column_stack([column.values for column in table.columns[1 : 1 + len(self.models_)]])
 
     def _rows(self, X: ArrayLike) -> Table:
         check_is_fitted(self, "models_")

@@ -9,11 +9,14 @@ import numpy as np
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.ranges import outside_training_range
 from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.reading import Reader
+from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.project.project import RunRecord
+from gpstudio.task.matching import counterpart
 from gpstudio.task.new_rows import matched_columns, prediction_columns
 from gpstudio.wording import counted
 
@@ -56,9 +59,22 @@ def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader) -> Pre
     # A company may be called Total. Whatever has all the inputs is predicted, even if a search would skip it.
     is_complete = np.all([~np.isnan(column.values) for column in read], axis=0) & bool(read)
     rows = written.is_data | (is_complete & ~written.is_misshapen)
+    # The times put lags in order, though the model may not use them.
+    for known in _times(run):
+        if known.identifier not in {one.identifier for one in found} and (
+            new := counterpart(known, run.table, written.cells)
+        ):
+            read.append(written.read_like(_with_date_order(known, run.table), new.identifier, notes))
     columns = {column.identifier: column for column in (*written.cells.columns, *read)}
     inputs = Table(tuple(replace(column, values=column.values[rows]) for column in columns.values()), reader.name)
     return _predicted(run, models, replace(written.cells, notes=tuple(notes)), inputs, rows)
+
+
+def _times(run: RunRecord) -> list[Column]:
+    if order := run.recipe.row_order:
+        return [run.table[name] for name in order.time]
+    looks_across = any(isinstance(step, AcrossRows) for step in run.recipe.steps)
+    return [time] if looks_across and (time := time_column(run.table)) else []
 
 
 def _needed(models: Sequence[Model]) -> set[str]:

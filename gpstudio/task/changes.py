@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gpstudio.data.columns.row_order import RowOrder
 from gpstudio.data.steps import AnyStep, Formula, Indicator, Lag
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Table
@@ -9,6 +10,7 @@ from gpstudio.errors import InputError
 from gpstudio.noise.kinds import Loss
 from gpstudio.task.categories import with_class_target
 from gpstudio.task.holdout import Holdout
+from gpstudio.task.ordering import file_direction, series_rows, with_row_order
 from gpstudio.task.recipe import CellEdit, Recipe, Weighting, default_holdout
 from gpstudio.task.task import Task, task_of
 
@@ -36,6 +38,11 @@ def without_form(recipe: Recipe) -> Recipe:
     return recipe.changed(form=None, others=(), loss=None if recipe.loss == "log-loss" else recipe.loss)
 
 
+def with_suitable_rows(table: Table, before: Recipe, after: Recipe) -> Recipe:
+    """With the order of rows and the held-out rows that a change calls for."""
+    return with_suitable_holdout(table, before, with_row_order(table, before, after))
+
+
 def with_suitable_holdout(table: Table, before: Recipe, after: Recipe) -> Recipe:
     """A fixed form has no choice of form for held-out rows to test, and lags put the rows in time order, even with no
     column of times. A split that the user chose stays.
@@ -45,8 +52,10 @@ def with_suitable_holdout(table: Table, before: Recipe, after: Recipe) -> Recipe
     usual = default_holdout(table, table.row_count)
 
     def suitable(recipe: Recipe, fraction: float) -> Holdout:
-        is_curve_fit, has_lags = _split_kind(recipe)
+        is_curve_fit, has_lags, _ = _split_kind(recipe)
         rule = "last" if has_lags and usual.rule == "random" else usual.rule
+        if has_lags and recipe.row_order and rule != "none":
+            rule = "first" if file_direction(series_rows(table, recipe)) < 0 else "last"
         return Holdout() if is_curve_fit else usual.changed(rule=rule, fraction=fraction)
 
     # Between two searches, a share that the user chose carries over. A fixed form has none to carry.
@@ -54,8 +63,8 @@ def with_suitable_holdout(table: Table, before: Recipe, after: Recipe) -> Recipe
     return after.changed(holdout=suitable(after, fraction)) if before.holdout == suitable(before, fraction) else after
 
 
-def _split_kind(recipe: Recipe) -> tuple[bool, bool]:
-    return task_of(recipe).is_curve_fit, any(isinstance(step, Lag) for step in recipe.steps)
+def _split_kind(recipe: Recipe) -> tuple[bool, bool, RowOrder | None]:
+    return task_of(recipe).is_curve_fit, any(isinstance(step, Lag) for step in recipe.steps), recipe.row_order
 
 
 def task_on(table: Table, recipe: Recipe) -> Task:

@@ -5,13 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.data.columns.order_finding import order_along, tied_rows
+from gpstudio.data.columns.row_order import RowOrder, joint_values
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.steps.kinds import AcrossRows, BaseStep, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.task.assigned_units import column_units
+from gpstudio.task.look_ahead import with_causal_fills
 from gpstudio.task.matching import counterpart, in_categories_of, in_unit_of
+from gpstudio.task.ordering import series_rows
 from gpstudio.task.preparing import edited_table
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import traced
@@ -31,13 +35,35 @@ def prediction_columns(
     so they do not apply here. What was converted or not understood is added to `notes`.
     """
     needed, notes = recipe.used_inputs if needed is None else needed, [] if notes is None else notes
-    sources, steps = traced(needed, recipe.steps)
+    sources, steps = traced(needed, (with_causal_fills(recipe) if recipe.row_order else recipe).steps)
     found = matched_columns(new_table, recipe, original, needed)
     columns = [_like(known, recipe, new, notes) for known, new in found.items() if known.identifier in sources]
-    # The time column tells lags which way is earlier, even when the model does not use it.
+    # Without an order of its own, a recipe goes by the time column, even when the model does not use it.
     if time := time_column(new_table):
         columns.insert(0, replace(time, identifier=""))
-    return _worked_out(Table(tuple(columns) or new_table.columns), steps, needed)
+    table = Table(tuple(columns) or new_table.columns)
+    if recipe.row_order and any(isinstance(step, AcrossRows) and step.follows_row_order for step in steps):
+        order = _order_of(new_table, recipe.row_order, original, found)
+        notes.append(Note(order.describe(new_table)))
+        return _worked_out(table, steps, needed, order.rows(new_table))
+    return _worked_out(table, steps, needed, series_rows(table, recipe.changed(row_order=None)))
+
+
+def _order_of(new_table: Table, order: RowOrder, original: Table, inputs: Mapping[Column, Column]) -> RowOrder:
+    """Training's order, in the new table's identifiers. Its series need not be those of training."""
+    times, labels = (
+        [counterpart(original[name], original, new_table) for name in names] for names in (order.time, order.series)
+    )
+    time, series = (tuple(one.identifier for one in found if one) if all(found) else () for found in (times, labels))
+    if order.time and not time and any((np.diff(rows) < 0).any() for rows in order.rows(original)):
+        missing = listed([original[name].label for name in order.time])
+        raise InputError(f"{new_table.name or 'The table'} needs {missing}, to put its rows in order as in training.")
+    if series or (order.restarts and time):
+        return order.changed(time=time, series=series)
+    times_repeat = time and tied_rows(joint_values(new_table, time), RowOrder(time=time).rows(new_table))
+    if order.series or times_repeat:
+        return order_along(new_table, time, [new.identifier for new in inputs.values() if new.kind is Kind.NUMBER])
+    return RowOrder(time=time)
 
 
 def matched_columns(new_table: Table, recipe: Recipe, original: Table, needed: Collection[str]) -> dict[Column, Column]:
@@ -67,7 +93,7 @@ def row_inputs(
 ) -> dict[str, FloatArray]:
     """The `needed` identifiers, from a value for each of the `row_sources`."""
     table = Table(tuple(_like(known, recipe, new, notes) for known, new in row.items()))
-    return _worked_out(table, traced(needed, _within_a_row(recipe))[1], needed)
+    return _worked_out(table, traced(needed, _within_a_row(recipe))[1], needed, ())
 
 
 def _with_new_categories(table: Table, recipe: Recipe) -> Table:
@@ -78,9 +104,11 @@ def _within_a_row(recipe: Recipe) -> list[BaseStep]:
     return [step for step in recipe.steps if not isinstance(step, AcrossRows)]
 
 
-def _worked_out(table: Table, steps: Sequence[BaseStep], needed: Collection[str]) -> dict[str, FloatArray]:
+def _worked_out(
+    table: Table, steps: Sequence[BaseStep], needed: Collection[str], series: Sequence[IntArray]
+) -> dict[str, FloatArray]:
     everything = np.ones(table.row_count, dtype=bool)
-    stage = Stage(table, everything, ~everything)
+    stage = Stage(table, everything, ~everything, series)
     for step in steps:
         stage = step.apply(stage)
     return {name: stage.column(name, Kind.NUMBER).values for name in needed}

@@ -1,12 +1,13 @@
 """Following a recipe on the table that it was made for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray, root_mean_square
 from gpstudio.data.columns.names import new_identifier
-from gpstudio.data.columns.time_order import time_column
+from gpstudio.data.steps import Fill
 from gpstudio.data.steps.kinds import AcrossRows, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
@@ -15,7 +16,10 @@ from gpstudio.task.assigned_units import column_units
 from gpstudio.task.categories import class_labels
 from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.dataset import Dataset
+from gpstudio.task.look_ahead import look_ahead, with_causal_fills
+from gpstudio.task.ordering import clock_of, file_direction, held_out_rows, order_notes, series_rows
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
+from gpstudio.task.series import traced
 from gpstudio.task.task import task_of
 from gpstudio.wording import counted, listed
 
@@ -29,6 +33,7 @@ class Prepared:
     used: BoolArray  # kept, and with a value for the target and every input
     held_out: BoolArray
     notes: tuple[Note, ...]
+    series: Sequence[IntArray]  # the rows of each, oldest first
     target_errors: FloatArray | None = None  # on each row, if the target is an estimate
     originals: IntArray | None = None  # if there are copies, the row that stands for each one in a dataset
 
@@ -36,15 +41,12 @@ class Prepared:
 def prepare(table: Table, recipe: Recipe) -> Prepared:
     kept = np.ones(table.row_count, dtype=bool)
     kept[[row for row in recipe.excluded_rows if 0 <= row < table.row_count]] = False
-    start = Stage(edited_table(table, recipe.edits), kept, np.zeros_like(kept))
+    table = edited_table(table, recipe.edits)
+    series = series_rows(table, recipe)
+    start = Stage(table, kept, np.zeros_like(kept), series)
     # The split depends on which rows are usable, and the steps that look across rows depend on the split.
     unsplit = _follow(start, recipe)
-    if (originals := _originals(unsplit, recipe)) is not None:
-        distinct = without_copies(unsplit.used, originals)
-        held_out = recipe.holdout.flags(distinct)[originals] & unsplit.used
-        notes = (*unsplit.notes, _copies_note(unsplit.used, distinct))
-        return replace(unsplit, held_out=held_out, notes=notes, originals=originals)
-    held_out = recipe.holdout.flags(unsplit.used)
+    held_out = held_out_rows(recipe, series, unsplit.used)
     if not (held_out.any() and any(isinstance(step, AcrossRows) for step in recipe.steps)):
         return replace(unsplit, held_out=held_out & unsplit.used)
     split = _follow(replace(start, held_out=held_out), recipe)
@@ -55,6 +57,8 @@ def prepare(table: Table, recipe: Recipe) -> Prepared:
 
 def build_dataset(table: Table, recipe: Recipe) -> Dataset:
     prepared = prepare(table, recipe)
+    if recipe.row_order and (reason := look_ahead(recipe)):
+        raise InputError(reason)
     if not prepared.used.any():
         raise InputError(" ".join(["No row is left to search on.", *map(str, prepared.notes)]))
     if not (prepared.used & ~prepared.held_out).any():
@@ -76,7 +80,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         target = new_identifier(name, set(inputs))
         values[target], labels[target] = values.pop(recipe.target), f"{task.calculus} of {labels.pop(recipe.target)}"
         units.pop(recipe.target, None)
-    time = time_column(prepared.table)
+    time = clock_of(prepared.table, recipe) if file_direction(prepared.series) else None
     weighting = {recipe.weighting.kind: prepared.table[recipe.weighting.column]} if recipe.weighting else {}
     return Dataset(
         target=target,
@@ -136,8 +140,10 @@ def _resolution(prepared: Prepared, target: str) -> float:
 
 
 def _follow(stage: Stage, recipe: Recipe) -> Prepared:
-    notes = _left_out(~stage.kept, "that you excluded")
-    for step in recipe.steps:
+    start, causal = stage, with_causal_fills(recipe)
+    notes = order_notes(stage.table, recipe, stage.series) + _on_looking_ahead(recipe, causal)
+    notes += _left_out(~stage.kept, "that you excluded")
+    for step in (causal if recipe.row_order else recipe).steps:
         before, stage = stage, step.apply(stage)
         notes += _left_out(before.kept & ~stage.kept, f"by the filter “{step.describe(stage.table)}”")
     check_target(stage.table[recipe.target])
@@ -154,6 +160,10 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             # That a lag or a derivative has no value at the ends is no cause for a warning.
             is_lost |= bool(np.isnan(stage.table[sources.get(name, name)].values[stage.kept]).any())
     notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=is_lost)
+    if recipe.row_order:
+        is_filled = used & filled_rows(start, recipe)
+        notes += _left_out(is_filled, "whose target was filled in, and so cannot test a model")
+        used &= ~is_filled
     if weighting:
         column = stage.table[weighting.column]
         is_unusable = used & (column.values < 0 if weighting.kind == "weights" else column.values <= 0)
@@ -164,7 +174,31 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             )
         notes += _left_out(used & (column.values == 0), "with a weight of zero")
         used &= column.values != 0
-    return Prepared(stage.table, stage.kept, used, stage.held_out, notes, stage.errors.get(recipe.target))
+    return Prepared(stage.table, stage.kept, used, stage.held_out, notes, stage.series, stage.errors.get(recipe.target))
+
+
+def filled_rows(start: Stage, recipe: Recipe) -> BoolArray:
+    """Those on which the target would have no value, had nothing been filled in."""
+    steps = traced([recipe.target], recipe.steps)[1]
+    if not any(isinstance(step, Fill) for step in steps):
+        return np.zeros_like(start.kept)
+    for step in steps:
+        start = start if isinstance(step, Fill) else step.apply(start)
+    return np.isnan(start.table[recipe.target].values)
+
+
+def _on_looking_ahead(recipe: Recipe, causal: Recipe) -> tuple[Note, ...]:
+    changed = (step for step in causal.steps if isinstance(step, Fill) and step not in recipe.steps)
+    notes = [Note(reason, warning=True)] if (reason := look_ahead(recipe)) else []
+    if gaps := listed([step.column for step in changed]):
+        notes.append(
+            Note(f"Gaps in {gaps} take the previous value, since a forecast cannot see later rows.")
+            if recipe.row_order
+            else Note(
+                f"Gaps in {gaps} are filled from later rows, which flatters a forecast. Use the previous value.", True
+            )
+        )
+    return tuple(notes)
 
 
 def _left_out(rows: BoolArray, reason: str, warning: bool = False) -> tuple[Note, ...]:

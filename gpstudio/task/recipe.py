@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from gpstudio.data.columns.row_order import RowOrder
 from gpstudio.data.columns.time_order import direction, time_column
 from gpstudio.data.columns.units import LONGEST_UNIT
 from gpstudio.data.steps import Step
@@ -38,6 +39,8 @@ class Recipe(Value):
     inputs: tuple[str, ...]
     holdout: Holdout = Holdout()
     steps: tuple[Step, ...] = ()
+    # Without one, the steps follow the file, from its end if the first column that is named like a time falls.
+    row_order: RowOrder | None = None
     edits: tuple[CellEdit, ...] = ()
     excluded_rows: tuple[int, ...] = ()  # counted from 0
     goal: Goal = None

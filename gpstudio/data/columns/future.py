@@ -17,6 +17,8 @@ _END_OF_CALENDAR = 253_402_300_800  # the year 10000
 def continued(time: Column, rows: int) -> Column:
     """The rising column with so many more rows at its recent pace, which may be calendar months or weekdays."""
     known = np.flatnonzero(~np.isnan(time.values))[-_RECENT:]
+    if len(known) < 2:
+        raise InputError("A forecast needs two rows with a time, to tell the pace.")
     recent, ahead = time.values[known], np.arange(1, len(time.values) - known[-1] + rows)
     later = _calendar_steps(recent, ahead) if time.kind is Kind.DATE else None
     if later is None:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from gpstudio.arrays import FloatArray
 from gpstudio.data.columns.names import split_unit
 from gpstudio.data.table import Column, Kind, Table
 
@@ -17,15 +18,23 @@ _TIME_UNITS = frozenset({"s", "ms", "us", "µs", "ns", "sec", "seconds", "min", 
 def time_column(table: Table) -> Column | None:
     """The first column of dates or times that runs one way down the table."""
     for position, column in enumerate(table.columns):
-        named = _TIME_NAME.fullmatch(split_unit(column.label)[0][:80]) or (position == 0 and column.unit in _TIME_UNITS)
+        named = is_named_as_time(column) or (position == 0 and column.unit in _TIME_UNITS)
         if (column.kind is Kind.DATE or (column.kind is Kind.NUMBER and named)) and direction(column):
             return column
     return None
 
 
+def is_named_as_time(column: Column) -> bool:
+    return _TIME_NAME.fullmatch(split_unit(column.label)[0][:80]) is not None
+
+
 def direction(column: Column) -> int:
+    return direction_of(column.values)
+
+
+def direction_of(values: FloatArray) -> int:
     """1 if the values rise down the table, -1 if they fall, else 0."""
-    known = column.values[~np.isnan(column.values)]
+    known = values[~np.isnan(values)]
     rises, falls = np.any(known[1:] > known[:-1]), np.any(known[1:] < known[:-1])
     return int(rises) - int(falls)
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.columns.units import PURE
 from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn, SeriesStep, Stage
 from gpstudio.data.steps.smoothing import SMALLEST_WINDOW, local_fit, reliable_derivative
@@ -70,7 +70,7 @@ class Lag(SeriesStep):
     step: Literal["lag"] = "lag"
     rows: int = Field(1, ge=1, le=1_000_000, title="Rows back")
 
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+    def across(self, values: FloatArray, stage: Stage, order: IntArray) -> FloatArray:
         return _shifted(values, self.rows)
 
     def describe(self, table: Table) -> str:
@@ -85,7 +85,7 @@ class Difference(SeriesStep):
     step: Literal["difference"] = "difference"
     rows: int = Field(1, ge=1, le=1_000_000, title="Rows back")
 
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+    def across(self, values: FloatArray, stage: Stage, order: IntArray) -> FloatArray:
         return values - _shifted(values, self.rows)
 
     def describe(self, table: Table) -> str:
@@ -100,7 +100,7 @@ class MovingAverage(SeriesStep):
     step: Literal["average"] = "average"
     rows: int = Field(5, ge=2, le=1_000_000, title="Rows")
 
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+    def across(self, values: FloatArray, stage: Stage, order: IntArray) -> FloatArray:
         import polars as pl
 
         means = pl.Series(values, nan_to_null=True).rolling_mean(self.rows, min_samples=1).to_numpy()
@@ -117,15 +117,19 @@ class _LocalFit(SeriesStep):
     def reads(self) -> tuple[str, ...]:
         return (self.column, self.against) if self.against else (self.column,)
 
+    @property
+    def follows_row_order(self) -> bool:
+        return not self.against
+
     def along(self, stage: Stage) -> FloatArray:
         if not self.against:
             return np.arange(stage.table.row_count, dtype=np.float64)
         column = stage.column(self.against, Kind.NUMBER, Kind.DATE)
         return column.values / (SECONDS_IN["days"] if column.kind is Kind.DATE else 1)
 
-    def fitted(self, values: FloatArray, stage: Stage, order: slice, fit: Callable[..., ArrayLike]) -> FloatArray:
+    def fitted(self, values: FloatArray, stage: Stage, order: IntArray, fit: Callable[..., ArrayLike]) -> FloatArray:
         """What `fit` makes of the rows that have both values, with NaN on the others."""
-        x = self.along(stage)[order if self.against else slice(None)]
+        x = self.along(stage)[order if self.against else slice(len(order))]
         known = ~np.isnan(values + x)
         found = np.asarray(fit(x[known], values[known], window=self.window))
         result = np.full((*found.shape[:-1], len(values)), np.nan)
@@ -140,7 +144,7 @@ class Smooth(_LocalFit):
     name_pattern = "{column}_smooth"
     step: Literal["smooth"] = "smooth"
 
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+    def across(self, values: FloatArray, stage: Stage, order: IntArray) -> FloatArray:
         return self.fitted(values, stage, order, local_fit)
 
     def describe(self, table: Table) -> str:
@@ -156,7 +160,7 @@ class Derivative(_LocalFit):
     step: Literal["derivative"] = "derivative"
     order: int = Field(1, ge=1, le=2, title="Order")
 
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+    def across(self, values: FloatArray, stage: Stage, order: IntArray) -> FloatArray:
         """Two rows: the derivative, and its error."""
         return self.fitted(values, stage, order, partial(reliable_derivative, order=self.order))
 
@@ -232,7 +236,7 @@ class Fill(AcrossRows):
     def writes(self) -> str:
         return self.column
 
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+    def across(self, values: FloatArray, stage: Stage, order: IntArray) -> FloatArray:
         rows, known = np.arange(len(values)), ~np.isnan(values)
         if self.method == "value":
             return np.full(len(values), self.value)

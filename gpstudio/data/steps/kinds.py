@@ -1,14 +1,14 @@
 """What the preparation steps have in common."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.columns.names import is_identifier, new_identifier
 from gpstudio.data.columns.time_order import runs_backwards
 from gpstudio.data.table import Column, Kind, Table
@@ -24,6 +24,7 @@ class Stage:
     table: Table
     kept: BoolArray
     held_out: BoolArray
+    series: Sequence[IntArray]  # the rows of each, oldest first
     errors: Mapping[str, FloatArray] = field(default_factory=dict)  # on each row, of the columns that are estimates
 
     def column(self, identifier: str, *kinds: Kind) -> Column:
@@ -101,15 +102,25 @@ class OnColumn(BaseStep):
 class AcrossRows(OnColumn):
     """A step that looks at neighbouring rows, and so could carry held-out values into training."""
 
+    @property
+    def follows_row_order(self) -> bool:
+        """Whether it goes by the table's series, and not along a column of its own."""
+        return True
+
     @abstractmethod
-    def across(self, values: FloatArray, stage: Stage, order: slice) -> FloatArray:
+    def across(self, values: FloatArray, stage: Stage, order: IntArray) -> FloatArray:
         """The result for `values`, which are the column's rows taken in `order`, oldest first."""
 
     def values(self, stage: Stage) -> FloatArray:
-        order = slice(None, None, -1 if runs_backwards(stage.table) else 1)
+        series = stage.series
+        if not self.follows_row_order:
+            series = [np.arange(stage.table.row_count)[:: -1 if runs_backwards(stage.table) else 1]]
+        places = np.empty(stage.table.row_count, dtype=np.int64)
+        places[np.concatenate(series)] = np.arange(len(places))
 
         def seeing(rows: BoolArray) -> FloatArray:
-            return self.across(np.where(rows, self.source(stage).values, np.nan)[order], stage, order)[..., order]
+            seen = np.where(rows, self.source(stage).values, np.nan)
+            return np.concatenate([self.across(seen[order], stage, order) for order in series], axis=-1)[..., places]
 
         training = seeing(stage.kept & ~stage.held_out)
         return np.where(stage.held_out, seeing(stage.kept), training) if stage.held_out.any() else training

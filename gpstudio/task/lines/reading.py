@@ -20,7 +20,7 @@ from gpstudio.expression.target_line import (
 )
 from gpstudio.expression.tree import Call, Node, Variable, call, replaced, variables
 from gpstudio.task.bounds import Bounds
-from gpstudio.task.changes import with_suitable_holdout, with_target
+from gpstudio.task.changes import with_suitable_rows, with_target
 from gpstudio.task.forms import Asked, Form, NamedConstant
 from gpstudio.task.lines.doubts import Doubt, Slip
 from gpstudio.task.lines.meanings import Meanings
@@ -66,7 +66,7 @@ def read_line(table: Table, recipe: Recipe, line: str) -> Reading:
     result = reader.recipe.changed(**dict(first), others=tuple(others))
     if result.loss == "log-loss" and not task_of(result).has_classes:
         result = result.changed(loss=None)
-    result = with_suitable_holdout(table, recipe, result)
+    result = with_suitable_rows(table, recipe, result)
     return Reading(result, tuple(reader.constants), tuple(reader.functions), tuple(reader.doubts.values()))
 
 

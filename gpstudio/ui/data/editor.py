@@ -9,7 +9,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
-from gpstudio.task.changes import with_rows_excluded, with_suitable_holdout
+from gpstudio.task.changes import with_rows_excluded, with_suitable_rows
 from gpstudio.task.preparing import Prepared, build_dataset, prepare
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
@@ -43,7 +43,7 @@ class Editor(QObject):
 
     def change(self, what: str, recipe: Recipe, table: Table | None = None) -> None:
         if table is None:
-            recipe = with_suitable_holdout(self.table, self.recipe, recipe)
+            recipe = with_suitable_rows(self.table, self.recipe, recipe)
         if table is not None or recipe != self.recipe:
             self.undo_stack.push(_Change(self, what, (self.table, self.recipe), (table or self.table, recipe)))
 

@@ -12,10 +12,11 @@ from gpstudio.charts.columns import scatter
 from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.steps import AnyStep, Fill
-from gpstudio.data.steps.kinds import NewColumn, OnColumn
+from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
-from gpstudio.task.changes import with_step
+from gpstudio.task.changes import with_step, with_suitable_rows
+from gpstudio.task.ordering import order_notes
 from gpstudio.task.preparing import prepare
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
@@ -178,11 +179,13 @@ def _outcome(
         source_kind = table[values["column"]].kind if values["column"] in table.identifiers else Kind.NUMBER
         values[name] = read_cell(values[name], source_kind)
     step = kind.checked(**values)
-    recipe = with_step(recipe, step, position)
+    recipe = with_suitable_rows(table, recipe, with_step(recipe, step, position))
     prepared = prepare(table, recipe)
     if not prepared.used.any():
         raise InputError("This would leave no rows.")
     text = f"{counted(int(prepared.used.sum()), 'row')} of {table.row_count:,} will be used."
+    if isinstance(step, AcrossRows) and step.follows_row_order:
+        text = " ".join([text, *map(str, order_notes(prepared.table, recipe, prepared.series))])
     if written := step.writes():
         against = getattr(step, "against", None)
         chart = scatter(prepared, recipe, prepared.table[written], prepared.table[against] if against else None)

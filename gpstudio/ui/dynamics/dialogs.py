@@ -16,14 +16,16 @@ from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.steps import Derivative, Lag
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
+from gpstudio.task.changes import with_suitable_rows
 from gpstudio.task.dynamics import differential_line, forecast_line
 from gpstudio.task.lines.reading import read_line
 from gpstudio.task.lines.writing import line_of
+from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import rate_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.dialogs import Buttons
-from gpstudio.ui.widgets import ElidedLabel, column, label, offer
+from gpstudio.ui.widgets import ElidedLabel, column, label, narrow_choice, offer
 
 _MOST_TICKED_AT_FIRST = 4
 _MOST_LAGS = 24
@@ -85,10 +87,13 @@ class LineDialog(QDialog):
         self._form.addRow(name, choice)
         return choice
 
+    def _read(self) -> Recipe:
+        return read_line(self._editor.table, self._editor.recipe.changed(goal=None), self.line()).recipe
+
     def _check(self) -> None:
         self.recipe, problem = None, ""
         try:
-            self.recipe = read_line(self._editor.table, self._editor.recipe.changed(goal=None), self.line()).recipe
+            self.recipe = self._read()
         except InputError as error:
             problem = str(error)
         self.preview.setPlainText(line_of(self.recipe).replace("; ", ";\n") if self.recipe else "")
@@ -130,7 +135,25 @@ class ForecastDialog(LineDialog):
         self.lags.valueChanged.connect(self._check)
         self._form.addRow("Rows back", self.lags)
         self.drivers = self._add_list("Known in advance", [])
+        self.order_by = self._add_choice("Time", "The order of the file", Kind.DATE, Kind.NUMBER)
+        self.series = self._add_choice("Series", "All rows are one series", Kind.TEXT, Kind.NUMBER)
+        self.order = label(role="muted", wrap=True)
+        self._form.addRow(self.order)
         self._check()
+
+    def _add_choice(self, name: str, without: str, *kinds: Kind) -> QComboBox:
+        columns = {one.label: one.label for one in self._editor.table.columns if one.kind in kinds}
+        choice = narrow_choice(name)
+        offer(choice, {None: "Automatic", "none": without} | columns, None)
+        choice.currentIndexChanged.connect(self._check)
+        self._form.addRow(name, choice)
+        return choice
+
+    def _read(self) -> Recipe:
+        table, found = self._editor.table, super()._read()
+        recipe = with_chosen_order(table, found, self.order_by.currentData(), self.series.currentData())
+        self.order.setText(recipe.row_order.describe(table) if recipe.row_order else "")
+        return with_suitable_rows(table, found, recipe)
 
     def line(self) -> str:
         drivers = self.drivers.ticked(targets := self.targets.ticked([]))
