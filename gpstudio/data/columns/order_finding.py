@@ -22,9 +22,9 @@ _LAST_OF_A_CYCLE = {
 }
 # `days_left`, `years BP` and `time to expiry` run backwards, so only words that leave a time what it is may join it.
 _PLAIN_TIME = re.compile(
-    r"(?:(?:calendar|fiscal|financial|decimal|julian|unix|utc|local|elapsed|sample|sampling|sim|simulation|study|obs) )?"
-    r"(?:t|time|timestamp|timestep|datetime|date|epoch|elapsed|period"
-    rf"|zeit|datum|temps|tiempo|tempo|{'|'.join(_CALENDAR)})"
+    r"(?:(?:calendar|fiscal|financial|decimal|julian|unix|utc|local|elapsed|sample|sampling|simulation|study) )?"
+    r"(?:t|time|timestamp|timestep|datetime|date|epoch|elapsed|period|zeit|datum|temps|tiempo|tempo"
+    rf"|{'|'.join(_CALENDAR)})"
     r"(?: (?:s|ms|us|ns|sec|min|h|hr|d|seconds|minutes|hours|days|years|utc|step|stamp|point|index|number|no))?"
 )
 _TIME_UNIT = re.compile(r"(?:second|minute|hour|day|week|month|year)s")
