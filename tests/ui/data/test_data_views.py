@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from gpstudio.data import steps
 from gpstudio.data.reading import read_text
+from gpstudio.errors import InputError
 from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.preparing import build_dataset
 from gpstudio.ui.data.import_dialog import ImportDialog
@@ -170,7 +171,9 @@ def test_a_derivative_is_added_used_by_another_step_and_removed_with_it(qtbot, p
     np.testing.assert_allclose(window.grid.model().columns[-1].values[2:], 2 * dataset.columns["t"][1:], rtol=1e-8)
     window.add_actions[steps.Lag].trigger()
     fill_in(qtbot, window).accept_button.click()
-    assert dataset_of(panel).inputs[-2:] == ("dy", "dy_lag1")
+    assert panel.editor.recipe.inputs[-2:] == ("dy", "dy_lag1")
+    with pytest.raises(InputError, match="A forecast cannot use dy, which draws on later rows"):
+        dataset_of(panel)
     choose(panel.target, "dy")
     window.step_list.setCurrentRow(0)
     window.remove_action.trigger()
