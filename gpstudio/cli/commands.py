@@ -216,8 +216,11 @@ def read(
     """Print a table as it was understood, as plain CSV."""
     from gpstudio.data.writing import write_csv
     from gpstudio.project.storage import is_project_file, load_project
+    from gpstudio.task.assigned_units import units_in_words
 
     table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, importing)
+    for note in units_in_words(table):
+        tell(str(note))
     write_csv(table, sys.stdout)
 
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ValidationError
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.columns.names import distinct_labels, identifiers_for, is_identifier, split_unit
+from gpstudio.data.columns.label_units import meant_unit, split_unit
+from gpstudio.data.columns.names import distinct_labels, identifiers_for, is_identifier
 from gpstudio.errors import InputError
 from gpstudio.wording import listed
 
@@ -133,7 +134,9 @@ class Table:
         """Give the columns distinct labels, their identifiers, and the units that their labels state."""
         labels = distinct_labels([column.label for column in columns])
         named = (
-            replace(column, label=label, identifier=identifier, unit=split_unit(label)[1] or column.unit)
+            replace(
+                column, label=label, identifier=identifier, unit=meant_unit(label, split_unit(label)[1] or column.unit)
+            )
             for column, label, identifier in zip(columns, labels, identifiers_for(labels), strict=True)
         )
         return cls(tuple(named), name, tuple(notes))

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
-from gpstudio.data.columns.names import new_identifier, split_unit
+from gpstudio.data.columns.label_units import meant_unit, split_unit
+from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import direction
 from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Table
@@ -29,7 +30,9 @@ def sample_table(
     label = name if isinstance(name, str) and name.strip() and name not in taken else usual
     own, unit = split_unit(label)
     identifier = usual if usual in _names_on_the_left(line) else new_identifier(own, taken)
-    return table.with_column(Column(label, identifier, np.array(target, dtype=np.float64), unit=unit))
+    return table.with_column(
+        Column(label, identifier, np.array(target, dtype=np.float64), unit=meant_unit(label, unit))
+    )
 
 
 def sample_reading(table: Table, recipe: Recipe, line: str) -> Reading:

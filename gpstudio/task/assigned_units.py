@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
-from gpstudio.data.columns.units import LONGEST_UNIT
+from gpstudio.data.columns.label_units import meant_unit
+from gpstudio.data.columns.units import LONGEST_UNIT, full_name
 from gpstudio.data.steps.kinds import NewColumn
-from gpstudio.data.table import Kind, Table
+from gpstudio.data.table import Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.task.recipe import Recipe
+from gpstudio.wording import listed
 
 
 def column_units(table: Table, recipe: Recipe) -> dict[str, str]:
@@ -25,5 +27,13 @@ def with_units(table: Table, recipe: Recipe, units: Mapping[str, str]) -> Recipe
     for name, unit in units.items():
         if not isinstance(unit, str) or len(unit) > LONGEST_UNIT:
             raise InputError(f"The unit of {name} must be text of at most {LONGEST_UNIT} characters, such as m/s.")
-        typed[table.find(name).identifier] = " ".join(unit.split())
+        column, unit = table.find(name), " ".join(unit.split())
+        typed[column.identifier] = meant_unit(column.label, unit) or unit
     return recipe.changed(units=tuple(sorted((name, unit) for name, unit in typed.items() if unit)))
+
+
+def units_in_words(table: Table, recipe: Recipe | None = None) -> list[Note]:
+    """A note that lets the user check how each unit was understood."""
+    units = column_units(table, recipe) if recipe else {column.identifier: column.unit for column in table.columns}
+    named = [f"{name} in {full_name(unit)}" for name, unit in units.items() if unit]
+    return [Note(f"Units: {listed(named, most=12)}.")] if named else []

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.data.columns.conversion import Conversion, conversion
-from gpstudio.data.columns.names import split_unit
+from gpstudio.data.columns.label_units import meant_unit, split_unit
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.wording import counted, quoted
@@ -45,7 +45,9 @@ def in_categories_of(known: Column, new: Column, notes: list[Note]) -> Column:
 def in_unit_of(known: Column, typed_unit: str, new: Column, notes: list[Note]) -> Column:
     """A unit that was typed for training corrects that of its file, and so of any file that states the same."""
     values, wanted = new.values, typed_unit or known.unit
-    if new.kind is Kind.NUMBER and new.unit not in ("", wanted, known.unit):
+    # An older project may have made less of the same label.
+    stated = meant_unit(known.label, known.unit or split_unit(known.label)[1])
+    if new.kind is Kind.NUMBER and new.unit not in ("", wanted, known.unit, stated):
         if not wanted:
             doubt = f"is in {new.unit}, and the training column had no unit. Its numbers were taken as they are."
             notes.append(Note(f"{new.label} {doubt}", warning=True))

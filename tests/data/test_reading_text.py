@@ -315,7 +315,7 @@ def test_one_row_of_the_wrong_length_is_left_out_with_a_warning():
         (np.arange(500.0).tobytes(), "binary"),
         (b"%PDF-1.7 ...", "PDF"),
         (b"<!DOCTYPE html>\n<html>", "web page"),
-        (b'[{"a": 1}]', "JSON"),
+        (b'[{"a": 1}', "JSON"),
         (b'a,b\n1,"x"\n2,"y', "cut short"),
         (b"x,y\n1,5,2,5\n3,5,4,5\n", "commas are also used within numbers"),
         (b"a,b\n1,2\n3,1,200\n4,5\n5,2,300\n6,7\n", "row 3"),

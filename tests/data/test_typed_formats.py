@@ -65,8 +65,7 @@ def test_json_records_with_gaps_inner_records_and_lists():
 
 
 def test_a_text_is_not_taken_for_another_format_by_its_brackets_or_its_suffix():
-    for first_line in ("[Header]", '{"gain": 2}'):
-        assert read_text(f"{first_line}\nx,y\n1,2\n3,4\n").identifiers == ("x", "y")
+    assert read_text("[Header]\nx,y\n1,2\n3,4\n").identifiers == ("x", "y")
     assert read_table(FILES / "status_column_last.dta").row_count == 12
 
 

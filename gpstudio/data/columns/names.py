@@ -6,29 +6,16 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from gpstudio.data.columns.label_units import split_unit
 from gpstudio.expression.functions import RESERVED_NAMES
 
 _LONGEST_NAME = 60
-# A space must come before round brackets, since `log(x)` has no unit.
-_UNIT_IN_LABEL = re.compile(
-    r"(?P<name>.*?\S)(?:\s+\((?P<round>[^()]+)\)|\s*\[(?P<square>[^][]+)\]|\s+/\s+(?P<slash>\S+))"
-)
 _SIGN_WORDS = (
     {"<=": "at most", "≤": "at most", ">=": "at least", "≥": "at least", "<": "under", ">": "over"}
     | {"+": "plus", "-": "minus", "−": "minus", "–": "minus", "±": "plus minus"}
 )  # fmt: skip
 # Between two words or numbers, a dash is a hyphen.
 _SIGN = re.compile(r"[<>]=?|[≤≥+±]|(?<!\w)(?<!\w )[-−–]|[-−–](?! ?\w)")
-
-
-def split_unit(label: str) -> tuple[str, str]:
-    """`speed (m/s)`, `speed [m/s]` and `speed / m/s` are all ("speed", "m/s")."""
-    match = _UNIT_IN_LABEL.fullmatch(label) if len(label) < 200 else None
-    if match:
-        unit = (match["round"] or match["square"] or match["slash"]).strip()
-        if not unit.isdigit():
-            return match["name"], unit
-    return label, ""
 
 
 def distinct_labels(labels: Sequence[str]) -> list[str]:

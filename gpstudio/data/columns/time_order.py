@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.columns.names import split_unit
+from gpstudio.data.columns.label_units import split_unit
 from gpstudio.data.table import Column, Kind, Table
 
 _TIME_NAME = re.compile(

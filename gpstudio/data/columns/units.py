@@ -13,12 +13,22 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
+from gpstudio.data.columns.unit_words import SYMBOLS, base_symbol, factors_of
+from gpstudio.wording import quoted
+
 PURE = "1"  # the unit of a plain number
 LONGEST_UNIT = 100
 
 _WORDS_FOR_PURE = {"1", "-", "–", "—", "none", "dimensionless", "unitless"}
-# Pint takes these for plain numbers, or for what they seldom mean in a table: picohenry, parsec and pint.
-_NOT_PINTS = {"count", "counts", "dB", "dBm", "dBW", "dBu", "decibel", "decibels", "pH", "pc", "pcs", "pt", "pts"}
+# Pint takes these for plain numbers, or for what they seldom mean in a table.
+_NOT_PINTS = {"count", "decibel", "point", "mil", "ton"}
+_NAMES_TO_SHOW = {
+    "meter": "metre",
+    "liter": "litre",
+    "metric ton": "tonne",
+    "ppm": "part per million",
+    "ppb": "part per billion",
+}
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _EXPONENT = r"[-+]?\d{1,2}(?:\.\d{1,6})?"
 _TOKEN = re.compile(
@@ -37,9 +47,16 @@ class Symbol:
 
     name: str
     text: str = field(compare=False)
-    dimension: tuple[tuple[str, float], ...] = field(compare=False)
-    factor: float = field(default=1.0, compare=False)  # to the base units
     is_known: bool = field(default=True, compare=False)
+
+    @property
+    def dimension(self) -> tuple[tuple[str, float], ...]:
+        return _measure(self.name)[0] if self.is_known else ((self.name, 1.0),)
+
+    @property
+    def factor(self) -> float:
+        """To the base units."""
+        return _measure(self.name)[1] if self.is_known else 1.0
 
 
 Unit = Mapping[Symbol, float]  # the power of each word
@@ -51,6 +68,8 @@ def read_unit(text: str) -> Unit:
     text = " ".join(text.split())
     if text.lower() in _WORDS_FOR_PURE:
         return {}
+    if re.fullmatch(r"(?:[^\W\d]+\. ?)+", text):  # an abbreviation, such as a.u.
+        return {_symbol(text[:-1]) if text[:-1] in SYMBOLS else _own(text): 1.0}
     try:
         tokens = _tokens(text)
         unit = _quotient(tokens)
@@ -81,6 +100,21 @@ def format_unit(powers: Iterable[tuple[Symbol, float]]) -> str:
     return ("·".join(above) or PURE) + divisor
 
 
+def full_name(text: str) -> str:
+    """What a unit was understood as, in words. A word that is not known stands in quotes."""
+
+    def in_words(symbol: Symbol, power: float) -> str:
+        name = symbol.name.replace("_", " ") if symbol.is_known else quoted(symbol.text)
+        for pints, ours in _NAMES_TO_SHOW.items() if symbol.is_known else ():
+            name = name.replace(pints, ours)
+        return name + {1.0: "", 2.0: " squared", 3.0: " cubed"}.get(power, f" to the power {power:.4g}")
+
+    powers = read_unit(text).items()
+    above = [in_words(symbol, power) for symbol, power in powers if power > 0]
+    below = [f"per {in_words(symbol, -power)}" for symbol, power in powers if power < 0]
+    return " ".join(above + below) or "plain number"
+
+
 def _total(powers: Iterable[tuple[Key, float]]) -> dict[Key, float]:
     total: dict[Key, float] = defaultdict(float)
     for key, power in powers:
@@ -108,7 +142,8 @@ def _tokens(text: str) -> list[Symbol | float | str]:
         elif token["number"]:
             tokens.append(_number(token["number"]))
         elif token["word"]:
-            tokens += _word(token["word"], token["suffix"] or "", tokens)
+            raised = re.match(rf"\s*\^\s*\(?({_EXPONENT})", text[position:])
+            tokens += _word(token["word"], token["suffix"] or "", float(raised[1]) if raised else 1, tokens)
         else:
             tokens.append(token["mark"])
     return tokens[::-1]
@@ -117,21 +152,31 @@ def _tokens(text: str) -> list[Symbol | float | str]:
 def _number(text: str) -> Symbol:
     if not float(text):
         raise ValueError
-    return Symbol(text, text, (), float(text))
+    return Symbol(text, text)
 
 
-def _word(word: str, suffix: str, before: list[Symbol | float | str]) -> list[Symbol | float]:
+def _word(word: str, suffix: str, power: float, before: list[Symbol | float | str]) -> list[Symbol | float]:
     """m2 and m-3 are powers, and CO2 is a word. An unknown word and the one after it, as in bn $, are one phrase."""
+    if factors := _run_together(word, float(suffix) if suffix else power, before):
+        return [*map(_symbol, factors), *([float(suffix)] if suffix else [])]
+    joined = re.fullmatch(r"(\D+)([23])(\D+)", word)  # as in W/m2K
+    if joined and joined[1].islower() and joined[1] in SYMBOLS and joined[3] in SYMBOLS:
+        return [_symbol(joined[1]), float(joined[2]), *_word(joined[3], suffix, power, [])]
     symbol = _symbol(word)
-    joined = None if symbol.is_known else re.fullmatch(r"(\D+)([23])(\D+)", word)  # as in W/m2K
-    if joined and joined[1].islower() and _symbol(joined[1]).is_known and _symbol(joined[3]).is_known:
-        return [_symbol(joined[1]), float(joined[2]), *_word(joined[3], suffix, [])]
     if suffix and not symbol.is_known and not suffix.startswith("-"):
         symbol, suffix = _own(word + suffix), ""
     if not suffix and before and isinstance(last := before[-1], Symbol) and not last.is_known:
         symbol = _own(f"{last.text} {symbol.text}")
         before.pop()
     return [symbol, float(suffix)] if suffix else [symbol]
+
+
+def _run_together(word: str, power: float, before: list[Symbol | float | str]) -> list[str]:
+    """In ms-1, kg ms-2 and W/mK the m is a metre. In mV ms-1 and V/mK it is a prefix."""
+    others = {base_symbol(token.text) for token in before if isinstance(token, Symbol)}
+    if (word == "ms" and power < 0 and others <= {"g"}) or (word == "mK" and "W" in others):
+        return list(word)
+    return factors_of(word, power)
 
 
 def _quotient(tokens: list[Symbol | float | str]) -> Unit:
@@ -164,37 +209,49 @@ def _next(tokens: list[Symbol | float | str]) -> Symbol | float | str:
 
 
 def _own(text: str) -> Symbol:
-    return Symbol(text, text, ((text, 1.0),), is_known=False)
+    return Symbol(text, text, is_known=False)
 
 
 @lru_cache(maxsize=4096)
 def _symbol(word: str) -> Symbol:
-    spelling = {"°C": "degC", "°F": "degF", "°": "degree", "%": "percent", "‰": "permille"}.get(word, word)
-    if word in _NOT_PINTS or not spelling.isidentifier():
-        return _own(word)
+    name = SYMBOLS.get(word) or _spelled_out(word)
+    return Symbol(name, word.replace("\u03bc", "\u00b5")) if name else _own(word)
+
+
+def _spelled_out(word: str) -> str | None:
+    """Pint's name for a word such as miles or Volt. It is not asked about abbreviations."""
+    if not word.isidentifier() or len(word) < 3 or (word := word.lower()).removesuffix("s") in _NOT_PINTS:
+        return None
     with _asking_pint:
         import pint
 
-        registry = _registry()
         try:
-            name = registry.get_name(spelling)
-            # In a product, a temperature can only be a difference.
-            units = registry.UnitsContainer({f"delta_{name}" if f"delta_{name}" in registry else name: 1})
-            factor, dimension = registry.get_root_units(units)[0], registry.get_dimensionality(units)
+            name: str = _registry().get_name(word)
+            factor = _registry().get_root_units(name)[0]
         except (pint.PintError, ValueError, AttributeError):
-            return _own(word)
-    if not (name and factor and factor > 0):
-        return _own(word)
-    return Symbol(
-        name,
-        word.replace("\u03bc", "\u00b5"),
-        tuple((base, float(power)) for base, power in dimension.items()),
-        float(factor),
-    )
+            return None
+    is_whole_word = word in ("feet", "tonne", "tonnes") or (word[:3] in name.lower() and len(word) >= min(len(name), 4))
+    return name if factor and factor > 0 and is_whole_word else None
+
+
+@cache
+def _measure(name: str) -> tuple[tuple[tuple[str, float], ...], float]:
+    """The dimension of a known word or of a number, and its factor to the base units."""
+    if name[0].isdigit():
+        return (), float(name)
+    with _asking_pint:
+        registry = _registry()
+        name = registry.get_name(name)
+        # In a product, a temperature can only be a difference.
+        units = registry.UnitsContainer({f"delta_{name}" if f"delta_{name}" in registry else name: 1})
+        factor, dimension = registry.get_root_units(units)[0], registry.get_dimensionality(units)
+    return tuple((base, float(power)) for base, power in dimension.items()), float(factor)
 
 
 @cache
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
+    registry.define("ppb = 1e-9")
+    return registry

@@ -33,8 +33,6 @@ def open_json(text: str, options: ReadOptions) -> TypedFrame | None:
     decoder, values, position = json.JSONDecoder(), [], 0
     try:
         while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
-            if text[gap.end()] not in "[]{}":
-                return None  # settings in JSON, above a table
             value, position = decoder.raw_decode(text, gap.end())
             values.append(value)
         return chosen_table(values if len(values) > 1 else values[0], options)

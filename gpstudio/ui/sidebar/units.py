@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
 
-from gpstudio.data.columns.units import read_unit
+from gpstudio.data.columns.units import full_name, read_unit
 from gpstudio.data.table import Kind
 from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
 from gpstudio.task.assigned_units import column_units, with_units
@@ -78,7 +78,7 @@ class UnitsPanel(QWidget):
         """Only while the section is open, since it takes Pint a while to load."""
         if self.isVisible() and self._names:
             units = column_units(self._editor.table, self._editor.recipe)
-            self._background.request(partial(_note_on, list(units.values())), partial(show_text, self.note))
+            self._background.request(partial(_note_on, units), partial(show_text, self.note))
 
     def _take(self, item: QTableWidgetItem) -> None:
         editor, name = self._editor, self._names[item.row()]
@@ -87,7 +87,10 @@ class UnitsPanel(QWidget):
         self._show_units()
 
 
-def _note_on(units: list[str]) -> str:
-    words = (word for unit in units for word in read_unit(unit))
-    unknown = list(dict.fromkeys(quoted(word.text) for word in words if not word.is_known))
-    return f"Not known, and so taken as a base unit: {listed(unknown)}." if unknown else ""
+def _note_on(units: dict[str, str]) -> str:
+    """The full name of each unit, so that a wrong reading shows."""
+    words = {unit: read_unit(unit) for unit in units.values()}
+    lines = [f"{unit}: {full_name(unit)}" for unit, own in words.items() if any(word.is_known for word in own)]
+    if unknown := dict.fromkeys(quoted(word.text) for own in words.values() for word in own if not word.is_known):
+        lines.append(f"Not known, and so taken as a base unit: {listed(list(unknown))}.")
+    return "\n".join(lines)
