@@ -15,7 +15,7 @@ from typer import Argument, Option
 
 from gpstudio import __version__
 from gpstudio.cli import dynamics, options
-from gpstudio.cli.console import tell, without_library_noise
+from gpstudio.cli.console import explaining_failed_output, tell, without_library_noise
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
 from gpstudio.wording import listed
@@ -44,7 +44,8 @@ def main() -> None:
     if arguments[0] == "solve":  # a blank keeps an equation such as -x^2 + 2 = 0 from being taken for an option
         arguments = [f" {word}" if re.match(r"-[^-].*=", word) else word for word in arguments]
     try:
-        app(arguments, prog_name="gpstudio")
+        with explaining_failed_output():
+            app(arguments, prog_name="gpstudio")
     except InputError as error:
         tell(str(error))
         sys.exit(1)
@@ -90,10 +91,10 @@ def fit(
     from gpstudio.project.project import Project
     from gpstudio.project.storage import is_project_file, load_project
 
-    limits, destination = question.limits_of(search), fitting.checked_destination(search.save)
+    limits, destination = question.limits_of(search), fitting.checked_destination(search.save, file)
     if is_project_file(file):
+        destination = destination or fitting.checked_destination(file, file)
         project = load_project(file)
-        destination = destination or fitting.checked_destination(file)
     else:
         table = options.read_with_notes(file, importing)
         project = Project(table, question.first_recipe(table, search))
@@ -161,15 +162,16 @@ def export(
     # Most of this short job is loading libraries, and a third of that would be the collector looking through them.
     gc.disable()
     context.call_on_close(gc.enable)
-    from gpstudio.project.storage import is_project_file, load_project
+    from gpstudio.project.saving import check_export_path
+    from gpstudio.project.storage import load_project
 
     if (chosen := FORMATS.get(format_name.lower())) is None:
         raise InputError(f"There is no format named {format_name}. Choose from: {', '.join(FORMATS)}.")
-    if output and is_project_file(output):
-        raise InputError(f"{output.name} is a project's name. Give the export one that ends in {chosen.suffix}.")
-    run = load_project(file).run(run_number)
+    project = load_project(file)
+    run = project.run(run_number)
     bundle = run.bundle(run.chosen(size, alternative), everything)
     if output:
+        check_export_path(output, project.tables)
         chosen.save(bundle, output)
     elif sys.stdout.isatty() and not chosen.copyable:
         raise InputError(f"This format is for a file. Add --output NAME{chosen.suffix}.")

@@ -1,19 +1,26 @@
 """Messages and progress. They go to standard error, so that standard output holds only the result."""
 
+import errno
 import os
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gpstudio.errors import InputError
+
 if TYPE_CHECKING:
     from gpstudio.search.results import Snapshot
 
 _SECONDS_BETWEEN_LOG_LINES = 5.0
-_STANDARD_ERROR = 2
+_STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
+_WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)  # a full disk, or a terminal that is gone
+
+reader_left = threading.Event()  # set once the messages go into a closed pipe
 
 
 def printable(text: str) -> str:
@@ -22,7 +29,42 @@ def printable(text: str) -> str:
 
 
 def tell(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    _write(printable(message) + "\n")
+
+
+def _write(text: str) -> None:
+    """A message that cannot be shown is no reason to lose a search."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError as error:
+        _silence(_STANDARD_ERROR)
+        if isinstance(error, BrokenPipeError):
+            reader_left.set()
+
+
+def _silence(descriptor: int) -> None:
+    """Send all that follows nowhere, along with what a failed stream still holds and would try again at the exit."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), descriptor)
+
+
+@contextmanager
+def explaining_failed_output() -> Iterator[None]:
+    """Named files explain their own failures, so one that gets this far is that of standard output."""
+    try:
+        try:
+            yield
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except BrokenPipeError:  # as after `head`, which has all that it wants
+        _silence(_STANDARD_OUTPUT)
+        sys.exit(1)
+    except OSError as error:
+        if error.errno not in _WRITE_FAILURES:
+            raise
+        _silence(_STANDARD_OUTPUT)
+        raise InputError(f"The output cannot be written: {error.strerror}.") from None
 
 
 @contextmanager
@@ -30,8 +72,7 @@ def without_library_noise() -> Iterator[None]:
     """The readers' Rust code prints a panic on a damaged file before raising the error that we explain."""
     saved = os.dup(_STANDARD_ERROR)
     try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), _STANDARD_ERROR)
+        _silence(_STANDARD_ERROR)
         yield
     finally:
         os.dup2(saved, _STANDARD_ERROR)
@@ -54,7 +95,7 @@ class ProgressLine:
         text = _describe(snapshot, self._error_name, self._errors)
         if sys.stderr.isatty():
             text = text[: shutil.get_terminal_size().columns - 1]
-            print("\r" + text.ljust(self._drawn), end="", file=sys.stderr, flush=True)
+            _write("\r" + text.ljust(self._drawn))
             self._drawn = len(text)
         elif time.monotonic() >= self._next_log_line:
             tell(text)
@@ -62,7 +103,7 @@ class ProgressLine:
 
     def clear(self) -> None:
         if self._drawn:
-            print("\r" + " " * self._drawn, end="\r", file=sys.stderr, flush=True)
+            _write("\r" + " " * self._drawn + "\r")
             self._drawn = 0
 
 

@@ -1,6 +1,5 @@
 """Driving a search from the command line, so that no way of ending it loses its results."""
 
-import itertools
 import math
 import os
 import signal
@@ -8,38 +7,42 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gpstudio.cli.console import ProgressLine, tell
+from gpstudio.cli.console import ProgressLine, reader_left, tell
 from gpstudio.cli.json_result import as_json
 from gpstudio.cli.text_result import as_text
 from gpstudio.errors import InputError
+from gpstudio.files import is_same_file, unused_name
 from gpstudio.project import SUFFIX
 from gpstudio.project.project import Project
-from gpstudio.project.storage import is_project_file, load_project, save_project
+from gpstudio.project.saving import KnownFile
+from gpstudio.project.storage import is_project_file, load_project
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
 from gpstudio.search.session import Session
+from gpstudio.signals import ending_signals
 
 _SECONDS_BETWEEN_SAVES = 30.0
 _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
 
 
-def checked_destination(path: Path | None) -> Path | None:
-    """Where to save. A place that cannot be written is refused before the search, not after it."""
+def checked_destination(path: Path | None, opened: Path | None = None) -> KnownFile | None:
+    """Where to save what comes of `opened`. A place that cannot be written is refused before the search."""
     if path is None:
         return None
     if not is_project_file(path):
         path = path.parent / (path.name + SUFFIX)
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)) or path.is_dir():
         raise InputError(f"{path} cannot be written: its folder is missing or read-only. Choose another with --save.")
+    destination = KnownFile.at(path, holds_another_project=not (opened and is_same_file(path, opened)))
     # A damaged project may yet be rescued, and a newer one opened by a newer program, so neither is written over.
-    if path.exists() and path.stat().st_size:
+    if destination.holds_another_project and path.exists() and path.stat().st_size:
         load_project(path)
-    return path
+    return destination
 
 
-def fit(project: Project, asked: Project, destination: Path | None, is_json: bool) -> int:
+def fit(project: Project, asked: Project, destination: KnownFile | None, is_json: bool) -> int:
     """Search with the data and settings of `asked`, print, and save into `project`. Returns the exit status."""
-    if not (project.runs and asked.can_continue(project.run())):
+    if not (project.runs and (asked.can_continue(project.run()) or asked.is_yet_to_begin(project.run()))):
         if project.runs:
             tell("Starting a new run, since the question or the settings differ. The earlier ones are kept.")
         project.runs.append(asked.new_run())
@@ -49,20 +52,19 @@ def fit(project: Project, asked: Project, destination: Path | None, is_json: boo
     session = Session(run.equations, project.limits)
     control = session.control
     with _stopping_on_interrupt(control):
-        _search(session, project, destination)
+        destination = _search(session, project, destination)
         # That there is no root is an answer too.
         is_answered = all(equation.models or equation.snapshot.reason for equation in run.equations)
         has_models = any(equation.models for equation in run.equations)
         if control.is_stopped and has_models:
-            destination = destination or _unused_name(project.table.name)
+            destination = destination or _default_destination(project)
         # Saved first, since whatever reads the output may be gone. A failure to save still lets it be printed.
         try:
             if destination and (is_answered or has_models):
-                save_project(project, destination)
-                tell(f"Saved {destination}.")
+                tell(f"Saved {_save(project, destination).path}.")
         finally:
             if is_answered:
-                print(as_json(run) if is_json else as_text(run), flush=True)
+                _print(as_json(run) if is_json else as_text(run), None if destination else project)
     if run.last_word.ending is Ending.FAILED:
         raise InputError(f"The search failed: {run.last_word.failure}")
     if not is_answered:
@@ -70,29 +72,54 @@ def fit(project: Project, asked: Project, destination: Path | None, is_json: boo
     return _INTERRUPTED if control.is_stopped else 0 if is_answered else 1
 
 
-def _search(session: Session, project: Project, destination: Path | None) -> None:
-    """Shows the progress, and saves at each checkpoint on the way."""
+def _search(session: Session, project: Project, destination: KnownFile | None) -> KnownFile | None:
+    """Shows the progress, and saves at each checkpoint on the way. Returns where the next save goes."""
     progress = ProgressLine(session.equations[0].dataset.task.error_name)
+    answered = set()
     for update in session.updates(_SECONDS_BETWEEN_SAVES if destination else math.inf):
         if update.refusal:
             progress.clear()
             raise update.refusal
         if update.is_checkpoint or update.snapshot.ending:
             update.keep()
+        if update.snapshot.front:
+            answered.add(update.equation)
+        if reader_left.is_set() and len(answered) == len(session.equations):
+            session.control.stop()
         if update.snapshot.ending:
             continue
         progress.show(update.snapshot, update.equation.dataset.target if len(session.equations) > 1 else "")
         if destination and update.is_checkpoint and update.snapshot.front:
             try:
-                save_project(project, destination)
+                progress.clear()
+                destination = _save(project, destination)
             except InputError as error:
                 tell(str(error))
     progress.clear()
+    return destination
+
+
+def _save(project: Project, destination: KnownFile) -> KnownFile:
+    outcome = destination.save(project)
+    if outcome.note:
+        tell(outcome.note)
+    return outcome.file
+
+
+def _print(result: str, unsaved: Project | None) -> None:
+    """A result that cannot be printed is saved instead."""
+    try:
+        print(result, flush=True)
+    except OSError:
+        if unsaved:
+            tell(f"Saved {_save(unsaved, _default_destination(unsaved)).path}.")
+        raise
 
 
 @contextmanager
 def _stopping_on_interrupt(control: Control) -> Iterator[None]:
-    previous = {number: signal.signal(number, lambda *_: control.stop()) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = (signal.SIGINT, *ending_signals())
+    previous = {number: signal.signal(number, lambda *_: control.stop()) for number in numbers}
     try:
         yield
     finally:
@@ -100,7 +127,5 @@ def _stopping_on_interrupt(control: Control) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _unused_name(table_name: str) -> Path:
-    stem = Path(table_name).stem or "search"
-    names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}{SUFFIX}") for number in itertools.count(1))
-    return next(name for name in names if not name.exists())
+def _default_destination(project: Project) -> KnownFile:
+    return KnownFile(unused_name(Path((Path(project.table.name).stem or "search") + SUFFIX)))

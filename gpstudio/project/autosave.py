@@ -16,8 +16,9 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from gpstudio.errors import InputError
-from gpstudio.files import replacing
+from gpstudio.files import replacing, sync_folder
 from gpstudio.project.project import Project
+from gpstudio.project.saving import KnownFile
 from gpstudio.project.storage import load_project, save_project
 
 _COPY = "copy.gpstudio"
@@ -27,6 +28,7 @@ _NOTE = "about.json"
 class _Note(BaseModel):
     name: str
     original: Path | None
+    digest: str | None = None  # of the original, as this work last saw it
 
 
 def default_folder() -> Path:
@@ -44,7 +46,7 @@ class Autosave:
         self._folder = (folder or default_folder()) / secrets.token_hex(8)
         self._lock: FileLock | None = None
 
-    def save(self, project: Project, original: Path | None = None) -> None:
+    def save(self, project: Project, original: KnownFile | None = None) -> None:
         """`original` is the project's own file, if it has one. From a background thread, pass `project.copy()`."""
         try:
             if self._lock is None:
@@ -52,13 +54,22 @@ class Autosave:
                 lock = _lock(self._folder)
                 lock.acquire()
                 self._lock = lock
+                sync_folder(self._folder.parent)
         except OSError as error:
             raise InputError(f"The safety copy cannot be written to {self._folder}: {error.strerror}.") from None
-        note = _Note(name=original.name if original else project.table.name, original=original and original.absolute())
+        note = _Note(name=project.table.name, original=None)
+        if original:
+            note = _Note(name=original.path.name, original=original.path.absolute(), digest=original.digest)
+        # An older copy must never be taken for the heir of a newer save, so a note is renewed only after its copy.
+        if not (self._folder / _NOTE).exists():
+            self._write(note)
+        save_project(project, self._folder / _COPY)
+        self._write(note)
+
+    def _write(self, note: _Note) -> None:
         with replacing(self._folder / _NOTE) as file:
             # Unlike Pydantic, json takes a file name that is not valid text.
             file.write(json.dumps(note.model_dump(), default=str).encode())
-        save_project(project, self._folder / _COPY)
 
     def discard(self) -> None:
         """Call when the work has been saved or given up. A later `save` starts a new copy."""
@@ -74,7 +85,7 @@ class Recovery:
     """Work that was open when the program last ended abruptly."""
 
     name: str
-    original: Path | None
+    original: KnownFile | None
     saved_at: datetime
     folder: Path
 
@@ -87,14 +98,21 @@ class Recovery:
 
 
 def recoveries(folder: Path | None = None) -> list[Recovery]:
-    """The copies that no running window owns, newest first."""
+    """The copies that no running window owns, newest first. What is left of one that was never finished is removed."""
     found = []
-    for copy in (folder or default_folder()).glob(f"*/{_COPY}"):
+    for own in (folder or default_folder()).glob("*/"):
         try:
-            with _lock(copy.parent):
-                saved_at = datetime.fromtimestamp(copy.stat().st_mtime)
-                note = _Note.model_validate(json.loads((copy.parent / _NOTE).read_bytes()))
+            # A window's folder is empty only for the moment before it takes its lock.
+            if not any(own.iterdir()):
+                continue
+            with _lock(own):
+                if not (own / _COPY).exists():
+                    shutil.rmtree(own, ignore_errors=True)
+                    continue
+                saved_at = datetime.fromtimestamp((own / _COPY).stat().st_mtime)
+                note = _Note.model_validate(json.loads((own / _NOTE).read_bytes()))
         except (Timeout, OSError, ValueError):
             continue
-        found.append(Recovery(note.name, note.original, saved_at, copy.parent))
+        original = KnownFile(note.original, note.digest) if note.original else None
+        found.append(Recovery(note.name, original, saved_at, own))
     return sorted(found, key=lambda recovery: recovery.saved_at, reverse=True)

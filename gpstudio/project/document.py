@@ -13,6 +13,7 @@ from pydantic import (
     PlainSerializer,
     PlainValidator,
     TypeAdapter,
+    field_validator,
 )
 
 from gpstudio.analysis.metrics import Metrics
@@ -26,7 +27,7 @@ from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.task.recipe import Recipe
 
 FORMAT_NAME: Final = "gpstudio-project"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_TREE_DEPTH = 200
 
 _CONSTANT = TypeAdapter(Constant)
@@ -114,6 +115,13 @@ class StoredSnapshot(_Stored):
         values = {part.name: getattr(snapshot, part.name) for part in fields(snapshot)}
         del values["progress"], values["compiling"]  # they describe a search that is going on
         return cls(**values | {"ending": snapshot.ending and snapshot.ending.name})
+
+    @field_validator("ending")
+    @classmethod
+    def _known_ending(cls, name: str | None) -> str | None:
+        if name and name not in Ending.__members__:
+            raise ValueError("the ending is unknown")
+        return name
 
     def restored(self) -> Snapshot:
         front = tuple(model.restored() for model in self.front)

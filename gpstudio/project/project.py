@@ -1,6 +1,6 @@
 """A project in memory. It holds only immutable values, so a shallow copy can be saved from another thread."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -164,6 +164,11 @@ class Project:
     def task(self) -> Task:
         return task_of(self.recipe)
 
+    @property
+    def tables(self) -> list[Table]:
+        """Its own, and then any earlier ones that runs were made on."""
+        return list(dict.fromkeys([self.table, *(run.table for run in self.runs)]))
+
     def new_run(self) -> RunRecord:
         """A record for a search with the present recipe and settings. Append it to `runs` once it has started."""
         recipes = (self.recipe, *self.recipe.equations[1:])
@@ -175,7 +180,14 @@ class Project:
     def can_continue(self, run: RunRecord) -> bool:
         """Whether the run has a state, and still answers the present question."""
         has_state = any(equation.state for equation in run.equations)
-        return has_state and self.has_data_of(run) and run.settings == self.settings
+        return has_state and self._is_asked_by(run)
+
+    def is_yet_to_begin(self, run: RunRecord) -> bool:
+        """Whether the run is for the present question, and was saved before it had found anything."""
+        return self._is_asked_by(run) and not any(equation.snapshot.front for equation in run.equations)
+
+    def _is_asked_by(self, run: RunRecord) -> bool:
+        return self.has_data_of(run) and run.settings == self.settings
 
     def run(self, number: int | None = None) -> RunRecord:
         """A run by its number from 1, or else the latest."""
@@ -185,6 +197,16 @@ class Project:
             raise InputError(f"There is no run {number}. The project's runs go from 1 to {len(self.runs)}.")
         return self.runs[-1 if number is None else number - 1]
 
-    def copy(self) -> Self:
-        """The project as it is now, which later changes leave alone."""
-        return replace(self, runs=[RunRecord(tuple(map(copy, run.equations))) for run in self.runs])
+    def copy(self, shown: Mapping[EquationRecord, Model | None] | None = None) -> Self:
+        """The project as it is now, which later changes leave alone.
+
+        A model that is `shown` for an equation, though the search has bettered it, becomes one of the user's own.
+        """
+
+        def copied(equation: EquationRecord) -> EquationRecord:
+            twin = copy(equation)
+            if shown and (model := shown.get(equation)) and model not in equation.models:
+                twin.own_models += (model,)
+            return twin
+
+        return replace(self, runs=[RunRecord(tuple(map(copied, run.equations))) for run in self.runs])

@@ -4,7 +4,7 @@ import json
 import zlib
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
@@ -32,7 +32,6 @@ _DAMAGE = (
     zlib.error,
     TokenError,  # from the header of an array
     EOFError,
-    LookupError,
     ValueError,
     TypeError,
     RuntimeError,
@@ -47,8 +46,13 @@ def is_project_file(path: Path) -> bool:
 
 def save_project(project: Project, path: Path) -> None:
     """If this fails at any point, the file that was there stays as it was."""
+    with replacing(path) as file:
+        write_project(project, file, path.name)
+
+
+def write_project(project: Project, file: BinaryIO, name: str) -> None:
     runs = [equation for run in project.runs for equation in run.equations]
-    tables = list(dict.fromkeys([project.table, *(run.table for run in project.runs)]))
+    tables = project.tables
     descriptions, matrices = zip(*(table.to_stored() for table in tables), strict=True)
     document = Document(
         format=FORMAT_NAME,
@@ -61,7 +65,7 @@ def save_project(project: Project, path: Path) -> None:
         limits=project.limits,
         runs=tuple(_stored_run(run, tables.index(run.table)) for run in runs),
     )
-    with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_DOCUMENT, document.model_dump_json())
         # Measurements hardly compress, and trying would take most of the time.
         for number, matrix in enumerate(matrices):
@@ -71,7 +75,7 @@ def save_project(project: Project, path: Path) -> None:
                 archive.writestr(f"runs/{number}/state.json", json.dumps(run.state.values))
                 for name, array in run.state.arrays.items():
                     _write_array(archive, f"runs/{number}/{name}.npy", array)
-        _check_size(archive, f"{path.name} was not saved, since it could not be opened again.")
+        _check_size(archive, f"{name} was not saved, since it could not be opened again.")
 
 
 def load_project(path: Path) -> Project:
@@ -122,9 +126,24 @@ def _write_array(archive: ZipFile, member: str | ZipInfo, array: np.ndarray) -> 
         np.lib.format.write_array(stream, np.asarray(array), allow_pickle=False)
 
 
+def _open_member(archive: ZipFile, member: str) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    except KeyError:
+        raise BadZipFile(f"it lacks {member}") from None
+
+
+def _read_member(archive: ZipFile, member: str) -> bytes:
+    with _open_member(archive, member) as stream:
+        return stream.read()
+
+
 def _read_array(archive: ZipFile, member: str) -> np.ndarray:
-    with archive.open(member) as stream:
-        array = np.lib.format.read_array(stream, allow_pickle=False)
+    with _open_member(archive, member) as stream:
+        try:
+            array = np.lib.format.read_array(stream, allow_pickle=False)
+        except IndexError:  # NumPy's answer to a header whose type is incomplete
+            raise BadZipFile(member) from None
         if stream.read(1):  # reaching the end also has the checksum verified
             raise BadZipFile(member)
     if array.dtype.kind not in "biufV":
@@ -150,7 +169,10 @@ def _check_size(archive: ZipFile, refusal: str) -> None:
 
 
 def _read_document(archive: ZipFile, refusal: str) -> Document:
-    plain: Any = from_json(archive.read(_DOCUMENT))  # unlike json, it refuses half a letter, which could not be saved
+    # Unlike json, it refuses half a letter, which could not be saved.
+    plain: Any = from_json(_read_member(archive, _DOCUMENT))
+    if not (isinstance(plain, dict) and {"format", "version"} <= plain.keys()):
+        raise ValueError("it names no format")
     # The version is looked at first, since a newer layout would otherwise pass for damage.
     if plain["format"] == FORMAT_NAME and plain["version"] > FORMAT_VERSION:
         raise _Refused(
@@ -167,6 +189,8 @@ def _restored(archive: ZipFile, document: Document) -> Project:
     ]
     runs = []
     for number, stored in enumerate(document.runs, 1):
+        if stored.table >= len(tables):
+            raise ValueError("a run's table is missing")
         own_models = tuple(model.restored() for model in stored.own_models)
         run = EquationRecord(
             tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models
@@ -176,6 +200,6 @@ def _restored(archive: ZipFile, document: Document) -> Project:
         if stored.state_arrays is not None:
             names = dict.fromkeys(stored.state_arrays)
             arrays = {name: _read_array(archive, f"runs/{number}/{name}.npy") for name in names}
-            run.state = RunState(json.loads(archive.read(f"runs/{number}/state.json")), arrays)
+            run.state = RunState(json.loads(_read_member(archive, f"runs/{number}/state.json")), arrays)
         runs.append(run)
     return Project(tables[0], document.recipe, document.settings, document.limits, regrouped(runs))

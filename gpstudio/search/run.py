@@ -134,7 +134,7 @@ class Run:
             self._best_loss = math.inf if values["best_loss"] is None else float(values["best_loss"])
             self._curves.restore(state.arrays["curves"])
             self._method.restore(RunState(values["method"], state.arrays))
-        except (LookupError, TypeError, ValueError, OverflowError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"The saved search is damaged, so it cannot be continued ({error}).") from error
         self._generation, self._candidates, self._last_improvement, self._elapsed = counts
 

@@ -1,12 +1,21 @@
 """A search between two generations, in a form that can be saved without pickling."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NoReturn
 
 import numpy as np
 
 
-@dataclass(frozen=True, eq=False)
+class MissingEntry(ValueError):
+    """A saved search lacks something. Unlike a KeyError, it cannot be mistaken for a bug."""
+
+
+class _Entries(dict[str, Any]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise MissingEntry(f"it lacks {name}")
+
+
 class RunState:
-    values: dict[str, Any]  # plain JSON
-    arrays: dict[str, np.ndarray]
+    def __init__(self, values: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+        self.values: dict[str, Any] = _Entries(values)  # plain JSON
+        self.arrays: dict[str, np.ndarray] = _Entries(arrays)

@@ -107,5 +107,8 @@ class TrimmingMethod(Method):
 
     def restore(self, state: RunState) -> None:
         self._progress = TypeAdapter(_Progress).validate_python(state.values["sifting"])
-        self._start_on(np.unique(np.arange(self._problem.row_count)[state.arrays["kept"]]))
+        kept = np.unique(state.arrays["kept"].astype(np.int64, casting="safe"))
+        if not (len(kept) and kept[0] >= 0 and kept[-1] < self._problem.row_count):
+            raise ValueError("its rows are not the table's")
+        self._start_on(kept)
         self._inner.restore(RunState(state.values["inner"], state.arrays))

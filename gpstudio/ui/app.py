@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from gpstudio import __version__
 from gpstudio.export.typesetting import typeset_svg
 from gpstudio.search import warm_up
+from gpstudio.signals import ending_signals
 from gpstudio.ui import theme
 from gpstudio.ui.background import Background, with_engine
 from gpstudio.ui.preferences import Preferences
@@ -51,6 +52,13 @@ def main(path: Path | None) -> int:
     sys.excepthook = report
     application.file_opened.connect(window.files.open_soon)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+
+    def end(number: int) -> None:
+        window.files.secure_work()
+        os._exit(128 + number)
+
+    for number in ending_signals():
+        signal.signal(number, lambda number, _: QTimer.singleShot(0, lambda: end(number)))
     QTimer.singleShot(0, lambda: window.files.begin(path))
     status = application.exec()
     if threading.active_count() > 1:

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMessageBox, QWidget
 
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.files import is_same_file
 from gpstudio.project import SUFFIX
 from gpstudio.project.autosave import Autosave, Recovery, recoveries
 from gpstudio.project.project import Project
-from gpstudio.project.storage import is_project_file, load_project, save_project
+from gpstudio.project.saving import KnownFile, SaveOutcome
+from gpstudio.project.storage import is_project_file, load_project
 from gpstudio.task.examples import EquationExample, Example
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui.background import Background
@@ -37,11 +39,13 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._workspace, self._preferences = window, workspace, preferences
         self.path: Path | None = None
+        self._digest: str | None = None  # of that file, when it was opened or last saved
         self._revision = self._saved_revision = self._copied_revision = self._last_save = 0
         self._autosave = Autosave(preferences.autosave_folder)
         self.importer = Importer(window)
         self.importer.imported.connect(self.open_table)
-        self.reading, self._copying = Background(self), Background(self)
+        self.reading, self._saving, self._copying = Background(self), Background(self), Background(self)
+        self._saving.failed.connect(workspace.failed)
         self.reading.failed.connect(workspace.failed)
         self._copying.failed.connect(lambda error: workspace.news.emit(f"No safety copy was made. {error}"))
         self._copy_timer = QTimer(self, interval=round(1000 * _SECONDS_BETWEEN_COPIES))
@@ -67,6 +71,10 @@ class Files(QObject):
         table = self._workspace.project.table.name if self._workspace.project else ""
         return self.path.stem if self.path else Path(table).stem
 
+    @property
+    def _file(self) -> KnownFile | None:
+        return KnownFile(self.path, self._digest) if self.path else None
+
     def begin(self, path: Path | None) -> None:
         """Offer any work that a crash left behind, and otherwise open what the program was started with."""
         for recovery in recoveries(self._preferences.autosave_folder):
@@ -87,7 +95,7 @@ class Files(QObject):
         self.reading.cancel()
         self.importer.cancel()
         if is_project_file(path):
-            self.reading.request(partial(_ready_to_show, path), partial(self._open, path=path))
+            self.reading.request(partial(_ready_to_show, path), lambda loaded: self._open(*loaded))
         else:
             self.importer.open_path(path)
 
@@ -99,20 +107,24 @@ class Files(QObject):
         self.reading.request(example.load, lambda loaded: self.open_table(*loaded))
 
     def save(self, elsewhere: bool = False) -> None:
+        self._saving.wait()  # it decides the file and its content, which this save starts from
         path = self.path
         if elsewhere or path is None:
             path = ask_where_to_save(self._window, "Save the project", self.name, {SUFFIX: "GP Studio project"})
             if path and not is_project_file(path):
                 raise InputError(f"The name of a project must end in {SUFFIX}, so {path.name} was not written.")
         if path and self._workspace.project:
-            frozen = self._workspace.project.copy()
-            self._workspace.writer.write(
-                path, partial(save_project, frozen), partial(self._saved, path, self._revision)
+            frozen, own = self._workspace.project_to_save(), self._file
+            # The dialog has asked before replacing any other file.
+            file = own if own and (path == own.path or is_same_file(path, own.path)) else None
+            self._saving.request(
+                lambda: (file or KnownFile.at(path)).save(frozen), partial(self._saved, self._revision)
             )
 
     def close_project(self) -> bool:
         """Whether the project may go: it is saved, or the user gave it up. Any search has ended if so."""
         self._workspace.writer.wait()
+        self._saving.wait()
         if self.has_unsaved_work:
             answer = ask(self._window, f"Save the work on {quoted(self.name, 80)}?", [SAVE, DISCARD, CANCEL])
             if answer == CANCEL:
@@ -120,7 +132,7 @@ class Files(QObject):
             self._workspace.search.stop(wait=True)
             if answer == SAVE:
                 self.save_action.trigger()
-                self._workspace.writer.wait()
+                self._saving.wait()
                 if self.has_unsaved_work:
                     return False
         self._saved_revision = self._revision
@@ -128,14 +140,14 @@ class Files(QObject):
         return True
 
     def make_safety_copy(self) -> None:
-        project, path, revision = self._workspace.project, self.path, self._revision
+        project, file, revision = self._workspace.project, self._file, self._revision
         if not project or revision in (self._saved_revision, self._copied_revision) or self._copying.busy:
             return
-        frozen = project.copy()
+        frozen = self._workspace.project_to_save()
 
         def write() -> float:
             began = time.monotonic()
-            self._autosave.save(frozen, path)
+            self._autosave.save(frozen, file)
             return time.monotonic() - began
 
         def written(seconds: float) -> None:
@@ -146,43 +158,72 @@ class Files(QObject):
 
         self._copying.request(write, written)
 
+    def secure_work(self) -> None:
+        """For a process that is told to end, with nobody to ask: the next start offers whatever is unsaved."""
+        self._workspace.search.stop(wait=True)
+        self._copying.wait()
+        self.make_safety_copy()
+        for work in (self._copying, self._saving, self._workspace.writer):
+            work.wait()
+
     def _choose(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self._window, "Open a table or a project", "", _FILTERS)
         if name:
             self.open_path(Path(name))
 
     def open_table(self, table: Table, recipe: Recipe) -> bool:
-        return self._open(Project(table, recipe))
+        """The limits are the user's and the machine's, so they stay. Data goes to a cluster only when asked to."""
+        project = Project(table, recipe)
+        if self._workspace.project:
+            project.limits = self._workspace.project.limits.changed(cluster=None)
+        return self._open(project)
 
-    def _open(self, project: Project, path: Path | None = None) -> bool:
+    def _open(self, project: Project, file: KnownFile | None = None) -> bool:
         """It is asked only now, with the new data in hand, so a file that cannot be read costs nothing."""
         saved_before = self._last_save
         if not self.close_project():
             return False
-        if path and self._last_save != saved_before:  # that save may have gone to this very file
-            project = load_project(path)
-        self.path = path
-        self._workspace.open(project)
-        self._saved_revision = self._revision
-        if path:
-            self._preferences.remember_project(path)
-        self._show_state()
+        if file and self._last_save != saved_before:  # that save may have gone to this very file
+            project, file = _ready_to_show(file.path)
+        self._show(project, file)
         return True
 
+    def _show(self, project: Project, file: KnownFile | None) -> None:
+        self._dismiss_dialogs()
+        self.path, self._digest = (file.path, file.digest) if file else (None, None)
+        self._workspace.open(project)
+        self._saved_revision = self._revision
+        if file:
+            self._preferences.remember_project(file.path)
+        self._show_state()
+
+    def _dismiss_dialogs(self) -> None:
+        """A file can arrive while a menu or a dialog is open, whose answer would be about the project that has gone."""
+        for menu in self._window.findChildren(QMenu):
+            menu.hide()
+        for dialog in self._window.findChildren(QDialog):
+            if dialog.isVisible() and dialog.isModal() and not isinstance(dialog, QMessageBox):
+                dialog.reject()
+
     def _recover(self, recovery: Recovery, project: Project) -> None:
-        if self._open(project, recovery.original):
+        if self.close_project():
+            self._show(project, recovery.original)
             self._count_change()
             self.make_safety_copy()
             self._copying.wait()
             if self._copied_revision == self._revision:
                 recovery.discard()
 
-    def _saved(self, path: Path, revision: int) -> None:
-        self.path, self._saved_revision, self._last_save = path, revision, revision
-        self._preferences.remember_project(path)
+    def _saved(self, revision: int, outcome: SaveOutcome) -> None:
+        self.path, self._digest = outcome.file.path, outcome.file.digest
+        self._saved_revision = self._last_save = revision
+        self._preferences.remember_project(self.path)
         if revision == self._revision:
             self._drop_safety_copy()
         self._show_state()
+        self._workspace.news.emit(f"Saved {self.path.name}.")
+        if outcome.note:
+            ask(self._window, outcome.note, ["OK"])  # which waits, since the window may be about to close
 
     def _drop_safety_copy(self) -> None:
         self._copying.wait()
@@ -200,8 +241,8 @@ class Files(QObject):
         self._window.setWindowModified(self._revision != self._saved_revision)
 
 
-def _ready_to_show(path: Path) -> Project:
-    project = load_project(path)
+def _ready_to_show(path: Path) -> tuple[Project, KnownFile]:
+    file, project = KnownFile.at(path), load_project(path)
     if project.runs:
         _ = project.runs[-1].equations[0].dataset  # prepared here, rather than on the window's thread
-    return project
+    return project, file

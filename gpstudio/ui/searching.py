@@ -16,7 +16,7 @@ from gpstudio.ui.background import ViewWork
 
 _MILLISECONDS_BETWEEN_REDRAWS = 200
 _MOST_REDRAWS_PUT_OFF = 3
-_SECONDS_BETWEEN_CHECKPOINTS = 3.0
+_SECONDS_BETWEEN_CHECKPOINTS = 0.0  # so that a save at any moment continues from the very models that are shown
 
 
 class Activity(Enum):

@@ -54,7 +54,7 @@ class Workspace(QObject):
         self.search = BackgroundSearch(self)
         self.search.advanced.connect(self._show_progress)
         self.search.activity_changed.connect(self.activity_changed)
-        self._preparation, self.fitting, self.writer = Preparation(self), Background(self), Writer(self)
+        self._preparation, self.fitting, self.writer = Preparation(self), Background(self), Writer(self, self._tables)
         self._preparation.settled.connect(self.data_changed)
         self.writer.news.connect(self.news)
         for worker in (self.search, self.fitting, self.writer):
@@ -135,6 +135,11 @@ class Workspace(QObject):
         assert self.run
         return self.run.bundle(self.all_selected, everything)
 
+    def project_to_save(self) -> Project:
+        """A copy for another thread, with the models that are on screen."""
+        assert self.project
+        return self.project.copy(self._choices)
+
     def selected_in(self, equation: EquationRecord) -> Model | None:
         return self._choices.get(equation) or equation.snapshot.recommended or next(iter(equation.own_models), None)
 
@@ -182,6 +187,9 @@ class Workspace(QObject):
         """The data as it is now prepared. Raises what is wrong with it, if anything is."""
         datasets = self._preparation.wait()
         return datasets[self._place_for(datasets)]
+
+    def _tables(self) -> list[Table]:
+        return self.project.tables if self.project else []
 
     def _place_for(self, equations: Iterable[Dataset | Recipe]) -> int:
         """Of the equation whose target is shown, or else of the first."""

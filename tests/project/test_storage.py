@@ -22,11 +22,16 @@ from gpstudio.project.autosave import Autosave, recoveries
 from gpstudio.project.document import FORMAT_VERSION, StoredModel, StoredSnapshot
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
+from gpstudio.project.saving import KnownFile
 from gpstudio.project.storage import load_project, save_project
+from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits
 from gpstudio.task.default_roles import default_recipe
 from tests.project.make_sample import OWN_TREE, SAMPLES, searched_project
+
+# The present version gets its samples when it is released.
+SAMPLED_VERSIONS = range(1, FORMAT_VERSION + (SAMPLES / f"version-{FORMAT_VERSION}.gpstudio").exists())
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +100,27 @@ def test_a_resumed_search_equals_an_unbroken_one(settings, tmp_path):
     assert resumed.front == unbroken.front != ()
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {place: leaf for key, part in parts for place, leaf in leaves(part, (*path, key)).items()}
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("version-1*")), ids=lambda sample: sample.stem)
+def test_a_project_of_version_1_is_saved_again_with_all_that_it_held(sample, tmp_path):
+    save_project(load_project(sample), tmp_path / "again.gpstudio")
+    with zipfile.ZipFile(sample) as old, zipfile.ZipFile(tmp_path / "again.gpstudio") as new:
+        for name in set(old.namelist()) - {"project.json"}:
+            assert new.read(name) == old.read(name)
+        before, after = (leaves(json.loads(archive.read("project.json"))) for archive in (old, new))
+    assert (before.pop(("version",)), after[("version",)]) == (1, FORMAT_VERSION)
+    del before[("written_by",)]
+    held = {place: value for place, value in before.items() if value is not None}  # null stands for a default
+    assert {place: after.get(place) for place in held} == held
+
+
+@pytest.mark.parametrize("version", SAMPLED_VERSIONS)
 def test_the_sample_of_every_version_opens_predicts_and_continues(version):
     run = load_project(SAMPLES / f"version-{version}.gpstudio").run()
     assert (run.settings.seed, run.equations[0].snapshot.generation, run.equations[0].dataset.held_out.sum()) == (
@@ -113,7 +138,7 @@ def test_the_sample_of_every_version_opens_predicts_and_continues(version):
     assert (continued.generation, continued.ending) == (3, Ending.GENERATIONS)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", SAMPLED_VERSIONS)
 def test_every_kind_of_run_of_every_version_keeps_its_errors_and_continues(version):
     runs = load_project(SAMPLES / f"version-{version}-every-kind.gpstudio").runs
     assert [len(run.equations) for run in runs] == [1, 1, 1, 1, 2, 1, 1, 1, 1]
@@ -169,10 +194,13 @@ def test_damage_anywhere_gives_a_plain_error_or_changes_nothing(project, saved):
         (b'{"value":3.0}', b'{"value":NaN}'),
         (b'"seed":7', b'"seed":' + b"[" * 100_000),
         (b'"ending":"GENERATIONS"', b'"ending":"SOON"'),
+        (b'"table":0', b'"table":1'),
+        (b'"state_arrays":["', b'"state_arrays":["absent","'),
+        (b'"format":', b'"form":'),
         (b'"reason":"', b'"reason":"\\ud800'),
         (b'"functions":["', b'"functions":["' + b"a" * 5000),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_wrong_document_is_damage(old, new, saved):
     rewritten(saved, "project.json", lambda content: content.replace(old, new))
@@ -214,7 +242,7 @@ def test_a_search_with_an_impossible_count_is_not_continued(generation, saved):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_table_whose_name_is_not_text_can_be_saved_and_recovered(tmp_path):
     (path := tmp_path / os.fsdecode(b"L\xe4nge.csv")).write_text("x,y\n1,2\n2,4\n3,7\n")
-    table, original = read_table(path), path.with_suffix(".gpstudio")
+    table, original = read_table(path), KnownFile(path.with_suffix(".gpstudio"))
     safety = Autosave(tmp_path / "copies")
     safety.save(Project(table, default_recipe(table)), original)
     del safety  # which frees its lock, as a crash would
@@ -261,3 +289,33 @@ def test_dying_during_a_save_keeps_the_previous_one(saved):
         storage.save_project(project, path)"""
     assert subprocess.run([sys.executable, "-c", script, saved], cwd=SAMPLES.parents[2]).returncode == 9
     assert len(load_project(saved).runs) == 2
+    assert len(list(saved.parent.iterdir())) == 2
+    save_project(load_project(saved), saved)
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda state: state.pop("candidates"), "it lacks candidates"),
+        (lambda state: state["method"].pop("plateau"), "it lacks plateau"),
+        (lambda state: state["method"]["islands"].pop(), "damaged"),
+    ],
+)
+def test_a_search_that_lacks_an_entry_is_not_continued(change, cause, saved):
+    def changed(content):
+        change(state := json.loads(content))
+        return json.dumps(state)
+
+    rewritten(saved, "runs/1/state.json", changed)
+    with pytest.raises(InputError, match=cause):
+        load_project(saved).run(1).finish(Limits(max_time=None, generations=1, jobs=1))
+
+
+def test_a_bug_in_reading_is_not_taken_for_damage(saved, monkeypatch):
+    monkeypatch.setattr(AutoMethod, "restore", lambda *_: {}["bug"])
+    with pytest.raises(KeyError):
+        load_project(saved).run(1).finish(Limits(max_time=None, generations=1, jobs=1))
+    monkeypatch.setattr(StoredSnapshot, "restored", lambda _: [][0])
+    with pytest.raises(IndexError):
+        load_project(saved)

@@ -1,12 +1,15 @@
+from threading import Event
+
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QSplitter
+from PySide6.QtWidgets import QApplication, QInputDialog, QSplitter
 
 from gpstudio.data.reading import ReadOptions, read_table
 from gpstudio.project.autosave import recoveries
 from gpstudio.project.storage import load_project
 from gpstudio.task.default_roles import default_recipe
+from gpstudio.ui.panels.tree import TreePanel
 from gpstudio.ui.searching import Activity
 
 
@@ -103,6 +106,106 @@ def test_work_is_recovered_after_a_crash(searched, new_user):
     with later.answering("Discard"):
         later.window.close()
     assert list(folder.iterdir()) == []
+
+
+def saved_as_work(user):
+    with user.answering(user.folder / "work"):
+        user.click("Save")
+    return user.folder / "work.gpstudio"
+
+
+def own_models_in(path):
+    return load_project(path).run().equations[0].own_models
+
+
+def test_two_windows_on_one_file_keep_both_versions(searched, new_user):
+    path, other = saved_as_work(searched), new_user()
+    other.open(path)
+    theirs, ours = other.try_formula("2*b"), searched.try_formula("2*a")
+    other.click("Save")
+    other.settle()
+    with searched.answering("Save", "OK"):
+        assert searched.window.close()
+    assert (own_models_in(path), own_models_in(path.with_stem("work-2"))) == ((theirs,), (ours,))
+
+
+@pytest.mark.parametrize("is_changed_since", [False, True])
+def test_recovered_work_replaces_only_the_file_that_it_came_from(searched, new_user, is_changed_since):
+    path = saved_as_work(searched)
+    own = searched.try_formula("2*a")
+    searched.window.files.secure_work()
+    searched.window.files._autosave._lock.release()
+    later = new_user()
+    if is_changed_since:
+        later.open(path)
+        later.try_formula("2*b")
+        later.click("Save")
+        later.settle()
+    with later.answering("Recover"):
+        later.window.files.begin(None)
+    with later.answering(*["OK"] * is_changed_since):
+        later.click("Save")
+    assert (own_models_in(path) == (own,)) != is_changed_since
+    assert own_models_in(later.window.files.path) == (own,)
+
+
+def test_a_save_at_the_first_model_can_be_continued_and_keeps_that_model_once_bettered(user):
+    user.open_noisy_law()
+    user.window.files.path = path = user.folder / "work.gpstudio"
+    user.click("Run")
+    user.wait_until(lambda: user.workspace.models)
+    user.workspace.select(shown := user.workspace.models[-1])
+    generation = user.workspace.snapshot.generation
+    user.click("Save")
+    user.wait_until(lambda: path.exists() and shown not in user.workspace.snapshot.front)
+    early = load_project(path)
+    assert early.can_continue(early.run()) and early.run().equations[0].state.values["generation"] == generation
+    with user.answering("Save"):
+        assert user.window.close()
+    assert shown in load_project(path).run().equations[0].models
+
+
+def test_an_export_does_not_replace_its_table(searched):
+    before = (searched.folder / "table.csv").read_bytes()
+    with searched.answering(searched.folder / "table.csv", "&Yes", "OK"):
+        searched.choose(searched.window.export, "All models as CSV")
+    assert (searched.folder / "table.csv").read_bytes() == before
+
+
+def test_a_slow_export_holds_up_neither_a_save_nor_the_next_export(searched):
+    may_end, written = Event(), []
+    writer = searched.workspace.writer
+    writer.write(searched.folder / "slow.xlsx", lambda path: written.append(may_end.wait(30)))
+    writer.write(searched.folder / "next.py", written.append)
+    searched.window.files.path = path = searched.folder / "work.gpstudio"
+    searched.click("Save")
+    searched.wait_until(lambda: not searched.window.isWindowModified())
+    assert path.exists() and written == []
+    may_end.set()
+    assert searched.window.close()
+    assert written == [True, searched.folder / "next.py"]
+
+
+def test_another_table_keeps_the_cores_and_the_time_limit(searched):
+    searched.workspace.set_limits(searched.workspace.project.limits.changed(max_time=7, cluster="127.0.0.1:1"))
+    with searched.answering("Discard"):
+        searched.window.files.open_path(searched.write_table("other.csv", x=[1, 2, 3], y=[2, 4, 6]))
+    project = searched.workspace.project
+    assert project.table.name == "other.csv"
+    assert (project.limits.jobs, project.limits.max_time, project.limits.cluster) == (1, 7, None)
+
+
+def test_a_table_that_arrives_under_the_replace_dialog_closes_it(searched):
+    saved_as_work(searched)
+    panel, other = searched.panel(TreePanel), searched.write_table("other.csv", x=[1, 2, 3], y=[2, 4, 6])
+    asking = []
+    QTimer.singleShot(0, lambda: asking.append(type(QApplication.activeModalWidget())))
+    QTimer.singleShot(0, lambda: searched.window.files.open_path(other))
+    panel.view.node_activated.emit((), QPoint())
+    searched.choose(QApplication.activePopupWidget(), "Replace")
+    assert asking == [QInputDialog]
+    assert searched.workspace.project.table.name == "other.csv"
+    assert QApplication.activeModalWidget() is None
 
 
 def test_the_layout_is_remembered(user, new_user):

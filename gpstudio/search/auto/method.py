@@ -263,7 +263,7 @@ class AutoMethod(Method):
         limits = len(self._data.scales), len(self._data.output_scales), self._function_numbers
         unpack_into(self._champions, state.arrays, "champions", 1, *limits)
         unpack_into(archives, state.arrays, "archives", COST_PER_LEVEL, *limits)
-        for index in range(ISLAND_COUNT):
-            life = TypeAdapter(Life).validate_python(state.values["islands"][index])
+        lives = TypeAdapter(list[Life]).validate_python(state.values["islands"])
+        for index, life, visits in zip(range(ISLAND_COUNT), lives, state.arrays["visits"], strict=True):
             island = self._islands[index] = self._island(index, life)
-            island.archive[:], island.visits[:] = archives[index], state.arrays["visits"][index]
+            island.archive[:], island.visits[:] = archives[index], visits

@@ -29,7 +29,7 @@ def unpack_into(
     part_count: int,
     functions: Collection[int],
 ) -> None:
-    """Fill an empty archive. Raises ValueError or LookupError unless the arrays hold well-formed genomes for it."""
+    """Fill an empty archive. Raises ValueError unless the arrays hold well-formed genomes for it."""
     for field in _GENOME_FIELDS:
         genomes[field] = arrays[f"{name}_{field}"]
     genomes["constants"][_constants_in_use(genomes)] = arrays[f"{name}_constants"]

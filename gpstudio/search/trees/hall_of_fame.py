@@ -64,6 +64,8 @@ class HallOfFame:
         forest = restored_forest(arrays, "champion", len(self._problem.names), MAX_NODES)
         losses = restored_losses(arrays["champion_losses"], forest.tree_count)
         lengths = arrays["convergence_lengths"]
+        if lengths.shape != losses.shape:
+            raise ValueError("its curves do not match its trees")
         convergences = np.split(restored_losses(arrays["convergences"], lengths.sum()), np.cumsum(lengths))
         self.members = [
             self._champion(forest.tree(index), loss, convergences[index]) for index, loss in enumerate(losses)
