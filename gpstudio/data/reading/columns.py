@@ -44,6 +44,9 @@ class Conventions:
 
 def read_column(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
     """A column is of the kind that more than half of its cells are. What was noticed is added to `notes`."""
+    if (values := _plain_numbers(cells, conventions)) is not None:
+        notes += notes_on_plain_numbers(column := Column(label, "", values))
+        return column
     found: list[Note] = []
     column = _typed(label, cells, conventions, found)
     if column.kind is not Kind.TEXT:
@@ -61,6 +64,17 @@ def read_column(label: str, cells: pl.Series, conventions: Conventions, notes: l
                 found.append(Note(f"{what}, such as {quoted(lost[0])}, and became missing.", warning=True))
     notes += _labelled(label, found)
     return column
+
+
+def _plain_numbers(cells: pl.Series, conventions: Conventions) -> FloatArray | None:
+    """If they can be read in only one way. Compiling the patterns for each of thousands of columns would take long."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if not numbers.null_count() == cells.null_count() < len(cells) or not numbers.is_finite().all():
+        return None
+    mark = conventions.options.decimal_mark or (conventions.evidence and conventions.evidence[0])
+    if mark == "." or (not mark and (conventions.separator == "," or not cells.str.contains(".", literal=True).any())):
+        return numbers.to_numpy()
+    return None
 
 
 def notes_on_plain_numbers(column: Column) -> list[Note]:
