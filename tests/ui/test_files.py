@@ -165,10 +165,11 @@ def test_a_save_at_the_first_model_can_be_continued_and_keeps_that_model_once_be
     assert shown in load_project(path).run().equations[0].models
 
 
-def test_an_export_does_not_replace_its_table(searched):
+def test_an_export_does_not_replace_its_table(searched, monkeypatch):
     before = (searched.folder / "table.csv").read_bytes()
-    with searched.answering(searched.folder / "table.csv", "&Yes", "OK"):
-        searched.choose(searched.window.export, "All models as CSV")
+    monkeypatch.setattr("gpstudio.ui.exporting.ask_where_to_save", lambda *_: searched.folder / "table.csv")
+    searched.choose(searched.window.export, "All models as CSV")
+    assert "the table that this came from" in searched.message()
     assert (searched.folder / "table.csv").read_bytes() == before
 
 
