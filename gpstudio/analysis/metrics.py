@@ -10,6 +10,8 @@ from gpstudio.arrays import FloatArray, IntArray, root_mean_square
 from gpstudio.noise.model import NoiseModel
 from gpstudio.task.dataset import Dataset
 
+_ROUNDING_IN_R2 = 1e-9
+
 
 @dataclass(frozen=True)
 class Metrics:
@@ -21,6 +23,11 @@ class Metrics:
     r2: float | None  # None if the observations do not vary, or the model is undefined on some row
     error: float  # by the chosen loss and weights; by default it is the RMSE
     loss: float  # the same, but squared if it is a root mean square
+
+    def __post_init__(self) -> None:
+        # The mean explains nothing, give or take rounding. It is done here so that saved results are covered too.
+        if self.r2 and abs(self.r2) < _ROUNDING_IN_R2:
+            object.__setattr__(self, "r2", 0.0)
 
 
 class Observations:

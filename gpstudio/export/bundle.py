@@ -45,6 +45,7 @@ class ExportBundle:
     """`RunRecord.bundle` builds one."""
 
     equations: tuple[EquationResult, ...]
+    file_name: str = ""  # that it is being saved under, if any
 
     @property
     def is_system(self) -> bool:

@@ -52,6 +52,13 @@ class _Exact(float):
         return repr(float(self)).upper()
 
 
+class _PlainSheet(Worksheet):
+    """XlsxWriter looks through every cell's formula for newer functions to rename. Ours use none."""
+
+    def _prepare_formula(self, formula: str, expand_future_functions: bool = False) -> str:
+        return formula
+
+
 @dataclass(frozen=True)
 class _FormulaColumn:
     title: str
@@ -114,7 +121,7 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
     names = [*dataset.inputs] if not dataset.task.fits_target else [*dataset.inputs, dataset.target]
-    data, notes = workbook.add_worksheet(f"Data{suffix}"), workbook.add_worksheet(f"Model{suffix}")
+    data, notes = workbook.add_worksheet(f"Data{suffix}", _PlainSheet), workbook.add_worksheet(f"Model{suffix}")
     layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
     for line in heading("an error value"):
         layout.note(line)
@@ -129,16 +136,20 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
         data.set_column(column, column, min(max(len(title) + 2, 13), 40))
     data.freeze_panes(1, 0)
     inputs = {name: dataset.columns[name][:rows] for name in names}
-    computed = [(one.formula, evaluate(one.tree, inputs, rows)) for one in predictions + layout.steps]
+    # Python's own floats are several times quicker to take out, one at a time, than NumPy's.
+    given = [values.tolist() for values in inputs.values()]
+    computed = [
+        (one.formula.split(_ROW), evaluate(one.tree, inputs, rows).tolist()) for one in predictions + layout.steps
+    ]
     for row in range(rows):
-        for column, values in enumerate(inputs.values()):
+        for column, values in enumerate(given):
             if math.isnan(values[row]):
                 data.write_formula(row + 1, column, _UNDEFINED, None, _UNDEFINED)
             else:
                 data.write_number(row + 1, column, _Exact(values[row]))
-        for column, (formula, values) in enumerate(computed, len(inputs)):
-            shown = _UNDEFINED if math.isnan(values[row]) else float(values[row])
-            data.write_formula(row + 1, column, formula.format(row=row + 2), None, shown)
+        for column, (pieces, values) in enumerate(computed, len(inputs)):
+            shown = _UNDEFINED if math.isnan(values[row]) else values[row]
+            data.write_formula(row + 1, column, str(row + 2).join(pieces), None, shown)
 
 
 def _describe_and_place(model: Model, result: EquationResult, layout: _Layout) -> _FormulaColumn:

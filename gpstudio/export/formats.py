@@ -3,7 +3,7 @@
 To add one, write a module in this package with `render(bundle) -> str | bytes`, and list it here.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,7 +36,7 @@ class Format:
         return content.encode() if isinstance(content, str) else content
 
     def save(self, bundle: "ExportBundle", path: Path) -> None:
-        content = self.render(bundle)
+        content = self.render(replace(bundle, file_name=path.name))
         if isinstance(content, str):
             content = content.encode(csv_encoding([content]) if self.suffix == ".csv" else "utf-8")
         with replacing(path) as file:

@@ -10,12 +10,12 @@ from gpstudio.expression.tree import Call, Constant, Node, Variable
 from gpstudio.task.dataset import Dataset
 
 # The Greek letters that LaTeX has commands for, by their Unicode names.
-_GREEK_LETTERS = {
+GREEK_LETTERS = {
     letter: spelling.lower() if letter.islower() else spelling.capitalize()
     for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
     for spelling in [unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")]
 }
-_GREEK = set(_GREEK_LETTERS.values())
+_GREEK = set(GREEK_LETTERS.values())
 _NAMES = {"log": r"\ln", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan"} | {
     name: "\\" + name for name in ("exp", "sin", "cos", "tan", "tanh", "min", "max")
 }
@@ -93,7 +93,7 @@ def format_name(identifier: str, columns: Collection[str] = ()) -> str:
 
 
 def _letters(text: str) -> str:
-    return "".join(rf"\{_GREEK_LETTERS[c]} " if c in _GREEK_LETTERS else r"\_" if c == "_" else c for c in text)
+    return "".join(rf"\{GREEK_LETTERS[c]} " if c in GREEK_LETTERS else r"\_" if c == "_" else c for c in text)
 
 
 @dataclass(frozen=True)

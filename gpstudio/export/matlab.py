@@ -1,10 +1,18 @@
 """A function file for MATLAB and Octave, which works element by element."""
 
+import re
+from dataclasses import replace
+from itertools import accumulate
+
+from gpstudio.errors import InputError
 from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed, product_like
-from gpstudio.expression.tree import Node
+from gpstudio.expression.tree import Call, Node, Variable
+
+_DEEPEST_BRACKETS = 32  # MATLAB refuses a statement that nests more
+_LONGEST_NAME = 63
 
 
 def _define(signature: str, *body: str) -> str:
@@ -70,22 +78,58 @@ def _spell(identifier: str) -> str:
 
 _NAMING = Naming([*_KEYWORDS.split(), *_DIALECT.called_names(), "nthroot", "pi", "prediction"], spell=_spell)
 
+# A file of such a name would hide the built-in function, and so call itself.
+_CALLED_BY_HELPERS = {*re.findall(r"(\w+)\(", " ".join([_FINITE, *_HELPERS.values()])), "Inf", "repmat"}
+
 
 def render(bundle: ExportBundle) -> str:
+    """Only the first function of a file can be called from outside it, and by the file's name."""
     models = routines(bundle, _NAMING)
     trees = [strict(routine.tree) for routine in models]
-    functions = list(map(_function, models, trees))
-    usage = "Save this file as predict.m."
-    if len(models) > 1:
-        # Only the first function of a file can be called from outside it.
-        usage = "Save this file as models.m. Then m = models() holds every model, as in m.predict(...)."
-        functions.insert(0, _define("m = models()", *(f"m.{routine.name} = @{routine.name};" for routine in models)))
-    top = commented("%", [*heading("NaN"), usage])
-    return "\n\n".join([top, *functions, _FINITE, *needed_helpers(_HELPERS, trees)]) + "\n"
+    helpers = [_FINITE, *needed_helpers(_HELPERS, trees)]
+    name = _function_name(bundle.file_name) or ("models" if len(models) > 1 else "predict")
+    usage = f"This file must be named {name}.m."
+    if len(models) == 1:
+        functions = [_function(replace(models[0], name=name), trees[0])]
+    else:
+        usage += f" Then m = {name}() holds every model, as in m.predict(...)."
+        inner = [replace(routine, name=f"gp_{name}") if routine.name == name else routine for routine in models]
+        handles = (f"m.{routine.name} = @{called.name};" for routine, called in zip(models, inner, strict=True))
+        functions = [_define(f"m = {name}()", *handles), *map(_function, inner, trees)]
+    return "\n\n".join([commented("%", [*heading("NaN"), usage]), *functions, *helpers]) + "\n"
+
+
+def _function_name(file_name: str) -> str | None:
+    if not file_name.endswith(".m"):
+        return None
+    name = file_name.removesuffix(".m")
+    if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or len(name) > _LONGEST_NAME:
+        raise InputError(
+            f"MATLAB calls a function by its file's name, and could not call {file_name}. Choose a name that begins "
+            f"with a letter and has only ASCII letters, digits and underscores, such as my_model.m."
+        )
+    if name in _NAMING.reserved or name in _CALLED_BY_HELPERS or name.startswith("gp_"):
+        raise InputError(f"MATLAB or this file already uses the name {name}. Choose another.")
+    return name
+
+
+def _shallow(node: Node, steps: list[str]) -> Node:
+    """The same tree, with each part that nests too many brackets worked out first, in a statement added to `steps`."""
+    if not isinstance(node, Call):
+        return node
+    node = Call(node.function, tuple(_shallow(argument, steps) for argument in node.arguments))
+    text = _DIALECT.write(node)
+    if max(accumulate((letter == "(") - (letter == ")") for letter in text)) < _DEEPEST_BRACKETS - 1:
+        return node
+    name = f"gp_step{len(steps) + 1}"
+    steps.append(f"{name} = {text};")
+    return Variable(name)
 
 
 def _function(routine: Routine, tree: Node) -> str:
-    body = [*(f"{name} = gp_finite({name});" for name in routine.parameters), f"prediction = {_DIALECT.write(tree)};"]
+    steps: list[str] = []
+    last = f"prediction = {_DIALECT.write(_shallow(tree, steps))};"
+    body = [*(f"{name} = gp_finite({name});" for name in routine.parameters), *steps, last]
     if not routine.parameters:
         body += ["if nargin > 0  % one value a row", "    prediction = repmat(prediction, size(varargin{1}));", "end"]
     signature = f"prediction = {routine.name}({', '.join(routine.parameters) or 'varargin'})"

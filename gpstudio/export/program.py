@@ -128,7 +128,7 @@ def routines(bundle: ExportBundle, naming: Naming) -> list[Routine]:
                     name=_unused(wanted, {naming.fold(routine.name) for routine in result}, naming),
                     parameters=tuple(names[identifier] for identifier in used),
                     inputs=tuple(names[identifier] for identifier in inputs),
-                    tree=_renamed(model.tree, names),
+                    tree=renamed(model.tree, names),
                     notes=tuple(notes),
                 )
             )
@@ -148,7 +148,7 @@ def _unused(stem: str, taken: Collection[str], naming: Naming) -> str:
     return name
 
 
-def _renamed(tree: Node, names: Mapping[str, str]) -> Node:
+def renamed(tree: Node, names: Mapping[str, str]) -> Node:
     return map_leaves(tree, lambda leaf: Variable(names[leaf.name]) if isinstance(leaf, Variable) else leaf)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from gpstudio.export.formats import FORMATS, Format
+from gpstudio.export.program import ascii_name
 from gpstudio.ui.background import Background
 from gpstudio.ui.dialogs import ask_where_to_save
 from gpstudio.ui.widgets import action
@@ -54,8 +55,8 @@ class ExportMenu(QMenu):
     def _ask_and_save(self, entry: Format, everything: bool) -> None:
         # Taken first, since a search may move on to another model while the dialog is open.
         bundle = self._workspace.bundle(everything)
-        name = ("system" if bundle.is_system else bundle.equations[0].dataset.target) + (
-            "_models" if everything else "_model"
-        )
+        # In ASCII, since a program is imported or called by its file's name.
+        subject = "system" if bundle.is_system else ascii_name(bundle.equations[0].dataset.target)
+        name = subject + ("_models" if everything else "_model")
         if path := ask_where_to_save(self._window, f"Export: {entry.title}", name, {entry.suffix: entry.title}):
             self._workspace.writer.write(path, partial(entry.save, bundle))

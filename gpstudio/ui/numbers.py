@@ -16,6 +16,8 @@ def r_squared(value: float | None) -> str:
     """With enough digits that a good fit is not taken for a perfect one."""
     if value is None:
         return "undefined"
+    if -1 < value <= 0:
+        return f"{value:z.3f}".replace("-", "−")
     if not 0 < value < 1:
         return short(value)
     return f"{value:.{min(max(3, 1 - math.floor(math.log10(1 - value))), 8)}f}" if value < 1 - 1e-8 else "1"

@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import PI, Call, Constant, Variable, variables
 from gpstudio.kernels.evaluation import evaluate
-from tests.export.runners import RUNNERS
+from tests.export.runners import RUNNERS, output_of
 from tests.tables import project_of
 
 VALUES = (-4, -1e-4, 0, 1e-4, 4, 1, -2)
@@ -183,3 +184,44 @@ def test_listed_errors_equal_those_from_the_export(tmp_path, program):
     for model, found in zip(bundle.equations[0].exported, RUNNERS["python"](bundle, tmp_path, program), strict=True):
         assert np.mean((found - y)[~held_out] ** 2) == pytest.approx(model.loss, rel=1e-12)
         assert np.sqrt(np.mean((found - y)[held_out] ** 2)) == pytest.approx(model.held_out.rmse, rel=1e-12)
+
+
+def test_matlab_keeps_within_its_limit_on_nested_brackets(tmp_path, program):
+    formulas = ["sin(" * 90 + "a" + ")" * 90, "1/(-2 + " * 40 + "a" + ")" * 40]
+    deep = project_of({"a": [0.5, 2.0, 3.0], "y": [1, 2, 3]}, formulas).run().bundle(everything=True)
+    text = FORMATS["matlab"].text(deep)
+    assert max(itertools.accumulate((letter in "([{") - (letter in ")]}") for letter in text)) <= 32
+    for model, found in zip(deep.equations[0].exported, RUNNERS["matlab"](deep, tmp_path, program), strict=True):
+        assert agrees(found, engine_values(model, deep.equations[0].dataset))
+
+
+def test_a_matlab_function_is_named_as_its_file(tmp_path, program):
+    run = project_of({"x": [1, 2], "y": [2, 4]}, ["2*x", "x"]).run()
+    for name, everything in (("y_model", False), ("x", False), ("y_models", True), ("predict", True)):
+        FORMATS["matlab"].save(run.bundle(everything=everything), tmp_path / f"{name}.m")
+    script = "warning('error', 'Octave:function-name-clash'); a = y_models(); b = predict();"
+    script += "fprintf('%g ', y_model(1), x(2), a.predict(3), b.predict(4), b.predict_size_1(5))"
+    assert output_of([program("octave-cli"), "--norc", "--no-history", "--eval", script], tmp_path) == "2 4 6 8 5 "
+
+
+@pytest.mark.parametrize("name", ["my-model", "2nd", "Höhe", "end", "exp", "isnan", "gp_finite", "x" * 64])
+def test_a_name_that_matlab_could_not_call_is_refused(name, tmp_path):
+    with pytest.raises(InputError, match="MATLAB"):
+        FORMATS["matlab"].save(project_of({"x": [1], "y": [2]}, ["2*x"]).run().bundle(), tmp_path / f"{name}.m")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_latex_compiles_with_every_function_and_any_column_name(bundle, tmp_path, program):
+    labels = ["Länge", "масса", "v1", "é", "é2", "T_außen", "ẋ", "x̄", "prędkość", "predkosc", "Τάση", "ς", "θ̇", "x٣"]
+    labels += ["Ångström", "Đường", "µ", "طول", "a%b$c#", "dÄ_dx", "Höhe"]
+    columns = dict.fromkeys(labels, (1.0, 2.0))
+    names = project_of(columns, [" + ".join(f"{name}**2" for name in project_of(columns).recipe.inputs)])
+    text = FORMATS["latex"].text(names.run().bundle())
+    assert r"\mathrm{H\textrm{\"{o}}he} = \mathrm{L\textrm{\"{a}}nge}^{2} + v_{2}^{2} + v_{1}^{2}" in text
+    assert "% v2 is the column 'масса'." in text
+    body = text + FORMATS["latex"].text(bundle)
+    document = "\n".join([r"\documentclass{article}\usepackage{amsmath}\begin{document}", body, r"\end{document}"])
+    (tmp_path / "paper.tex").write_text(document, encoding="utf-8")
+    output_of([program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper.tex"], tmp_path)
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert "Missing character" not in log and "invalid in math mode" not in log

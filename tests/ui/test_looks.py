@@ -149,6 +149,7 @@ def test_numbers_keep_the_digits_that_matter():
         "0.999940",
         "1",
     ]
+    assert [numbers.r_squared(value) for value in (-4.44e-16, -3e-7, -0.25)] == ["0.000", "0.000", "−0.250"]
     assert numbers.with_error(532.10437, 0.0123) == "532.104 ± 0.012"
 
 
