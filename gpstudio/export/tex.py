@@ -50,7 +50,7 @@ def render(bundle: ExportBundle) -> str:
 
 def _symbols(results: tuple[EquationResult, ...]) -> dict[str, str]:
     """A name that the fonts cannot set loses its accents or, if that is not enough, becomes v1, v2 and so on."""
-    used = (name for result in results for model in result.exported for name in sorted(variables(model.tree)))
+    used = (name for result in results for model in result.exported for name in variables(model.tree))
     identifiers = list(dict.fromkeys([*(result.dataset.target for result in results), *used]))
     spellings: dict[str, str] = {}
     stand_ins = (name for number in count(1) if (name := f"v{number}") not in identifiers)

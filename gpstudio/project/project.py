@@ -205,7 +205,7 @@ class Project:
 
         def copied(equation: EquationRecord) -> EquationRecord:
             twin = copy(equation)
-            if shown and (model := shown.get(equation)) and model not in equation.models:
+            if shown and (model := shown.get(equation)) and model not in (*equation.models, *equation.snapshot.rivals):
                 twin.own_models += (model,)
             return twin
 

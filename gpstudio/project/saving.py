@@ -65,7 +65,7 @@ class SaveOutcome(NamedTuple):
     note: str  # for the user, if either version got a new name
 
 
-def check_export_path(path: Path, tables: Iterable[Table]) -> None:
+def check_export_path(path: Path, tables: Iterable[Table | Path]) -> None:
     """Refuse to write an export over a project, or over one of the tables that it was made from."""
     target = Path(os.path.realpath(path))
     if is_project_file(path) or is_project_file(target):
@@ -74,7 +74,9 @@ def check_export_path(path: Path, tables: Iterable[Table]) -> None:
         raise InputError(f"{path.name} is the table that this came from, so it is left as it is. Choose another name.")
 
 
-def _is_file_of(table: Table, path: Path) -> bool:
+def _is_file_of(table: Table | Path, path: Path) -> bool:
+    if isinstance(table, Path):
+        return is_same_file(table, path)
     if table.origin and isinstance(source := table.origin[0], Path):
         return is_same_file(source, path)
     return is_same_file(path.parent / table.name, path)  # a saved project knows only the name

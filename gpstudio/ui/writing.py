@@ -23,7 +23,7 @@ class Writer(Background):
         self._queue: deque[tuple[Path, Callable[[Path], None]]] = deque()
         self.failed.connect(self._give_up)
 
-    def write(self, path: Path, save: Callable[[Path], None], *sources: Table) -> None:
+    def write(self, path: Path, save: Callable[[Path], None], *sources: Path) -> None:
         """Raises InputError if the path is that of the project's table, or of one of these other sources."""
         check_export_path(path, [*self._open_tables(), *sources])
         self._queue.append((path, save))

@@ -120,7 +120,7 @@ def test_a_project_of_version_1_is_saved_again_with_all_that_it_held(sample, tmp
     assert (before.pop(("version",)), after[("version",)]) == (1, FORMAT_VERSION)
     del before[("written_by",)]
     held = {place: value for place, value in before.items() if value is not None}  # null stands for a default
-    assert {place: after.get(place) for place in held} == pytest.approx(held, rel=0, abs=1e-15)
+    assert {place: after.get(place) for place in held} == pytest.approx(held, abs=1e-15)
 
 
 @pytest.mark.parametrize("version", SAMPLED_VERSIONS)

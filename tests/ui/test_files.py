@@ -6,6 +6,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QInputDialog, QSplitter
 
 from gpstudio.data.reading import ReadOptions, read_table
+from gpstudio.expression.parser import parse_formula
+from gpstudio.model_selection.scoring import score
 from gpstudio.project.autosave import recoveries
 from gpstudio.project.storage import load_project
 from gpstudio.task.default_roles import default_recipe
@@ -149,20 +151,19 @@ def test_recovered_work_replaces_only_the_file_that_it_came_from(searched, new_u
     assert own_models_in(later.window.files.path) == (own,)
 
 
-def test_a_save_at_the_first_model_can_be_continued_and_keeps_that_model_once_bettered(user):
+def test_a_save_at_the_first_model_can_be_continued_and_keeps_the_model_on_screen(user):
     user.open_noisy_law()
     user.window.files.path = path = user.folder / "work.gpstudio"
     user.click("Run")
     user.wait_until(lambda: user.workspace.models)
-    user.workspace.select(shown := user.workspace.models[-1])
+    # As a model of an earlier generation is: on screen, but no longer on the front.
+    user.workspace.select(shown := score(parse_formula("a/b + 1"), user.workspace.equation.dataset))
     generation = user.workspace.snapshot.generation
     user.click("Save")
-    user.wait_until(lambda: path.exists() and shown not in user.workspace.snapshot.front)
+    user.wait_until(path.exists)
     early = load_project(path)
     assert early.can_continue(early.run()) and early.run().equations[0].state.values["generation"] == generation
-    with user.answering("Save"):
-        assert user.window.close()
-    assert shown in load_project(path).run().equations[0].models
+    assert early.run().equations[0].own_models == (shown,)
 
 
 def test_an_export_does_not_replace_its_table(searched, monkeypatch):

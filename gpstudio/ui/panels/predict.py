@@ -194,7 +194,8 @@ class PredictFilePanel(Panel):
         if (prediction := self.prediction) and (
             path := ask_where_to_save(self, "Save the predictions", "predictions", {".csv": "CSV"})
         ):
-            self.workspace.writer.write(path, partial(save_csv, prediction.table), *filter(None, [self._table]))
+            sources = (part for part in self._origin or () if isinstance(part, Path))
+            self.workspace.writer.write(path, partial(save_csv, prediction.table), *sources)
 
 
 def _predict_table(run: RunRecord, models: tuple[Model, ...], reader: Reader) -> "Prediction":
