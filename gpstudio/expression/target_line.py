@@ -109,9 +109,9 @@ def with_named_values(tree: Node, values: Mapping[str, float]) -> Node:
     return with_free_constants(tree, [values.get(one.name or "", one.value) for one in free_constants(tree)])
 
 
-def with_constant_names(tree: Node) -> Node:
-    """For display beside the model: the line's constants stand as their names."""
-    names = constant_names(tree)
+def with_constant_names(tree: Node, only_free: bool = False) -> Node:
+    """The line's constants stand as their names."""
+    names = set(named_values(tree)) if only_free else constant_names(tree)
     return map_leaves(tree, lambda leaf: Variable(leaf.name) if leaf.name and leaf.name in names else leaf)
 
 

@@ -70,7 +70,13 @@ class Objective:
             weights = (1.0 if weights is None else weights) * (deviations.min() / deviations)
         bounds = statement.bounds if statement else Bounds()
         problem = Problem(
-            columns, target, weights=weights, bounds=bounds, resolution=resolution, has_classes=task.has_classes
+            columns,
+            target,
+            weights=weights,
+            bounds=bounds,
+            resolution=resolution,
+            has_classes=task.has_classes,
+            is_curve_fit=task.is_curve_fit,
         )
         noise = task.noise(
             target,

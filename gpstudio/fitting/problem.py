@@ -11,6 +11,7 @@ from gpstudio.errors import InputError
 from gpstudio.expression.target_line import named_values, with_named_values
 from gpstudio.expression.tree import Node, free_constants, replaced, with_free_constants
 from gpstudio.fitting.framing import UNFRAMED, Framing
+from gpstudio.fitting.refinement import LeastSquares, Refinement, inverse_condition, is_negligible
 from gpstudio.fitting.templates import Template
 from gpstudio.kernels.assembler import tokenise
 from gpstudio.kernels.compilation import scratch
@@ -25,6 +26,8 @@ from gpstudio.task.bounds import Bounds
 SAMPLE_ROWS = 4096
 _EXACT_LOSS = 1e-26
 _ROUNDINGS_IN_AN_EXACT_FIT = 8
+_WELL_CONDITIONED = 1e-6  # normal equations square this, and then keep four digits
+_SETTLED = 0.003  # standard errors from the optimum
 _RESOLUTION_MARGIN = 2.0
 _MARGIN_FOR_NOISY_INPUTS = 4.0
 
@@ -40,6 +43,7 @@ class Problem:
     bounds: Bounds = field(default_factory=Bounds)  # of named constants
     resolution: float = 0.0  # see `Dataset`
     has_classes: bool = False  # if so, this only stands in for their likelihood
+    is_curve_fit: bool = False  # if so, a fit is refined wherever the kernels may have stopped short
 
     def __post_init__(self) -> None:
         target, self.names, self.row_count = self.target, tuple(self.columns), len(self.target)
@@ -86,7 +90,7 @@ class Problem:
 
     def in_template(self, template: Template) -> "Problem":
         """The problem of filling in a template over the table's columns. The new columns are its parts' variables."""
-        table = self._unframed
+        table = self.unframed
         meanings = {name: meaning for part in template.parts for name, meaning in part.items()}
         own = {name: evaluate(meaning, table.columns, self.row_count) for name, meaning in meanings.items()}
         if any(np.isnan(column).any() for column in own.values()):
@@ -107,7 +111,7 @@ class Problem:
     def predicted(self, tree: Node) -> FloatArray:
         """The tree's values in the frame, if there is one."""
         if not self.framing or self.framing.whole_template:
-            return evaluate(tree, self._unframed.columns, self.row_count)
+            return evaluate(tree, self.unframed.columns, self.row_count)
         tokens, values = tokenise(tree, self.names), np.empty((1, len(self.rows.target)))
         evaluate_trees(scratch(MACHINE), tokens, np.array([0, len(tokens)]), self.rows.columns, self.rows.frame, values)
         return values[0, : self.row_count]
@@ -117,14 +121,44 @@ class Problem:
 
     def leverages(self, tree: Node) -> FloatArray:
         """For each row, from 0 to 1, how far its own target decides the fit there. The frame of a part is ignored."""
-        columns = self._unframed.columns if self.framing.whole_template else self.columns
+        columns = self.unframed.columns if self.framing.whole_template else self.columns
         slopes = self.weighted(jacobian(tree, columns, self.row_count).T).T
         largest = np.abs(slopes).max(axis=0, initial=0.0)
         return np.square(np.linalg.qr(slopes[:, largest > 0] / largest[largest > 0])[0]).sum(axis=1)
 
     def fit(self, tree: Node, steps: int = 40, evolution: Evolution = NO_EVOLUTION) -> Fit:
         if self.framing.whole_template:
-            return self._unframed.fit(tree, steps, evolution)
+            return self.unframed.fit(tree, steps, evolution)
+        fit = self.rough_fit(tree, steps, evolution)
+        constants = free_constants(tree)
+        is_typed = self.is_curve_fit and constants and all(one.name for one in constants)
+        if not is_typed or not fit.error < math.inf or self.is_settled(fit.tree):
+            return fit
+        optimum = LeastSquares(fit.tree, self.columns, self.target, self.weights, self.bounds).refined()
+        error = self.loss(optimum.tree)
+        return replace(fit, tree=optimum.tree, error=error) if error < fit.error or self.holds(optimum) else fit
+
+    def is_settled(self, tree: Node) -> bool:
+        """Whether the fit is plainly at an optimum: it is well-conditioned, and no step would move it noticeably."""
+        slopes, residuals = self.weighted(jacobian(tree, self.columns, self.row_count).T).T, self.residuals(tree)
+        if not (np.isfinite(slopes).all() and inverse_condition(slopes).min() > _WELL_CONDITIONED):
+            return False
+        basis = np.linalg.qr(slopes / np.abs(slopes).max(axis=0))[0]
+        reach = max(
+            _SETTLED * root_mean_square(residuals), math.sqrt(self.tidy_exact_loss * self.row_count) * self.spread
+        )
+        return bool(np.hypot.reduce(basis.T @ residuals) <= reach)
+
+    def holds(self, optimum: Refinement) -> bool:
+        """Whether its formula, worked out in doubles, is still that fit."""
+        return is_negligible(self.residuals(optimum.tree) - optimum.residuals, optimum.residuals, self.spread)
+
+    def loss(self, tree: Node) -> float:
+        residuals = self.residuals(tree)
+        return min(root_mean_square(residuals) / self.spread, 1e150) ** 2 if np.isfinite(residuals).all() else math.inf
+
+    def rough_fit(self, tree: Node, steps: int, evolution: Evolution = NO_EVOLUTION) -> Fit:
+        """By the kernels alone."""
         effort = Effort(steps, 1e-7, 1e-8 * self.exact_loss)
         if not self.bounds:
             return fit_tree(tree, self.names, self.rows, effort, evolution)
@@ -140,7 +174,7 @@ class Problem:
         return replace(fit, tree=with_free_constants(tree, fitted))
 
     @cached_property
-    def _unframed(self) -> "Problem":
+    def unframed(self) -> "Problem":
         return replace(self, columns=dict(self.framing.columns), framing=UNFRAMED) if self.framing.template else self
 
 

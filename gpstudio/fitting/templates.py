@@ -66,6 +66,11 @@ class Template:
         """With one part and no constants, a search deals in that part alone. Otherwise it deals in whole sides."""
         return len(self.parts) == 1 and not (self.searched or self.solved)
 
+    @property
+    def form(self) -> Node:
+        """The right side of a curve fit, with arbitrary values for its constants."""
+        return self.filled([], [1.0] * len(self._constants))
+
     def filled(self, parts: Sequence[Node], values: Sequence[float] = ()) -> Node:
         """The right side over the table's columns. `values` are those of the searched and solved constants."""
         fillings = {_part_slot(number): substituted(part, self.parts[number]) for number, part in enumerate(parts)}
@@ -182,6 +187,14 @@ def _variables_of(unknowns: Sequence[Call]) -> tuple[dict[str, Node], ...]:
             taken.add(name)
         parts.append(own)
     return tuple(parts)
+
+
+def linear_constants(form: Node, names: Sequence[str]) -> list[str]:
+    """As many of these variables as the form is linear in all at once, the earlier ones first."""
+    linear: list[str] = []
+    for name in names:
+        linear += [name] * _is_linear(form, [*linear, name])
+    return linear
 
 
 def _is_linear(tree: Node, names: Sequence[str]) -> bool:

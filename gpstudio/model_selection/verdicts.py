@@ -1,41 +1,29 @@
-"""What a run has to say for itself: its front, its recommendation, and whether that is exact."""
+"""Reaching the verdict that suits each kind of task."""
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from gpstudio.analysis.model import Model
 from gpstudio.expression.printer import format_number
-from gpstudio.expression.tree import free_constants
 from gpstudio.fitting.equations import PosedEquation
 from gpstudio.fitting.formulations.goals import EquationFormulation
-from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.roots import MOST_ROOTS
 from gpstudio.model_selection.candidates import Candidate, ranked
+from gpstudio.model_selection.curve_fits import judge_curve_fit
 from gpstudio.model_selection.evidence import Assessor
 from gpstudio.model_selection.pareto_front import pareto_front
 from gpstudio.model_selection.recommendation import best_of_run, close_calls, reason_for
-from gpstudio.task.forms import Statement
-from gpstudio.wording import counted, listed
+from gpstudio.model_selection.verdict import Verdict
+from gpstudio.wording import counted
 
-_SAME_FIT = 1 + 1e-7  # among losses this close, the method has put the plainest fit first
 _DECEPTIVE_RESIDUAL = 1e-12  # so small that calling the formula inexact needs explaining
-
-
-@dataclass(frozen=True)
-class Verdict:
-    front: tuple[Model, ...] = ()
-    recommended: Model | None = None
-    reason: str = ""
-    alternatives: tuple[Model, ...] = ()
-    is_exact: bool | None = None  # known only for an equation, whose solution can be checked
 
 
 def judge(candidates: Collection[Candidate], assessor: Assessor, is_auto: bool) -> Verdict:
     """The papers' methods answer with their best fit, as published. `auto` goes by the evidence."""
     formulation, models = assessor.formulation, [one.model for one in candidates]
     if formulation.task.is_curve_fit and (statement := formulation.task.statement):
-        return _on_curve_fit(candidates, statement, formulation)
+        return judge_curve_fit(candidates, statement, formulation)
     defined = [one for one in candidates if math.isfinite(one.evidence.score + one.model.training.error)]
     if isinstance(formulation, EquationFormulation):
         if is_auto and formulation.task.seeks_roots:
@@ -47,27 +35,6 @@ def judge(candidates: Collection[Candidate], assessor: Assessor, is_auto: bool) 
     ranking = ranked(defined)
     front, reason = pareto_front(ranking, anchor=ranking[0]), reason_for(ranking, assessor)
     return Verdict(front, ranking[0].model, reason, close_calls(ranking))
-
-
-def _on_curve_fit(fits: Collection[Candidate], statement: Statement, formulation: Formulation) -> Verdict:
-    objective = formulation.objective
-
-    def loss(fit: Candidate) -> float:
-        if objective.noise.is_learnt:
-            return math.exp(min(2 * fit.evidence.misfit / objective.problem.row_count, 700))
-        return max(min(objective.error(fit.model.tree), 1e150) ** 2, objective.problem.tidy_exact_loss)
-
-    losses = [loss(fit) if math.isfinite(fit.model.training.error) else math.inf for fit in fits]
-    best = (fit.model for fit, own in zip(fits, losses, strict=True) if own <= _SAME_FIT * min(losses) < math.inf)
-    if (model := next(best, None)) is None:
-        return Verdict(reason="No constants were found with which the formula is defined on every row.")
-    constants = free_constants(model.tree)
-    held = [str(one.name) for one in constants if one.value in statement.bounds.get(str(one.name), ())]
-    caveat = f" The bounds hold back {listed(held)}." if held else ""
-    noise = f" {model.noise.description}" if model.noise else ""
-    return Verdict(
-        (model,), model, f"It is the form that you gave, with the constants that fit it best.{caveat}{noise}"
-    )
 
 
 def _on_roots(roots: tuple[Model, ...], equation: PosedEquation) -> Verdict:

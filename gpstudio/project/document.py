@@ -109,6 +109,8 @@ class StoredSnapshot(_Stored):
     ending: str | None = None  # by name, since the sentences may be reworded
     failure: str | None = None
     is_exact: bool | None = None
+    is_best_fit: bool = True
+    centred_line: str | None = None
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
-from gpstudio.expression.tree import Node
+from gpstudio.expression.tree import Call, Constant, Node, walk
+from gpstudio.fitting.equal_fits import distinct_solutions
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
@@ -24,11 +25,12 @@ _ROWS = 1024
 # basin among many, but its vectors crowd into a wide one, so narrow valleys are left to bare starts.
 _BATCHES = [(1, 0, 16), (4, 0, 16), (16, 0, 12), (8, 5, 8), (8, 15, 6), (10, 40, 3), (2, 0, 16), (6, 2, 12)]
 _POLISH = (300, 1e-10)
+_FINAL_STEPS = 100
 # Generations without a better fit that end the search: for each searched constant, and at least.
 _PATIENCE, _LEAST_PATIENCE = 2, 3
 _FEWEST_ARRIVALS, _PATIENCE_WITH_FEWER = 4, 10  # a fit that few attempts reach may have a rarer, better neighbour
 _SAME_LOSS, _SAME_AT_ZERO = 1e-7, 1e-22
-_KEPT_FITS, _FINALISTS = 8, 4
+_KEPT_FITS, _RUNNERS_UP = 8, 3
 
 
 def _attempt(rows: Rows, evolution: Evolution, seed: np.uint64, starts: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -42,17 +44,20 @@ class CurveFitMethod(Method):
         assert problem.framing.template
         self._template, self._settings = problem.framing.template, settings
         self._sample, self._problem = problem.sample, problem.thinned(_ROWS)
-        # The best few distinct fits, best first.
+        # The best few distinct fits, best first. Only the best may have equals.
         self._values = np.empty((0, len(self._template.searched) + len(self._template.solved)))
         self._losses = np.empty(0)
         self._arrivals = self._improved = 0
+        self._batches = _BATCHES if self._template.searched else [(0, 0, 1)]
+        self.batch_count = len(self._batches)
+        self._polished: dict[Node, Node] = {}
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
         problem, searched = self._problem, len(self._template.searched)
         rng = np.random.default_rng([self._settings.seed, generation])
         frame = self._template.frame(problem.framing.columns, problem.target, int(rng.integers(2**32)))
         rows, batches = problem.rows._replace(frame=frame), []
-        for vectors, rounds, attempts in _BATCHES if searched else [(0, 0, 1)]:
+        for vectors, rounds, attempts in self._batches:
             plan = evolution_of(self._settings.de, halt)._replace(
                 population=max(vectors * searched, 4), generations=rounds, stall_limit=10, good_enough=0.0
             )
@@ -75,26 +80,39 @@ class CurveFitMethod(Method):
         while len(remaining) and len(kept) < _KEPT_FITS:
             are_equal = losses[remaining] <= _with_margin(losses[remaining].min())
             equals = remaining[are_equal]
-            kept.append(equals[losses[equals].argmin()] if kept else self._plainest(values, equals))
+            kept += [equals[losses[equals].argmin()]] if kept else self._solutions(values, equals)
             remaining = remaining[~are_equal]
         self._values, self._losses = values[kept], losses[kept]
         defined = new_losses[new_losses < math.inf]
         return Report(len(new_losses), float(losses.min()), float(np.median(defined)) if len(defined) else 1.0)
 
-    def _plainest(self, values: FloatArray, equals: np.ndarray) -> int:
-        """Of fits that are equally good: the slowest of aliased waves, then positive constants, then rising ones."""
+    def _solutions(self, values: FloatArray, equals: np.ndarray) -> list[int]:
+        """Of fits that are equally good, those that differ in meaning. Of aliased waves, only the slowest counts.
+
+        Positive constants come first, then differences that are positive as written, then rising constants.
+        """
         columns, count = self._problem.framing.columns, self._problem.row_count
         nudged = {name: column + 1e-5 * np.ptp(column) for name, column in columns.items()}
         distinct = {tuple(float(f"{value:.3g}") for value in values[index]): index for index in equals[::-1]}
 
-        def roughness(index: int) -> float:
-            tree = self._template.filled([], values[index].tolist())
+        trees = {fit: self._template.filled([], values[index].tolist()) for fit, index in distinct.items()}
+
+        def roughness(tree: Node) -> float:
             return root_mean_square(np.nan_to_num(evaluate(tree, nudged, count) - evaluate(tree, columns, count)))
 
-        roughnesses = {fit: roughness(index) for fit, index in distinct.items()}
+        roughnesses = {fit: roughness(tree) for fit, tree in trees.items()}
         smooth = [fit for fit, rough in roughnesses.items() if rough <= 1.01 * min(roughnesses.values())]
         searched = len(self._template.searched)
-        return distinct[min(smooth, key=lambda fit: (sum(v < 0 for v in fit[:searched]), sum(v < 0 for v in fit), fit))]
+        smooth.sort(
+            key=lambda fit: (
+                sum(v < 0 for v in fit[:searched]),
+                sum(v < 0 for v in fit),
+                _negative_differences(trees[fit]),
+                fit,
+            )
+        )
+        places = distinct_solutions([trees[fit] for fit in smooth], self._problem.unframed)
+        return [distinct[smooth[place]] for place in places]
 
     def is_finished(self, generation: int) -> bool:
         searched = len(self._template.searched)
@@ -108,9 +126,18 @@ class CurveFitMethod(Method):
     def rough_trees(self) -> Sequence[Node]:
         return [self._template.filled([], values) for values in self._values.tolist()]
 
-    def finalists(self) -> Sequence[Node]:
+    def finalists(self, runners_up: int = _RUNNERS_UP) -> Sequence[Node]:
         """The runners-up too, since on all the rows or under another loss one of them may come first."""
-        return [self._sample.fit(tree, steps=100).tree for tree in self.rough_trees()[:_FINALISTS]]
+        sample, trees = self._sample.unframed, self.rough_trees()
+        best = int(np.sum(self._losses <= _with_margin(self._losses.min(initial=math.inf))))
+        self._polished = {
+            tree: self._polished.get(tree) or sample.fit(tree, _FINAL_STEPS).tree for tree in trees[:best]
+        }
+        others = (sample.rough_fit(tree, _FINAL_STEPS).tree for tree in trees[best : best + runners_up])
+        return [*self._polished.values(), *others]
+
+    def is_better_than(self, other: "CurveFitMethod") -> bool:
+        return bool(_with_margin(self._losses.min(initial=math.inf)) < other._losses.min(initial=math.inf))
 
     def suggest(self, tree: Node) -> None:
         """Its constants are one more start."""
@@ -128,6 +155,12 @@ class CurveFitMethod(Method):
         self._values = np.array(state.arrays["fits"], float).reshape(len(self._losses), self._values.shape[1])
         if not (np.isfinite(self._values).all() and np.all(self._losses >= 0)):
             raise ValueError("its fits are not numbers")
+
+
+def _negative_differences(tree: Node) -> int:
+    """People write ka - ke when they expect ka to be the larger."""
+    pairs = (node.arguments for node in walk(tree) if isinstance(node, Call) and node.function == "sub")
+    return sum(isinstance(a, Constant) and isinstance(b, Constant) and a.value < b.value for a, b in pairs)
 
 
 def _with_margin(loss: float) -> float:

@@ -8,9 +8,9 @@ from gpstudio.expression.tree import free_constants
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import Problem
 from gpstudio.search.auto.method import AutoMethod
+from gpstudio.search.centred_fit import curve_fit_method
 from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.constraints.satisfiability import check_constraints
-from gpstudio.search.curve_fit import CurveFitMethod
 from gpstudio.search.method import Method
 from gpstudio.search.reweighting import ReweightingMethod
 from gpstudio.search.roots import RootMethod
@@ -46,7 +46,7 @@ def create_method(formulation: Formulation, problem: Problem, settings: SearchSe
         return GPDEMethod(problem, settings)
     if formulation.task.seeks_roots and formulation.task.equation:
         return RootMethod(formulation.task.equation)
-    create: Callable[[Problem], Method] = partial(CurveFitMethod, settings=settings)
+    create: Callable[[Problem], Method] = partial(curve_fit_method, settings=settings)
     if not formulation.task.is_curve_fit:
         handler = ConstraintHandler(formulation, problem, settings) if settings.constraints else None
         kind = PlainTreeMethod if breeds_plain_trees(settings) else AutoMethod

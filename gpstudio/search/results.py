@@ -22,6 +22,7 @@ class CurvePoint:
 class Ending(Enum):
     EXACT = "Found an exact fit"
     CONVERGED = "Found the best fit"
+    UNCONFIRMED = "Did not reach the best fit"
     ERROR_LIMIT = "Reached the error limit"
     TIME = "Reached the time limit"
     GENERATIONS = "Reached the generation limit"
@@ -52,3 +53,5 @@ class Snapshot:
     def rivals(self) -> tuple[Model, ...]:
         """The recommended model and then its alternatives, so that each has its number. Empty if it has none."""
         return (self.recommended, *self.alternatives) if self.recommended and self.alternatives else ()
+    is_best_fit: bool = True  # false for a curve fit whose constants failed the check for an optimum
+    centred_line: str | None = None  # the line to fit instead, if doubles cannot hold the best constants of this one

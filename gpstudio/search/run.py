@@ -14,7 +14,7 @@ from typing import Any
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Node, Variable
 from gpstudio.fitting.formulations import formulate
-from gpstudio.model_selection.verdicts import Verdict
+from gpstudio.model_selection.verdict import Verdict
 from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.finalists import Finalists
@@ -157,6 +157,8 @@ class Run:
             self._verdict = self._finalists.verdict(with_rivals=self._generation > 0)
             if ending is Ending.EXACT and self._verdict.is_exact is False:
                 ending = Ending.STALLED
+            if ending is Ending.CONVERGED and not self._verdict.is_best_fit:
+                ending = Ending.UNCONFIRMED
         except Exception as error:
             _log.debug("The search failed", exc_info=True)
             failure = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -236,6 +238,8 @@ class Run:
             self._verdict.reason,
             self._verdict.alternatives,
             is_exact=self._verdict.is_exact,
+            is_best_fit=self._verdict.is_best_fit,
+            centred_line=self._verdict.centred_line,
             curves=self._curves.points() if self._is_set_up else (),
             **details,
         )
