@@ -15,6 +15,7 @@ from gpstudio.data.columns.units import PURE
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Path, variables, walk_with_paths
 from gpstudio.fitting.objective import Objective
+from gpstudio.fitting.refinement import RANK_TOLERANCE
 from gpstudio.kernels.evaluation import evaluate, jacobian
 from gpstudio.noise.covariance import Covariance, Estimator
 from gpstudio.task.dataset import Dataset
@@ -121,17 +122,19 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
     if not np.isfinite(residuals).all():
         return without_error_bars("the model is undefined on some rows.")
     # A constant that a bound holds back is as good as fixed.
-    is_held = np.array([value in objective.problem.bounds.get(name, ()) for _, name, value in free], bool)
+    values = {name: value for _, name, value in free}
+    is_held = np.isin(list(values), objective.problem.bounds.holding(values))
     slopes[:, is_held] = 0.0
     # Each column is scaled to length 1, so that the size and unit of a constant play no part.
     lengths = np.array([root_mean_square(slope) * math.sqrt(len(residuals)) or 1.0 for slope in slopes.T])
     basis, singular, directions = np.linalg.svd(slopes / lengths, full_matrices=False)
-    rank = int(np.count_nonzero(singular > _REDUNDANT * singular.max(initial=0.0)))
+    least = RANK_TOLERANCE if dataset.task.is_curve_fit else _REDUNDANT  # its constants were refined that far
+    rank = int(np.count_nonzero(singular > least * singular.max(initial=0.0)))
     if len(residuals) <= rank:
         return without_error_bars("there are no more rows than constants.")
     if dataset.task.has_classes and objective.error(tree) < 1 + 1e-3:
         return without_error_bars("the formula parts the two classes completely, and any steeper one would too.")
-    if _is_off_its_best_fit(basis[:, :rank], residuals, compared):
+    if _is_off_its_best_fit(basis[:, :rank], residuals, compared, np.spacing(np.abs([*values.values()])) @ lengths):
         return without_error_bars("the constants are not at their best values. A refit gives them.")
 
     noise = objective.noise.covariance(basis[:, :rank], residuals, objective.problem.predicted(tree)[kept])
@@ -163,10 +166,12 @@ def _named_constants(tree: Node) -> list[tuple[Path, str, float]]:
     return list(named.values())
 
 
-def _is_off_its_best_fit(basis: FloatArray, residuals: FloatArray, fit: FloatArray) -> bool:
+def _is_off_its_best_fit(basis: FloatArray, residuals: FloatArray, fit: FloatArray, rounding: float) -> bool:
     """Whether a refit would move the constants by over a standard error, as it may for ones that evolved at random."""
     scale = root_mean_square(residuals)
-    return scale > 1e-9 * root_mean_square(fit) and bool(np.linalg.norm(basis.T @ (residuals / scale)) > 1)
+    return scale > 1e-9 * root_mean_square(fit) and bool(
+        np.linalg.norm(basis.T @ (residuals / scale)) > 1 + rounding / scale
+    )
 
 
 def _quantile(freedom: float) -> float:

@@ -48,10 +48,11 @@ class Snapshot:
     ending: Ending | None = None  # set on the last snapshot of a stretch
     failure: str | None = None  # what went wrong, if the ending is FAILED
     is_exact: bool | None = None  # for an equation, whether the recommended model has been checked to solve it
+    is_best_fit: bool = True  # false for a curve fit whose constants failed the check for an optimum
+    centred_line: str | None = None  # the line to fit instead, if doubles cannot hold the best constants of this one
 
     @property
     def rivals(self) -> tuple[Model, ...]:
         """The recommended model and then its alternatives, so that each has its number. Empty if it has none."""
         return (self.recommended, *self.alternatives) if self.recommended and self.alternatives else ()
-    is_best_fit: bool = True  # false for a curve fit whose constants failed the check for an optimum
-    centred_line: str | None = None  # the line to fit instead, if doubles cannot hold the best constants of this one
+
