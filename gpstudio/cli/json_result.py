@@ -55,6 +55,7 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "error_name": dataset.task.error_name,
         "model": recommended,
         "reason": snapshot.reason,
+        "centred_line": snapshot.centred_line,
         "warning": chosen and baseline_warning(chosen, dataset),
         "baseline": baseline and asdict(baseline),
         "noise": _noise(chosen, dataset.task),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, column_or_1d, validate_data
 from threadpoolctl import threadpool_limits
 
@@ -158,6 +159,8 @@ class SymbolicEstimator(BaseEstimator):
         uncertainty = estimate_uncertainty(self.model_, dataset, settings.constraints.named_units)
         self.constants_ = {one.name: one for one in uncertainty.constants}
         self.reason_, self.generation_ = snapshot.reason, snapshot.generation
+        if not snapshot.is_best_fit:
+            warnings.warn(snapshot.reason, ConvergenceWarning, stacklevel=3)
 
     def _with_units(self, table: Table, recipe: Recipe) -> Recipe:
         if not isinstance(self.units, Mapping | None):

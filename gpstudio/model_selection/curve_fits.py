@@ -29,7 +29,7 @@ _SAME_CURVE = 1e-3  # of the error
 _UNHELD = "With {columns} so far from zero, the best constants of this form cannot be held in double precision."
 _OVERFLOWS = "The best constants of this form lie beyond the range of double precision."
 _DRIFTS = (
-    "The error still falls as the constants move on, so these are not confirmed as the best. "
+    "The error still falls as the constants move on. "
     "The form may have no best fit to these rows: try bounds, or fewer constants."
 )
 
@@ -48,7 +48,9 @@ def judge_curve_fit(fits: Collection[Candidate], statement: Statement, formulati
     if doubt := _doubt(model.tree, objective):
         return _short_of_the_best(model, doubt, centred, statement, formulation)
     places = distinct_solutions([objective.compared(one.tree) for one in typed], objective.problem.sample)
-    alternatives = tuple(typed[place] for place in places[1:])
+    if places[1:]:
+        typed = [replace(one, support=1 / len(places)) for one in typed]
+    model, alternatives = typed[0], tuple(typed[place] for place in places[1:])
     held = statement.bounds.holding(named_values(model.tree))
     sentences = (
         "It is the form that you gave, with the constants that fit it best.",
@@ -126,8 +128,9 @@ def _short_of_the_best(
     model: Model | None, cause: str, centred: Sequence[Model], statement: Statement, formulation: Formulation
 ) -> Verdict:
     sentences, recipe, line = [cause], formulation.task.recipe, None
-    if model and cause != _DRIFTS:
-        sentences.insert(0, "This is not the best fit.")
+    if model:  # a flaw goes with it into every export
+        flaw = "Its constants are not confirmed as the best." if cause == _DRIFTS else "It is not the form's best fit."
+        model = replace(model, flaw=" ".join(filter(None, (flaw, model.flaw))))
     centring = None if cause == _DRIFTS else centring_of(statement.right, formulation.objective.problem.columns)
     if recipe.form and centring:
         line = line_of(recipe.changed(form=_centred_form(recipe.form, centring)))

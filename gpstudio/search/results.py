@@ -55,4 +55,3 @@ class Snapshot:
     def rivals(self) -> tuple[Model, ...]:
         """The recommended model and then its alternatives, so that each has its number. Empty if it has none."""
         return (self.recommended, *self.alternatives) if self.recommended and self.alternatives else ()
-

@@ -300,3 +300,29 @@ def test_a_run_that_cannot_begin_says_why_and_not_that_it_failed(user, line):
     user.click("Run")
     message = user.message()
     assert "needs the method auto" in message and "failed" not in message + user.window.status.state.text()
+
+
+def test_one_click_fits_the_centred_form(user):
+    days = np.arange(45000.0, 45040)
+    user.open(user.write_table(day=days, y=np.exp(0.1 * (days - 45000)) + np.sin(days) / 10))
+    user.type(user.window.line, "y = A*exp(k*day)")
+    user.search(generations=20)
+    panel = user.panel(EquationPanel)
+    assert panel.badge.text() == "Not confirmed" and "cannot be held" in panel.reason.text()
+    user.click("Fit the centred form")
+    user.wait_until_idle()
+    assert user.window.line.text() == "y = A*exp(k*(day - 45020))"
+    assert user.panel(EquationPanel).badge.text() == "Best fit" and panel.centred_offer.isHidden()
+    assert user.workspace.selected.training.rmse < 0.1
+
+
+def test_the_bounds_dialog_orders_constants(user, line):
+    user.type(line, "rate = a*S + b*flow_rate + c, a > 0, a > b")
+    dialog = BoundsDialog(user.window, recipe(user))
+    assert dialog.fields["rate", "a"][0].text() == "0, b"
+    dialog.fields["rate", "a"][1].setText("b")
+    dialog.accept()
+    assert "circle" in dialog.problem.text()
+    dialog.fields["rate", "a"][1].setText("c")
+    dialog.accept()
+    assert [one.above for one in dialog.recipe.form.constants] == [("b",), (), ("a",)]

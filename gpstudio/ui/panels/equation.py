@@ -13,6 +13,7 @@ from gpstudio.expression.target_line import constant_names
 from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.ui import editing, numbers, theme
 from gpstudio.ui.background import ViewWork, with_engine
+from gpstudio.ui.line.centred_offer import CentredOffer
 from gpstudio.ui.panels.close_calls import CloseCallsStrip
 from gpstudio.ui.panels.copy_note import CopyNote
 from gpstudio.ui.panels.panel import Panel
@@ -83,6 +84,7 @@ class EquationPanel(Panel):
         self.close_calls = CloseCallsStrip(workspace)
         self.warning = label(role="warning", wrap=True)
         self.copy_note = CopyNote(workspace)
+        self.centred_offer = CentredOffer(workspace)
         self.constants = ElidedLabel("muted")
         self.snaps = [QPushButton() for _ in range(_MOST_SNAPS_SHOWN)]
         for index, button in enumerate(self.snaps):
@@ -112,6 +114,7 @@ class EquationPanel(Panel):
             self.alert,
             self.warning,
             self.copy_note,
+            self.centred_offer,
             self.close_calls,
             row(self.constants, *self.snaps, self._controls),
             spacing=1,
@@ -137,6 +140,7 @@ class EquationPanel(Panel):
         warnings += [_EDITED if workspace.task.equation else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))
         self.copy_note.refresh()
+        self.centred_offer.refresh()
         self.close_calls.refresh()
         self._ask_for_baseline()
         self._ask_for_score_without_outliers()
@@ -235,7 +239,10 @@ class EquationPanel(Panel):
     def _standing(self, model: Model) -> tuple[str, str]:
         snapshot = self.workspace.snapshot
         if model == snapshot.recommended:
-            return "Best fit" if self.workspace.task.is_curve_fit else "Recommended", snapshot.reason
+            fit = "Best fit" if snapshot.is_best_fit else "Not confirmed"
+            return fit if self.workspace.task.is_curve_fit else "Recommended", snapshot.reason
+        if model in snapshot.alternatives and self.workspace.task.is_curve_fit:
+            return "Equally good", "It is the same form with other constants. A bound in the line says which you mean."
         noise = f" {model.noise.description}" if model.noise else ""
         if model in snapshot.alternatives:
             own, best = (snapshot.rivals[place].support or 0.0 for place in (snapshot.rivals.index(model), 0))
