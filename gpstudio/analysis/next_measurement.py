@@ -51,6 +51,8 @@ def next_measurement(rivals: Sequence[Model], dataset: Dataset) -> NextMeasureme
     columns = {name: dataset.columns[name] for name in dataset.inputs if name in used}
     if len(rivals) < 2 or not columns or not dataset.task.fits_target:
         return None
+    if dataset.task.is_curve_fit:  # its equal fits are one curve
+        return None
     noise_at = _noise_around(rivals[0], dataset)
     supports = [model.support or 0.0 for model in rivals]
 

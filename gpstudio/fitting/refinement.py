@@ -43,6 +43,10 @@ def is_negligible(difference: FloatArray, residuals: FloatArray, spread: float) 
     return bool(np.isfinite(difference).all()) and root_mean_square(difference) <= allowed
 
 
+def has_kinks(tree: Node) -> bool:
+    return any(FUNCTIONS[name].group == "Piecewise" for name in functions_used(tree))
+
+
 def inverse_condition(slopes: FloatArray) -> FloatArray:
     """Each singular value over the largest, once the columns are scaled alike."""
     slopes = np.nan_to_num(slopes, posinf=0.0, neginf=0.0)
@@ -67,7 +71,6 @@ class LeastSquares:
         self._target = DoubleDouble.of(target)
         self._weights = np.ones(len(target)) if weights is None else weights
         self._rounding = math.ulp(1.0) * _length(target * self._weights)
-        self._has_kinks = any(FUNCTIONS[name].group == "Piecewise" for name in functions_used(tree))
         self._start = DoubleDouble.of(np.array([*named_values(tree).values()]))
 
     def solved(self, linear: Sequence[str]) -> Refinement:
@@ -96,7 +99,7 @@ class LeastSquares:
             # At a kink the slope need not vanish, so there it is enough that no step helps.
             is_stationary = has_arrived or remaining <= _STATIONARY * root_mean_square(residuals)
             is_exact = _length(residuals) <= _EXACT * _length(self._target.high * self._weights)
-            is_optimum = is_stationary or is_exact or (self._has_kinks and steps_left > 0)
+            is_optimum = is_stationary or is_exact or (has_kinks(self._tree) and steps_left > 0)
             largest = max(np.abs(values.high).max(), np.abs(slopes.high).max())
             return self._result(values, residuals, is_optimum, not is_optimum and largest > _NEARLY_OVERFLOWING)
 

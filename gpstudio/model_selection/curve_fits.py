@@ -1,22 +1,22 @@
 """The verdict on a curve fit: which constants to give, whether they are the best, and which others are as good."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from gpstudio.analysis.model import Model
-from gpstudio.arrays import root_mean_square
+from gpstudio.arrays import FloatArray, root_mean_square
 from gpstudio.expression.printer import format_as_typed, format_number
 from gpstudio.expression.target_line import named_values
-from gpstudio.expression.tree import Node, size
+from gpstudio.expression.tree import Node, size, with_free_constants
 from gpstudio.fitting.centring import Centring, centring_of, far_middles
 from gpstudio.fitting.equal_fits import distinct_solutions
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.objective import Objective
 from gpstudio.fitting.problem import Problem
-from gpstudio.fitting.refinement import RANK_TOLERANCE, LeastSquares, inverse_condition, is_negligible
+from gpstudio.fitting.refinement import RANK_TOLERANCE, LeastSquares, has_kinks, inverse_condition, is_negligible
 from gpstudio.kernels.evaluation import jacobian
 from gpstudio.model_selection.candidates import Candidate
 from gpstudio.model_selection.verdict import Verdict
@@ -26,6 +26,7 @@ from gpstudio.wording import listed
 
 _SAME_LOSS = 1 + 1e-7
 _SAME_CURVE = 1e-3  # of the error
+_PLAINLY_DISTINCT = 1e-9  # a singular value that rounding cannot account for
 _UNHELD = "With {columns} so far from zero, the best constants of this form cannot be held in double precision."
 _OVERFLOWS = "The best constants of this form lie beyond the range of double precision."
 _DRIFTS = (
@@ -101,21 +102,35 @@ def _doubt(tree: Node, objective: Objective) -> str | None:
     optimum = LeastSquares(linked, problem.columns, target, problem.weights, problem.bounds).refined()
     if optimum.overflows:
         return _OVERFLOWS
-    if not problem.holds(optimum) or _loses_rank(linked, problem):
+    rank = _rank(linked, problem.columns, problem.row_count)
+    if not problem.holds(optimum) or rank < _rank_near_zero(linked, problem):
         return _unheld(problem)
     is_there = is_negligible(problem.residuals(linked) - optimum.residuals, optimum.residuals, problem.spread)
-    return None if optimum.is_optimum and is_there else _DRIFTS
+    return None if optimum.is_optimum and is_there and not _has_run_off(linked, rank, problem) else _DRIFTS
 
 
-def _loses_rank(tree: Node, problem: Problem) -> bool:
-    """Whether terms that are distinct near zero differ by less than their rounding where the rows lie."""
+def _rank(tree: Node, columns: Mapping[str, FloatArray], row_count: int, least: float = RANK_TOLERANCE) -> int:
+    return int(np.sum(inverse_condition(jacobian(tree, columns, row_count)) > least))
 
-    def rank(columns: dict[str, np.ndarray]) -> int:
-        return int(np.sum(inverse_condition(jacobian(tree, columns, problem.row_count)) > RANK_TOLERANCE))
 
+def _rank_near_zero(tree: Node, problem: Problem) -> int:
+    """Terms that are distinct there may differ by less than their rounding where the rows lie."""
     far = {name: problem.columns[name] for name in far_middles(problem.columns)}
     nearer = {name: 0.2 + (column - column.min()) / np.ptp(column) for name, column in far.items()}
-    return rank(problem.columns) < rank(problem.columns | nearer)
+    return _rank(tree, problem.columns | nearer, problem.row_count)
+
+
+def _has_run_off(tree: Node, rank: int, problem: Problem) -> bool:
+    """Whether constants have grown so far that the form is a simpler one, as Vmax*x/(Km + x) ends as a line.
+
+    A constant can also lose its effect at a true optimum: in an exact fit, at a bound, or past a kink.
+    """
+    values = named_values(tree)
+    if problem.loss(tree) <= problem.tidy_exact_loss or problem.bounds.holding(values) or has_kinks(tree):
+        return False
+    ordinary = with_free_constants(tree, np.random.default_rng(0).uniform(0.3, 0.9, len(values)))
+    scaled = {name: column / (np.abs(column).max() or 1.0) for name, column in problem.columns.items()}
+    return rank < _rank(ordinary, scaled, problem.row_count, _PLAINLY_DISTINCT)
 
 
 def _unheld(problem: Problem) -> str:

@@ -53,8 +53,8 @@ def exact_fit(form, start, x, y):
         ("a + b/x + c/x**2 + d/x**3", SERIALS, U**3 - U),
         ("A*exp(k*x)", YEARS, 5 * np.exp(3 * U)),
         ("A*exp(-x/tau) + c", YEARS, np.exp(-2 * U) + 3),
-        ("A*exp(-Ea/x)", YEARS, np.exp(2.5 * U)),
-        ("a*x**b", KELVINS, np.exp(1.5 * U)),
+        ("A*exp(-Ea/x)", YEARS, np.exp(500 - 500 * 2010 / YEARS)),
+        ("a*x**b", KELVINS, (KELVINS / 298) ** 90),
         ("L/(1 + B*exp(-k*x))", YEARS, SIGMOID),
         ("L/(1 + exp(a - b*x))", UNIX, SIGMOID),
         ("exp(a + b*x + c*x**2)", SERIALS, np.exp(1 + U - 3 * U**2)),
@@ -115,7 +115,7 @@ def test_a_refit_keeps_a_far_fit():
         (CUBIC, JULIAN, U**3 - U, "a + b*(x - 2460000) + c*(x - 2460000)**2 + d*(x - 2460000)**3"),
         ("A*exp(k*x), k > 0", SERIALS, np.exp(2 * U), "A*exp(k*(x - 45020)), k > 0"),
         ("A*exp(k*x)", -SERIALS, np.exp(2 * U), "A*exp(k*(x + 45020))"),
-        ("a*x**b", YEARS, np.exp(1.5 * U), "a*(x/2010)**b"),
+        ("a*x**b", YEARS, (YEARS / 2010) ** 300, "a*(x/2010)**b"),
     ],
 )
 def test_the_centred_form_is_offered_where_doubles_cannot_hold_the_constants(form, x, curve, centred):
