@@ -9,7 +9,7 @@ import numpy as np
 
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray, root_mean_square
-from gpstudio.expression.tree import free_constants
+from gpstudio.expression.tree import free_constants, variables
 from gpstudio.model_selection.evidence import Evidence
 
 _SAME_FUNCTION = 0.01  # of the error: two fits this close are spellings of one form
@@ -48,6 +48,11 @@ def _dominates(one: Candidate, other: Candidate) -> bool:
 def _are_one_form(one: Candidate, other: Candidate) -> bool:
     if one.evidence.is_exact and other.evidence.is_exact:
         return one.model.complexity >= other.model.complexity
+    if one.model.name and (one.model.name, variables(one.model.tree)) == (
+        other.model.name,
+        variables(other.model.tree),
+    ):
+        return True
     if abs(one.evidence.misfit - other.evidence.misfit) > 0.1:
         return False
     with np.errstate(all="ignore"):

@@ -5,14 +5,18 @@ from collections.abc import Mapping
 
 from gpstudio.arrays import FloatArray
 from gpstudio.expression.functions import FUNCTIONS
-from gpstudio.expression.tree import Call, Constant, Node, Variable, free_constants
+from gpstudio.expression.tree import Call, Constant, Node, Variable, free_constants, variables
 from gpstudio.kernels.evaluation import evaluate
 
-_NODE = 0.8
+_NODE = 1.0
+_RELATION = 2.0  # that a formula of no known family has any input at all
+_POWER = 1.0  # for a fixed exponent other than 2
+_BRACKET = 1.0  # for such a power of more than a variable
+_MODEST_EXPONENT = 4.0
 _CLAIM = 2.0  # for a coefficient that was snapped to a plain number
 _FUNCTION = 1.5
 _NESTING = 2.5  # for a curved function inside another
-_ARC = 4.0  # for a wave that is fitted to less than half a turn, as just some curve
+_ARC = 4.0  # for a wave that is fitted to less than a turn, as just some curve
 _ALIASING = 8.0
 _ODD_EXPONENT = 1.0
 _FITTED_EXPONENT = 1.5  # most exponents in laws are plain ones
@@ -33,6 +37,8 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
                 is_curve = not isinstance(base, Variable) and exponent % 1 != 0
                 if fixed and abs(exponent) not in _USUAL_EXPONENTS:
                     own += math.log1p(abs(exponent)) + _ODD_EXPONENT * (exponent % 1 != 0)
+                own += _POWER * (fixed and exponent != 2)
+                own += exponent_cost(exponent) + _BRACKET * (exponent != 2 and not isinstance(base, Variable))
                 own += _FITTED_EXPONENT * (not fixed)
                 own -= _NODE * (exponent == 2)  # as a square
             case Call("exp"):  # as common in laws as a square
@@ -45,11 +51,16 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
             angles = evaluate(node.arguments[0], columns, len(next(iter(columns.values()))))
             half_turns = (angles.max() - angles.min()) / math.pi
             # A wave that outruns the rows can pass through any noise.
-            own += _ARC if not half_turns >= 1 else _ALIASING * (half_turns > len(angles))
+            own += _ARC if not half_turns >= 2 else _ALIASING * (half_turns > len(angles))
         own += _NESTING * depth_in_curves * is_curve
         return own + sum(
             length(argument, depth_in_curves + is_curve, node.function == "pow" and place == 1)
             for place, argument in enumerate(node.arguments)
         )
 
-    return length(tree, 0)
+    return length(tree, 0) + _RELATION * bool(variables(tree))
+
+
+def exponent_cost(exponent: float) -> float:
+    """A high power is seldom a law, and mostly an exponential in disguise."""
+    return 2 * math.log(max(abs(exponent) / _MODEST_EXPONENT, 1.0))

@@ -24,6 +24,7 @@ from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.noise.likelihood import Likelihood
 
 _PRIOR_WIDTH = 3.0  # of a constant, as a multiple of its size
+_LEAST_COST = 2.5  # of a constant, so that one that the data puts near zero is not free
 _KNOWN_CURVE = 1.0  # that the answer is one of them at all
 _COST_OF_A_TERM = 8.0  # roughly; it turns the tolerance into a number of rows
 _FEWEST_STRIDES = 10
@@ -38,7 +39,7 @@ class Evidence:
     blow_up: float = 0.0
     noise: NoiseEstimate = field(default_factory=NoiseEstimate)
     is_exact: bool = False  # on every row but the outliers, to the last digits of a double
-    has_smooth_errors: bool = False
+    memory: float = 1.0  # see `Likelihood`
 
     @property
     def score(self) -> float:
@@ -55,12 +56,16 @@ class Assessor:
         extra_length: Callable[[Node], float] = lambda _: 0.0,
         on_sample: bool = False,
         stride: int = 1,
+        has_outliers: bool = True,
     ) -> None:
-        """With a stride, the likelihood is the mean of those of every so many rows (a composite likelihood)."""
+        """With a stride, the likelihood is the mean of those of every so many rows (a composite likelihood).
+
+        Among so few rows, a whole stretch that a formula misses would pass for outliers, unless there are none.
+        """
         self.formulation, self._extra_length = formulation, extra_length
-        self._sample = self._objective = _strided(formulation.sample_objective, stride)
+        self._sample = self._objective = _strided(formulation.sample_objective, stride, has_outliers)
         if not on_sample and formulation.objective is not formulation.sample_objective:
-            self._objective = _strided(formulation.objective, stride)
+            self._objective = _strided(formulation.objective, stride, has_outliers)
         self.problem = problem = self._objective.problem
         # Past so many rows, the likelihood is tempered, so that a term under the tolerance never pays for itself.
         most_rows = 2 * _COST_OF_A_TERM / max(tolerance, 1e-9) ** 2
@@ -75,10 +80,10 @@ class Assessor:
 
         From one row to the next, such errors reward whichever formula is smoothest, however far off it lies.
         """
-        if not best.has_smooth_errors or self.problem.resolution:
+        if self.problem.resolution:
             return 1
-        count, memory = self.problem.row_count, 1 / (1 - best.noise.autocorrelation)
-        return max(math.floor(min(memory, math.sqrt(count), count / _FEWEST_STRIDES) + 1e-9), 1)
+        count = self.problem.row_count
+        return max(math.floor(min(best.memory, math.sqrt(count), count / _FEWEST_STRIDES) + 1e-9), 1)
 
     def _weigh(self, tree: Node, curve_prior: float | None = None) -> Evidence:
         """`curve_prior` is the code length of a known curve among the others, if the tree is one."""
@@ -110,7 +115,7 @@ class Assessor:
         )
         likelihood = on_all or on_sample
         return Evidence(
-            misfit * self._counted_rows, occam, form, blow_up, likelihood.estimate, is_exact, likelihood.is_smooth
+            misfit * self._counted_rows, occam, form, blow_up, likelihood.estimate, is_exact, likelihood.memory
         )
 
     def _is_exact(self, tree: Node, likelihood: Likelihood) -> bool:
@@ -129,12 +134,13 @@ class Assessor:
         likelihood = noise.likelihood(noise.target if is_exact else values)
         occam = len(free_constants(tree)) * (1 + math.log(self._counted_rows) / 2)
         misfit = likelihood.cost * self._counted_rows / self.problem.row_count
-        return Evidence(misfit, occam, form, 0.0, likelihood.estimate, is_exact, likelihood.is_smooth)
+        return Evidence(misfit, occam, form, 0.0, likelihood.estimate, is_exact, likelihood.memory)
 
 
-def _strided(objective: Objective, stride: int) -> Objective:
+def _strided(objective: Objective, stride: int, has_outliers: bool) -> Objective:
     orders = tuple(order.strided(stride) for order in objective.noise.orders)
-    return objective if stride == 1 else replace(objective, noise=replace(objective.noise, orders=orders))
+    noise = replace(objective.noise, orders=orders, is_clean=not has_outliers)
+    return objective if stride == 1 else replace(objective, noise=noise)
 
 
 def _as_exact(objective: Objective, tree: Node, likelihood: Likelihood) -> Likelihood:
@@ -164,5 +170,5 @@ def _occam_cost(
     # The residuals understate the noise, as each constant that the data determines has used up one row.
     rows = rows_per_row * int(likelihood.kept.sum())
     inflation = rows / max(rows - float(np.sum(information / (1 + information))), 0.5) if likelihood.has_scale else 1.0
-    narrowing = float(np.log1p(np.maximum(information / inflation, _PRIOR_WIDTH**2)).sum())
+    narrowing = float(np.log1p(np.maximum(information / inflation, math.exp(2 * _LEAST_COST))).sum())
     return (narrowing + rows * (math.log(inflation) + 1 / inflation - 1)) / 2

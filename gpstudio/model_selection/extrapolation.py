@@ -13,6 +13,8 @@ _USUAL_OVERSHOOT = 1.0  # of the target's range
 _WORST_OVERSHOOT = 30.0  # as which an undefined value counts
 _LEAST_WEIGHT, _WEIGHT_OF_A_ROW = 1.0, 0.03
 _MOST_ROWS = 1000
+_NEXT_TO_ZERO, _WILD_AT_ZERO = 1e-12, 3.0
+_POLE_AT_ZERO = 1.5  # nats; it is small, as many laws have one
 
 
 class Surroundings:
@@ -28,6 +30,15 @@ class Surroundings:
         shares = 1 + np.linspace(0, _REACH, _PROBES)
         self._points = {name: _beyond(column, starts, ends, shares) for name, column in problem.columns.items()}
         self._nearness = 1 - (shares - 1) / _REACH / 2
+        # Zero is many factors away from a positive column, but may be only a short step from its least value.
+        typical = {
+            name: np.full(len(problem.names), column[rows[count // 2]]) for name, column in problem.columns.items()
+        }
+        self._zeros, self._nearness_of_zeros = typical, np.zeros(len(problem.names))
+        for place, (name, column) in enumerate(problem.columns.items()):
+            if 0 < column.min() < column.max():
+                typical[name][place] = _NEXT_TO_ZERO * column.min()
+                self._nearness_of_zeros[place] = max(1 - column.min() / np.ptp(column) / _REACH, 0.0)
         self._low, self._high = float(problem.target.min()), float(problem.target.max())
 
     def penalty(self, tree: Node, rows: float) -> float:
@@ -43,8 +54,11 @@ class Surroundings:
                     np.log(values / max(low, high, key=abs)), -np.log(values / min(low, high, key=abs))
                 )
                 overshoots = np.fmin(overshoots, 2 * factors / abs(np.log(high / low)))
+            at_zeros = evaluate(tree, self._zeros, len(self._zeros))
+            is_wild = ~(np.maximum(at_zeros - high, low - at_zeros) < _WILD_AT_ZERO * (high - low))
+        at_zero = _POLE_AT_ZERO * float(np.max(self._nearness_of_zeros * is_wild))
         overshoots = np.clip(np.nan_to_num(overshoots, nan=np.inf) / _USUAL_OVERSHOOT, 1.0, _WORST_OVERSHOOT)
-        return (_LEAST_WEIGHT + _WEIGHT_OF_A_ROW * min(rows, _MOST_ROWS)) * float(
+        return at_zero + (_LEAST_WEIGHT + _WEIGHT_OF_A_ROW * min(rows, _MOST_ROWS)) * float(
             np.max(self._nearness * np.log(overshoots))
         )
 

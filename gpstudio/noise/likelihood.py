@@ -57,6 +57,13 @@ class Likelihood:
         is_lack_of_fit = self.order is not None and not self.order.is_time
         return NoiseEstimate(self.function, int((~self.kept).sum()), autocorrelation, is_lack_of_fit, self.is_at_floor)
 
+    @property
+    def memory(self) -> float:
+        """Over how many rows the errors hang together, if they are smooth or are a lack of fit. Otherwise one."""
+        if self.order is None or self.process is None or (self.order.is_time and not self.is_smooth):
+            return 1.0
+        return 1 / (1 - float(self.process[0]))
+
     def whiten(self, columns: FloatArray) -> FloatArray:
         """Columns in the residuals' units, as they would be if the noise were independent with a variance of one."""
         scaled = columns / self.deviations[:, None] / math.sqrt(self.variance)
@@ -86,8 +93,8 @@ def likelihood_of(accounts: Accounts, orders: Sequence[RowOrder], allows_outlier
     filtered = [_filtered(scores[:, order.rows], _PROCESSES)[1:] for order in orders]
     squares = np.column_stack([np.nansum(np.square(scores), axis=1), *(one[0] for one in filtered)])
     log_variances = np.column_stack([np.zeros(len(scores)), *(one[1] for one in filtered)]) / counts
-    priors = np.repeat([order.prior / len(_PROCESSES) for order in orders], len(_PROCESSES))
-    priors = np.append(independent_prior, priors)
+    allowed = [(_PROCESSES[:, 0] <= order.most_correlation) * order.prior / len(_PROCESSES) for order in orders]
+    priors = np.concatenate([[independent_prior], *allowed])
     # However well a row can be foreseen from its neighbours, its own error remains.
     least = least / np.exp(log_variances)
     variances = np.maximum(squares / counts, least)

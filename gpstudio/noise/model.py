@@ -65,6 +65,7 @@ class NoiseModel:
     least_loss: float = 0.0  # the mean square, over the spread's, of any other error that the target is known to have
     orders: tuple[RowOrder, ...] = ()
     is_transformed: bool = False  # the target is a formula of the measurement, so its size says nothing
+    is_clean: bool = False  # known to have no outliers
     estimate: NoiseEstimate | None = None  # of the noise around one model, once it has been learnt
 
     # What it makes of the rows
@@ -118,7 +119,7 @@ class NoiseModel:
                     accounts.floors,
                 )
             orders = [order for order in self.orders if order.is_time or not is_constant]
-            return likelihood_of(accounts, orders, self.may_have_outliers)
+            return likelihood_of(accounts, orders, self.may_have_outliers and not self.is_clean)
 
     def accounts(self, fitted: FloatArray) -> Accounts:
         variances = np.ones(len(fitted)) / np.square(self.row_scales)

@@ -12,6 +12,7 @@ import numpy as np
 from gpstudio.arrays import FloatArray, IntArray
 
 _FEWEST_ROWS = 6
+_MOST_OVER_A_STRIDE = 0.65
 _REPLICATED = 0.25  # the share of rows that repeat the inputs of the row before
 _NEARLY_SORTED = 0.85  # a rank correlation with the row's place
 _WANDERING = 1.4  # the variance of two steps over that of one: 1 for scatter about a trend, and 2 for a random walk
@@ -23,14 +24,16 @@ class RowOrder(NamedTuple):
     # If not time, it is the order of the only input. Errors that follow that are a formula's lack of fit, which is no
     # excuse for a constant: they would be a relation.
     is_time: bool
+    most_correlation: float = 1.0
 
     def strided(self, stride: int) -> "RowOrder":
         """Every so many rows, in one pass for each starting row. The passes go to and fro, so that their ends meet.
 
-        Strides are taken only once a constant has lost, so what is correlated along them is a lack of fit.
+        Strides are taken only once a constant has lost, so what is correlated along them is a lack of fit. The best
+        formula's has mostly died away over a stride, and that of a worse one is no excuse.
         """
         passes = [self.rows[start::stride][:: (-1) ** start] for start in range(stride)]
-        return self._replace(rows=np.concatenate(passes), is_time=False)
+        return self._replace(rows=np.concatenate(passes), is_time=False, most_correlation=_MOST_OVER_A_STRIDE)
 
 
 def row_orders(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool) -> tuple[RowOrder, ...]:

@@ -83,7 +83,8 @@ class Finalists:
         if not candidates:
             return candidates, assessor
         if variables((best := _best_of(candidates)).model.tree):
-            assessor = self._assessor_at(assessor.stride_for(best.evidence))
+            stride = assessor.stride_for(best.evidence)
+            assessor = self._assessor_at(stride, best.evidence.noise.outliers > 0) if stride > 1 else assessor
         candidates = [one._replace(evidence=assessor.evidence(one.model.tree, one.prior)) for one in candidates]
         leaders = sorted(candidates, key=lambda one: one.evidence.score)[: 1 if best.evidence.is_exact else _NAMED]
         named = {id(one): one._replace(model=self._under_its_name(one.model)) for one in leaders}

@@ -10,14 +10,20 @@ import numpy as np
 
 from gpstudio.analysis.edits import with_plain_signs
 from gpstudio.analysis.model import Model
-from gpstudio.expression.tree import Constant, Node, Variable, call, free_constants, map_leaves
+from gpstudio.expression.tree import Constant, Node, Variable, call, free_constants, map_leaves, variables
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import SAMPLE_ROWS
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.description_length import exponent_cost
 from gpstudio.search.known_curves import FittedCurve, fit_known_curves, known_curve_of
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
+from gpstudio.task.lines.curve_family import Role
+from gpstudio.task.lines.known_curves import CURVES, FIELDS
 
 _BEST_CURVES = 12  # for each weighting; the simplest are kept too, since they may win once the noise is known
 _WIDE_SPAN = 5.0  # of the target's sizes, from which relative errors give other fits than plain ones
+# How far a curve must go up and down among the rows, in its own ranges, and what it costs if it does not.
+_TRAVEL_OF_A_PEAK, _TRAVEL_OF_A_WAVE, _MISUSE = 1.25, 1.75, 5.0
 _MOST_MULTIPLIED = 12  # inputs, for their products to be tried as terms
 _LEAST_SCORE = 3.5  # standard errors, for a term to be worth fitting
 
@@ -43,7 +49,25 @@ class Rivals:
         for problem in problems:
             fits = fit_known_curves(problem, self._settings.functions, self._settings.seed)
             curves += [*fits[:_BEST_CURVES], *(one for one in fits[_BEST_CURVES:] if len(free_constants(one.tree)) < 3)]
-        return curves
+        return [replace(one, code_length=one.code_length + self._cost_of_misuse(one)) for one in curves]
+
+    def _cost_of_misuse(self, curve: FittedCurve) -> float:
+        """A family is chosen for data with its shape: a peak for a rise and fall, a wave for a whole turn, and a power
+        for a modest exponent. Otherwise it is just some flexible curve.
+        """
+        if (family := CURVES.get(curve.name)) is None:
+            return 0.0
+        names, values = variables(curve.tree), {one.name: one.value for one in free_constants(curve.tree)}
+        spelled = family.names_beside(self._formulation.objective.problem.names)
+        exponents = [spelled[name] for name, role in family.roles.items() if role in (Role.POWER, Role.SHAPE)]
+        cost = sum(exponent_cost(values[name]) for name in exponents)
+        is_wave = Role.FREQUENCY in family.roles.values()
+        if not (is_wave or family in FIELDS["Peaks"]):
+            return cost
+        places = np.unique(self._formulation.sample_objective.problem.columns[names[0]])
+        heights = evaluate(curve.tree, {names[0]: places}, len(places))
+        travel = np.abs(np.diff(heights)).sum() / (np.ptp(heights) or 1.0)
+        return cost + _MISUSE * bool(travel < (_TRAVEL_OF_A_WAVE if is_wave else _TRAVEL_OF_A_PEAK))
 
     def curve_of(self, tree: Node) -> FittedCurve | None:
         problem = self._formulation.sample_objective.problem
