@@ -24,6 +24,9 @@ _PROCESSES = np.array(
     [(correlation, 0.0) for correlation in (0.3, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995, 0.9995)]
     + [(correlation, white) for correlation in (0.85, 0.95, 0.99) for white in (0.02, 0.15, 0.5)]
 )
+# Measured series are more often near a random walk than anything else.
+_PROCESS_PRIORS = np.where((_PROCESSES[:, 0] >= 0.9) & (_PROCESSES[:, 0] < 0.999) & (_PROCESSES[:, 1] == 0), 5.0, 1.0)
+_PROCESS_PRIORS /= _PROCESS_PRIORS.sum()
 
 
 class Accounts(NamedTuple):
@@ -59,8 +62,8 @@ class Likelihood:
 
     @property
     def memory(self) -> float:
-        """Over how many rows the errors hang together, if they are smooth or are a lack of fit. Otherwise one."""
-        if self.order is None or self.process is None or (self.order.is_time and not self.is_smooth):
+        """Over how many rows the errors hang together, if they are smooth. Otherwise one."""
+        if self.process is None or not self.is_smooth:
             return 1.0
         return 1 / (1 - float(self.process[0]))
 
@@ -93,7 +96,7 @@ def likelihood_of(accounts: Accounts, orders: Sequence[RowOrder], allows_outlier
     filtered = [_filtered(scores[:, order.rows], _PROCESSES)[1:] for order in orders]
     squares = np.column_stack([np.nansum(np.square(scores), axis=1), *(one[0] for one in filtered)])
     log_variances = np.column_stack([np.zeros(len(scores)), *(one[1] for one in filtered)]) / counts
-    allowed = [(_PROCESSES[:, 0] <= order.most_correlation) * order.prior / len(_PROCESSES) for order in orders]
+    allowed = [(_PROCESSES[:, 0] <= order.most_correlation) * order.prior * _PROCESS_PRIORS for order in orders]
     priors = np.concatenate([[independent_prior], *allowed])
     # However well a row can be foreseen from its neighbours, its own error remains.
     least = least / np.exp(log_variances)

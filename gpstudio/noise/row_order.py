@@ -58,10 +58,10 @@ def _chance_of_drift(inputs: Sequence[FloatArray], target: FloatArray, has_clock
     if is_replicate.mean() > _REPLICATED:
         return 0.0
     if has_clock:
-        return 0.5
+        return 0.6
     sorted_inputs = [column for column in inputs if _runs_one_way(column)]
     if any(map(_ticks, sorted_inputs)):
-        return 0.25
+        return 0.4
     if wandering := [column for column in inputs if not _runs_one_way(column) and _wanders(column)]:
         # Points that were listed along their curve look like series with a trend. Only a long table tells them apart.
         return 1e-5 if all(map(_is_nearly_sorted, (*wandering, target))) else 0.25
