@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
-from scipy.special import stdtrit
 
 from gpstudio.analysis.constant_units import constant_units
+from gpstudio.analysis.fit_errors import FitErrors, fit_errors
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.data.columns.units import PURE
@@ -17,15 +17,18 @@ from gpstudio.expression.tree import Constant, Node, Path, variables, walk_with_
 from gpstudio.fitting.objective import Objective
 from gpstudio.fitting.refinement import RANK_TOLERANCE
 from gpstudio.kernels.evaluation import evaluate, jacobian
-from gpstudio.noise.covariance import Covariance, Estimator
+from gpstudio.noise.covariance import LEVEL, Covariance
+from gpstudio.noise.model import NoiseModel
 from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
 
-LEVEL = 0.95
 ASSUMPTION = "They assume that the form of the equation is right."
 
 _REDUNDANT = 1e-10  # a direction whose singular value is below this share of the largest changes nothing
 _ENTANGLED = 0.9999  # the correlation past which two constants trade off almost freely
+_ALIKE = 1.15  # standard errors within this factor of the ordinary ones are not worth a second figure
+_EXACT = 1e-13  # residuals this small are the arithmetic's, and their pattern means nothing
+_ORDINARY = "ordinary least squares"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,13 @@ class ConstantEstimate:
     stderr: float | None  # None if the data do not determine it
     interval: tuple[float, float] | None
     unit: str | None = None  # "1" for a plain number, and None if the columns' units do not settle it
+    # A typed curve's `stderr` is the ordinary one, as in other programs. This is set if the residuals call for another.
+    robust_stderr: float | None = None
+
+    @property
+    def error(self) -> float | None:
+        """The standard error that goes with the interval."""
+        return self.stderr if self.robust_stderr is None else self.robust_stderr
 
     @property
     def unit_suffix(self) -> str:
@@ -57,39 +67,32 @@ class Uncertainty:
     constants: tuple[ConstantEstimate, ...] = ()  # the free ones, left to right
     noise: Covariance | None = None  # None if nothing can be said; the warning then gives the cause
     warning: str | None = None  # a sentence, such as on constants that cannot be told apart
-    root: FloatArray | None = None  # the covariance of the constants is root @ root.T
+    shape: FloatArray | None = None  # the constants' derivatives in the basis of `noise`
     objective: Objective | None = None
-
-    @property
-    def method(self) -> Estimator | None:
-        return self.noise.method if self.noise else None
+    method: str | None = None
 
     @property
     def explanation(self) -> str:
         """The method, its assumption and any warning, for showing beside the intervals."""
-        how = self.method and self.method.value
-        if self.method is Estimator.ORDINARY and self.objective and not self.objective.noise.is_least_squares:
-            how = "the large-sample theory of this loss"
-        named = f"{LEVEL:.0%} intervals by {how}. {ASSUMPTION}" if how else None
+        named = f"Standard errors and {LEVEL:.0%} intervals by {self.method}. {ASSUMPTION}" if self.method else None
         return " ".join(filter(None, (named, self.warning)))
 
     def scatter(self, columns: Mapping[str, FloatArray], fit: FloatArray) -> FloatArray:
         """The standard deviation of a new measurement about these values. NaN where it is unknown."""
         if self.noise is None or self.objective is None:
             return np.full(len(fit), np.nan)
-        return self.noise.scatter(fit) * self.objective.scatter_per_residual(columns, fit)
+        return self.noise.deviation * self.objective.scatter_per_residual(columns, fit)
 
     def bands(self, columns: Mapping[str, FloatArray], row_count: int) -> Bands:
         """At any points, such as the data's rows or a grid."""
         fit = evaluate(self.tree, columns, row_count)
-        if self.noise is None or self.root is None or self.objective is None:
+        if self.noise is None or self.shape is None or self.objective is None:
             return Bands(fit, np.full(row_count, np.nan), np.full(row_count, np.nan))
         with np.errstate(all="ignore"):
-            of_curve = np.hypot.reduce(jacobian(self.tree, columns, row_count) @ self.root, axis=1, initial=0.0)
+            of_curve = self.noise.standard_errors(jacobian(self.tree, columns, row_count) @ self.shape)
             of_curve[np.isnan(fit)] = np.nan
-            confidence = _quantile(self.noise.freedom) * of_curve
-            scatter = self.scatter(columns, fit)
-            return Bands(fit, confidence, np.hypot(confidence, _quantile(self.noise.scatter_freedom) * scatter))
+            quantile = self.noise.quantile
+            return Bands(fit, quantile * of_curve, quantile * np.hypot(of_curve, self.scatter(columns, fit)))
 
 
 def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[str, str] | None = None) -> Uncertainty:
@@ -116,9 +119,10 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
 
     if cause := dataset.task.noise.no_error_bars:
         return without_error_bars(cause)
-    used = dataset if dataset.task.statement else replace(dataset, inputs=variables(tree))
+    # Inputs that the model does not use still show whether the order of the rows is that of time.
+    used = replace(dataset, inputs=tuple(dict.fromkeys((*dataset.inputs, *variables(tree)))))
     objective = Objective.of(used, model.fitted_on_all_rows).under(model.noise)
-    slopes, residuals, compared, kept = objective.whitened(tree)
+    slopes, residuals, compared, _ = objective.whitened(tree)
     if not np.isfinite(residuals).all():
         return without_error_bars("the model is undefined on some rows.")
     # A constant that a bound holds back is as good as fixed.
@@ -137,21 +141,51 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
     if _is_off_its_best_fit(basis[:, :rank], residuals, compared, np.spacing(np.abs([*values.values()])) @ lengths):
         return without_error_bars("the constants are not at their best values. A refit gives them.")
 
-    noise = objective.noise.covariance(basis[:, :rank], residuals, objective.problem.predicted(tree)[kept])
-    shape = directions[:rank].T / singular[:rank]
-    root = shape @ noise.root / lengths[:, None]
     undetermined = np.square(directions[:rank]).sum(axis=0) < 1 - 1e-8
-    stderrs = np.where(undetermined, np.nan, np.hypot.reduce(root, axis=1, initial=0.0))
-    reaches = _quantile(noise.freedom) * stderrs
+    task, directions = dataset.task, directions[:rank].T / singular[:rank]
+    shape = directions / lengths[:, None]
+    ordinary = Covariance.ordinary(residuals, rank)
+    found = FitErrors(ordinary, objective)
+    if root_mean_square(residuals) > _EXACT * root_mean_square(compared):
+        found = fit_errors(objective, tree, basis[:, :rank], task)
+    noise, usual = found.covariance, np.where(undetermined, np.nan, ordinary.standard_errors(shape))
+    stderrs = np.where(undetermined, np.nan, noise.standard_errors(shape))
+    is_ordinary = not (found.allowed_for or np.any((stderrs > _ALIKE * usual) | (usual > _ALIKE * stderrs)))
+    if is_ordinary:
+        noise, stderrs = replace(ordinary, deviation=ordinary.deviation * found.unit), usual
+
+    constants = estimates(stderrs, noise.quantile * stderrs)
     shown = [f"{name} = {format_number(value, 4)}" for _, name, value in free]
-    undetermined &= ~is_held
-    warning = _warning(shown, undetermined, shape, stderrs / [abs(value) or 1.0 for _, _, value in free])
-    if dataset.task.is_curve_fit and noise.method is not Estimator.ORDINARY:
-        # A curve fit's standard errors are the ones that its users know from every other program.
-        deviation = root_mean_square(residuals) * math.sqrt(len(residuals) / (len(residuals) - rank))
-        stderrs = np.where(np.isnan(stderrs), np.nan, deviation * np.hypot.reduce(shape, axis=1, initial=0.0) / lengths)
-        warning = " ".join(filter(None, ("The standard errors are the ordinary ones.", warning)))
-    return Uncertainty(tree, estimates(stderrs, reaches), noise, warning, root, objective)
+    relative_errors = stderrs / [abs(value) or 1.0 for _, _, value in free]
+    remarks = [_warning(shown, undetermined & ~is_held, directions, relative_errors)]
+    if task.is_curve_fit and not (is_ordinary or objective.noise.is_learnt):
+        constants = tuple(
+            replace(one, stderr=error, robust_stderr=one.stderr) if one.interval else one
+            for one, error in zip(constants, usual.tolist(), strict=True)
+        )
+        remarks.append(
+            "The ordinary standard errors, as other programs give them, assume independent noise of one size."
+        )
+    if task.is_curve_fit and found.better_noise:
+        remarks.append(
+            f"The residuals call for something other than ordinary least squares. {found.better_noise.description} "
+            "The automatic loss (--loss auto) fits the curve under that noise."
+        )
+    method = _method(objective.noise, found.allowed_for, is_ordinary)
+    return Uncertainty(tree, constants, noise, " ".join(filter(None, remarks)) or None, shape, found.objective, method)
+
+
+def _method(noise: NoiseModel, allowed_for: tuple[str, ...], is_ordinary: bool) -> str:
+    if not is_ordinary:
+        doubt = "what these rows leave open about the noise"
+        return f"restricted likelihood (REML), allowing for {listed(list(allowed_for)) if allowed_for else doubt}"
+    if not noise.is_least_squares:
+        return "the large-sample theory of this loss"
+    return (
+        _ORDINARY
+        if noise.estimate is None or noise.estimate.is_plain
+        else "weighted least squares, under the learnt noise"
+    )
 
 
 def _named_constants(tree: Node) -> list[tuple[Path, str, float]]:
@@ -172,10 +206,6 @@ def _is_off_its_best_fit(basis: FloatArray, residuals: FloatArray, fit: FloatArr
     return scale > 1e-9 * root_mean_square(fit) and bool(
         np.linalg.norm(basis.T @ (residuals / scale)) > 1 + rounding / scale
     )
-
-
-def _quantile(freedom: float) -> float:
-    return float(stdtrit(freedom, (1 + LEVEL) / 2))
 
 
 def _warning(shown: list[str], undetermined: BoolArray, shape: FloatArray, relative_errors: FloatArray) -> str | None:

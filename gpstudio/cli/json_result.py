@@ -126,6 +126,7 @@ def _constants(uncertainty: Uncertainty) -> dict[str, Any]:
         constant.name: {
             "value": constant.value,
             "stderr": constant.stderr,
+            "robust_stderr": constant.robust_stderr,
             "interval": constant.interval,
             "unit": constant.unit,
         }

@@ -129,10 +129,13 @@ def _close_calls(equation: EquationRecord) -> list[str]:
 
 
 def _estimate(constant: ConstantEstimate, digits: int) -> str:
-    if constant.stderr is None or constant.interval is None:
+    if constant.stderr is None or constant.error is None or constant.interval is None:
         return f"{format_number(constant.value, digits)}{constant.unit_suffix}   (no standard error)"
     value, low, high = (format_number(number, digits) for number in (constant.value, *constant.interval))
-    return f"{value} ± {format_number(constant.stderr, 2)}{constant.unit_suffix}   (from {low} to {high})"
+    ordinary = (
+        "" if constant.robust_stderr is None else f"; ordinary standard error {format_number(constant.stderr, 2)}"
+    )
+    return f"{value} ± {format_number(constant.error, 2)}{constant.unit_suffix}   (from {low} to {high}{ordinary})"
 
 
 def _class_table(training: ClassScores, held_out: ClassScores | None) -> list[str]:

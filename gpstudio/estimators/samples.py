@@ -9,7 +9,6 @@ from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.columns.label_units import meant_unit, split_unit
 from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import direction
-from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.target_line import read_equations
@@ -78,8 +77,7 @@ def _standard_order(table: Table, recipe: Recipe, weights: FloatArray | None) ->
     many copies of its row, wherever they stand, rows that count unequally go in one order. A sequence keeps its own.
     """
     weights = np.ones(table.row_count) if weights is None else weights
-    is_series = any(isinstance(step, AcrossRows) for step in recipe.steps)
-    if is_series or weights.min() < 0 or table.row_count > _MOST_ROWS_TO_REORDER:
+    if recipe.looks_across_rows or weights.min() < 0 or table.row_count > _MOST_ROWS_TO_REORDER:
         return None
     used = np.flatnonzero(weights)
     rows = np.column_stack([column.values[used] for column in table.columns])

@@ -135,7 +135,8 @@ class Objective:
             return self.noise.scatter_per_residual(fit)
         if set(variables(self.left)) - {self.name, *columns}:
             return np.full(len(fit), np.nan)
-        return 1 / np.abs(evaluate(differentiate(self.left, self.name), {**columns, self.name: fit}, len(fit)))
+        slopes = evaluate(differentiate(self.left, self.name), {**columns, self.name: fit}, len(fit))
+        return self.noise.scatter_per_residual(fit) / np.abs(slopes)
 
     def fit(self, tree: Node, steps: int = 40) -> Node:
         """Improve the free constants from where they stand."""

@@ -1,130 +1,93 @@
-"""Residuals that are correlated from row to row, and what that does to a fit.
+"""Autoregressions that the errors along some order of the rows may follow.
 
-The noise is taken as an autoregression driven by independent shocks, whose variances may differ. The fit's error is
-then a weighted sum of the shocks, to which the usual sandwich applies. `basis` is an orthonormal basis of the model's
-derivatives, and `unit` is the residuals scaled to a mean square of 1.
+One is given by its partial autocorrelations, as any values between -1 and 1 make a stationary process. Their arcsines
+are each known to about one over the root of the number of rows, so prior and draws are both on that scale.
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_toeplitz
-from scipy.linalg.lapack import dtbtrs
 
 from gpstudio.arrays import FloatArray
 
-# One-sided 5%. Robust intervals cost little where they are not needed.
-_SIGNIFICANT_SCORE = 1.645
-_MOST_LAGS = 8
-_TURNS = 5
-_SETTLED = 0.02  # a change in the correlation, as a share of its distance from 1
-_FEWEST_DEGREES_OF_FREEDOM = 3.0
+# The prior is set so that intervals cover as they should from 30 rows on (tests/benchmarks/coverage.py).
+_LAG_PRIORS = {1: 0.3, 2: 0.6, 4: 0.07, 8: 0.03}
+_ROWS_PER_LAG = 7
+# The first arcsine's density rises with the correlation, but drops to a share of that close to a random walk.
+_NEARLY_A_WALK, _SHARE_OF_WALKS = 0.97, 0.1
+# The later ones are normal. The second leans positive, as it is when plain scatter lies on top of a drift.
+_LATER_CENTRES, _LATER_SPREAD = np.array([0.35, 0, 0, 0, 0, 0, 0]), 0.3
+_DRAWS = 64  # for each number of lags
+# Evenly spread points in a cube (a Kronecker sequence), so that the result is the same on every run.
+_POINTS = (np.arange(_DRAWS)[:, None] + 0.5) * np.append(1 / _DRAWS, np.sqrt([2, 3, 5, 7, 11, 13, 17])) % 1
 
 
-@dataclass(frozen=True, eq=False)
-class Prewhitened:
-    scores: FloatArray  # each row's independent share of the fit's error
-    freedom: float  # degrees of freedom of the covariance that they give
-    share_left: float  # of the noise's variance, what the residuals still show
-    independent_rows: float  # how many would tell as much about that variance
+class Autoregressions(NamedTuple):
+    """Each array has a row for each process, which is driven by shocks with a variance of one."""
+
+    filters: FloatArray  # their convolution with the errors gives the shocks
+    log_variances: FloatArray  # of an error
+    log_determinants: FloatArray  # of the covariance of all rows
+    log_weights: FloatArray  # with which a sum over the processes is an integral over their prior
+
+    def products(self, series: FloatArray) -> FloatArray:
+        """`series.T @ inverse(covariance) @ series` for each process, exactly, from sums of lagged products."""
+        (rows, width), lags = series.shape, range(self.filters.shape[1])
+        sums = np.empty((len(lags), len(lags), width, width))
+        for i in lags:
+            for j in lags[i:]:
+                sums[i, j] = series[i : rows - j].T @ series[j : rows - i]
+                sums[j, i] = sums[i, j].T
+        pairs = self.filters[:, :, None] * self.filters[:, None, :]
+        return (pairs.reshape(len(pairs), -1) @ sums.reshape(-1, width * width)).reshape(-1, width, width)
 
 
-def is_correlated(basis: FloatArray, unit: FloatArray) -> bool:
-    """Whether neighbours are alike, allowing for the negative correlation that fitting itself brings."""
-    rows, rank = basis.shape
-    products = unit[1:] * unit[:-1]
-    expected = -np.sum(basis[1:] * basis[:-1]) * rows / (rows - rank)
-    return bool(products.sum() - expected > _SIGNIFICANT_SCORE * math.sqrt(products @ products))
+INDEPENDENT = Autoregressions(np.ones((1, 1)), np.zeros(1), np.zeros(1), np.zeros(1))
 
 
-def prewhiten(basis: FloatArray, unit: FloatArray) -> Prewhitened:
-    rows, rank = basis.shape
-    correlation, further = _autoregression(basis, unit)
-    whitening = np.convolve([1.0, -correlation], further)
-    shocks = np.convolve(unit, whitening)[:rows]
-    # The first rows stand for all the shocks before them, of which the fit has hidden an unknown part.
-    typical = math.sqrt(np.square(shocks[len(whitening) - 1 :]).mean())
-    shocks[: len(whitening) - 1] = typical
-    shocks[0] = typical / math.sqrt(1 - correlation**2)
-    scores = _recursion(whitening, basis[::-1])[::-1] * shocks[:, None] * math.sqrt(rows / (rows - rank - 1))
+def plausible_autoregressions(residuals: FloatArray, constants: int) -> Autoregressions | None:
+    """An importance sample of the prior, which is densest near what the residuals show. None if they are too few."""
+    rows = len(residuals)
+    priors = {lags: prior for lags, prior in _LAG_PRIORS.items() if lags * _ROWS_PER_LAG <= rows - constants}
+    if 2 not in priors:
+        return None
+    most = max(priors)
+    centres = np.arcsin(_partial_autocorrelations(residuals, most))
+    centres[0] = max(centres[0] + (constants + 1) / rows, 0.0)  # the fit has taken up the slowest swings
 
-    # The covariance is about as uncertain as the correlation's effect on it, which sets its degrees of freedom.
-    step = 1e-4
-    taken, taken_nearby = (_variance_taken(basis, value) for value in (correlation, correlation - step))
-    sensitivity = math.log(taken / taken_nearby) / step + 2 * correlation / (1 - correlation**2) if rank else 0.0
-    log_variance = (sensitivity**2 * (1 - correlation**2) + 2 + 4 * (len(further) - 1)) / rows
-    independent_rows = rows * (1 - correlation**2) / (1 + correlation**2)
-    return Prewhitened(
-        scores,
-        max(2 / log_variance, _FEWEST_DEGREES_OF_FREEDOM),
-        max(1 - taken / rows, 1 / rows),
-        max(independent_rows, _FEWEST_DEGREES_OF_FREEDOM),
-    )
+    # A Cauchy distribution about each centre, cut off where the rows could not tell the process from a random walk.
+    scale, highest = 0.8 / math.sqrt(rows), math.asin(1 - 0.5 / rows)
+    lowest = np.append(0.0, np.full(most - 1, -highest))
+    low, high = np.arctan((lowest - centres) / scale), np.arctan((highest - centres) / scale)
+    offsets = np.tan(low + (high - low) * _POINTS[:, :most])
+    angles = centres + scale * offsets
+    log_ratios = np.cumsum(_log_priors(angles) + np.log(scale * (high - low) * (1 + offsets**2)), axis=1)
 
-
-def _autoregression(basis: FloatArray, unit: FloatArray) -> tuple[float, FloatArray]:
-    """The noise's filter in two factors: its slowest part as a correlation, and the rest. They are fitted in turn."""
-    rows = len(unit)
-    moments = _moments(unit, min(_MOST_LAGS, rows // 10))
-
-    def cost(order: int) -> float:  # Akaike's criterion
-        left = float(_yule_walker(moments[: order + 1]) @ moments[: order + 1])
-        return rows * math.log(max(left, 1e-12)) + 2 * order
-
-    order = min(range(1, len(moments)), key=cost)
-    correlation, further = _unbiased_correlation(basis, unit), np.ones(1)
-    for _ in range(_TURNS if order > 1 else 0):
-        further = _yule_walker(_moments(np.convolve(unit, [1.0, -correlation], "valid"), order - 1))
-        slow = np.convolve(unit, further)[:rows]
-        before, correlation = correlation, _unbiased_correlation(basis, slow / math.sqrt(np.square(slow).mean()))
-        if _has_settled(before, correlation):
-            break
-    return correlation, further
+    total = _DRAWS * sum(priors.values())
+    log_weights = np.concatenate([log_ratios[:, lags - 1] + math.log(prior / total) for lags, prior in priors.items()])
+    partials = np.concatenate([np.sin(angles) * (np.arange(most) < lags) for lags in priors])
+    filters = np.zeros((len(partials), most + 1))
+    filters[:, 0] = 1.0
+    for lag in range(1, most + 1):  # the Durbin-Levinson recursion
+        filters[:, : lag + 1] -= partials[:, lag - 1, None] * filters[:, lag::-1]
+    gains = -np.log1p(-np.square(partials))
+    return Autoregressions(filters, gains.sum(axis=1), gains @ np.arange(1, most + 1), log_weights)
 
 
-def _has_settled(before: float, after: float) -> bool:
-    return abs(after - before) < _SETTLED * (1 - after)
+def _log_priors(angles: FloatArray) -> FloatArray:
+    first, later = np.sin(angles[:, 0]), (angles[:, 1:] - _LATER_CENTRES[: angles.shape[1] - 1]) / _LATER_SPREAD
+    total = 1 - (1 - _SHARE_OF_WALKS) * math.sqrt(1 - _NEARLY_A_WALK**2)
+    first = np.log(first * np.where(first < _NEARLY_A_WALK, 1.0, _SHARE_OF_WALKS) / total)
+    return np.column_stack([first, -np.square(later) / 2 - math.log(_LATER_SPREAD * math.sqrt(2 * math.pi))])
 
 
-def _moments(series: FloatArray, most_lag: int) -> FloatArray:
-    return np.array([series[lag:] @ series[: len(series) - lag] for lag in range(most_lag + 1)]) / len(series)
-
-
-def _yule_walker(moments: FloatArray) -> FloatArray:
-    """The filter that whitens a series with these autocovariances."""
-    return np.concatenate([[1.0], -solve_toeplitz(moments[:-1], moments[1:])])
-
-
-def _recursion(coefficients: FloatArray, values: FloatArray) -> FloatArray:
-    """The columns whose convolution with the coefficients gives `values`: a banded triangular solve."""
-    bands = np.tile(coefficients, (len(values), 1)).T
-    return dtbtrs(bands, values, uplo="L", diag="U")[0] if values.size else values
-
-
-def _spread(basis: FloatArray, correlation: float) -> FloatArray:
-    """C @ basis, where C[i, j] is correlation**|i - j|."""
-    first_order = np.array([1.0, -correlation])
-    return _recursion(first_order, basis) + _recursion(first_order, basis[::-1])[::-1] - basis
-
-
-def _variance_taken(basis: FloatArray, correlation: float) -> float:
-    """How much of the summed squares of unit noise the fit is expected to take up."""
-    return float(np.sum(basis * _spread(basis, correlation)))
-
-
-def _unbiased_correlation(basis: FloatArray, unit: FloatArray) -> float:
-    """The correlation of noise that would leave these residuals. They show less, as the fit follows slow swings."""
-    rows = len(unit)
-    observed = float(unit[1:] @ unit[:-1]) / rows
-    highest = 1 - 1 / rows
-    estimate = min(max(observed, 0.0), highest)
-    for _ in range(_TURNS):
-        spread = _spread(basis, estimate)
-        projected = basis @ (basis.T @ spread)
-        lost = np.sum(basis[1:] * spread[:-1] + spread[1:] * basis[:-1] - basis[1:] * projected[:-1])
-        expected = ((rows - 1) * estimate - lost) / (rows - np.sum(basis * spread)) - 2 * estimate / rows
-        before, estimate = estimate, min(max(estimate + observed - expected, 0.0), highest)
-        if _has_settled(before, estimate):
-            break
-    return estimate
+def _partial_autocorrelations(series: FloatArray, lags: int) -> FloatArray:
+    """By Burg's method, which holds up close to a random walk."""
+    forward, backward, partials = series, series, []
+    for _ in range(lags):
+        forward, backward = forward[1:], backward[:-1]
+        partial = 2 * (forward @ backward) / (forward @ forward + backward @ backward or 1.0)
+        forward, backward = forward - partial * backward, backward - partial * forward
+        partials.append(partial)
+    return np.clip(partials, -1.0, 1.0)

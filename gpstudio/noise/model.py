@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from gpstudio.expression.tree import Node
 from gpstudio.noise.estimate import NoiseEstimate, VarianceFunction
 from gpstudio.noise.likelihood import Accounts, Likelihood, likelihood_of
 from gpstudio.noise.row_order import RowOrder
-
-if TYPE_CHECKING:
-    from gpstudio.noise.covariance import Covariance
 
 # Of the target's spread. A larger error is mostly noise, which many rows average out, so a law can show beneath it.
 COARSEST_RESOLUTION = 0.03
@@ -165,7 +162,7 @@ class NoiseModel:
         """One round of iteratively reweighted least squares."""
         return WorkingFit(self.target, self.weights)
 
-    # Whitening and covariance
+    # Whitening
 
     @cached_property
     def row_scales(self) -> FloatArray | float:
@@ -186,12 +183,6 @@ class NoiseModel:
     def influence(residuals: FloatArray) -> FloatArray:
         """How hard each residual pulls on the fit (the influence function of robust statistics)."""
         return residuals
-
-    def covariance(self, basis: FloatArray, residuals: FloatArray, predicted: FloatArray) -> "Covariance":
-        """Of a fit, in an orthonormal basis of its whitened derivatives."""
-        from gpstudio.noise.covariance import sandwich  # SciPy is slow to import
-
-        return sandwich(basis, residuals, predicted)
 
     def scatter_per_residual(self, predicted: FloatArray) -> FloatArray:
         """How far a new measurement scatters about these values for each unit of the whitened residuals."""

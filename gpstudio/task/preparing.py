@@ -47,7 +47,7 @@ def prepare(table: Table, recipe: Recipe) -> Prepared:
     # The split depends on which rows are usable, and the steps that look across rows depend on the split.
     unsplit = _follow(start, recipe)
     held_out = held_out_rows(recipe, series, unsplit.used)
-    if not (held_out.any() and any(isinstance(step, AcrossRows) for step in recipe.steps)):
+    if not (held_out.any() and recipe.looks_across_rows):
         return replace(unsplit, held_out=held_out & unsplit.used)
     split = _follow(replace(start, held_out=held_out), recipe)
     notes = unsplit.notes + _left_out(unsplit.used & ~split.used, "that would need held-out values")
@@ -104,8 +104,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
 def _originals(prepared: Prepared, recipe: Recipe) -> IntArray | None:
     """A series keeps every row in its place, and a typed curve counts every row as other programs do."""
     task, table = task_of(recipe), prepared.table
-    is_series = any(isinstance(step, AcrossRows) for step in recipe.steps)
-    if is_series or task.is_curve_fit or not (task.fits_target and recipe.merges_copies):
+    if recipe.looks_across_rows or task.is_curve_fit or not (task.fits_target and recipe.merges_copies):
         return None
     errors = [recipe.weighting.column] if recipe.weighting and recipe.weighting.kind == "errors" else []
     return find_originals(table, recipe.target, (*recipe.used_inputs, *errors), prepared.used)

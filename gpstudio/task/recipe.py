@@ -8,6 +8,7 @@ from gpstudio.data.columns.row_order import RowOrder
 from gpstudio.data.columns.time_order import direction, time_column
 from gpstudio.data.columns.units import LONGEST_UNIT
 from gpstudio.data.steps import Step
+from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.data.value import Value
 from gpstudio.errors import InputError
@@ -57,6 +58,11 @@ class Recipe(Value):
         if not self.others:
             return (self,)
         return (self.changed(others=()), *(self.changed(**dict(asked), others=()) for asked in self.others))
+
+    @property
+    def looks_across_rows(self) -> bool:
+        """Whether some step, such as a lag, relies on each row's place."""
+        return any(isinstance(step, AcrossRows) for step in self.steps)
 
     @property
     def used_inputs(self) -> tuple[str, ...]:

@@ -196,7 +196,7 @@ class EquationPanel(Panel):
     def _show_error_bars(self, uncertainty: "Uncertainty") -> None:
         names = constant_names(uncertainty.tree)
         bars = ",   ".join(
-            f"{one.name} = " * (one.name in names) + numbers.with_error(one.value, one.stderr) + one.unit_suffix
+            f"{one.name} = " * (one.name in names) + numbers.with_error(one.value, one.error) + one.unit_suffix
             for one in uncertainty.constants
         )
         self.constants.setText(f"Constants ± standard error:  {bars}" if bars and (uncertainty.method or names) else "")

@@ -83,13 +83,14 @@ class ConstantsPanel(Panel):
 
 
 def _texts(constant: "ConstantEstimate") -> list[str]:
-    error = constant.stderr
-    if error is None or constant.interval is None:
+    error = constant.error
+    if error is None or constant.stderr is None or constant.interval is None:
         return [constant.name, numbers.short(constant.value, 6) + constant.unit_suffix, "unknown", "unknown"]
     low, high = (numbers.beside_error(end, error) for end in constant.interval)
     return [
         constant.name,
         numbers.beside_error(constant.value, error) + constant.unit_suffix,
-        numbers.short(error, 2),
+        numbers.short(error, 2)
+        + f" (ordinary: {numbers.short(constant.stderr, 2)})" * (constant.robust_stderr is not None),
         f"{low} to {high}",
     ]
