@@ -25,8 +25,9 @@ _LEAST_GAIN = 1e-12
 _STATIONARY = 0.05  # standard errors from the optimum
 _EXACT = 1e-12  # of the target: errors as small are the rounding of functions, and have no slope to follow
 _NEARLY_OVERFLOWING = 1e280
-# Rounding is negligible below this share of a fit's errors, or of the target's spread.
-_SHARE_OF_ERROR, _SHARE_OF_SPREAD = 0.1, 1e-7
+# Rounding is negligible below this share of a fit's errors. Data without noise has none, so there its spread is used.
+_SHARE_OF_ERROR, _SHARE_OF_SPREAD = 0.1, 1e-4
+_NOISELESS = 1e-9  # of the spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,8 @@ class Refinement:
 
 def is_negligible(difference: FloatArray, residuals: FloatArray, spread: float) -> bool:
     """Whether two fits that differ by this much are one fit."""
-    allowed = max(_SHARE_OF_ERROR * root_mean_square(residuals), _SHARE_OF_SPREAD * spread)
+    error = root_mean_square(residuals)
+    allowed = _SHARE_OF_SPREAD * spread if error <= _NOISELESS * spread else _SHARE_OF_ERROR * error
     return bool(np.isfinite(difference).all()) and root_mean_square(difference) <= allowed
 
 

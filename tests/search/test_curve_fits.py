@@ -78,6 +78,15 @@ def test_constants_and_standard_errors_far_from_zero(form, x, curve):
     assert np.sqrt(np.mean((printed - curve - NOISE) ** 2)) == pytest.approx(rmse, rel=0.02)
 
 
+def test_an_exact_parabola_by_julian_day():
+    days = np.arange(2460000.0, 2460041)
+    snapshot = search(asked(f"y = {PARABOLA}", x=days, y=(days - 2460010) ** 2 / 10))
+    assert snapshot.ending is Ending.CONVERGED
+    assert named_values(snapshot.recommended.tree) == pytest.approx(
+        {"a": 2460010**2 / 10, "b": -492002, "c": 0.1}, rel=1e-12
+    )
+
+
 def test_exact_growth_by_year():
     model = search(asked("y = A*exp(k*x)", x=YEARS, y=5 * np.exp(0.2 * (YEARS - 2000)))).recommended
     assert named_values(model.tree) == pytest.approx({"A": 5 * np.exp(-400), "k": 0.2}, rel=1e-9, abs=0)
