@@ -85,6 +85,7 @@ def fit(
     *,
     search: options.SearchOptions,
     importing: options.Importing,
+    reshaping: options.ReshapeOptions,
 ) -> None:
     """Search for an equation, or continue a saved search. Ctrl-C prints and saves the best so far."""
     from gpstudio.cli import fitting, question
@@ -94,14 +95,17 @@ def fit(
     limits, destination = question.limits_of(search), fitting.checked_destination(search.save, file)
     if is_project_file(file):
         destination = destination or fitting.checked_destination(file, file)
+        options.check_not_reshaping(reshaping)
         project = load_project(file)
     else:
-        table = options.read_with_notes(file, importing)
+        table = options.read_with_notes(file, importing, reshaping)
         project = Project(table, question.first_recipe(table, search))
     asked = question.last_asked(project)
     asked.recipe = question.changed_recipe(asked.table, asked.recipe, search)
     asked.settings = question.changed_settings(asked.settings, search)
     project.limits = limits
+    if not project.runs:
+        options.tell_notes(question.notes_on_question(asked.table, asked.recipe))
     if not (search.inputs or project.runs or "=" in (search.target or "")) and (
         unused := question.unused_columns(asked.table, asked.recipe)
     ):
@@ -214,15 +218,17 @@ def read(
     file: options.TableFile,
     *,
     importing: options.Importing,
+    reshaping: options.ReshapeOptions,
 ) -> None:
     """Print a table as it was understood, as plain CSV."""
     from gpstudio.data.writing import write_csv
     from gpstudio.project.storage import is_project_file, load_project
     from gpstudio.task.assigned_units import units_in_words
 
-    table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, importing)
-    for note in units_in_words(table):
-        tell(str(note))
+    if is_project_file(file):
+        options.check_not_reshaping(reshaping)
+    table = load_project(file).table if is_project_file(file) else options.read_with_notes(file, importing, reshaping)
+    options.tell_notes(tuple(units_in_words(table)))
     write_csv(table, sys.stdout)
 
 

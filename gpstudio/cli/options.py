@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from gpstudio.errors import InputError
+
 if TYPE_CHECKING:
     from gpstudio.data.reading import Reader
     from gpstudio.data.table import Note, Table
@@ -38,6 +40,10 @@ class SearchOptions:
     ] = None
     inputs: Annotated[
         list[str] | None, Option("--input", metavar="COLUMN", help="Use only this input; repeat it for more.")
+    ] = None
+    new_columns: Annotated[
+        list[str] | None,
+        Option("--column", metavar='"t = 0.05*(row - 1)"', help="Add a column by a formula; repeatable."),
     ] = None
     loss: Annotated[
         str | None,
@@ -124,10 +130,28 @@ class Importing:
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1251.")] = None
 
 
+@dataclass(frozen=True)
+class ReshapeOptions:
+    stack: Annotated[
+        str | None, Option(metavar="COLUMNS", help="Turn columns side by side into rows: A1,A2,A3 or 1990..2020.")
+    ] = None
+    stack_as: Annotated[str | None, Option(metavar="GROUP,VALUE", help="Names for the two new columns.")] = None
+    average: Annotated[
+        str | None, Option(metavar="COLUMN", help="Average its replicates, and add their standard errors.")
+    ] = None
+    average_by: Annotated[
+        str | None, Option(metavar="COLUMNS", help="Those in which replicates agree. [default: the others]")
+    ] = None
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `SearchOptions` and `Importing` in place of the parameters that take each as one."""
+    """Show Typer the fields of the groups of options above in place of the parameters that take each as one."""
     own = inspect.signature(command).parameters
-    groups = {name: one.annotation for name, one in own.items() if one.annotation in (SearchOptions, Importing)}
+    groups = {
+        name: one.annotation
+        for name, one in own.items()
+        if one.annotation in (SearchOptions, Importing, ReshapeOptions)
+    }
     members = {
         name: {field: one for field, one in inspect.signature(group).parameters.items() if field not in own}
         for name, group in groups.items()
@@ -154,14 +178,23 @@ def reader_of(path: Path, importing: Importing) -> "Reader":
     return Reader(path, ReadOptions.checked(**choices))
 
 
-def read_with_notes(path: Path, importing: Importing) -> "Table":
+def read_with_notes(path: Path, importing: Importing, reshaping: ReshapeOptions | None = None) -> "Table":
     """Read a table, and tell how it was understood."""
     from gpstudio.cli.console import without_library_noise
 
     with without_library_noise():
         table = reader_of(path, importing).read()
     tell_notes(table.notes)
+    if reshaping and reshaping != ReshapeOptions():
+        from gpstudio.cli.reshaping import reshaped_as_asked
+
+        table = reshaped_as_asked(table, reshaping)
     return table
+
+
+def check_not_reshaping(reshaping: ReshapeOptions) -> None:
+    if reshaping != ReshapeOptions():
+        raise InputError("--stack and --average apply to a table's file. A project keeps the shape that it has.")
 
 
 def tell_notes(notes: "tuple[Note, ...]") -> None:

@@ -8,21 +8,24 @@ from pydantic import BaseModel
 from gpstudio.cli.console import tell
 from gpstudio.cli.constraints import changed_constraints, with_typed_units
 from gpstudio.cli.options import SearchOptions
-from gpstudio.data.table import Kind, Table
+from gpstudio.data.steps import Formula
+from gpstudio.data.table import Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.noise.kinds import NOISE_MODELS, Loss
 from gpstudio.project.project import Project
 from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.task.assigned_units import units_in_words
 from gpstudio.task.categories import with_class_target, with_input
 from gpstudio.task.changes import (
     with_loss,
+    with_step,
     with_suitable_rows,
     with_target,
     with_weighting,
     without_form,
     without_inputs,
 )
-from gpstudio.task.default_roles import default_recipe
+from gpstudio.task.default_roles import default_recipe, notes_on_roles, with_suitable_errors
 from gpstudio.task.lines.reading import is_line, read_marked_line
 from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.preparing import prepare
@@ -50,18 +53,33 @@ def unused_columns(table: Table, recipe: Recipe) -> list[str]:
     return [column.label for column in table.columns if column.identifier not in used]
 
 
+def notes_on_question(table: Table, recipe: Recipe) -> tuple[Note, ...]:
+    return (*units_in_words(table, recipe), *notes_on_roles(table, recipe))
+
+
 def first_recipe(table: Table, search: SearchOptions) -> Recipe:
     """What a new table starts from. A column of weights or errors is never the target by default."""
     target = None if search.target and is_line(search.target, table) else search.target
+    if any(step.name == target for step in _new_columns(search)):
+        target = None
     if target is None and (weighting := _weighting(table, search, None)) and len(table.columns) > 1:
         table = replace(table, columns=tuple(one for one in table.columns if one.identifier != weighting.column))
     return default_recipe(table, target, search.holdout)
 
 
 def changed_recipe(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
+    for step in _new_columns(search):
+        recipe = recipe if step in recipe.steps else with_step(recipe, step)
     recipe = _asked_anew(table, recipe, search)
     recipe = with_suitable_rows(table, recipe, with_chosen_order(table, recipe, search.order_by, search.series))
     return with_typed_units(table, recipe, search)
+
+
+def _new_columns(search: SearchOptions) -> list[Formula]:
+    parts = [text.partition("=") for text in search.new_columns or ()]
+    if not all(name.strip() and formula.strip() for name, _, formula in parts):
+        raise InputError('--column takes a name and a formula, as in --column "t = 0.05*(row - 1)".')
+    return [Formula.checked(name=name.strip(), formula=formula.strip()) for name, _, formula in parts]
 
 
 def _asked_anew(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
@@ -76,12 +94,15 @@ def _asked_anew(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
     elif is_line(search.target, prepared.table):
         recipe = _asked_by_line(table, recipe, weighting, search.target)
     else:
-        asked = with_weighting(_asked_by_column(prepared.table, recipe, search.target), weighting)
+        asked = _asked_by_column(prepared.table, recipe, search.target)
+        asked = asked if weighting == recipe.weighting else with_weighting(asked, weighting)
         recipe = with_suitable_rows(table, recipe, asked)
     if search.inputs:
-        recipe = _with_inputs(prepared.table, recipe, search.inputs)
+        recipe = with_suitable_errors(table, recipe, _with_inputs(prepared.table, recipe, search.inputs))
     if search.loss is not None:
         recipe = with_loss(prepare(table, recipe).table, recipe, _loss(search.loss))
+    if (search.weights, search.errors) != (None, None) and recipe.weighting != weighting:
+        recipe = with_weighting(recipe, weighting)  # what is given does not follow the question, as the default does
     if (holdout := search.holdout) is not None:
         usual_split = default_holdout(prepared.table, int(prepared.used.sum()), holdout)
         keeps_rule = holdout > 0 and recipe.holdout.rule not in ("none", "range")

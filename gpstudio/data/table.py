@@ -18,6 +18,7 @@ from gpstudio.wording import listed
 
 if TYPE_CHECKING:
     from gpstudio.data.reading.options import ReadOptions
+    from gpstudio.data.reshaping import Reshaped
 
 _DAMAGED = "The stored table is damaged."
 
@@ -88,6 +89,12 @@ class Table:
     name: str = ""  # of the file, without its folder
     notes: tuple[Note, ...] = ()
     origin: "tuple[Path | str, ReadOptions] | None" = None  # the file or text, to read again; it is not stored
+    reshaped: "Reshaped | None" = None  # if it was made from another table
+
+    @property
+    def lineage(self) -> tuple["Table", ...]:
+        """Itself, and then each table that it was made from."""
+        return (self, *self.reshaped.source.lineage) if self.reshaped else (self,)
 
     @property
     def row_count(self) -> int:

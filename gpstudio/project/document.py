@@ -19,6 +19,7 @@ from pydantic import (
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.analysis.model import Model
 from gpstudio.data.columns.names import is_identifier
+from gpstudio.data.reshaping import Reshaping
 from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, Variable, walk
 from gpstudio.noise.estimate import NoiseEstimate
@@ -144,12 +145,20 @@ class StoredRun(_Stored):
     state_arrays: tuple[str, ...] | None  # None if the run has no state
 
 
+class StoredReshaping(_Stored):
+    table: int = Field(ge=0)  # counted as for a run
+    source: int = Field(ge=0)
+    step: Reshaping
+    description: str
+
+
 class Document(_Stored):
     format: Literal["gpstudio-project"]
     version: int
     written_by: str
     table: dict[str, Any]
     earlier_tables: tuple[dict[str, Any], ...] = ()
+    reshapings: tuple[StoredReshaping, ...] = ()  # in the order in which they were made
     recipe: _Recipe
     settings: SearchSettings
     # Opening someone's project and pressing Run must send nothing anywhere.

@@ -11,6 +11,7 @@ from gpstudio.analysis.ranges import outside_training_range
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.reading import Reader
+from gpstudio.data.reshaping import stacked_like
 from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.expression.tree import variables
@@ -50,7 +51,8 @@ def predict(run: RunRecord, models: Sequence[Model], new_table: Table) -> Predic
 
 def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader) -> Prediction:
     """The file is read as the training table was, and comes back with every row and cell as it is written."""
-    written = reader.read_as_written([column.label for column in run.table.columns])
+    written = reader.read_as_written([column.label for table in run.table.lineage for column in table.columns])
+    written = stacked_like(run.table, written)
     notes = list(written.cells.notes)
     found = matched_columns(written.cells, run.recipe, run.table, _needed(models))
     read = [

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any, BinaryIO
@@ -12,12 +13,21 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from gpstudio import __version__
+from gpstudio.data.reshaping import Reshaped
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import variables
 from gpstudio.files import replacing
 from gpstudio.project import SUFFIX
-from gpstudio.project.document import FORMAT_NAME, FORMAT_VERSION, Document, StoredModel, StoredRun, StoredSnapshot
+from gpstudio.project.document import (
+    FORMAT_NAME,
+    FORMAT_VERSION,
+    Document,
+    StoredModel,
+    StoredReshaping,
+    StoredRun,
+    StoredSnapshot,
+)
 from gpstudio.project.project import EquationRecord, Project, regrouped
 from gpstudio.search.state import RunState
 
@@ -52,7 +62,7 @@ def save_project(project: Project, path: Path) -> None:
 
 def write_project(project: Project, file: BinaryIO, name: str) -> None:
     runs = [equation for run in project.runs for equation in run.equations]
-    tables = project.tables
+    tables = list(dict.fromkeys(one for table in project.tables for one in table.lineage))
     descriptions, matrices = zip(*(table.to_stored() for table in tables), strict=True)
     document = Document(
         format=FORMAT_NAME,
@@ -60,6 +70,7 @@ def write_project(project: Project, file: BinaryIO, name: str) -> None:
         written_by=__version__,
         table=descriptions[0],
         earlier_tables=descriptions[1:],
+        reshapings=_stored_reshapings(tables),
         recipe=project.recipe,
         settings=project.settings,
         limits=project.limits,
@@ -108,6 +119,16 @@ class _Refused(InputError):
 
 def _table_member(number: int) -> str:
     return f"earlier_tables/{number}.npy" if number else "table.npy"
+
+
+def _stored_reshapings(tables: list[Table]) -> tuple[StoredReshaping, ...]:
+    return tuple(
+        StoredReshaping(
+            table=tables.index(table), source=tables.index(how.source), step=how.step, description=how.description
+        )
+        for table in sorted(tables, key=lambda table: len(table.lineage))
+        if (how := table.reshaped)
+    )
 
 
 def _stored_run(run: EquationRecord, table: int) -> StoredRun:
@@ -187,6 +208,10 @@ def _restored(archive: ZipFile, document: Document) -> Project:
         Table.from_stored(description, _read_table(archive, number))
         for number, description in enumerate((document.table, *document.earlier_tables))
     ]
+    for how in document.reshapings:
+        if max(how.table, how.source) >= len(tables):
+            raise ValueError("a reshaped table is missing")
+        tables[how.table] = replace(tables[how.table], reshaped=Reshaped(how.step, tables[how.source], how.description))
     runs = []
     for number, stored in enumerate(document.runs, 1):
         if stored.table >= len(tables):

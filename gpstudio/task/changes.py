@@ -9,6 +9,7 @@ from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.noise.kinds import Loss
 from gpstudio.task.categories import with_class_target
+from gpstudio.task.default_roles import with_suitable_errors
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.ordering import file_direction, series_rows, with_row_order
 from gpstudio.task.recipe import CellEdit, Recipe, Weighting, default_holdout
@@ -39,7 +40,8 @@ def without_form(recipe: Recipe) -> Recipe:
 
 
 def with_suitable_rows(table: Table, before: Recipe, after: Recipe) -> Recipe:
-    """With the order of rows and the held-out rows that a change calls for."""
+    """With the order of rows, the held-out rows and the measurement errors that a change calls for."""
+    after = with_suitable_errors(table, before, after)
     return with_suitable_holdout(table, before, with_row_order(table, before, after))
 
 
@@ -76,7 +78,8 @@ def with_loss(table: Table, recipe: Recipe, loss: Loss | None) -> Recipe:
     """`table` is the prepared one. Log loss needs a logistic, which is put around the function to evolve."""
     if loss == "log-loss" and recipe.form is None:
         return with_classes(table, recipe, recipe.target)
-    task = task_on(table, recipe.changed(loss=loss))
+    recipe = with_suitable_errors(table, recipe, recipe.changed(loss=loss))
+    task = task_on(table, recipe)
     task.check_loss()
     return recipe.changed(loss=None if loss == task.usual_loss else loss)
 

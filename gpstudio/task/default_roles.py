@@ -4,29 +4,35 @@ import re
 
 import numpy as np
 
-from gpstudio.data.table import Column, Kind, Table
+from gpstudio.data.columns.error_columns import error_columns, mentions_errors
+from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.task.categories import with_class_target, with_input
 from gpstudio.task.copies import find_originals, without_copies
-from gpstudio.task.recipe import Recipe, check_target, default_holdout
+from gpstudio.task.recipe import Recipe, Weighting, check_target, default_holdout
+from gpstudio.task.task import task_of
+from gpstudio.wording import listed
 
 _COUNTER_LABEL = re.compile(
-    r"(?i)#|id|idx|index|row|rownames|row[ _]?(?:id|number)|obs|observation|no\.?|nr\.?|unnamed: 0"
+    r"(?i)#|id|idx|index|row|rownames|row[ _]?(?:id|number)|obs|observation|no\.?|nr\.?|unnamed: 0|pt"
 )
 
 
 def default_recipe(table: Table, target: str | None = None, holdout_fraction: float | None = None) -> Recipe:
-    """Explain `target` (a label or identifier; by default the last numeric column) by the other numeric columns.
+    """Explain `target` (a label or identifier; by default the last that was measured) by the other numeric columns.
 
     Dates and row counters are inputs only when there is nothing else, since any trend would be put down to them.
     """
-    numeric = [column for column in table.columns if column.kind is Kind.NUMBER and not np.isnan(column.values).all()]
+    numeric = _numeric(table)
     if target is None and not numeric:
         raise InputError("The table has no column of numbers. Check the separator and the decimal mark.")
-    explained = numeric[-1] if target is None else table.find(target)
+    explained = _usual_target(table, numeric) if target is None else table.find(target)
     if len(explained.categories) != 2:
         check_target(explained)
-    others = [column for column in numeric if column is not explained]
+    unwanted = {explained.identifier, *error_columns(table)}
+    unwanted.update(column.identifier for column in (_passed_over(table, numeric) if target is None else ()))
+    others = [column for column in numeric if column.identifier not in unwanted]
+    others = others or [column for column in numeric if column is not explained and _is_counter(column)]
     # A column that is mostly empty would take most rows out of the search with it.
     known = ~np.isnan(explained.values)
     filled = [column for column in others if 2 * np.count_nonzero(known & ~np.isnan(column.values)) > known.sum()]
@@ -41,8 +47,73 @@ def default_recipe(table: Table, target: str | None = None, holdout_fraction: fl
         known = known & ~np.isnan(column.values)
     numbers = [column.identifier for column in inputs]
     known = without_copies(known, find_originals(table, explained.identifier, numbers, known))
-    return recipe.changed(holdout=default_holdout(table, int(known.sum()), holdout_fraction))
+    holdout = default_holdout(table, int(known.sum()), holdout_fraction)
+    return recipe.changed(holdout=holdout, weighting=usual_errors(table, recipe))
+
+
+def usual_errors(table: Table, recipe: Recipe) -> Weighting | None:
+    """The column that is labelled as the target's errors, if the question can use it and it leaves out no row."""
+    if (errors := _errors_of(table, recipe.target)) is None or recipe.others:
+        return None
+    task, target = task_of(recipe), table[recipe.target]
+    is_usable = np.all((errors.values > 0) | np.isnan(target.values)) and errors.unit in ("", target.unit)
+    if not (is_usable and task.fits_target) or task.has_classes or task.noise.sets_the_scale:
+        return None
+    return None if errors.identifier in recipe.used_inputs else Weighting(column=errors.identifier, kind="errors")
+
+
+def with_suitable_errors(table: Table, before: Recipe, after: Recipe) -> Recipe:
+    """Errors that were taken by default follow the question. Weights that the user chose stay."""
+    is_usual = before.weighting == after.weighting == usual_errors(table, before)
+    return after.changed(weighting=usual_errors(table, after)) if is_usual else after
+
+
+def notes_on_roles(table: Table, recipe: Recipe) -> list[Note]:
+    """Why the last column is not the target, and what became of the target's errors."""
+    notes, errors = [], _errors_of(table, recipe.target)
+    if (numeric := _numeric(table)) and (usual := _usual_target(table, numeric)).identifier == recipe.target:
+        passed = [column.label for column in _passed_over(table, numeric) if column is not errors]
+        why = "a constant, a row counter or a column of errors is not the target by default"
+        notes += [Note(f"The target is {usual.label}, not {listed(passed)}: {why}.")] if passed else []
+    if errors and recipe.weighting == Weighting(column=errors.identifier, kind="errors"):
+        notes.append(Note(f"Took {errors.label} as the measurement errors of {table[recipe.target].label}."))
+    elif errors and not (recipe.weighting or np.all((errors.values > 0) | np.isnan(table[recipe.target].values))):
+        notes.append(Note(f"Did not take {errors.label} as measurement errors, since some are zero or missing."))
+    return notes
+
+
+def _errors_of(table: Table, identifier: str) -> Column | None:
+    return next((table[name] for name, owner in error_columns(table).items() if owner == identifier), None)
+
+
+def _numeric(table: Table) -> list[Column]:
+    return [column for column in table.columns if column.kind is Kind.NUMBER and not np.isnan(column.values).all()]
+
+
+def _usual_target(table: Table, numeric: list[Column]) -> Column:
+    return numeric[-1 - len(_passed_over(table, numeric))]
+
+
+def _passed_over(table: Table, numeric: list[Column]) -> list[Column]:
+    """The constants, counters and errors at the end of a table, if a column and something to explain it remain."""
+    errors = error_columns(table)
+
+    def varies(column: Column) -> bool:
+        return bool(np.fmin.reduce(column.values) < np.fmax.reduce(column.values))
+
+    for position, column in reversed(list(enumerate(numeric))):
+        is_error = column.identifier in errors or (position > 1 and mentions_errors(column.label))
+        if column.identifier == "y" or (varies(column) and not (is_error or _is_counter(column))):
+            passed = numeric[position + 1 :]
+            has_input = any(varies(other) for other in table.columns if other is not column)
+            return passed if has_input else []
+    return []
 
 
 def _counts_rows(column: Column) -> bool:
     return bool(_COUNTER_LABEL.fullmatch(column.label) and np.all(column.values[1:] > column.values[:-1]))
+
+
+def _is_counter(column: Column) -> bool:
+    """An input may well go 1, 2, 3, so it takes a name to set one aside. Hardly any result does."""
+    return _counts_rows(column) or bool(column.values[0] in (0, 1) and np.all(np.diff(column.values) == 1))

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.task.default_roles import with_suitable_errors
 from gpstudio.task.goals import Equation
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.preparing import build_dataset
@@ -37,7 +38,7 @@ def derived_task(table: Table, recipe: Recipe, wanted: Derived) -> Recipe:
     if len(dataset.inputs) != 1:
         raise InputError(f"The {wanted} needs exactly one input, and {len(dataset.inputs)} are chosen.")
     if wanted != "inverse":
-        return recipe.changed(goal=wanted)
+        return with_suitable_errors(table, recipe, recipe.changed(goal=wanted))
     (source,), target = dataset.inputs, dataset.target
     ranks = [np.argsort(np.argsort(dataset.columns[name])).tolist() for name in (source, target)]
     if not np.ptp(dataset.columns[target]) or not abs(statistics.correlation(*ranks)) >= _LEAST_AGREEMENT:
@@ -45,4 +46,4 @@ def derived_task(table: Table, recipe: Recipe, wanted: Derived) -> Recipe:
             f"{dataset.labels[target]} does not only rise or only fall with {dataset.labels[source]}, "
             "so it has no inverse. Keep only the rows where it does one of the two."
         )
-    return recipe.changed(target=source, inputs=(target,), goal=None)
+    return with_suitable_errors(table, recipe, recipe.changed(target=source, inputs=(target,), goal=None))

@@ -12,6 +12,7 @@ _SET_APART = [
 # Without a space it may as well be a function or a ratio, as log(x) and price/earnings are.
 _CALL = re.compile(rf"(?P<name>.*?\S){_IN_BRACKETS}")
 _RATIO = re.compile(r"(?P<name>(?:[^/()]|\([^()]*\))+|d\w+/d\w+)/(?:\((?P<inner>[^()]+)\)|(?P<unit>[^\s/]+|\w*m/\S+))")
+_NUMBER_OR_YEAR = re.compile(r"\d+|[A-Za-z]+\d{4}")
 _FUNCTION = re.compile(
     r"(?i)(?:.*[^a-z])?(?:log\d*|ln|lg|exp|(?:arc|a)?(?:sin|cos|tan)h?|sqrt|abs|re|im|arg|min|max|mean|sum|sd|std|var)"
 )
@@ -57,7 +58,7 @@ def split_unit(label: str) -> tuple[str, str]:
         if _suits(unit, name) and not is_within_unit:
             return name, unit
     for pattern in _SET_APART:
-        if (match := pattern.fullmatch(label)) and not match["unit"].strip().isdigit():
+        if (match := pattern.fullmatch(label)) and not _NUMBER_OR_YEAR.fullmatch(match["unit"].strip()):
             return match["name"], match["unit"].strip()
     if (match := _CALL.fullmatch(label)) and not _FUNCTION.fullmatch(name := match["name"]):
         unit = match["unit"].strip()

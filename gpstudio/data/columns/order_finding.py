@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
-from gpstudio.data.columns.names import split_unit
+from gpstudio.data.columns.label_units import split_unit
 from gpstudio.data.columns.row_order import RowOrder, joint_values, runs
 from gpstudio.data.columns.time_order import is_named_as_time
 from gpstudio.data.table import Column, Kind, Table

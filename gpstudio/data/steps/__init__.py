@@ -23,6 +23,7 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import variables
 from gpstudio.wording import counted, quoted
 
+ROW_NUMBER = "row"  # in a formula, from 1, unless a column has that name
 TimeUnit = Literal["seconds", "minutes", "hours", "days", "years"]
 SECONDS_IN: dict[TimeUnit, float] = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "years": 31557600}
 _COMPARISONS = {
@@ -41,7 +42,7 @@ def fitting_unit(seconds: float) -> TimeUnit:
 
 
 class Formula(NewColumn):
-    """A new column, worked out from others in the same row."""
+    """A new column, worked out from others in the same row, and from the row's number, counted from 1."""
 
     title = "Formula"
     step: Literal["formula"] = "formula"
@@ -53,8 +54,10 @@ class Formula(NewColumn):
     def values(self, stage: Stage) -> FloatArray:
         from gpstudio.kernels.evaluation import evaluate
 
-        tree = parse_formula(self.formula, stage.table.identifiers)
-        columns = {name: stage.column(name, Kind.NUMBER).values for name in variables(tree)}
+        own = stage.table.identifiers
+        tree = parse_formula(self.formula, (*own, ROW_NUMBER))
+        columns = {ROW_NUMBER: np.arange(1.0, stage.table.row_count + 1)}
+        columns |= {name: stage.column(name, Kind.NUMBER).values for name in variables(tree) if name in own}
         return evaluate(tree, columns, stage.table.row_count)
 
     def describe(self, table: Table) -> str:

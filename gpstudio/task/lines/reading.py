@@ -21,6 +21,7 @@ from gpstudio.expression.target_line import (
 from gpstudio.expression.tree import Call, Node, Variable, call, replaced, variables
 from gpstudio.task.bounds import Bounds
 from gpstudio.task.changes import with_suitable_rows, with_target
+from gpstudio.task.default_roles import usual_errors
 from gpstudio.task.forms import Asked, Form, NamedConstant
 from gpstudio.task.lines.doubts import Doubt, Slip
 from gpstudio.task.lines.meanings import Meanings
@@ -101,7 +102,8 @@ class _Reader(Meanings):
             raise self.error(f"The left side cannot be solved for {target}. Use the target only once.", equation.left)
         right = self.resolved(equation.right, "")
         unknowns = unknown_calls(right)
-        if (weighting := self.recipe.weighting) and weighting.column == target:
+        weighting = self.recipe.weighting
+        if weighting and weighting.column == target and weighting != usual_errors(self._original, self.recipe):
             raise self.error(f"{target} holds the {weighting.kind}, so it cannot be the target.", equation.left)
         chosen = tuple(name for name in with_target(self.recipe, target).inputs if name != target)
         right = replaced(

@@ -1,9 +1,8 @@
 """The controls that say how errors count."""
 
-import re
-
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from gpstudio.data.columns.error_columns import sounds_like_errors
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.noise.kinds import NOISE_MODELS
@@ -17,7 +16,6 @@ _KINDS = {
     "weights": "A row of weight 2 counts as two rows.",
     "errors": "Each residual is divided by its measurement error.",
 }
-_SOUNDS_LIKE_ERRORS = re.compile(r"(?i)err|sigma|σ|uncert|std|(?<![a-z])(sd|se|sem)(?![a-z])|±")
 
 
 class LossChoice(QWidget):
@@ -83,7 +81,7 @@ class WeightingChoice(QWidget):
         show_text(self.explanation, _KINDS[recipe.weighting.kind] if recipe.weighting else "")
 
     def _choose_column(self) -> None:
-        self._choose("errors" if _SOUNDS_LIKE_ERRORS.search(self.source.currentText()) else "weights")
+        self._choose("errors" if sounds_like_errors(self.source.currentText()) else "weights")
 
     def _choose(self, kind: str) -> None:
         source = self.source.currentData()

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from gpstudio.data.table import Note, Table
+from gpstudio.task.default_roles import notes_on_roles
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
@@ -128,4 +129,6 @@ class DataPanel(QWidget):
         self._model.show_table(prepared.table if prepared else table, prepared)
         self._fit_preview()
         problems = [Note(self.editor.problem, warning=True)] if self.editor.problem else []
-        self.notes.show_notes([*problems, *(prepared.notes if prepared else ()), *table.notes])
+        self.notes.show_notes(
+            [*problems, *notes_on_roles(table, self.editor.recipe), *(prepared.notes if prepared else ()), *table.notes]
+        )

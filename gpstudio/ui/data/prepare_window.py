@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QDialog, QFrame, QLayout, QListWidget, QMenu, QPushButton, QSplitter, QToolButton, QWidget
 
 from gpstudio.data import steps
+from gpstudio.data.reshaping import Average, Stack
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.task import changes
@@ -17,6 +18,7 @@ from gpstudio.ui.data.column_view import ColumnView
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.notes import Notes
+from gpstudio.ui.data.reshape_dialog import AverageDialog, StackDialog
 from gpstudio.ui.data.step_dialog import StepDialog
 from gpstudio.ui.widgets import STRETCH, action, column, explaining_errors, holding, label, row, tool_button
 from gpstudio.wording import counted
@@ -53,11 +55,10 @@ class PrepareWindow(QDialog):
         self.notes = Notes(most_lines=3)
 
         self.add_actions = {kind: action(self, f"{kind.title}…", partial(self._add, kind)) for kind in _NEW_COLUMNS}
-        menu = QMenu(self)
-        menu.addActions(list(self.add_actions.values()))
-        new_column = tool_button(action(self, "New column", lambda: None, "table-column-plus-after"), with_text=True)
-        new_column.setMenu(menu)
-        new_column.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        new_column = self._menu_button("New column", "table-column-plus-after", *self.add_actions.values())
+        self.stack_action = action(self, f"{Stack.title}…", lambda: StackDialog(self, editor).open())
+        self.average_action = action(self, f"{Average.title}…", lambda: AverageDialog(self, editor).open())
+        reshape = self._menu_button("Reshape", "table-pivot", self.stack_action, self.average_action)
         self.filter_action = action(self, "Filter rows", partial(self._add, steps.Filter), "filter-outline")
         self.fill_action = action(self, "Fill missing", partial(self._add, steps.Fill), "format-color-fill")
         self.exclude_action = action(
@@ -76,7 +77,9 @@ class PrepareWindow(QDialog):
         done = QPushButton("Done", autoDefault=False)
         done.setProperty("role", "primary")
 
-        bar = row(new_column, *(tool_button(tool, with_text=True) for tool in tools), STRETCH, *self._history(), done)
+        bar = row(
+            new_column, reshape, *(tool_button(tool, with_text=True) for tool in tools), STRETCH, *self._history(), done
+        )
         step_bar = row(label("Steps", "heading"), STRETCH, *map(tool_button, (self.change_action, self.remove_action)))
         left = column(
             _card(column(self.grid)), _card(column(step_bar, self._no_steps, self.step_list, self.notes, spacing=2))
@@ -110,6 +113,14 @@ class PrepareWindow(QDialog):
         super().showEvent(event)
         self._show_table()
 
+    def _menu_button(self, title: str, icon: str, *actions: QAction) -> QToolButton:
+        menu = QMenu(self)
+        menu.addActions(actions)
+        button = tool_button(action(self, title, lambda: None, icon), with_text=True)
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button
+
     def _history(self) -> list[QToolButton]:
         stack, keys = self._editor.undo_stack, QKeySequence.StandardKey
         undo, redo = stack.createUndoAction(self), stack.createRedoAction(self)
@@ -140,17 +151,18 @@ class PrepareWindow(QDialog):
     def _show_steps(self) -> None:
         editor, chosen = self._editor, self.step_list.currentRow()
         self.step_list.clear()
+        self.step_list.addItems([one.reshaped.description for one in reversed(editor.table.lineage) if one.reshaped])
         self.step_list.addItems([step.describe(editor.table) for step in editor.recipe.steps])
         self.step_list.setCurrentRow(min(max(chosen, 0), self.step_list.count() - 1))
-        self.step_list.setVisible(bool(editor.recipe.steps))
-        self._no_steps.setVisible(not editor.recipe.steps)
+        self.step_list.setVisible(self.step_list.count() > 0)
+        self._no_steps.setVisible(self.step_list.count() == 0)
         self._enable_actions()
 
     def _enable_actions(self) -> None:
         for on_rows in (self.exclude_action, self.hold_out_action):
             on_rows.setEnabled(self.grid.selectionModel().hasSelection())
-        for on_step in (self.change_action, self.remove_action):
-            on_step.setEnabled(self.step_list.currentRow() >= 0)
+        self.remove_action.setEnabled(self.step_list.currentRow() >= 0)
+        self.change_action.setEnabled(self._chosen_step() >= 0)
         for kind, adding in self.add_actions.items():
             adding.setEnabled(bool(self._editor.columns(*kind.column_kinds)))
 
@@ -191,14 +203,22 @@ class PrepareWindow(QDialog):
     def _add(self, kind: type[steps.AnyStep]) -> None:
         StepDialog(self, self._editor, kind, self._column).open()
 
+    def _chosen_step(self) -> int:
+        """Its place in the recipe. The reshapings are listed first, and count back from -1."""
+        return self.step_list.currentRow() - len(self._editor.table.lineage) + 1
+
     def _change_step(self) -> None:
-        position = self.step_list.currentRow()
-        StepDialog(self, self._editor, type(self._editor.recipe.steps[position]), position=position).open()
+        if (position := self._chosen_step()) >= 0:
+            StepDialog(self, self._editor, type(self._editor.recipe.steps[position]), position=position).open()
 
     def _remove_step(self) -> None:
-        editor = self._editor
+        editor, position = self._editor, self._chosen_step()
+        if position < 0:  # all that came after it was made for other rows
+            source = editor.table.lineage[-position]
+            editor.change("removal of a reshaping", default_recipe(source), source)
+            return
         fallback = default_recipe(editor.table).target
-        editor.change("removal of a step", changes.without_step(editor.recipe, self.step_list.currentRow(), fallback))
+        editor.change("removal of a step", changes.without_step(editor.recipe, position, fallback))
 
 
 def _card(layout: QLayout) -> QFrame:

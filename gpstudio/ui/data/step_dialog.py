@@ -11,7 +11,7 @@ from gpstudio.charts.chart import Chart
 from gpstudio.charts.columns import scatter
 from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.columns.time_order import time_column
-from gpstudio.data.steps import AnyStep, Fill
+from gpstudio.data.steps import ROW_NUMBER, AnyStep, Fill
 from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn
 from gpstudio.data.table import Kind, Table
 from gpstudio.errors import InputError
@@ -61,7 +61,8 @@ class StepDialog(QDialog):
 
         explanation = kind.__doc__ or ""
         if "formula" in self.controls:
-            explanation += f" It can use {listed(list(editor.columns(Kind.NUMBER, steps=position)), most=12)}."
+            names = dict.fromkeys((ROW_NUMBER, *editor.columns(Kind.NUMBER, steps=position)))
+            explanation += f" It can use {listed(list(names), most=12)}."
         self.plot = Plot("The result of the step")
         self.result_label = label(wrap=True)
         buttons = Buttons(self, "Add" if position is None else "Change")

@@ -21,6 +21,7 @@ from gpstudio.task.preparing import build_dataset
 from gpstudio.ui.data.import_dialog import ImportDialog
 from gpstudio.ui.data.importer import Importer
 from gpstudio.ui.data.panel import DataPanel
+from gpstudio.ui.data.reshape_dialog import AverageDialog, StackDialog
 from gpstudio.ui.data.step_dialog import StepDialog
 
 TEXT = "t,site,<b>x</b>,y\n" + "".join(f"{t},{'ab'[t % 2]},{'' if t == 1 else t % 7},{t * t}\n" for t in range(50))
@@ -191,6 +192,34 @@ def test_a_step_cannot_be_added_until_it_works(qtbot, panel, window):
     window.change_action.trigger()
     fill_in(qtbot, window, value="0").accept_button.click()
     assert window.step_list.item(0).text() == "Keep rows where y > 1000"
+
+
+def test_wells_are_stacked_and_averaged_and_each_step_can_be_taken_back(qtbot, panel, window):
+    table = read_text("dose,A1,A2,A3\n1,1,2,3\n2,10,12,14\n4,5,6,10\n")
+    panel.set_data(table, default_recipe(table))
+    window.stack_action.trigger()
+    dialog = shown(window, StackDialog)
+    qtbot.keyClicks(dialog.value, "signal")
+    dialog.background.wait()
+    dialog.accept_button.click()
+    window.average_action.trigger()
+    dialog = shown(window, AverageDialog)
+    dialog.columns.selectAll()
+    dialog.background.wait()
+    assert "no replicates" in dialog.problem.text() and not dialog.accept_button.isEnabled()
+    dialog.columns.item(1).setSelected(False)
+    dialog.background.wait()
+    dialog.accept_button.click()
+    dataset = dataset_of(panel)
+    assert (dataset.columns["signal"].tolist(), panel.weighting.source.currentText()) == ([2, 12, 7], "signal SE")
+    assert window.step_list.item(0).text() == "Stack A1, A2 and A3 into rows"
+    window.step_list.setCurrentRow(1)
+    window.remove_action.trigger()
+    assert dataset_of(panel).row_count == 9
+    window.remove_action.trigger()
+    assert panel.editor.table.identifiers == table.identifiers
+    panel.editor.undo_stack.undo()
+    assert dataset_of(panel).row_count == 9
 
 
 def test_missing_values_are_filled(qtbot, panel, window):
