@@ -94,8 +94,11 @@ def describe(model: Model, result: EquationResult) -> list[str]:
         lines.append(f"The known curve {model.name!r}: {usual_form!r}.")
         named = {node.name: node.value for node in walk(model.tree) if isinstance(node, Constant)}
         lines += [f"{name!r} is {value!r}." for name, value in named.items() if name in constant_names(model.tree)]
-    if model in result.snapshot.alternatives:
-        lines.append(f"A close call to the recommended model, with {percentage(model.support or 0.0)} of the evidence.")
+    lines += [
+        f"A close call to the recommended model, with {percentage(rival.support or 0.0)} of the evidence."
+        for rival in result.snapshot.alternatives
+        if rival == model
+    ]
     if classes := result.dataset.classes:
         lines.append(f"It gives the chance that {classes.column!r} is {classes.positive!r}.")
     if model.fitted_on_all_rows:

@@ -68,7 +68,7 @@ def test_the_report_names_constants_and_draws_the_roc_curve(fit, run):  # noqa: 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (("--loss", "cubic"), "Choose from: squared, absolute"),
+        (("--loss", "cubic"), "Choose from: auto, squared, absolute"),
         (("--loss", "log-loss"), "not a pair of classes"),
         (("--weights", "S", "--errors", "sigma"), "not both"),
         (("--weights", "result"), "holds text"),

@@ -8,7 +8,7 @@ from gpstudio.data.reading import read_table
 from gpstudio.data.steps import ElapsedTime, Formula, Indicator, Lag
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Constant, free_constants, map_leaves, subtree, variables
-from gpstudio.model_selection.scoring import score
+from gpstudio.model_selection.scoring import refit
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
@@ -168,7 +168,7 @@ def test_a_listed_model_pasted_back_keeps_its_snapped_constants_and_its_error(us
     snapped = map_leaves(
         law.tree, lambda leaf: Constant(3.0, True, estimate=2.99) if isinstance(leaf, Constant) else leaf
     )
-    listed = score(snapped, user.workspace.equation.dataset)
+    listed = refit(snapped, user.workspace.equation.dataset)
     user.workspace.set_own_models(user.workspace.equation, [listed], None)
     assert user.try_formula(f"y = {listed.short_formula}") == listed
 
