@@ -94,7 +94,7 @@ def _settings_in_use(settings: SearchSettings) -> list[tuple[str, object]]:
         ("functions", ", ".join(settings.functions)),
         ("constants", settings.constants),
     ]
-    rows += [("tolerance", settings.tolerance)] * (settings.method == "auto")
+    rows += [("known_curves", settings.known_curves), ("tolerance", settings.tolerance)] * (settings.method == "auto")
     rows += [(f"constraints.{name}", value) for name, value in settings.constraints.described()]
     for group in SETTING_GROUPS[settings.method]:
         rows += [(f"{group}.{name}", value) for name, value in getattr(settings, group)]

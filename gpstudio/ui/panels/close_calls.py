@@ -90,6 +90,7 @@ class CloseCallsPanel(Panel):
         self._rivals: tuple[Model, ...] = ()
         self.table = TextTable("Close calls", ["No.", "Evidence", "Size", "Error", "Held out", "Formula"])
         self.table.headerItem().setToolTip(1, "Its share of the evidence for all the forms that were found")
+        self.table.setUniformRowHeights(False)  # a known curve's name takes a line of its own
         self.table.currentItemChanged.connect(self._select)
         self.arrange(self.table)
         self.observe(workspace.models_changed, workspace.selection_changed)
@@ -112,8 +113,9 @@ class CloseCallsPanel(Panel):
 
 def _texts(number: int, model: Model) -> list[str]:
     held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
+    formula = "\n".join(filter(None, (model.name, model.short_formula)))
     standing = [str(number or "★"), percentage(model.support or 0.0)]
-    return [*standing, str(model.complexity), numbers.short(model.training.error), held_out, model.title]
+    return [*standing, str(model.complexity), numbers.short(model.training.error), held_out, formula]
 
 
 class CloseCallsPlotPanel(PlotPanel):

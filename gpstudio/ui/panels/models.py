@@ -93,7 +93,7 @@ class ModelsPanel(Panel):
         held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
         named = self.workspace.equation.settings.constraints.named if self.workspace.equation else {}
         by_name = map_leaves(model.tree, lambda leaf: Variable(str(leaf.name)) if leaf.name in named else leaf)
-        formula = (f"{model.name}: " if model.name else "") + format_formula(by_name, model.digits)
+        formula = format_formula(by_name, model.digits) + (f"   · {model.name}" if model.name else "")
         formula = "(all rows)  " * model.fitted_on_all_rows + formula
         return [str(model.complexity), numbers.short(model.training.error), held_out, formula]
 
