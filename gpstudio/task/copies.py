@@ -79,13 +79,18 @@ def _pairs_by_chance(groups: IntArray, values: FloatArray, counts: IntArray) -> 
     sizes, step = np.bincount(groups, counts), _step(np.unique(values))
     pairs = counts * (sizes[groups] - 1) / 2
 
-    # A value may be common whatever the inputs are, as a class or a zero is.
-    levels = np.unique(values, return_inverse=True)[1]
-    elsewhere = (np.bincount(levels, counts)[levels] - counts) / np.maximum(counts.sum() - sizes[groups], 1)
-
-    # Noise spreads a group over only so many steps. Without replicates to show how many, it may span the whole target.
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
     widths = np.maximum.reduceat(values, starts) - values[starts]
+
+    # A value may be common whatever the inputs are, as a class, a zero or a mark on a dial is. That shows in the other
+    # groups' rows: those within this one's range, if it has a range.
+    levels = np.unique(values, return_inverse=True)[1]
+    totals = np.bincount(levels, counts)
+    below = np.append(0, np.cumsum(totals))
+    in_range = np.where(widths > 0, below[np.maximum.reduceat(levels, starts) + 1] - below[levels[starts]], below[-1])
+    elsewhere = (totals[levels] - counts) / np.maximum(in_range - sizes, 1)[groups]
+
+    # Noise spreads a group over only so many steps. Without replicates to show how many, it may span the whole target.
     seen = widths[widths > 0] if widths.any() else np.array([np.ptp(values) or math.inf])
     within = np.full(len(widths), np.mean(step / (seen + step)))
     np.divide(step, widths + step, out=within, where=widths > 0)
