@@ -46,6 +46,11 @@ def prepare(table: Table, recipe: Recipe) -> Prepared:
     start = Stage(table, kept, np.zeros_like(kept), series)
     # The split depends on which rows are usable, and the steps that look across rows depend on the split.
     unsplit = _follow(start, recipe)
+    if (originals := _originals(unsplit, recipe)) is not None:
+        distinct = without_copies(unsplit.used, originals)
+        held_out = held_out_rows(recipe, series, distinct)[originals] & unsplit.used
+        notes = (*unsplit.notes, _copies_note(unsplit.used, distinct))
+        return replace(unsplit, held_out=held_out, notes=notes, originals=originals)
     held_out = held_out_rows(recipe, series, unsplit.used)
     if not (held_out.any() and recipe.looks_across_rows):
         return replace(unsplit, held_out=held_out & unsplit.used)
