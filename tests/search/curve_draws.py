@@ -30,6 +30,7 @@ def _value(role, rng, reach):
         Role.RATE: sign * between(2, 8) / reach,
         Role.DECAY: between(1.5, 20) / reach,
         Role.ENERGY: between(0.2, 1.5) * reach,
+        Role.BARRIER: between(0.1, 1) * reach,
         Role.FREQUENCY: between(5, 30) / reach,
         Role.PHASE: rng.uniform(-3, 3),
         Role.PLACE: rng.uniform(0.2, 0.8) * reach,
@@ -47,7 +48,8 @@ def draw(family, design, seed, noise=0.03):
     rng = np.random.default_rng(seed)
     # Where terms of several powers are added, only units near 1 let each of them show.
     reach = 10 ** rng.uniform(-3, 3) if family.roles and not {"b", "n"} & {*family.constants} else rng.uniform(1, 4)
-    columns = {name: rng.permutation(DESIGNS[design](rng)) * reach for name in family.inputs}
+    start = 0.3 * family.is_infinite_at_zero  # or one row beside the pole would outweigh all the others
+    columns = {name: (start + rng.permutation(DESIGNS[design](rng))) * reach for name in family.inputs}
     values = {name: Constant(_value(family.roles.get(name), rng, reach), name=name) for name in family.constants}
     tree = substituted(read_side(family.usual_form), values)
     exact = evaluate(tree, columns, len(columns["x"]))

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 from gpstudio.analysis.edits import round_node
 from gpstudio.expression.tree import Constant, walk, walk_with_paths
 from gpstudio.task.lines.known_curves import FIELDS
+from gpstudio.task.lines.writing import line_of
 from gpstudio.ui import editing
 from gpstudio.ui.line.bounds import BoundsDialog
 from gpstudio.ui.panels.copy_note import CopyNote
@@ -130,6 +131,25 @@ def test_every_curve_of_the_menu_is_written_with_constants_of_its_own(user, line
         assert user.workspace.project.task.is_curve_fit and set(recipe(user).used_inputs) == set(inputs)
         assert not line.doubts
     assert user.workspace.history.count() == len(FIELDS)
+
+
+def test_a_curve_suits_the_rows_or_says_that_it_cannot(user):
+    curves = next(entry.menu() for entry in user.window.find_menu.actions() if entry.menu())
+    powers, growth = (entry.menu() for entry in curves.actions()[:2])
+    user.open(user.write_table(year=np.arange(1993.0, 2021), dose=np.arange(28.0) % 5, y=np.arange(28.0) ** 2))
+    growth.aboutToShow.emit()
+    user.choose(growth, "Exponential\t", "x is year")
+    assert line_of(recipe(user)) == "y = a*exp(k*(year - 1990))"
+    powers.aboutToShow.emit()
+    logarithm = next(entry.menu() for entry in powers.actions() if entry.text().startswith("Logarithm"))
+    assert [entry.text() for entry in logarithm.actions()] == ["x is year", "x is dose (infinite where x = 0)"]
+
+
+def test_the_known_curves_can_be_unticked(user, line):
+    box = user.window.sidebar.blocks.known_curves
+    assert box.isChecked()
+    box.click()
+    assert not user.workspace.project.settings.known_curves
 
 
 def test_other_starting_points_and_the_way_back(user, line):

@@ -25,7 +25,7 @@ from gpstudio.task.lines.curve_family import ELAPSED, CurveFamily, Role
 
 _SEARCHED_ROWS = 192
 # By the number of constants that are searched for: how many runs, and from the best of how many guesses each.
-_RUNS = {1: (3, 12), 2: (5, 24), 3: (8, 32), 4: (14, 48)}
+_RUNS = {1: (6, 8), 2: (12, 16), 3: (16, 24), 4: (32, 32)}
 _ROUGH, _FINE = Effort(20, 1e-4, 1e-30), Effort(200, 1e-10, 1e-30)
 # In a constant's own units: the standard error at which the data has no hold on it, and the step that shows it running.
 _LOOSE, _RUNNING = 10.0, 0.3
@@ -37,7 +37,7 @@ class FittedCurve:
     name: str
     tree: Node  # in the usual form, with named constants
     code_length: float  # of the choice of the family and of its inputs, in nats
-    loss: float  # the problem's own, on its sample
+    loss: float  # the problem's own, on the rows that it was fitted to
     bounds: Mapping[str, tuple[float, float]]  # of the tree's constants
 
 

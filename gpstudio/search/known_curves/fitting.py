@@ -18,6 +18,7 @@ from gpstudio.task.lines.known_curves import CURVES, linear_model, power_product
 
 # For the most promising inputs in turn, the rarest families that are tried.
 _RAREST = (Usage.RARE, Usage.SPECIAL, Usage.COMMON)
+_MOST_ROWS = 2048
 _SAME_LOSS = 1e-7
 
 
@@ -25,7 +26,7 @@ def fit_known_curves(problem: Problem, functions: Collection[str], seed: int) ->
     """The families that the functions allow and the data can determine, roughly the best supported first."""
     if problem.framing or problem.is_constant:
         return []
-    table = CurveTable(problem.sample, functions, seed, len(problem.names))
+    table = CurveTable(problem.thinned(_MOST_ROWS), functions, seed, len(problem.names))
     inputs = promising_inputs(table.problem)
     fits = [*table.models(inputs)]
     for name, rarest in zip(inputs, _RAREST, strict=False):

@@ -32,6 +32,7 @@ def promising_inputs(problem: Problem) -> list[str]:
 def forward_selection(columns: FloatArray, target: FloatArray, weights: FloatArray, most: int) -> list[int]:
     """The rows of `columns` that a linear model needs, by the extended Bayesian information criterion."""
     count = len(target)
+    least_gain = -math.expm1(-(math.log(count) + 2 * math.log(len(columns))) / count)
     remaining = np.vstack([columns, target]) * weights
     remaining /= np.abs(remaining).max(axis=1, keepdims=True) + 1e-300
     chosen, direction = list[int](), weights
@@ -39,8 +40,7 @@ def forward_selection(columns: FloatArray, target: FloatArray, weights: FloatArr
         remaining -= np.outer(remaining @ direction, direction) / (direction @ direction)
         squares = np.square(remaining).sum(axis=1)
         gains = np.square(remaining[:-1] @ remaining[-1]) / np.where(squares[:-1] > 1e-20, squares[:-1], math.inf)
-        price = math.log(count) + 2 * math.log(max(len(columns) - len(chosen), 1) / (len(chosen) + 1))
-        if squares[-1] < 1e-22 or gains.max() <= -math.expm1(-max(price, 2) / count) * squares[-1]:
+        if squares[-1] < 1e-22 or gains.max() <= least_gain * squares[-1]:
             break
         chosen.append(int(gains.argmax()))
         direction = remaining[chosen[-1]].copy()

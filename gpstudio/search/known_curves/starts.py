@@ -73,8 +73,8 @@ class Axis:
                 return between(0.01, 0.7) * distances
             case Role.SCALE:
                 return rng.choice(self._sizes, GUESSES) * np.where(either, between(0.1, 10), between(0.9, 1.1))
-            case Role.ENERGY:
-                return signs * between(0.3, 100) * self._energy
+            case Role.ENERGY | Role.BARRIER:
+                return (1 if role.is_positive else signs) * between(0.3, 100) * self._energy
             case Role.OFFSET:
                 gaps = between(0.03, 10) * distances
                 return np.where(rng.random(GUESSES) < 0.75, gaps - self.low, -self.high - gaps)
@@ -83,7 +83,7 @@ class Axis:
                 prominent = rng.choice(self.values, GUESSES, p=prominence / prominence.sum())
                 return np.where(either, prominent, self.low + self.reach * rng.uniform(-0.1, 1.1, GUESSES))
             case Role.FREQUENCY:
-                slow = math.tau * between(0.3, min(max(len(self.places) / 3, 1), 6)) / self.reach
+                slow = math.tau * between(0.3, min(max(len(self.places) / 2, 1), 8)) / self.reach
                 if not (peaks := self._frequencies or self._strongest_frequencies()):
                     return slow
                 # The strongest peak may be a second harmonic.

@@ -34,6 +34,7 @@ class Role(Enum):
     RATE = auto()  # multiplies the input
     DECAY = auto()  # a positive rate
     ENERGY = auto()  # is divided by the input
+    BARRIER = auto()  # a positive energy
     FREQUENCY = auto()
     PHASE = auto()
     PLACE = auto()  # of a peak or a step
@@ -46,7 +47,7 @@ class Role(Enum):
 
     @property
     def is_positive(self) -> bool:
-        return self in (Role.AMOUNT, Role.DECAY, Role.FREQUENCY, Role.WIDTH, Role.SCALE, Role.SHAPE, Role.SHARE)
+        return self not in (Role.RATE, Role.ENERGY, Role.PHASE, Role.PLACE, Role.OFFSET, Role.POWER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ class CurveFamily:
     partners: Mapping[str, str] = field(default_factory=dict)  # a constant's input, if that is not the first
     descending: tuple[str, ...] = ()  # constants that could swap places, largest first
     limit_at_zero: str | None = None  # where the formula itself is undefined at x = 0
+    is_infinite_at_zero: bool = False
     is_symmetric: bool = False  # the order of its inputs makes no difference
 
     @cached_property
@@ -92,6 +94,7 @@ class CurveFamily:
             for name, role in self.roles.items()
             if role.is_positive
         ]
+        bounds += [" > ".join(self.descending)] if self.descending else []
         return _NAME.sub(lambda found: names[found[0]], ", ".join([self.formula_on(first_input), *bounds]))
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from gpstudio.task.lines.curve_family import CurveFamily, Role, Usage
 
-RATE, DECAY, ENERGY, FREQUENCY = Role.RATE, Role.DECAY, Role.ENERGY, Role.FREQUENCY
+RATE, DECAY, ENERGY, BARRIER, FREQUENCY = Role.RATE, Role.DECAY, Role.ENERGY, Role.BARRIER, Role.FREQUENCY
 PLACE, OFFSET, WIDTH, SCALE = Role.PLACE, Role.OFFSET, Role.WIDTH, Role.SCALE
 POWER, SHAPE, SHARE, PHASE, AMOUNT = Role.POWER, Role.SHAPE, Role.SHARE, Role.PHASE, Role.AMOUNT
 EVERYDAY, COMMON, SPECIAL, RARE, SYNONYM = Usage
@@ -28,7 +28,12 @@ def _symmetric(surface: CurveFamily) -> CurveFamily:
     return replace(surface, is_symmetric=True)
 
 
+def _pole(curve: CurveFamily) -> CurveFamily:
+    return replace(curve, is_infinite_at_zero=True)
+
+
 def _from(limit: str, curve: CurveFamily) -> CurveFamily:
+    """Its formula is undefined at x = 0, where it tends to this."""
     return replace(curve, limit_at_zero=limit)
 
 
@@ -48,11 +53,12 @@ FIELDS: dict[str, tuple[CurveFamily, ...]] = {
         _curve("Shifted power law", "a*(x + c)**b", RARE, c=OFFSET, b=POWER),
         _curve("Square law", "a*x**2", COMMON),
         _curve("Square-root law", "a*sqrt(x)", COMMON),
-        _curve("Inverse proportion", "a/x", COMMON),
-        _curve("Inverse proportion, over a baseline", "a/x + c", SPECIAL),
-        _curve("Inverse-square law", "a/x**2", SPECIAL),
+        _pole(_curve("Inverse proportion", "a/x", COMMON)),
+        _pole(_curve("Inverse proportion, over a baseline", "a/x + c", SPECIAL)),
+        _pole(_curve("Inverse-square law", "a/x**2", SPECIAL)),
         _curve("Hyperbola", "a + b/(x + c)", RARE, c=OFFSET),
-        _curve("Logarithm", "a + b*log(x)", EVERYDAY),
+        _pole(_curve("Logarithm", "a + b*log(x)", EVERYDAY)),
+        _curve("Shifted logarithm", "a + b*log(x + c)", RARE, c=OFFSET),
         _curve("Broken line", "a + b*t + c*max(x - knot, 0)", SPECIAL, knot=PLACE),
     ),
     "Growth": (
@@ -83,7 +89,7 @@ FIELDS: dict[str, tuple[CurveFamily, ...]] = {
         _curve("Saturation (Michaelis–Menten)", "Vmax*x/(Km + x)", COMMON, Km=SCALE),
         _curve("Substrate inhibition (Haldane)", "Vmax*x/(Km + x + x**2/Ki)", RARE, Km=SCALE, Ki=SCALE),
         _curve("Saturation and a linear part", "Bmax*x/(Kd + x) + b*x", RARE, Kd=SCALE),
-        _from("0", _curve("Arrhenius", "A*exp(-B/x)", COMMON, B=ENERGY)),
+        _from("0", _curve("Arrhenius", "A*exp(-B/x)", COMMON, B=BARRIER)),
         _falling(_curve("Absorption and elimination (Bateman)", "a*(exp(-ke*x) - exp(-ka*x))", SPECIAL,
                         ka=DECAY, ke=DECAY), "ka", "ke"),
         _curve("Logarithmic uptake (Elovich)", "a*log(1 + k*x)", RARE, k=DECAY),
@@ -121,18 +127,19 @@ FIELDS: dict[str, tuple[CurveFamily, ...]] = {
         _curve("Low-pass filter", "a/sqrt(1 + (x/fc)**2)", RARE, a=AMOUNT, fc=SCALE),
     ),
     "Materials": (
-        _curve("Grain size (Hall–Petch)", "sigma0 + k/sqrt(x)", RARE),
-        _curve("Stress and strain (Ramberg–Osgood)", "a*x + b*x**n", RARE, n=SHAPE),
+        _pole(_curve("Inverse square root (Hall–Petch)", "sigma0 + k/sqrt(x)", RARE)),
+        _curve("Linear and power terms (Ramberg–Osgood)", "a*x + b*x**n", RARE, n=SHAPE),
+        _pole(_curve("Viscosity and temperature (Andrade)", "A*exp(B/x)", SPECIAL, B=BARRIER)),
         _curve("Vogel–Fulcher–Tammann (Antoine)", "A*exp(B/(x + C))", SPECIAL, B=ENERGY, C=OFFSET),
-        _curve("Curie–Weiss law", "C/(x + theta)", RARE, theta=OFFSET),
-        _curve("Heat capacity in the cold (Debye)", "gamma*x + beta*x**3", RARE),
-        _curve("Dispersion (Cauchy)", "A + B/x**2", RARE),
-        _curve("Lennard-Jones potential", "4*epsilon*((sigma/x)**12 - (sigma/x)**6)", RARE,
-               epsilon=AMOUNT, sigma=SCALE),
+        _curve("Shifted inverse (Curie–Weiss)", "C/(x + theta)", RARE, theta=OFFSET),
+        _curve("Linear and cubic terms (Debye)", "gamma*x + beta*x**3", RARE),
+        _pole(_curve("Inverse square, over a baseline (Cauchy)", "A + B/x**2", RARE)),
+        _pole(_curve("Lennard-Jones potential", "4*epsilon*((sigma/x)**12 - (sigma/x)**6)", RARE,
+                     epsilon=AMOUNT, sigma=SCALE)),
         _curve("Morse potential", "D0*(1 - exp(-k*(x - r0)))**2 + c", RARE, D0=AMOUNT, k=DECAY, r0=PLACE),
     ),
     "Economics": (
-        _curve("Average cost (U-curve)", "a/x + b + c*x", RARE),
+        _pole(_curve("U-curve (average cost)", "a/x + b + c*x", RARE)),
         _curve("Adoption (Bass)", "M*(1 - exp(-k*x))/(1 + r*exp(-k*x))", RARE, M=AMOUNT, k=DECAY, r=SHAPE),
         _from("b0 + b1", _curve("Yield curve (Nelson–Siegel)",
                                 "b0 + (b1 + b2)*(1 - exp(-x/tau))*tau/x - b2*exp(-x/tau)", RARE, tau=SCALE)),

@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
+from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Kind
 from gpstudio.task.changes import with_classes, without_form
 from gpstudio.task.dynamics import without_dynamics
@@ -81,17 +82,24 @@ class FindMenu(QMenu):
         for stale in menu.findChildren(QMenu):
             stale.deleteLater()
         for family in FIELDS[field]:
-            title, count = f"{family.name}\t{family.usual_form}", len(family.inputs)
-            choices = list(permutations(sources[: _MOST_SOURCES[count]], count))
+            choices = list(permutations(sources[: _MOST_SOURCES[len(family.inputs)]], len(family.inputs)))
             if len(choices) == 1:
+                title = f"{family.name}{self._caveat(family, choices[0])}\t{family.usual_form}"
                 self._offer(title, partial(self._curve, family, choices[0]), menu)
                 continue
-            submenu = menu.addMenu(title)
+            submenu = menu.addMenu(f"{family.name}\t{family.usual_form}")
             submenu.setEnabled(bool(choices))
             for chosen in choices:
                 labels = (menu_text(columns.get(source, source)) for source in chosen)
-                text = ", ".join(map("{} is {}".format, family.inputs, labels))
+                text = ", ".join(map("{} is {}".format, family.inputs, labels)) + self._caveat(family, chosen)
                 self._offer(text, partial(self._curve, family, chosen), submenu)
+
+    def _caveat(self, family: CurveFamily, sources: Sequence[str]) -> str:
+        return " (infinite where x = 0)" if family.is_infinite_at_zero and 0 in self._values(sources[0]) else ""
+
+    def _values(self, source: str) -> FloatArray:
+        column = self._editor.current_table().match(source)
+        return column.values[~np.isnan(column.values)] if column and column.kind is Kind.NUMBER else np.empty(0)
 
     def _plain(self) -> Recipe:
         """With no goal, lag or derivative left from an earlier choice."""
@@ -114,9 +122,8 @@ class FindMenu(QMenu):
         return with_classes(self._editor.current_table(), recipe, recipe.target)
 
     def _right_side(self, family: CurveFamily, sources: Sequence[str]) -> str:
-        recipe, first = self._editor.recipe, self._editor.current_table().match(sources[0])
-        values = first.values[~np.isnan(first.values)] if first and first.kind is Kind.NUMBER else np.empty(0)
-        return family.right_side([spelled(recipe, name) for name in sources], self._editor.columns(*Kind), values)
+        written = [spelled(self._editor.recipe, name) for name in sources]
+        return family.right_side(written, self._editor.columns(*Kind), self._values(sources[0]))
 
     def _curve(self, family: CurveFamily, sources: Sequence[str]) -> Recipe:
         return self._written("{} = " + self._right_side(family, sources))
