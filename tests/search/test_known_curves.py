@@ -1,6 +1,7 @@
 """The textbooks' curves: as target lines, as rivals, and recognised in other spellings."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,7 +69,8 @@ def test_only_ticked_functions_are_used_and_the_loss_is_the_trees_own(functions)
 
 def test_the_fits_are_repeatable_and_follow_the_weights():
     target = 3 * X**2.5 * np.random.default_rng(0).lognormal(0, 0.1, len(X))
-    assert fits(target, x=X) == fits(target, x=X)
+    first, second = ([fit.tree for fit in fits(target, x=X).values()] for _ in range(2))
+    assert first == second
     slope = constants(fits(target, weights=1 / target, x=X)["Proportion"])["a"]
     assert slope == pytest.approx(np.sum(X / target) / np.sum((X / target) ** 2))
 
@@ -175,3 +177,10 @@ def test_the_dose_response_line_takes_a_control_dose():
     line = "y = " + CURVES["Dose and response (Hill)"].right_side(["dose"], ["dose", "y"], DOSES)
     fitted = constants(search(asked(line, dose=DOSES, y=response)).front[0])
     assert fitted == pytest.approx({"E0": 7.8, "Einf": 0.5, "EC50": 3, "n": 2.5})
+
+
+def test_the_manual_lists_every_family():
+    page = (Path(__file__).parents[2] / "docs" / "known-curves.md").read_text(encoding="utf-8")
+    assert not [
+        one.name for one in CURVES.values() if f"{one.name} | `{one.usual_form}` | {one.usage.value} |" not in page
+    ]
