@@ -124,7 +124,7 @@ FIELDS: dict[str, tuple[CurveFamily, ...]] = {
         _curve("Two harmonics (Fourier series)",
                "c + a1*cos(omega*t) + b1*sin(omega*t) + a2*cos(2*omega*t) + b2*sin(2*omega*t)", RARE, omega=FREQUENCY),
         _curve("Resonance", "a/sqrt((x0**2 - x**2)**2 + (gamma*x)**2)", RARE, a=AMOUNT, x0=SCALE, gamma=WIDTH),
-        _curve("Low-pass filter", "a/sqrt(1 + (x/fc)**2)", RARE, a=AMOUNT, fc=SCALE),
+        _curve("Roll-off (low-pass filter)", "a/sqrt(1 + (x/fc)**2)", RARE, a=AMOUNT, fc=SCALE),
     ),
     "Materials": (
         _pole(_curve("Inverse square root (Hall–Petch)", "sigma0 + k/sqrt(x)", RARE)),
