@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
 
 _FEWEST_ROWS = 6
 _MOST_OVER_A_STRIDE = 0.65
 _REPLICATED = 0.25  # the share of rows that repeat the inputs of the row before
-_NEARLY_SORTED = 0.85  # a rank correlation with the row's place
+_NEARLY_SORTED = 0.85  # a rank correlation with the row's place, or a share of steps in one direction
 _WANDERING = 1.4  # the variance of two steps over that of one: 1 for scatter about a trend, and 2 for a random walk
 
 
@@ -62,10 +62,17 @@ def _chance_of_drift(inputs: Sequence[FloatArray], target: FloatArray, has_clock
     sorted_inputs = [column for column in inputs if _runs_one_way(column)]
     if any(map(_ticks, sorted_inputs)):
         return 0.4
-    if wandering := [column for column in inputs if not _runs_one_way(column) and _wanders(column)]:
+    # A table may be sorted by its target within each group, and the inputs then jump where a group begins.
+    steps = np.diff(target)
+    in_order = max(steps >= 0, steps <= 0, key=np.count_nonzero)
+    is_sorted = bool(in_order.mean() > _NEARLY_SORTED)
+    if is_sorted and np.mean(steps == 0) > 0.5:
+        return 0.0
+    within_runs = in_order if is_sorted else np.ones(len(steps), bool)
+    if wandering := [column for column in inputs if not _runs_one_way(column) and _wanders(column, within_runs)]:
         # Points that were listed along their curve look like series with a trend. Only a long table tells them apart.
         return 1e-5 if all(map(_is_nearly_sorted, (*wandering, target))) else 0.25
-    return 0.0 if sorted_inputs or _is_nearly_sorted(target) else 0.25
+    return 0.0 if sorted_inputs or is_sorted or _is_nearly_sorted(target) else 0.25
 
 
 def _runs_one_way(column: FloatArray) -> bool:
@@ -80,12 +87,15 @@ def _ticks(column: FloatArray) -> bool:
     return bool(np.mean(np.abs(steps - usual) < 0.05 * usual) > 0.6)
 
 
-def _wanders(column: FloatArray) -> bool:
+def _wanders(column: FloatArray, counted_steps: BoolArray) -> bool:
     """As a series does, or a time that starts again for each subject."""
     column = column / np.abs(column).max()
-    steps = np.diff(column)
+    steps, double_steps = (
+        np.diff(column)[counted_steps],
+        (column[2:] - column[:-2])[counted_steps[1:] & counted_steps[:-1]],
+    )
     is_smooth = np.mean(steps != 0) > 0.5 and steps.var() < 1.2 * column.var()
-    return bool(is_smooth and (column[2:] - column[:-2]).var() > _WANDERING * steps.var())
+    return bool(is_smooth and double_steps.var() > _WANDERING * steps.var())
 
 
 def _is_nearly_sorted(column: FloatArray) -> bool:

@@ -59,7 +59,7 @@ class Finalists:
         if (finalists, with_rivals) == self._judged:
             return self._verdict
         candidates = self._candidates_for(finalists)
-        if with_rivals and not any(one.evidence.is_exact and not one.model.flaw for one in candidates):
+        if with_rivals and not (candidates and _best_of(candidates).evidence.is_exact):
             candidates += filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
             for _ in range(_MOST_REFINEMENTS if candidates else 0):
                 best = _best_of(candidates)

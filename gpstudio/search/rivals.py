@@ -20,10 +20,12 @@ from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.lines.curve_family import Role
 from gpstudio.task.lines.known_curves import CURVES, FIELDS
 
-_BEST_CURVES = 12  # for each weighting; the simplest are kept too, since they may win once the noise is known
+_BEST_CURVES = 18  # for each weighting
+_USUAL = 4.0  # curves with a shorter code than this are kept too, since they may win once the noise is known
 _WIDE_SPAN = 5.0  # of the target's sizes, from which relative errors give other fits than plain ones
 # How far a curve must go up and down among the rows, in its own ranges, and what it costs if it does not.
 _TRAVEL_OF_A_PEAK, _TRAVEL_OF_A_WAVE, _MISUSE = 1.25, 1.75, 5.0
+_EACH_INPUT = 0.7  # of a linear model or a product of powers: even odds that it belongs there
 _MOST_MULTIPLIED = 12  # inputs, for their products to be tried as terms
 _LEAST_SCORE = 3.5  # standard errors, for a term to be worth fitting
 
@@ -48,7 +50,7 @@ class Rivals:
         curves = []
         for problem in problems:
             fits = fit_known_curves(problem, self._settings.functions, self._settings.seed)
-            curves += [*fits[:_BEST_CURVES], *(one for one in fits[_BEST_CURVES:] if len(free_constants(one.tree)) < 3)]
+            curves += [*fits[:_BEST_CURVES], *(one for one in fits[_BEST_CURVES:] if one.code_length < _USUAL)]
         return [replace(one, code_length=one.code_length + self._cost_of_misuse(one)) for one in curves]
 
     def _cost_of_misuse(self, curve: FittedCurve) -> float:
@@ -56,7 +58,7 @@ class Rivals:
         for a modest exponent. Otherwise it is just some flexible curve.
         """
         if (family := CURVES.get(curve.name)) is None:
-            return 0.0
+            return _EACH_INPUT * len(variables(curve.tree))
         names, values = variables(curve.tree), {one.name: one.value for one in free_constants(curve.tree)}
         spelled = family.names_beside(self._formulation.objective.problem.names)
         exponents = [spelled[name] for name, role in family.roles.items() if role in (Role.POWER, Role.SHAPE)]
