@@ -69,7 +69,7 @@ def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader) -> Pre
             read.append(written.read_like(_with_date_order(known, run.table), new.identifier, notes))
     columns = {column.identifier: column for column in (*written.cells.columns, *read)}
     inputs = Table(tuple(replace(column, values=column.values[rows]) for column in columns.values()), reader.name)
-    return _predicted(run, models, replace(written.cells, notes=tuple(notes)), inputs, rows)
+    return _predicted(run, models, replace(written.shown, notes=tuple(notes)), inputs, rows)
 
 
 def _times(run: RunRecord) -> list[Column]:

@@ -1,15 +1,18 @@
 """New rows for a model keep their spelling, and are read the way that the training rows were."""
 
+import datetime
+
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 
 from gpstudio.data.reading import Reader, ReadOptions, read_text
 from gpstudio.data.table import Table
 
 
 def rows_of(written):
-    return [[column.text(row) for column in written.cells.columns] for row in range(written.cells.row_count)]
+    return [[column.text(row) for column in written.shown.columns] for row in range(written.cells.row_count)]
 
 
 def read_like(training, new, label, **options):
@@ -38,6 +41,19 @@ def test_a_row_of_units_and_a_row_that_is_too_long_are_kept():
     assert rows_of(written)[:3] == [["kg", "m", "", ""], ["1", "2", "", ""], ["3", "4", "5", "6"]]
     assert written.cells["x"].unit == "kg"
     assert written.is_misshapen.tolist() == [False, False, True, False, False]
+
+
+def test_a_workbook_keeps_the_text_that_looks_like_numbers(tmp_path):
+    codes = ["00501", "+4930123456", "1E5", "1234567890123456789", "1.50"]
+    with xlsxwriter.Workbook(tmp_path / "new.xlsx", {"default_date_format": "dd/mm/yyyy"}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["code", "day", "x"])
+        for row, code in enumerate(codes, 1):
+            sheet.write_row(row, 0, [code, datetime.date(2024, 1, 31), 1.234])
+    written = Reader(tmp_path / "new.xlsx").read_as_written(["x"])
+    assert rows_of(written) == [[code, "2024-01-31", "1.234"] for code in codes]
+    known = read_text("x;y\n1,5;2\n2,5;3\n")["x"]
+    assert written.read_like(known, "x", []).values.tolist() == [1.234] * 5
 
 
 def test_parquet_keeps_long_whole_numbers_and_text(tmp_path):

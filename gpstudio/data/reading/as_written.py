@@ -33,6 +33,13 @@ class WrittenTable:
     is_misshapen: BoolArray  # the rows in which no one can tell which cell belongs where
     typed: Table | None = None  # the same columns, from a format that has types of its own
 
+    @property
+    def shown(self) -> Table:
+        """The cells to hand back."""
+        if not self.conventions.in_workbook:
+            return self.cells
+        return replace(self.cells, columns=tuple(map(_as_in_the_sheet, self.cells.columns)))
+
     def read_like(self, known: Column, identifier: str, notes: list[Note]) -> Column:
         """One column, as the kind that `known` is. Text keeps the file's own categories."""
         written = self.cells[identifier]
@@ -88,7 +95,7 @@ def written_grid(grid: TextGrid, name: str, options: ReadOptions, expected: Coll
         names + [""] * everything.width for names in (column_labels(cells, grid, layout, notes), layout.units)
     )
     columns = [
-        _text(label, _without_midnights(series) if grid.sheet else series, unit)
+        _text(label, series, unit)
         for position, (series, label, unit) in enumerate(zip(everything.drop(LINE), labels, units, strict=False))
         if label or position < layout.width or series.count()
     ]
@@ -127,10 +134,12 @@ def _every_cell(grid: TextGrid, layout: Layout) -> pl.DataFrame:
     return body.filter(pl.col(LINE) <= (last or 0)).drop(EXTRA)
 
 
-def _without_midnights(cells: pl.Series) -> pl.Series:
-    """A workbook's dates arrive with a time of day."""
-    is_dates = cells.str.contains(r"^\d{4}-\d\d-\d\d 00:00:00$").all()
-    return cells.str.strip_suffix(" 00:00:00") if is_dates else cells
+def _as_in_the_sheet(column: Column) -> Column:
+    """A workbook's dates arrive with a time of day, and its numbers of three decimals with a fourth."""
+    texts = pl.Series(column.categories, dtype=pl.String).str.replace(r"^(-?\d{1,3}\.\d\d[1-9])0(%?)$", "${1}${2}")
+    if texts.str.contains(r"^\d{4}-\d\d-\d\d 00:00:00$").all():
+        texts = texts.str.strip_suffix(" 00:00:00")
+    return replace(column, categories=tuple(texts.to_list()))
 
 
 def _text(label: str, cells: pl.Series, unit: str) -> Column:

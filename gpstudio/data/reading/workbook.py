@@ -40,6 +40,8 @@ _DAMAGE = (
 )
 # A duration arrives as a moment in the first years of the calendar. A later moment is a date, whatever its cell shows.
 _EARLY_MOMENT = r"^(?:189|190)\d-\d\d-\d\d "
+# Codes such as 00501, +4930123456 and 1E5, and more digits than a double holds.
+_NOT_AS_A_NUMBER_IS_WRITTEN = r"^(?:\+[0-9.]+|-?0[0-9]+|[0-9]+[eE][0-9]+|[0-9]{16,}|-?[0-9]+\.[0-9]*0)$"
 _RECALCULATE = "Open it in a spreadsheet, recalculate it (Ctrl+Shift+F9 in LibreOffice), and save it."
 
 
@@ -234,7 +236,7 @@ def _grid_of(cells: pl.DataFrame, name: str, options: ReadOptions) -> TextGrid:
 
 
 def _doubtful(text: pl.Series) -> pl.Series:
-    return text.cast(pl.String).str.contains(AMBIGUOUS).fill_null(False)
+    return text.cast(pl.String).str.contains(f"{AMBIGUOUS}|{_NOT_AS_A_NUMBER_IS_WRITTEN}").fill_null(False)
 
 
 def _exact_text(number: pl.Expr) -> pl.Expr:
