@@ -139,7 +139,7 @@ def stacked_like(training: Table, written: "WrittenTable") -> "WrittenTable":
             written.cells,
             {one.label for one in table.reshaped.source.columns if one.identifier in step.columns},
         )
-        if cells.match(group.label) or cells.match(value.label):
+        if any(cells.match(name) for one in (group, value) for name in (one.label, one.identifier)):
             continue
         spare = [one for one in cells.columns if all(one.label != other.label for other in others)]
         if group.kind is Kind.TEXT:
@@ -205,10 +205,9 @@ def _beside(others: Sequence[Column], column: Column) -> Column:
     """Named so that it can join them. They keep their identifiers."""
     name, unit = split_unit(column.label)
     identifier = new_identifier(name, {other.identifier for other in others})
-    is_taken = any(other.label == column.label for other in others)
-    return replace(
-        column, label=identifier if is_taken else column.label, identifier=identifier, unit=unit or column.unit
-    )
+    label = f"{name} ({column.unit})" if column.unit and not unit else column.label
+    is_taken = any(other.label == label for other in others)
+    return replace(column, label=identifier if is_taken else label, identifier=identifier, unit=unit or column.unit)
 
 
 def _means_and_errors(
