@@ -404,3 +404,19 @@ def test_a_last_number_that_looks_cut_short_is_pointed_out(last, warned):
     table = read_text("x,y\n" + "".join(f"{row},{row}.125\n" for row in range(6)) + f"6,{last}")
     assert table.row_count == 7
     assert ("cut short" in notes(table)) == warned
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("other", ["7", "2.5", "1.234", '"2,5"'])
+def test_plain_numbers_are_read_as_the_patterns_would_read_them(separator, other, monkeypatch):
+    rows = [
+        ["a", "b", "c", "d"],
+        ["1.234", "12", "-.5", other],
+        ["950", "", "1e3", other],
+        ["2.500", "+3", "0.25", other],
+    ]
+    text = "\n".join(map(separator.join, rows))
+    quickly = read_text(text).to_stored()
+    monkeypatch.setattr("gpstudio.data.reading.columns._plain_numbers", lambda *_: None)
+    description, matrix = read_text(text).to_stored()
+    assert quickly[0] == description and np.array_equal(quickly[1], matrix, equal_nan=True)
