@@ -127,6 +127,9 @@ class Importing:
         None
     )
     date_order: Annotated[str | None, Option(metavar="ORDER", help="day-first or month-first.")] = None
+    missing_codes: Annotated[
+        str | None, Option(metavar='"-1 999"', help="Numbers that mean missing; none keeps -999 and NA as written.")
+    ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1251.")] = None
 
 

@@ -45,6 +45,7 @@ class Column:
     # How the file wrote what can be read in two ways, so that new rows are read alike.
     date_order: Literal["day-first", "month-first"] | None = None
     decimal_mark: Literal[".", ","] | None = None
+    missing_codes: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -175,6 +176,7 @@ class Table:
                     "categories": list(column.categories),
                     "date_order": column.date_order,
                     "decimal_mark": column.decimal_mark,
+                    "missing_codes": list(column.missing_codes),
                 }
                 for column in self.columns
             ],
@@ -203,6 +205,7 @@ class _StoredColumn(BaseModel):
     categories: tuple[str, ...]
     date_order: Literal["day-first", "month-first"] | None = None
     decimal_mark: Literal[".", ","] | None = None
+    missing_codes: tuple[float, ...] = ()
 
     def holding(self, values: FloatArray) -> Column:
         limits = {Kind.TEXT: (0, len(self.categories) - 1), Kind.DATE: (-1e12, 1e12), Kind.NUMBER: (-np.inf, np.inf)}

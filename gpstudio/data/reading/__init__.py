@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpstudio.data.reading.limits import check_bytes
+from gpstudio.data.reading.missing_codes import without_missing_codes
 from gpstudio.data.reading.options import AUTOMATIC, Progress, ReadOptions
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
@@ -78,7 +79,8 @@ class Reader:
 
     def read(self, progress: Progress | None = None) -> Table:
         with self._naming_the_source():
-            return replace(self._read(progress or (lambda share: None)), origin=(self.source, self.options))
+            table = without_missing_codes(self._read(progress or (lambda share: None)), self.options)
+        return replace(table, origin=(self.source, self.options))
 
     def read_as_written(self, expected: Collection[str] = ()) -> "WrittenTable":
         """For a prediction, which hands back every row and cell. `expected` are labels that the header may hold."""

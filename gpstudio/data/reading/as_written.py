@@ -14,6 +14,7 @@ from gpstudio.data.reading.grid import EXTRA, LINE, TextGrid
 from gpstudio.data.reading.interpreting import column_labels
 from gpstudio.data.reading.layout import Layout, find_layout, tidy
 from gpstudio.data.reading.limits import check_shape
+from gpstudio.data.reading.missing_codes import without_codes
 from gpstudio.data.reading.numbers import read_numbers
 from gpstudio.data.reading.options import AUTOMATIC, ReadOptions
 from gpstudio.data.reading.rows import data_rows
@@ -42,6 +43,11 @@ class WrittenTable:
 
     def read_like(self, known: Column, identifier: str, notes: list[Note]) -> Column:
         """One column, as the kind that `known` is. Text keeps the file's own categories."""
+        codes = self.conventions.options.codes
+        column = self._of_its_kind(known, identifier, notes)
+        return without_codes(column, known.missing_codes if codes is None else codes, notes)
+
+    def _of_its_kind(self, known: Column, identifier: str, notes: list[Note]) -> Column:
         written = self.cells[identifier]
         if known.kind is Kind.TEXT:
             return written
@@ -79,10 +85,14 @@ def read_typed(text: str, known: Column) -> Column:
 
 def written_grid(grid: TextGrid, name: str, options: ReadOptions, expected: Collection[str]) -> WrittenTable:
     """`expected` are labels, which tell the header from rows that look like one."""
-    layout = find_layout(grid.head, options.header_row)
+    layout = find_layout(grid.head, options.header_row, grid.top)
     if options.header_row is None and set(expected).isdisjoint(layout.labels):
-        rows = (at for at, row in enumerate(grid.head, 1) if not set(expected).isdisjoint(map(tidy, row)))
-        layout = find_layout(grid.head, next(rows, None))
+        rows = (
+            at
+            for at, row in enumerate(grid.head[grid.top :], grid.top + 1)
+            if not set(expected).isdisjoint(map(tidy, row))
+        )
+        layout = find_layout(grid.head, next(rows, None), grid.top)
     check_shape(1, layout.width)
     body = grid.read_body(layout, lambda share: None)
     data = data_rows(body, grid, layout, [])

@@ -16,7 +16,10 @@ from gpstudio.errors import InputError
 from gpstudio.wording import counted, quoted
 
 _SAMPLE_ROWS = 300
-_STAND_INS_FOR_MISSING = (-99.0, -999.0, -9999.0, -99999.0, -999.9, -99.99)
+# Fewer spellings mean "missing" here than among numbers: `None` and `Na` are fair categories.
+_MISSING_TEXT = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+# Agencies mark a value as estimated or provisional. Letters that could be a unit or a multiple are not flags.
+_FLAGGED = r"^([-+]?[0-9.,]*[0-9])(?: ?[*#†]+| [bcepruz]{1,3})$"
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -53,7 +56,8 @@ def read_column(label: str, cells: pl.Series, conventions: Conventions, notes: l
         lost = _lost_cells(cells, column.values)
         readable = int(np.count_nonzero(~np.isnan(column.values)))
         if len(lost) >= max(readable, 1):
-            column, found = _text_column(label, cells), []
+            found = []
+            column = _text_column(label, cells, conventions, found)
             if readable:
                 share = f"only {readable:,} of its {readable + len(lost):,} cells are numbers or dates"
                 found.append(Note(f"kept as text, since {share} ({quoted(lost[0])} is not).", warning=True))
@@ -79,7 +83,7 @@ def _plain_numbers(cells: pl.Series, conventions: Conventions) -> FloatArray | N
 
 def notes_on_plain_numbers(column: Column) -> list[Note]:
     """What `read_column` says of a column whose every cell is a plain number or missing."""
-    return _labelled(column.label, _on_stand_ins(column.values) + _on_missing(int(np.isnan(column.values).sum())))
+    return _labelled(column.label, _on_missing(int(np.isnan(column.values).sum())))
 
 
 def read_cell(text: str, kind: Kind) -> float | str | None:
@@ -121,12 +125,16 @@ def _typed(label: str, cells: pl.Series, conventions: Conventions, notes: list[N
         )
         return Column(label, "", truth.to_numpy())
     if len(sample) and not sample.str.contains(r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d").any():
-        return _text_column(label, cells)
+        return _text_column(label, cells, conventions, notes)
     return _number_column(label, cells, conventions, notes)
 
 
 def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
     numbers = read_numbers(cells, mark := _decimal_mark(cells, conventions, notes))
+    unread = cells.filter(numbers.values.is_null()).drop_nulls()
+    if len(unread) and len(flagged := unread.filter(unread.str.contains(_FLAGGED))):
+        numbers = read_numbers(cells.str.replace(_FLAGGED, "${1}"), mark)
+        notes.append(Note(f"ignored the flag on {counted(len(flagged), 'value')}, such as {quoted(flagged[0])}.", True))
     values = numbers.values.to_numpy()
     if numbers.unit:
         as_written = " The numbers are as written, not divided by 100." * (numbers.unit == "%")
@@ -134,16 +142,8 @@ def _number_column(label: str, cells: pl.Series, conventions: Conventions, notes
     if infinite := int(np.isinf(values).sum()):
         notes.append(Note(f"{counted(infinite, 'infinite value')} taken as missing.", warning=True))
         values = np.where(np.isinf(values), np.nan, values)
-    notes += _on_stand_ins(values)
     is_telling = mark == "," or cells.str.contains(",", literal=True).any()
     return Column(label, "", values, unit=numbers.unit, decimal_mark=mark if is_telling else None)
-
-
-def _on_stand_ins(values: FloatArray) -> list[Note]:
-    lowest = np.fmin.reduce(values)
-    if lowest in _STAND_INS_FOR_MISSING and lowest / 3 < np.fmin.reduce(values, where=values != lowest, initial=0):
-        return [Note(f"{lowest:g} was kept as a number. If it means “missing”, filter it out.", warning=True)]
-    return []
 
 
 def _on_missing(count: int) -> list[Note]:
@@ -202,11 +202,24 @@ def _lost_cells(cells: pl.Series, values: FloatArray) -> pl.Series:
     )
 
 
-def _text_column(label: str, cells: pl.Series) -> Column:
+def _text_column(label: str, cells: pl.Series, conventions: Conventions, notes: list[Note]) -> Column:
     spaces = [sign for sign, plain in PLAIN_SIGNS.items() if re.fullmatch(" ", plain)]
     cells = cells.str.normalize("NFC").str.replace_many(spaces, [" "] * len(spaces))
-    # Fewer spellings mean "missing" here than among numbers: `None` and `Na` are fair categories.
-    cells = cells.set(cells.is_in(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]).fill_null(False), None)
     categories = cells.drop_nulls().unique(maintain_order=True)
+    if conventions.options.codes != () and len(gaps := categories.filter(categories.is_in(_MISSING_TEXT))):
+        others = categories.filter(~categories.is_in(_MISSING_TEXT))
+        # Beside EU and AS, it is North America or Namibia.
+        if (
+            "NA" in gaps
+            and len(others) > 1
+            and others.str.contains("^[A-Z][A-Z0-9]{1,4}$").all()
+            and "YES" not in others
+        ):
+            gaps = gaps.filter(gaps != "NA")
+            notes.append(Note(f"“NA” was taken as a category, like {quoted(others[0])}."))
+        if len(gaps):
+            notes.append(Note(f"took {quoted(gaps[0])} as a missing value.", option="missing_codes"))
+            cells = cells.set(cells.is_in(gaps.implode()).fill_null(False), None)
+            categories = categories.filter(~categories.is_in(gaps.implode()))
     codes = cells.cast(pl.Enum(categories)).to_physical().cast(pl.Float64).to_numpy()
     return Column(label, "", codes, Kind.TEXT, categories=tuple(categories.to_list()))

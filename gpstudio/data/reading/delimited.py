@@ -3,26 +3,28 @@
 import csv
 import re
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
+from gpstudio.data.reading.aligned import WORD, aligned, with_spaced_labels
+from gpstudio.data.reading.blocks import Block, find_blocks, likeliest, tables_among, title
+from gpstudio.data.reading.choosing import notes_on_choice, position_of
 from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, TextGrid
 from gpstudio.data.reading.layout import find_layout
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import SEPARATORS, ReadOptions
 from gpstudio.data.reading.profile import Profile, Row
 from gpstudio.data.reading.spelling import Look, look
-from gpstudio.data.reading.text_body import PlainLines, cut_at, read_body
+from gpstudio.data.reading.text_body import PlainLines, read_body
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
-from gpstudio.wording import counted
+from gpstudio.wording import counted, quoted
 
 LONG_TEXT_LINES = 50_000
 _LONGEST_LINE = 1_000_000
-_WORD = re.compile(r'"[^"]*"|\S+')
+_HEADER_LINES, _TELLING_ROWS = 4, 100
 _STARTS_WITH_NUMBER = re.compile(r"\W{0,40}[0-9]")
-_TWO_NUMBERS = re.compile(r"[-+.,0-9eE]+\s[-+.,0-9eE\s]+")
+_COMMAS_BOTH_WAYS = re.compile(r"\s*{0}(?:, +{0})+\s*".format(r"[-+]?[0-9]+(?:,[0-9]+)?(?:[eE][-+]?[0-9]+)?"))
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -37,39 +39,92 @@ def open_text(text: str, options: ReadOptions) -> TextGrid:
         raise InputError("It is empty.")
     if re.match(r'\s*(?:<[!?a-zA-Z][^,;\t]*[>\n]|\[?\s*\{\s*")', sample):
         raise InputError("It holds a web page, XML or JSON, not a table. Save the table as CSV.")
-    line_count = text.count("\n")
-    check_shape(line_count - 1, 1)
-    lines = _first_lines(text, options.header_row or 0)
-    declared = re.fullmatch(r"sep=([,;|:\t ])\n", lines[0])
-    if declared:
-        lines[0] = "#" + " " * (len(lines[0]) - 2) + "\n"
-    separator = options.separator or (declared and declared[1]) or _best_separator(lines, options.header_row)
-    head, ends = _split(lines, separator, options.header_row)
-    cuts = None
-    if separator == " ":
-        head, cuts = _aligned(lines[: len(head)], head)
-    profile = Profile.of(head)
-    check_shape(line_count - 1, profile.width)
-    grid = TextGrid(head, partial(read_body, text, ends, separator, cuts), separator, ends_mid_line=text[-1] != "\n")
-    grid.splits_at_every_space = separator == " " and not cuts
-    if line_count > LONG_TEXT_LINES and not cuts:
-        grid.long_text = PlainLines(text, ends, separator, line_count + 1)
-    if options.separator is None and options.header_row is None and _could_be_one_column(head, separator):
-        doubt = "Nothing settles whether its commas are separators or decimal marks: check the separator."
-        grid.notes.append(Note(f"Read as {counted(profile.width, 'column')}. {doubt}", True, "separator"))
+    check_shape(text.count("\n") - 1, 1)
+    blocks = find_blocks(text)
+    tables = tables_among(blocks, text)
+    names = _names(tables, text)
+    if options.table is not None:
+        block = tables[position_of(options.table, names)]
+    elif options.header_row:
+        header = sum(map(len, _first_lines(text, 0, options.header_row)))
+        block = next((block for block in [*blocks, tables[-1]] if block.end > header), tables[-1])
+        block = block if any(one.is_table for one in blocks) else tables[0]
+    else:
+        block = tables[likeliest(tables)]
+    grid = _open_block(text, block, options)
+    if block in tables:
+        grid.tables, grid.position = names, tables.index(block)
+        grid.notes += notes_on_choice(grid.position, names, options.table is None and not options.header_row)
+    if block.end < len(text) and block.end >= tables[-1].end:
+        rest = text[block.end :].strip().split("\n")
+        grid.notes.append(Note(f"Skipped {counted(len(rest), 'line')} below the table, from {quoted(rest[0])}."))
     return grid
 
 
-def _first_lines(text: str, at_least: int) -> list[str]:
-    """Enough lines to get past a long preamble and well into the numbers."""
+def _names(tables: list[Block], text: str) -> tuple[str, ...]:
+    names, line, place = [], 1, 0
+    for table in tables:
+        line, place = line + text.count("\n", place, table.start), table.start
+        names.append(f"{title(table, text)}: {counted(table.rows, 'line')} from {line}".removeprefix(": "))
+    return tuple(names)
+
+
+def _open_block(text: str, block: Block, options: ReadOptions) -> TextGrid:
+    """Its rows keep their numbers in the file, but nothing outside it has a say in how it is read."""
+    text = text[: block.end]
+    above = text[: block.start].split("\n")[:-1]
+    earlier = above[: max(text.count("\n", 0, block.top), len(above) - HEAD_ROWS)]
+    if options.header_row:
+        del earlier[options.header_row - 1 :]
+    starts = np.cumsum([0, *(len(line) + 1 for line in earlier)]).tolist()
+    top = starts.pop()
+    header_row = options.header_row and options.header_row - len(earlier)
+    preamble = max(header_row or 0, len(above) - len(earlier))
+    # If no rows of values were found, they may lie anywhere among the first lines.
+    lines = _first_lines(text, top, preamble + HEAD_ROWS * (1 if block.is_table else 10))
+    declared = re.fullmatch(r"sep=([,;|:\t ])\n", lines[0])
+    if declared:
+        lines[0] = "#" + " " * (len(lines[0]) - 2) + "\n"
+    far_above = 0 if header_row else max(0, preamble - _HEADER_LINES)
+    telling = lines[far_above : preamble + _TELLING_ROWS] if block.is_table else lines
+    separator = options.separator or (declared and declared[1]) or _best_separator(telling, header_row)
+    shown = separator
+    if separator in ", " and options.decimal_mark != "." and _has_commas_both_ways(lines, preamble):
+        text, lines = text.replace(", ", "; "), [line.replace(", ", "; ") for line in lines]
+        separator, shown = ";", ", "
+    head, ends = _split(lines, separator, preamble)
+    head, cuts = aligned(lines[: len(head)], head) if separator == " " else (with_spaced_labels(head), None)
+    width = Profile.of(head).width
+    check_shape(block.rows - 1, width)
+    starts += [top + end for end in ends]
+    rows = [[line] for line in earlier] + head
+    grid = TextGrid(rows, partial(read_body, text, starts, separator, cuts), shown, top=len(earlier))
+    grid.ends_mid_line, grid.splits_at_every_space = text[-1] != "\n", separator == " " and not cuts
+    if block.rows > LONG_TEXT_LINES and not cuts and shown == separator:
+        grid.long_text = PlainLines(text, starts, separator, block.rows + len(head))
+    if options.separator is None and options.header_row is None and _could_be_one_column(head, separator):
+        doubt = "Nothing settles whether its commas are separators or decimal marks: check the separator."
+        grid.notes.append(Note(f"Read as {counted(width, 'column')}. {doubt}", True, "separator"))
+    return grid
+
+
+def _has_commas_both_ways(lines: list[str], preamble: int) -> bool:
+    """As in `400,13, 1506,5`, unless a line of labels has as many commas."""
+    rows = [line for line in lines[preamble:] if _STARTS_WITH_NUMBER.match(line)]
+    if not (rows and all(map(_COMMAS_BOTH_WAYS.fullmatch, rows)) and len({row.count(", ") for row in rows}) == 1):
+        return False
+    commas = max(row.count(",") for row in rows)
+    return commas > rows[0].count(", ") and all(line.count(",") != commas for line in lines[:preamble][-2:])
+
+
+def _first_lines(text: str, top: int, count: int) -> list[str]:
     lines: list[str] = []
-    start = numeric = 0
-    while start < min(len(text), 20 * _LONGEST_LINE) and numeric < HEAD_ROWS and len(lines) < at_least + 10 * HEAD_ROWS:
+    start = top
+    while start < min(len(text), top + 20 * _LONGEST_LINE) and len(lines) < count:
         end = text.find("\n", start) + 1 or len(text)
         if end - start > _LONGEST_LINE:
             raise InputError(f"It has a line longer than the limit of {_LONGEST_LINE:,} characters.")
         lines.append(text[start:end])
-        numeric += len(lines) > at_least and _STARTS_WITH_NUMBER.match(lines[-1]) is not None
         start = end
     return lines
 
@@ -81,7 +136,7 @@ def _split(lines: list[str], separator: str, header_row: int | None) -> tuple[li
     ends, cells, at = [0], 0, 0
     while at < len(lines) and (cells < HEAD_CELLS or len(rows) < 20 + (header_row or 0)):
         if separator == " ":
-            row, used = [word.strip('"') for word in _WORD.findall(lines[at])], 1
+            row, used = [word.strip('"') for word in WORD.findall(lines[at])], 1
         else:
             row, used = _record(lines, at, separator)
         rows.append([cell.strip() for cell in row])
@@ -92,7 +147,7 @@ def _split(lines: list[str], separator: str, header_row: int | None) -> tuple[li
 
 def _record(lines: list[str], at: int, separator: str) -> tuple[Row, int]:
     """The row that starts at a line, and how many lines it takes. A quote that is never closed is plain text."""
-    reader = csv.reader(islice(lines, at, at + 50), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines[at : at + 50], delimiter=separator, skipinitialspace=True)
     try:
         row = next(reader)
     except csv.Error:
@@ -108,7 +163,7 @@ def _best_separator(lines: list[str], header_row: int | None) -> str:
     def merit(separator: str) -> tuple[float, int]:
         rows = _split(lines, separator, header_row)[0]
         if separator == " ":
-            rows = _aligned(lines[: len(rows)], rows)[0]
+            rows = aligned(lines[: len(rows)], rows)[0]
         layout = find_layout(rows, header_row and min(header_row, len(rows)))
         width = layout.profile.width
         if width == 1 and layout.labels and re.search(r"[,;|]", layout.labels[0]):
@@ -133,50 +188,3 @@ def _could_be_one_column(head: list[Row], separator: str) -> bool:
     if separator != "," or not all(re.fullmatch(r"-?[0-9]+,[0-9]+", ",".join(row)) for row in head[1:] if row):
         return False
     return len(head[0]) != 2 or head[0][1].isdigit()
-
-
-def _aligned(lines: list[str], rows: list[Row]) -> tuple[list[Row], list[int] | None]:
-    """Mend rows split at every space. If cells are blank or hold spaces, cut all lines where their columns start."""
-    profile = Profile.of(rows)
-    data = {at for at, row in enumerate(rows) if Look.VALUE in map(look, row) and not profile.is_comment(row)}
-    clean = sorted(at for at in data if len(rows[at]) == profile.width and profile.is_clean(rows[at]))
-    if not clean:
-        return rows, None
-
-    def labels_above(end: int, width: int) -> list[Row]:
-        return [_spaced_labels(line, row, width) for line, row in zip(lines[:end], rows, strict=False)]
-
-    first = last = clean[len(clean) // 2]
-    while first - 1 in data:
-        first -= 1
-    while last + 1 in data:
-        last += 1
-    cuts = _column_starts(lines[first : last + 1])
-    label_count = len(rows[first - 1]) if first else 0
-    uneven = any(len(row) != profile.width for row in rows[first : last + 1])
-    if len(cuts) > 1 and (uneven or label_count == len(cuts) != profile.width):
-        cut = [cut_at(line, cuts) for line in lines[first:]]
-        # Numbers only one space apart would have been taken for one cell.
-        if not any(_TWO_NUMBERS.fullmatch(cell) for row in cut[: last + 1 - first] for cell in row):
-            return labels_above(first, len(cuts)) + cut, cuts
-    return labels_above(clean[0], profile.width) + rows[clean[0] :], None
-
-
-def _column_starts(lines: list[str]) -> list[int]:
-    """Cut in the middle of each stretch that is blank in every line. Tabs have no width to go by."""
-    inked = np.zeros(max(map(len, lines)) + 1, dtype=bool)
-    for line in lines:
-        for cell in re.finditer(r"\S+(?:(?: |\s*\t\s*)\S+)*", line):
-            inked[cell.start() : cell.end()] = True
-    edges = np.flatnonzero(np.diff(inked, prepend=False))
-    return [0, *((edges[1:-1:2] + edges[2::2] + 1) // 2).tolist()]
-
-
-def _spaced_labels(line: str, words: Row, width: int) -> Row:
-    if len(words) <= width:
-        return words
-    line = line.strip().lstrip("#% ")
-    for gap in (r"\s{2,}|\t", r"\s+(?![(\[/\s])(?<!/ )(?![^(\[]*[)\]])"):
-        if len(labels := re.split(gap, line[:10_000])) == width:
-            return [f"# {labels[0]}", *labels[1:]] if words[0].startswith(("#", "%")) else labels
-    return words

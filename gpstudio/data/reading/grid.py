@@ -47,6 +47,7 @@ class TextGrid:
     sheet: str | None = None
     tables: tuple[str, ...] = ()  # the names of all that the file holds
     position: int = 0  # of this one among them
+    top: int = 0  # how many of the first rows belong to other tables or to settings
     splits_at_every_space: bool = False
     ends_mid_line: bool = False
     long_text: LongText | None = None

@@ -12,14 +12,15 @@ from gpstudio.data.reading.layout import Layout, find_layout
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import Progress, ReadOptions
 from gpstudio.data.reading.plain_numbers import read_plain_numbers
-from gpstudio.data.reading.rows import data_rows
+from gpstudio.data.reading.rows import check_not_grids, data_rows
+from gpstudio.data.reading.spelling import Look, look
 from gpstudio.data.table import Note, Table
 from gpstudio.errors import InputError
 from gpstudio.wording import counted, listed
 
 
 def interpret(grid: TextGrid, name: str, options: ReadOptions, progress: Progress) -> Table:
-    layout = find_layout(grid.head, options.header_row)
+    layout = find_layout(grid.head, options.header_row, grid.top)
     check_shape(1, layout.width)
 
     def sample(ends: TextGrid) -> Table:
@@ -35,10 +36,16 @@ def _table_of_cells(grid: TextGrid, layout: Layout, name: str, options: ReadOpti
     cells = body.drop(LINE, EXTRA)
     if cells.is_empty():
         raise InputError("It has no rows of data.")
+    if options.header_row is None:
+        check_not_grids(body, layout)
     labels = column_labels(cells, grid, layout, notes)
     units = layout.units + [""] * cells.width
     filled = [position for position, column in enumerate(cells) if column.null_count() < len(column)]
-    if empty := [label for position, label in enumerate(labels) if label and position not in set(filled)]:
+    # A setting, such as the step of a time axis, may stand beside the table, in the row of units.
+    named = [
+        f"{label} = {unit}" if look(unit) is Look.VALUE else label for label, unit in zip(labels, units, strict=False)
+    ]
+    if empty := [label for position, label in enumerate(named) if label and position not in set(filled)]:
         notes.append(Note(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}."))
     distinct = distinct_labels([labels[position] for position in filled])
     renamed = [label for position, label in zip(filled, distinct, strict=True) if label != labels[position]]

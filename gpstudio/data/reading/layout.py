@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import groupby, zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile, groupby, zip_longest
 
 from gpstudio.data.reading.profile import COMMENT, COMMENT_MARK, Profile, Row
-from gpstudio.data.reading.spelling import is_unit
+from gpstudio.data.reading.spelling import Look, holds_units, look
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
 from gpstudio.wording import counted, quoted
@@ -27,8 +27,10 @@ class Layout:
         return max(self.profile.width, len(self.labels))
 
 
-def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
-    """`header_row` is the user's choice, counted from 1, with 0 for none."""
+def find_layout(rows: Sequence[Row], header_row: int | None, top: int = 0) -> Layout:
+    """`header_row` is the user's choice, counted from 1, with 0 for none. The table is not above the row `top`."""
+    hidden: list[Row] = [[]] * top
+    outside, rows = rows[:top], [*hidden, *rows[top:]]
     if header_row and header_row > len(rows):
         raise InputError(f"The header cannot be row {header_row:,}: the last row it could be is {len(rows):,}.")
     profile = Profile.of(rows[header_row or 0 :])
@@ -38,10 +40,11 @@ def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
         layout = Layout(profile, next((at for at, row in enumerate(rows) if profile.is_clean(row)), 0))
     else:
         layout = _guess(rows, profile)
-    above = [row for row in rows[: layout.start if layout.header is None else layout.header] if any(row)]
+    end = layout.start if layout.header is None else layout.header
+    above = [row for row in [*outside, *rows[top:end]] if any(row)]
     if above:
-        text = f"Skipped {counted(len(above), 'line')} above the table, starting with {quoted(joined(above[0]))}."
-        full = [row for row in above if len(row) == profile.width]
+        text = f"Skipped {counted(len(above), 'line')} above the table, starting with {quoted(tidy(joined(above[0])))}."
+        full = [row for row in rows[top:end] if any(row) and len(row) == profile.width]
         like_data = any(map(profile.is_clean, full))
         like_labels = profile.width > 2 and above[-1] in full and _names_every_column(above[-1], profile)
         if header_row is None and (
@@ -73,17 +76,23 @@ def _guess(rows: Sequence[Row], profile: Profile) -> Layout:
 
     # Climb from the longest stretch of clean rows, past any flawed ones, to the labels.
     runs = [list(run) for is_clean, run in groupby(filled, clean.__contains__) if is_clean]
-    start = max(runs, key=lambda run: sum(profile.count(rows[at])[0] ** 2 for at in run))[0]
-    for at in reversed([at for at in filled if at < start]):
+    longest = max(runs, key=lambda run: sum(profile.count(rows[at])[0] ** 2 for at in run))
+    start = next((at for at in longest if 2 * len(rows[at]) >= profile.width), longest[0])
+    for at in reversed([at for at in filled if at < start or (at == start and look(rows[at][0]) is not Look.VALUE)]):
+        if _counts_columns(rows, at, profile):
+            return _with_header(rows, profile, at)
         if at in clean:
-            if len(rows[at]) >= profile.width or at + 1 == start:
+            if len(rows[at]) >= profile.width or (at + 1 == start and 2 * len(rows[at]) >= profile.width):
                 start = at
         elif profile.could_be_labels(rows[at]):
             interrupts_data = at - 1 in clean and (
                 at - 2 in clean or (at > 1 and profile.could_be_labels(rows[at - 2]))
             )
             if not (interrupts_data or (rows[at] in rows[:at] and min(clean) < at)):
-                return _with_header(rows, profile, _labels_in_block(rows, profile, at))
+                layout = _with_header(rows, profile, _labels_in_block(rows, profile, at))
+                if layout.start <= at:
+                    layout.notes.append(Note(f"Skipped row {at + 1}, below the labels: {quoted(joined(rows[at]))}."))
+                return replace(layout, start=max(layout.start, at + 1))
 
     above = [at for at in range(start) if any(rows[at])]
     for at in reversed(above[-3:]):
@@ -105,36 +114,44 @@ def _guess(rows: Sequence[Row], profile: Profile) -> Layout:
 def _labels_in_block(rows: Sequence[Row], profile: Profile, lowest: int) -> int:
     """The row of labels, given the lowest row that could be it: that may hold units or other details instead."""
     header = lowest
+    lacks_names = not _names_every_column([rows[lowest][0] or "row", *rows[lowest][1:]], profile)
     for at in range(lowest - 1, max(lowest - 3, -1), -1):
-        labels = _labels(rows, at, profile)
+        labels, below = _labels(rows, at, profile), _labels(rows, at + 1, profile)
         same_style = profile.is_comment(rows[at]) == profile.is_comment(rows[lowest])
-        if len(labels) != profile.width or not (same_style and profile.could_be_labels(labels)):
+        if len(labels) < profile.width or len(labels) > max(profile.width, len(rows[lowest])) or not same_style:
             break
-        if _holds_units(_labels(rows, at + 1, profile)) and not _holds_units(labels, share=0.99):
+        # Channels may be numbered, if what stands below them cannot be labels.
+        could_be = profile.could_be_labels(labels)
+        if holds_units(below) and not holds_units(labels, share=0.99) and (could_be or lacks_names):
             return at
+        if not could_be:
+            break
         # A table often has no label above its first column, so that alone is no flaw.
-        if _names_every_column(labels, profile) and not _names_every_column(
-            [rows[lowest][0] or "row", *rows[lowest][1:]], profile
-        ):
+        if _names_every_column(labels, profile) and lacks_names:
             header = at
     return header
 
 
 def _names_every_column(row: Row, profile: Profile) -> bool:
     names = [row[at] for at in {profile.first_column, *profile.value_columns} if at < len(row)]
-    return all(names) and len(set(names)) == len(names)
+    return all(names) and len(set(names)) == len(names) and any(look(name) is not Look.QUANTITY for name in names)
 
 
 def _with_header(rows: Sequence[Row], profile: Profile, header: int) -> Layout:
     layout = Layout(profile, header + 1, header, _labels(rows, header, profile))
     below = _labels(rows, header + 1, profile) if header + 1 < len(rows) else []
-    if len(below) <= layout.width and profile.count(below)[1] > profile.count(below)[0] and _holds_units(below):
-        layout.units = [unit.strip("()[] ") for unit in below]
-        layout.start += 1
-        layout.notes.append(Note(f"Row {header + 2} gives the units."))
+    above = _labels(rows, header - 1, profile) if header else []
     repeats = len(set(filter(None, layout.labels))) < len(list(filter(None, layout.labels)))
-    if repeats and header and sum(map(bool, rows[header - 1])) > 1 and not profile.count(rows[header - 1])[0]:
-        layout.labels = _with_groups(rows[header - 1], layout.labels)
+    units_at = None
+    if len(below) <= layout.width and profile.count(below)[1] > profile.count(below)[0] and holds_units(below):
+        units_at, layout.start = header + 1, header + 2
+    elif _are_units_of(above, layout.labels):
+        units_at = header - 1
+    if units_at is not None:
+        layout.units = [unit.strip("()[]# ") for unit in _labels(rows, units_at, profile)]
+        layout.notes.append(Note(f"Row {units_at + 1} gives the units."))
+    if repeats and units_at != header - 1 and sum(map(bool, above)) > 1 and not profile.count(above)[0]:
+        layout.labels = _with_groups(above, layout.labels)
         layout.notes.append(Note(f"Joined the group names in row {header} to the labels below them."))
     return layout
 
@@ -145,21 +162,22 @@ def _labels(rows: Sequence[Row], at: int, profile: Profile) -> Row:
         return labels
     # `% done` is a label, unless other lines show that this file's comments start so.
     mark = COMMENT_MARK.match(labels[0])
-    if mark and (mark[0][0] == "#" or (at > 0 and joined(rows[at - 1]).startswith(mark[0][0]))):
-        labels[0] = labels[0][mark.end() :] or labels[0]
+    is_comment = mark and any(joined(row).startswith(mark[0][0]) for row in rows[max(0, at - 3) : at])
+    if mark and (mark[0][0] == "#" or is_comment):
+        labels[0] = labels[0][mark.end() :] or ("" if is_comment else labels[0])
     # Some instruments start each line above the data with a key, as in `DEF=`.
     if at > 0 and all(re.match(r"[A-Z]+=", joined(row)) for row in rows[at - 1 : at + 1]):
         labels = [label.replace('"', "") for label in (labels[0].partition("=")[2], *labels[1:])]
-    if len(labels) > profile.width and (re.fullmatch(COMMENT, labels[0]) or labels[0].endswith(":")):
+    if len(labels) > profile.width and re.fullmatch(rf"{COMMENT}|~\w*|.*:", labels[0]):
         del labels[0]
     while len(labels) > profile.width and not labels[-1]:
         labels.pop()
     return labels
 
 
-def _holds_units(row: Row, share: float = 0.5) -> bool:
-    filled = [cell for cell in row if cell]
-    return sum(map(is_unit, filled)) > share * len(filled)
+def _are_units_of(row: Row, labels: Row) -> bool:
+    is_words = len(row) == len(labels) and Look.VALUE not in map(look, row)
+    return is_words and holds_units(row) and not holds_units(labels, share=0.99)
 
 
 def _with_groups(groups: Row, labels: Row) -> Row:
@@ -172,10 +190,13 @@ def _with_groups(groups: Row, labels: Row) -> Row:
 
 
 def _counts_columns(rows: Sequence[Row], at: int, profile: Profile) -> bool:
-    """Whether a row counts through years, or from 0 as pandas does, while the row below it does not."""
+    """Whether a row counts through years, or from 0 or 1, while the row below it does not."""
 
     def counted_from(row: Row) -> int | None:
-        cells = [row[position] for position in profile.value_columns if position < len(row) and row[position]]
+        cells = [
+            cell for position, cell in enumerate(row) if cell.isdigit() or (cell and position in profile.value_columns)
+        ]
+        cells = list(dropwhile(lambda cell: look(cell) is Look.TEXT, cells))
         if len(cells) < 2 or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in cells):
             return None
         return (
@@ -185,4 +206,5 @@ def _counts_columns(rows: Sequence[Row], at: int, profile: Profile) -> bool:
     first = counted_from(rows[at])
     if first is None or at + 1 == len(rows) or counted_from(rows[at + 1]) in range(first - 3, first + 4):
         return False
-    return 1800 <= first <= 2100 or (first == 0 and len(profile.value_columns) > 2 and "." in joined(rows[at + 1]))
+    is_index = first == 0 or (first == 1 and look(rows[at][0]) is not Look.VALUE)
+    return 1800 <= first <= 2100 or (is_index and len(profile.value_columns) > 2 and "." in joined(rows[at + 1]))

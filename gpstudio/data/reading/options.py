@@ -8,6 +8,7 @@ from pydantic import AliasChoices, Field, field_validator
 from gpstudio.data.value import Value
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
+NO_CODES = "none"
 
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first"]
@@ -35,7 +36,23 @@ class ReadOptions(Value):
     date_order: DateOrder | None = Field(
         None, title="Date order", description="Whether 03/04/2020 is day-first or month-first."
     )
+    missing_codes: str | None = Field(
+        None, title="Missing-value codes", description="Numbers that mean “missing”, such as -1 999, or none."
+    )
     encoding: str | None = Field(None, title="Encoding", description="Such as utf-8, cp1251 or shift_jis.")
+
+    @property
+    def codes(self) -> tuple[float, ...] | None:
+        return None if self.missing_codes is None else _codes(self.missing_codes)
+
+    @field_validator("missing_codes")
+    @classmethod
+    def _numbers_or_none(cls, codes: str | None) -> str | None:
+        try:
+            _codes(codes or NO_CODES)
+        except ValueError:
+            raise ValueError("The missing-value codes must be numbers with spaces between them, or none.") from None
+        return codes
 
     @field_validator("encoding")
     @classmethod
@@ -55,6 +72,10 @@ class ReadOptions(Value):
         if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in '"\r\n\0':
             raise ValueError(f"The separator must be one punctuation mark, or one of {', '.join(SEPARATORS)}.")
         return separator
+
+
+def _codes(text: str) -> tuple[float, ...]:
+    return () if text.casefold() == NO_CODES else tuple(map(float, text.split()))
 
 
 AUTOMATIC = ReadOptions()

@@ -85,7 +85,9 @@ def _main_block(rows: list[list[Look]]) -> list[list[Look]]:
 
     def of_usual_width(block: list[list[Look]]) -> list[list[Look]]:
         block = [row for row in block if _value_count(row)]
-        widths = Counter(map(len, block))
+        widths: Counter[int] = Counter()
+        for row in block:
+            widths[len(row)] += min(_value_count(row), 2) ** 6  # a lone value, as on a row never measured, says little
         width = max(widths, key=lambda width: (widths[width], width), default=0)
         return [row for row in block if len(row) == width]
 

@@ -37,7 +37,7 @@ def data_rows(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[No
     body = pl.concat([_without(body[:1], rule, "line of dashes", notes), body[1:]], rechunk=False)
     if layout.profile.value_columns:
         body = _without_interruptions(body, grid, layout, notes)
-        body = _without_footer(body, layout, notes)
+        body = _without_unmeasured(_without_footer(body, layout, notes), layout, notes)
     if grid.ends_mid_line and len(body) > 2 and body[LINE][-1] == last_line:
         ends = body[str(layout.profile.width - 1)]
         if ends[-1] is None and ends.null_count() == 1:
@@ -50,6 +50,20 @@ def data_rows(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[No
     if len(body) and (gaps := body[LINE][-1] - body[LINE][0] + 1 - len(body)):
         notes.append(Note(f"The table has gaps of {counted(gaps, 'line')} in all, empty or skipped."))
     return body
+
+
+def check_not_grids(body: pl.DataFrame, layout: Layout) -> None:
+    """Under numbered columns, grids of one size that each start with a time or a name are not rows of a table."""
+    if layout.header is None or not {"1", "2", "3"} <= set(layout.labels) or body["0"].count() < 2:
+        return
+    starts = body["0"].is_not_null().arg_true()
+    height = starts[1] - starts[0]
+    if height > 1 and (starts.diff() == height).all() and (body[LINE].diff().gather(starts[1:]) > 1).all():
+        raise InputError(
+            f"It holds {len(starts):,} grids of {height} rows, one for each of {quoted(body['0'][starts[0]])}, "
+            f"{quoted(body['0'][starts[1]])} and so on, as a plate is laid out. Export it with a column for each well, "
+            f"or choose {layout.header + 1} as the header row to read the lines as they stand."
+        )
 
 
 def _has_lost_decimals(cells: pl.Series) -> bool:
@@ -114,8 +128,10 @@ def _without_footer(body: pl.DataFrame, layout: Layout, notes: list[Note]) -> pl
         # A flawed row of data has no more than a word in place of its first value, and stands with the rest.
         set_apart = body[LINE][end - 1] - body[LINE][end - 2] > 1
         starts_with_words = profile.first_column in profile.value_columns and look(lead) is Look.TEXT
-        is_remark = _REMARK.match(label) or (
-            starts_with_words and (set_apart or values <= others or lead.endswith(":") or " " in lead)
+        is_remark = (
+            _REMARK.match(label)
+            or (set_apart and label.endswith(":"))
+            or (starts_with_words and (set_apart or values <= others or lead.endswith(":") or " " in lead))
         )
         is_summary = _is_summary(body.to_series(row.index(label) + 1), end - 1)
         nothing_missing = Look.MISSING not in map(look, row)
@@ -125,6 +141,14 @@ def _without_footer(body: pl.DataFrame, layout: Layout, notes: list[Note]) -> pl
     if end < len(body):
         notes.append(_skipped(body[end:], "line of notes or totals below the table"))
     return body[:end]
+
+
+def _without_unmeasured(body: pl.DataFrame, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+    """A run that was stopped early may end in one placeholder over and over, such as a time of 0:00:00."""
+    if len(body) < 3 or (last := _row(body, -1)) != _row(body, -2) or sum(map(bool, last)) > 1 or layout.width < 3:
+        return body
+    others = body.filter(pl.any_horizontal(pl.col(name).ne_missing(body[name][-1]) for name in body.columns[1:]))
+    return _without(body, pl.col(LINE) > others[LINE].last(), "row of no measurements", notes) if len(others) else body
 
 
 def _is_summary(labels: pl.Series, at: int) -> bool:
@@ -159,8 +183,17 @@ def _without_misshapen(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes
         misshapen |= last.is_null()
     rows = body.filter(misshapen)
     if len(rows) > max(1, _SHARE_OF_MISSHAPEN_ROWS * len(body)):
+        if rows[EXTRA][0] is None:
+            fault, advice = "fewer", "Between spaces, an empty cell needs a mark such as NA, or columns that line up."
+        elif grid.splits_at_every_space:
+            fault, advice = "more", "A cell that holds a space needs quotes, or columns that line up."
+        else:
+            fault, advice = (
+                "more",
+                "Give the further cells a label, or put quotes round a cell that holds the separator.",
+            )
         raise InputError(
-            f"{len(rows):,} rows do not have the table's {counted(layout.width, 'cell')}, starting with row "
-            f"{rows[LINE][0]:,}: {quoted(joined(_row(rows, 0)))}. A cell that holds the separator needs quotes."
+            f"{len(rows):,} rows do not fit the table's {counted(layout.width, 'column')}. The first is row "
+            f"{rows[LINE][0]:,}, which has {fault} cells: {quoted(joined(_row(rows, 0)))}. {advice}"
         )
     return _without(body, misshapen, "row of the wrong length", notes, warning=True)

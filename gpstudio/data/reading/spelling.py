@@ -1,7 +1,7 @@
 """What a cell looks like it holds. The patterns suit both Python's regular expressions and those of Polars."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 MISSING = (
     r"(?i:-+|[–—−?*]+|\.{1,3}|:|n\.?/?[ad]\.?|[-+]?nan|nat|null|none|nil|missing|<na>|\\n|[-+]?(?:inf|infinity|∞)"
@@ -43,7 +43,7 @@ PLAIN_SIGNS = (
 _PLAIN = str.maketrans(PLAIN_SIGNS)
 
 
-class Look(Enum):
+class Look(IntEnum):
     EMPTY = auto()
     MISSING = auto()
     VALUE = auto()  # a number, date or time
@@ -51,22 +51,24 @@ class Look(Enum):
     TEXT = auto()
 
 
-# A space inside a number only ever sets off three digits.
+# A space inside a number only ever sets off three digits, and so does a mark that comes before the other mark.
 _LOOKS = re.compile(
-    rf"(?P<VALUE>{DATE}|(?!.*[0-9] +(?![0-9]{{3}}(?![0-9]))[0-9])(?!.*[.,] ){NUMBER})"
+    rf"(?P<VALUE>{DATE}|(?!.*[0-9] +(?![0-9]{{3}}(?![0-9]))[0-9])(?!.*[.,] )"
+    rf"(?!.*,(?![0-9]{{3}}\.)[0-9]*\.|.*\.(?![0-9]{{3}},)[0-9]*,){NUMBER})"
     rf"|(?P<MISSING>{MISSING})|(?P<QUANTITY>{QUANTITY})"
 )
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
 _LONGEST_VALUE = 80
 
 _UNIT_WORD = (
-    r"(?:[pnuµμmcdhkMG]?(?:m|s|g|A|K|V|W|J|N|Pa|Hz|L|l|mol|M|Wh|eV|bar|Ω|[oO]hm|F|T|S|C|rad)|%|‰|°[CFK]?|℃|deg ?[CFK]?"
-    r"|h|hr|min|sec|d|yr|ft|in|mi|lb|oz|psi|atm|rpm|ppm|ppb|mph|dB|AU|a\.u\.|Å|[$€£¥]|USD|EUR|GBP"
+    r"(?:[pnuµμmcdhkMG]?(?:m|s|g|A|K|V|W|J|N|Pa|Hz|L|l|mol|M|Wh|eV|bar|Ω|[oO]hm|F|T|S|C|rad)|%|‰|°[CFK]?|℃"
+    r"|[dD]eg ?[CFK]?|h|hr|min|sec|d|yr|ft|in|mi|lb|oz|psi|atm|rpm|ppm|ppb|mph|dB|AU|a\.u\.|Å|[$€£¥]|USD|EUR|GBP"
     r"|(?i:(?:milli|centi|kilo)?(?:second|minute|hour|day|year|met(?:er|re)|gram|volt|amp|ampere|watt|joule|newton"
-    r"|kelvin|celsius|pascal|degree|radian|lit(?:er|re)|count|unit|dollar|knot|percent)s?|sekunden|text|date|[ymd/-]{8,10}))"
-    r"(?:\^?-?[0-9]|[²³])?"
+    r"|kelvin|celsius|pascal|degree|radian|lit(?:er|re)|count|bit|unit|dollar|knot|percent)s?"
+    r"|sekunden|text|date|[ymd/-]{8,10}))"
+    r"(?:\^?(?:-[1-9]|[2-9])|[²³])?"
 )
-_UNIT = re.compile(rf"[(\[].*[)\]]|-|(?:1/)?{_UNIT_WORD}(?:[/*·. ]{_UNIT_WORD}){{0,4}}")
+_UNIT = re.compile(rf"[(\[].*[)\]]|[-#]|(?:1/)?{_UNIT_WORD}(?:[/*·. ]{_UNIT_WORD}){{0,4}}")
 
 
 def look(cell: str) -> Look:
@@ -80,5 +82,6 @@ def look(cell: str) -> Look:
     return Look[match.lastgroup] if match and match.lastgroup else Look.TEXT
 
 
-def is_unit(cell: str) -> bool:
-    return len(cell) <= _LONGEST_VALUE and _UNIT.fullmatch(cell) is not None
+def holds_units(row: list[str], share: float = 0.5) -> bool:
+    words = [cell for cell in row if look(cell) not in (Look.EMPTY, Look.VALUE) or cell.startswith("(")]
+    return sum(len(cell) <= _LONGEST_VALUE and bool(_UNIT.fullmatch(cell)) for cell in words) > share * len(words)

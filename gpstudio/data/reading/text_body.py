@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,6 +17,7 @@ from gpstudio.errors import InputError
 
 CHUNK_CHARACTERS = 8_000_000
 END_LINES = 1_000
+_ACROSS_A_CUT = re.compile(r"(?<=\S)(?!\*|(?<=[0-9*])-)\S")
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ class PlainLines:
 
 
 def cut_at(line: str, cuts: list[int]) -> Row:
-    """A line that has a word across a cut is split at its spaces instead."""
-    if any(len(line[cut - 1 : cut + 1].strip()) == 2 for cut in cuts[1:]):
+    """A line that has a word across a cut is split at its spaces instead. A value that fills its column may touch."""
+    if any(_ACROSS_A_CUT.match(line, cut) for cut in cuts[1:]):
         return line.split()
     return [line[start:end].strip() for start, end in pairwise([*cuts, len(line) + cuts[-1]])]
 
@@ -104,8 +106,8 @@ def _cells(chunk: str, separator: str, cuts: list[int] | None, width: int) -> pl
 
 
 def _singly_spaced(chunk: str) -> str:
-    lines = pl.Series(chunk.split("\n")).str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
-    return lines.str.join("\n").item()
+    lines = pl.Series([chunk]).str.split("\n").explode(empty_as_null=False).str.strip_chars()
+    return lines.str.replace_all(r"[ \t]{2,}|\t", " ").str.join("\n").item()
 
 
 def _frame(rows: Iterable[Row], width: int) -> pl.DataFrame:

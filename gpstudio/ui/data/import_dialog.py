@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -13,18 +13,31 @@ from PySide6.QtWidgets import (
 )
 
 from gpstudio.data.reading import ReadOptions
-from gpstudio.data.reading.options import SEPARATORS
+from gpstudio.data.reading.options import NO_CODES, SEPARATORS
+from gpstudio.errors import InputError
 from gpstudio.ui.data.grid import RawModel, TableModel, TableView
 from gpstudio.ui.data.notes import Notes
 from gpstudio.ui.data.reading_task import Outcome, ReadingTask
 from gpstudio.ui.dialogs import Buttons
-from gpstudio.ui.widgets import STRETCH, ElidedLabel, column, holding, label, row, show_text, tooltip
+from gpstudio.ui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    column,
+    holding,
+    label,
+    narrow_choice,
+    offer,
+    row,
+    show_text,
+    tooltip,
+)
 from gpstudio.wording import counted
 
 _CHOICES: Mapping[str, Mapping[str, str]] = {
     "separator": {name.capitalize(): separator for name, separator in SEPARATORS.items()} | {"Colon": ":"},
     "decimal_mark": {"Point: 1.5": ".", "Comma: 1,5": ","},
     "date_order": {"Day first": "day-first", "Month first": "month-first"},
+    "missing_codes": {"None": NO_CODES},
     "encoding": {
         "UTF-8": "utf_8",
         "Western European": "cp1252",
@@ -65,12 +78,15 @@ class ImportDialog(QDialog):
         self.header_row = _HeaderRow()
         self.header_row.setValue(-1 if reader.options.header_row is None else reader.options.header_row)
         self.header_row.valueChanged.connect(self._read_again)
-        choices = {"table": {name: name for name in reader.tables}, **_CHOICES}
-        self.boxes = {name: self._choice(options, getattr(reader.options, name)) for name, options in choices.items()}
-        unused = ({"separator", "encoding"} if reader.separator is None else set()) | (
-            {"table"} if len(reader.tables) < 2 else set()
-        )
-        controls: dict[str, QWidget] = {**self.boxes, "header_row": self.header_row}
+        self.boxes = {name: self._choice(options, getattr(reader.options, name)) for name, options in _CHOICES.items()}
+        self.tables = narrow_choice("Table")
+        self.tables.currentIndexChanged.connect(self._take_table)
+        self._table = reader.options.table
+        self._table_field = _titled("table", self.tables)
+        codes = self.boxes["missing_codes"]
+        codes.setEditable(True)
+        unused = {"table", "separator", "encoding"} if reader.separator is None else {"table"}
+        controls: dict[str, QWidget] = {**self.boxes, "header_row": self.header_row, "table": self.tables}
         fields = [_titled(name, controls[name]) for name in ReadOptions.model_fields if name not in unused]
 
         self.heading = ElidedLabel("heading")
@@ -80,6 +96,7 @@ class ImportDialog(QDialog):
         self._tabs.addTab(TableView("The table as understood", self._understood), "As &understood")
         self._tabs.addTab(TableView("The first rows of the file", self._raw), "As in the &file")
         self.notes = Notes(most_lines=6)
+        self.notes.codes_refused.connect(lambda: codes.setCurrentIndex(codes.findData(NO_CODES)))
         self.problem = label(role="error", wrap=True)
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Reading")
@@ -88,6 +105,7 @@ class ImportDialog(QDialog):
 
         layout = column(
             self.heading,
+            self._table_field,
             row(*fields, STRETCH, spacing=10),
             self._tabs,
             self.problem,
@@ -112,17 +130,36 @@ class ImportDialog(QDialog):
         box.addItem("Automatic", None)
         for title, value in options.items():
             box.addItem(title, value)
-        box.setCurrentIndex(max(0, box.findData(chosen)) if chosen else 0)
+        if chosen and box.findData(chosen) < 0:
+            box.addItem(chosen, chosen)
+        box.setCurrentIndex(box.findData(chosen) if chosen else 0)
         box.currentIndexChanged.connect(self._read_again)
         return box
 
+    def _take_table(self) -> None:
+        """A header row that was chosen belongs to the table before."""
+        self._table = str(self.tables.currentIndex() + 1)
+        with QSignalBlocker(self.header_row):
+            self.header_row.setValue(-1)
+        self._read_again()
+
     def _read_again(self) -> None:
         header_row = self.header_row.value()
-        chosen = {name: box.currentData() for name, box in self.boxes.items()}
+        chosen = {
+            name: (box.currentData() or box.currentText()) if box.currentIndex() else None  # codes can be typed
+            for name, box in self.boxes.items()
+        }
         self.import_button.setEnabled(False)
+        try:
+            options = ReadOptions.checked(
+                table=self._table, header_row=None if header_row < 0 else header_row, **chosen
+            )
+        except InputError as error:
+            self.task.cancel()
+            show_text(self.problem, str(error))
+            return
         self._progress.setValue(0)
         self._progress.show()
-        options = ReadOptions.checked(header_row=None if header_row < 0 else header_row, **chosen)
         self.task.start(self.outcome.reader.source, options)
 
     def _show(self, outcome: Outcome) -> None:
@@ -132,14 +169,17 @@ class ImportDialog(QDialog):
         self.heading.setText(reader.name + size)
         self._understood.show_table(table)
         self._raw.show_rows(reader.first_rows)
-        taken = reader.tables[reader.position] if reader.tables else None
-        for box, found in ((self.boxes["table"], taken), (self.boxes["separator"], reader.separator)):
-            if box.currentIndex() == 0 and found and box.findData(found) > 0:
-                box.setItemText(0, f"Automatic ({box.itemText(box.findData(found))})")
+        if reader.tables:
+            offer(self.tables, {at: f"{at + 1}. {name}" for at, name in enumerate(reader.tables)}, reader.position)
+        self._table_field.setVisible(self.tables.count() > 1)
+        box = self.boxes["separator"]
+        if box.currentIndex() == 0:
+            found = box.findData(reader.separator) if reader.separator else 0
+            box.setItemText(0, f"Automatic ({box.itemText(found)})" if found > 0 else "Automatic")
         if self._tabs.isTabEnabled(0) != (table is not None):
             self._tabs.setTabEnabled(0, table is not None)
             self._tabs.setCurrentIndex(0 if table else 1)
-        self.notes.show_notes(table.notes if table else ())
+        self.notes.show_notes(table.notes if table else (), can_read_again=True)
         show_text(self.problem, outcome.problem)
         self._progress.hide()
         self.import_button.setEnabled(outcome.recipe is not None)

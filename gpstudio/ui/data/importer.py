@@ -7,7 +7,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QProgressDialog, QWidget
 
 from gpstudio.data.reading import FILE_SUFFIXES, PASTED, ReadOptions
-from gpstudio.data.reading.options import AUTOMATIC
+from gpstudio.data.reading.options import AUTOMATIC, NO_CODES
+from gpstudio.data.table import Table
 from gpstudio.ui.data.import_dialog import ImportDialog
 from gpstudio.ui.data.reading_task import Outcome, ReadingTask
 from gpstudio.ui.dialogs import tell
@@ -27,7 +28,7 @@ class Importer(QObject):
         super().__init__(parent)
         self._widget = parent
         self._name = ""
-        self._review = False
+        self._review = self._was_seen = False
         self._progress: QProgressDialog | None = None
         self.task = ReadingTask(self)
         self.task.finished.connect(self._finish)
@@ -58,6 +59,13 @@ class Importer(QObject):
         """Open the preview of a file, or of pasted text, whether or not it is needed."""
         self._start(source, options, review=True)
 
+    def keep_codes(self, table: Table) -> None:
+        """Read a table again, with the values that were taken for missing as they are written."""
+        if table.origin:
+            source, options = table.origin
+            self._start(source, options.changed(missing_codes=NO_CODES), review=False)
+            self._was_seen = True  # so its other doubts are not raised again
+
     def cancel(self) -> None:
         self.task.cancel()
         self._slow.stop()
@@ -68,6 +76,7 @@ class Importer(QObject):
 
     def _start(self, source: Path | str, options: ReadOptions, review: bool) -> None:
         self.cancel()
+        self._was_seen = False
         self._name, self._review = source.name if isinstance(source, Path) else PASTED, review
         self._slow.start()
         self.task.start(source, options)
@@ -89,7 +98,7 @@ class Importer(QObject):
     def _finish(self, outcome: Outcome) -> None:
         self.cancel()
         in_doubt = outcome.table and any(note.warning and note.option for note in outcome.table.notes)
-        if outcome.recipe and not (in_doubt or self._review):
+        if outcome.recipe and (self._was_seen or not (in_doubt or self._review)):
             self.imported.emit(outcome.table, outcome.recipe)
         elif outcome.table or outcome.reader.first_rows:
             dialog = ImportDialog(self._widget, outcome)

@@ -68,6 +68,7 @@ class DataPanel(QWidget):
         self.editor.replaced.connect(self._show_source)
         self.editor.settled.connect(self._show_prepared)
         self.importer.imported.connect(self._take_new_reading)
+        self.notes.codes_refused.connect(lambda: self.importer.keep_codes(self.editor.table))
         self.prepare_button.clicked.connect(self.open_prepare_window)
         self.preview.doubleClicked.connect(self.open_prepare_window)
 
@@ -130,5 +131,11 @@ class DataPanel(QWidget):
         self._fit_preview()
         problems = [Note(self.editor.problem, warning=True)] if self.editor.problem else []
         self.notes.show_notes(
-            [*problems, *notes_on_roles(table, self.editor.recipe), *(prepared.notes if prepared else ()), *table.notes]
+            [
+                *problems,
+                *notes_on_roles(table, self.editor.recipe),
+                *(prepared.notes if prepared else ()),
+                *table.notes,
+            ],
+            table.origin is not None,
         )

@@ -270,6 +270,33 @@ def test_ambiguous_pasted_cells_open_the_preview_where_the_user_settles_them(qtb
     assert imported.args[0]["y"].values.tolist() == [1234, 2500]
 
 
+def test_a_file_of_several_tables_opens_the_preview_where_the_user_chooses_one(qtbot, importer):
+    QGuiApplication.clipboard().setText("x,y\n1,2\n2,4\n\nu,v\n1,7\n2,-1\n3,9\n")
+    importer.paste()
+    importer.task.background.wait()
+    dialog = shown(importer.parent(), ImportDialog)
+    assert dialog.tables.isVisible() and dialog.tables.currentText() == "1. 2 lines from 2"
+    dialog.tables.setCurrentIndex(1)
+    codes = dialog.boxes["missing_codes"]
+    codes.lineEdit().selectAll()
+    qtbot.keyClicks(codes, "-1\r")
+    dialog.task.background.wait()
+    with qtbot.waitSignal(importer.imported) as imported:
+        dialog.import_button.click()
+    assert [imported.args[0]["v"].text(row) for row in range(3)] == ["7", "", "9"]
+
+
+def test_one_click_keeps_a_missing_value_code_as_a_number(qtbot, panel):
+    table = read_text("x,y\n1,2\n2,-999\n3,4\n4,5\n")
+    panel.set_data(table, default_recipe(table))
+    qtbot.waitUntil(lambda: "Keep as written" in panel.notes.toPlainText())
+    link = panel.notes.document().find("as written")
+    link.setPosition(link.selectionStart() + 4)
+    panel.notes.setTextCursor(link)
+    qtbot.mouseClick(panel.notes.viewport(), Qt.LeftButton, pos=panel.notes.cursorRect(link).center())
+    qtbot.waitUntil(lambda: panel.editor.table["y"].values[1] == -999)
+
+
 def test_an_unreadable_file_gets_a_message_and_imports_nothing(qtbot, importer, tmp_path):
     (tmp_path / "a.csv").write_bytes(bytes(range(256)))
     with qtbot.assertNotEmitted(importer.imported):
