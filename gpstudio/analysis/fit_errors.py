@@ -53,11 +53,14 @@ def fit_errors(objective: Objective, tree: Node, basis: FloatArray, task: Task) 
     orders = _among(noise.orders if task.own_lags.isdisjoint(variables(tree)) else (), kept)
     covariance = averaged_covariance(basis[kept[fitted_rows]], residuals[kept], variances, priors, orders)
     likeliest = variances[covariance.variances]
+    is_correlated = covariance.correlation_chance > 0.5
+    if better and not is_correlated:  # a fit under the wrong weights leaves smooth residuals where the noise is small
+        better = replace(better, autocorrelation=0.0)
     is_unweighted = np.ptp(weights[kept]) == 0
     sizes = "noise of unequal size" if is_unweighted else "noise that does not follow the fit's weights"
     shown = {
         sizes: likeliest.max() > 1.001 * likeliest.min(),
-        "errors correlated from row to row": covariance.correlation_chance > 0.5,
+        "errors correlated from row to row": is_correlated,
         "outliers": bool(better and better.outliers),
         "copied rows": not distinct.all(),
     }

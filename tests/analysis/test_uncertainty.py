@@ -68,6 +68,12 @@ def test_a_typed_curve_keeps_its_ordinary_errors_beside_robust_ones(noise, cause
     assert ("--loss auto" in found.explanation) == has_remedy
 
 
+def test_a_fit_under_the_wrong_weights_is_not_taken_for_correlated_errors():
+    x = np.linspace(0.1, 8, 80)
+    explanation = typed("400*exp(-0.6*x)", 400 * np.exp(-0.6 * x) * (1 + 0.08 * NOISE[:80]), x).explanation
+    assert "in proportion to the value" in explanation and "correlated" not in explanation
+
+
 def test_copies_do_not_narrow_a_typed_curves_intervals():
     y = 3 * X + 1 + NOISE
     once, copied = typed("3*x + 1", y), typed("3*x + 1", np.tile(y, 4), np.tile(X, 4))
