@@ -38,6 +38,7 @@ def no_trial(monkeypatch):
 JSON_TEXTS = {
     "records": json.dumps(RECORDS, indent=2),
     "lines": "\r\n".join(map(json.dumps, RECORDS)) + "\n\n",
+    "commented lines": "// run 3\n" + "\n".join(map(json.dumps, RECORDS)),
     "under a key": json.dumps({"count": 3, "tags": ["a"], "result": {"rows": RECORDS}}),
     "after a page header": json.dumps([{"page": 1, "pages": 1}, RECORDS]),
     "in a wrapper": json.dumps({"series": [{"id": "A", "data": RECORDS}]}),

@@ -81,7 +81,7 @@ def test_dates_in_the_first_years_of_the_calendar_stay_dates(tmp_path, either_wa
 
 
 def test_a_long_column_keeps_its_format_below_the_rows_that_are_searched(tmp_path, either_way, monkeypatch):
-    monkeypatch.setattr(workbook_formats, "BYTES_SEARCHED", 2_000)
+    monkeypatch.setattr(workbook_formats, "LONG_SHEET_BYTES", 12_000)
     write_xlsx(tmp_path / "book", {"share": ("0%", np.arange(300) / 100, None)}, False)
     assert list(read_table(tmp_path / "book")["share"].values) == list(range(300))
 

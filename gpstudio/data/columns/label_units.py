@@ -33,7 +33,7 @@ _UNITS_OF_LETTERS = {
     }.items()
     for letter in letters
 }  # fmt: skip
-_TEMPERATURE = r"(?i:.*(?:temp|therm|dew).*)|[Δd]?(?:T(?![a-z]{4})\w*(?: .*)?|t|θ|ϑ|SST)"
+_TEMPERATURE = r"(?i:.*(?:temp|therm|dew).*)|.*[ _]T|[Δd]?(?:T(?![a-z]{4})\w*(?: .*)?|t|θ|ϑ|SST)"
 _SIGNAL = r"(?i:.*(?:abs|intens|signal|fluor|lumin|amplitude|response|count|uv).*)|(?:A|OD|I|F) ?\d*"
 # For a symbol with several meanings: the names that settle it, and last what it means beside any other.
 _MEANINGS = {

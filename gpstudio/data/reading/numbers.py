@@ -45,6 +45,10 @@ def read_numbers(cells: pl.Series, mark: DecimalMark) -> Numbers:
     rest = (values.is_null() & cells.is_not_null()).arg_true()
     if rest.is_empty():
         return Numbers(values)
+    if len(rest) == cells.count() and plain.str.ends_with("%").all():  # a shortcut for a spreadsheet's long columns
+        percentages = plain.str.strip_suffix("%").cast(pl.Float64, strict=False)
+        if percentages.count() == len(rest):
+            return Numbers(percentages, "%")
     parts = _plain_signs(cells.gather(rest)).str.extract_groups(_DECORATED).struct.unnest()
     sizes = _by_convention(parts["digits"], mark)
     if sizes.has_nulls():

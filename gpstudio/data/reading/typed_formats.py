@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 # Texts start with brackets too, as in [Header] and [s] [V].
 _JSON_START = re.compile(r'[\s\[]*\{\s*["}]|\s*\[[\s\[]*(?:\]\s*$|(?:"[^"\n]*"|[-+\d.eE]+|null|NaN)\s*,)')
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_BETWEEN_VALUES = re.compile(r"(?:[\s,]++|(?://|#|```).*+)*+")  # with comments, and the fence of a pasted block
 
 
 def open_json(text: str, options: ReadOptions) -> TypedFrame | None:
     """One value, or one after another as in JSON Lines. None if the text is something else."""
-    if not _JSON_START.match(text):
+    if not ((gap := _BETWEEN_VALUES.match(text)) and _JSON_START.match(text, gap.end())):
         return None
     decoder, values, position = json.JSONDecoder(), [], 0
     try:

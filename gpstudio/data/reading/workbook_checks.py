@@ -7,6 +7,7 @@ the whole program, and on XML that stops short it can loop for ever.
 import io
 import re
 import zipfile
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.parsers import expat
@@ -58,8 +59,10 @@ def _check_extent(start: bytes, size: int) -> None:
     if corner := _STATED_CORNER.search(start, 0, 4096):
         check_shape(int(corner[2]), column_number(corner[1]))
     if cells := _FILLED_CELL.findall(start):
-        rows = max(int(row) for _, row in cells)
-        last_column = max({letters.upper() for letters, _ in cells}, key=lambda letters: (len(letters), letters))[:8]
+        rows = max(map(int, set(map(itemgetter(1), cells))))
+        last_column = max(
+            map(bytes.upper, set(map(itemgetter(0), cells))), key=lambda letters: (len(letters), letters)
+        )[:8]
         if rows * column_number(last_column) > max(_MOST_CELLS_OF_A_SPARSE_SHEET, size):
             raise InputError(
                 f"A sheet is nearly empty, but reaches to row {rows:,} and column {last_column.decode()}. "

@@ -15,8 +15,9 @@ import polars as pl
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.workbook_checks import column_number
 
-# Looking at every cell of a long sheet would take longer than reading it, so a column goes on as it is this far down.
-BYTES_SEARCHED = 2_000_000
+# Looking at every cell takes longer than reading it, so in a long sheet a column goes on as it starts.
+LONG_SHEET_BYTES = 2_000_000
+_START_OF_A_LONG_SHEET = 0.1
 _NOT_A_CODE = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^]]*\]|general', re.IGNORECASE)
 _BUILT_IN = {9: "0%", 10: "0%"} | dict.fromkeys((18, 19, 20, 21, 45, 46, 47), "h:mm:ss")
 _FORMULA_WITH_NO_VALUE = re.compile(rb"(?:f>|<f [^>]*/>)\s*(?:</(?:\w+:)?c>|<(?:\w+:)?v ?/>|<(?:\w+:)?v></)")
@@ -94,7 +95,8 @@ def _of_xlsx(archive: zipfile.ZipFile, sheet: str) -> Iterator[_Cell]:
     if (path := str(PurePosixPath("/xl", paths.get(sheet, ""))).lower()[1:]) not in parts:
         return  # xlsb, which is not XML
     with archive.open(parts[path]) as file:
-        start = file.read(BYTES_SEARCHED)
+        is_long = archive.getinfo(parts[path]).file_size > LONG_SHEET_BYTES
+        start = file.read(int(LONG_SHEET_BYTES * (_START_OF_A_LONG_SHEET if is_long else 1)))
     codes = {str(number): code for number, code in _BUILT_IN.items()}
     codes |= {one.get("numFmtId", ""): one.get("formatCode", "") for one in styles.iterfind("{*}numFmts/*")}
     shown = {
@@ -114,7 +116,7 @@ def _of_xlsx(archive: zipfile.ZipFile, sheet: str) -> Iterator[_Cell]:
     assert isinstance(root, ElementTree.Element)
     rows, row = root.findall("{*}sheetData/*"), -1
     space = root.tag.removesuffix("worksheet")
-    for line in rows if len(start) < BYTES_SEARCHED else rows[:-1]:
+    for line in rows[:-1] if is_long else rows:
         row, column = int(line.get("r", row + 2)) - 1, -1
         for cell in line:
             letters = cell.get("r", "").rstrip("0123456789").upper()
