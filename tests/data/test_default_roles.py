@@ -39,6 +39,7 @@ def test_a_column_that_is_named_as_the_errors_of_the_target_is_taken_as_them(lab
 @pytest.mark.parametrize(
     ("labels", "expected"),
     [
+        ("x y sx sy", ("y", ("x",), "sy")),
         ("x xerr y yerr", ("y", ("x",), "yerr")),
         ("t flux_mean flux_sd", ("flux_mean", ("t",), "flux_sd")),
         ("t flux flux_err_low flux_err_high", ("flux", ("t",), None)),

@@ -20,6 +20,7 @@ _AFFIXED = [
         rf"(?:{_AFFIX}|e) (?:(?:of|in|on) )?(.+)",
         rf"(.+?)(?:{_JOINED})",
         rf"(?:{_JOINED})(.+)",
+        r"s ?([xyz])",
     )
 ]
 _MENTION = re.compile(rf"(?:.* )?(?:{_WORD})(?: .*)?", re.IGNORECASE)
