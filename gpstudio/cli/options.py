@@ -36,7 +36,7 @@ class SearchOptions:
 
     target: Annotated[
         str | None,
-        Option(metavar="LINE", help='A column, or a line such as "y = a*exp(-k*t)". [default: last numeric column]'),
+        Option(metavar="LINE", help='A column, or a line such as "y = a*exp(-k*t)". [default: last measured column]'),
     ] = None
     inputs: Annotated[
         list[str] | None, Option("--input", metavar="COLUMN", help="Use only this input; repeat it for more.")

@@ -5,7 +5,7 @@ import pytest
 
 from gpstudio.data.columns.unit_words import SYMBOLS
 from gpstudio.data.columns.units import dimension_of, format_unit, full_name, read_unit
-from gpstudio.data.reading import read_table
+from gpstudio.data.reading import read_table, read_text
 from gpstudio.data.table import Table
 from gpstudio.task.assigned_units import units_in_words, with_units
 from gpstudio.task.default_roles import default_recipe
@@ -167,6 +167,7 @@ def test_functions_and_ratios_state_no_unit():
         ("unit_AU.csv", "d in astronomical unit"),
         ("unit_ms-1.csv", "v in metre per second"),
         ("unit_mPas.csv", "viscosity in millipascal second"),
+        ("units_above_header.xlsx", "m in kilogram, v in metre per second and E in joule"),
         ("slash_units.txt", "freq in hertz, Re_Z in ohm, time in second and I in milliampere"),
     ],
 )
@@ -181,3 +182,8 @@ def test_a_stored_table_keeps_the_units_that_it_was_given():
     description["columns"][1] |= {"unit": "", "identifier": "freq_Hz"}
     stored = Table.from_stored(description, matrix)
     assert (stored["T"].unit, stored["freq_Hz"].unit) == ("C", "")
+
+
+def test_a_row_of_products_is_a_row_of_units():
+    table = read_text("torque,flux,viscosity\nNm,Wm-2,mPas\n1,2,3\n2,3,4\n3,4,6\n")
+    assert (table.identifiers, table["flux"].unit) == (("torque", "flux", "viscosity"), "Wm-2")

@@ -71,3 +71,8 @@ def first_symbol(text: str) -> str | None:
     if words and all(word in SYMBOLS or factors_of(word, -1 if is_below else 1) for word, is_below in words):
         return words[0][0]
     return None
+
+
+def is_run_together(text: str) -> bool:
+    """Whether it is a unit that starts with a product such as Nm or Wm-2."""
+    return (first := first_symbol(text)) is not None and first not in SYMBOLS

@@ -3,6 +3,8 @@
 import re
 from enum import IntEnum, auto
 
+from gpstudio.data.columns.unit_words import is_run_together
+
 MISSING = (
     r"(?i:-+|[–—−?*]+|\.{1,3}|:|n\.?/?[ad]\.?|[-+]?nan|nat|null|none|nil|missing|<na>|\\n|[-+]?(?:inf|infinity|∞)"
     r"|#(?:n/a|nv|div/0!|value!|wert!|ref!|name\?|num!|null!|spill!|calc!)|err:\d+|-?1\.#(?:ind|inf|qnan)0*)"
@@ -84,4 +86,6 @@ def look(cell: str) -> Look:
 
 def holds_units(row: list[str], share: float = 0.5) -> bool:
     words = [cell for cell in row if look(cell) not in (Look.EMPTY, Look.VALUE) or cell.startswith("(")]
-    return sum(len(cell) <= _LONGEST_VALUE and bool(_UNIT.fullmatch(cell)) for cell in words) > share * len(words)
+    return sum(
+        len(cell) <= _LONGEST_VALUE and bool(_UNIT.fullmatch(cell) or is_run_together(cell)) for cell in words
+    ) > share * len(words)
