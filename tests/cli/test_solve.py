@@ -54,6 +54,11 @@ def test_a_table_is_inverted_or_differentiated(run, wanted, line):
     assert line in run("solve", wanted, "--table", "line.csv", *QUICK).out.splitlines()
 
 
+def test_a_second_table_option_chooses_among_the_tables_of_the_file(run):
+    write_table("line.csv", {"x": range(1, 12), "y": range(3, 36, 3)})
+    assert "no table “2”" in run("solve", "inverse", "--table", "line.csv", "--table", "2", status=1).err
+
+
 def test_a_table_is_asked_for_with_one_input(run):
     assert "--table" in run("solve", "inverse", status=1).err
     assert "--input" in run("solve", "integral", "--table", "table.csv", status=1).err

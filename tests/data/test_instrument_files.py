@@ -150,6 +150,13 @@ LAYOUTS = {
         6,
     ),
     "labels that do not line up": ("the first and second of them\n" + rows("{n:6} {x:6.2f} {x:6.2f}"), "x0|x1|x2", 6),
+    "as many words as columns, but not over them": (
+        "#              mean   spread\n#              level  of my days\n"
+        + rows("{n:6} {n:2}     {x:6.2f}   {x:6.2f}"),
+        "row|x1|mean level|spread of my days",
+        6,
+    ),
+    "an empty line below units and settings": ("A,B,Step,Start\nV,V,0.5,1\n\n" + rows("{x},{x}"), "A|B", 6),
     "prose above the labels": ("# Mean of all\n# n x y\n" + rows("{n:6} {x:6.2f} {x:6.2f}"), "n|x|y", 6),
     "numbered channels": ("x-axis,1,2\nsecond,Volt,Volt\n" + rows("{n},{x},{x}"), "x-axis|1|2", 6),
     "formats below the labels": ("site\tflow\n5s\t14n\n" + rows("a\t{x}"), "site|flow", 6),

@@ -275,6 +275,12 @@ def test_a_national_encoding_is_read_when_chosen_and_western_by_default(tmp_path
     assert read_table(path, ReadOptions(encoding=encoding)).columns[1].label == label
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_in_the_last_row_of_a_long_file(tmp_path, encoding):
+    (tmp_path / "table.csv").write_bytes(("n,city\n" + "1,Oslo\n" * 40_000 + "2,Zürich\n").encode(encoding))
+    assert read_table(tmp_path / "table.csv")["city"].categories == ("Oslo", "Zürich")
+
+
 def test_the_user_can_choose_the_header_row_and_separator():
     assert plain(read_text("1:2\n3:4\n5:6\n", ReadOptions(header_row=2, separator=":"))) == "3,4\n5,6\n"
     assert plain(read_text("2019,2020\n3,5\n", ReadOptions(header_row=0))) == "x0,x1\n2019,2020\n3,5\n"

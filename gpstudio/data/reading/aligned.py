@@ -20,6 +20,7 @@ _MOST_HEADER_LINES = 4
 
 def aligned(lines: list[str], rows: list[Row]) -> tuple[list[Row], list[int] | None]:
     """Mend rows split at every space. If cells are blank, hold spaces or touch, cut all lines between the columns."""
+    lines = [line.replace("\xa0", " ") for line in lines]
     profile = Profile.of(rows)
     data = {at for at, row in enumerate(rows) if Look.VALUE in map(look, row) and not profile.is_comment(row)}
     clean = sorted(at for at in data if len(rows[at]) == profile.width and profile.is_clean(rows[at]))
@@ -88,7 +89,12 @@ def _header_rows(lines: list[str], rows: list[Row], spans: list[Span], width: in
     worded = [at for at, line in enumerate(bare) if re.search(r"[^\W_]", line)][-_MOST_HEADER_LINES:]
     lowest = worded[-1] if worded else -1
     top = max((at for at in range(lowest) if not lines[at].strip()), default=0)
-    header = [_in_order(line, width) if at >= top or marks[at] else None for at, line in enumerate(bare)]
+    # A line that starts beyond the first column does not name it, however many words it has.
+    margin = max(spans[1][0], spans[0][1] + 1) if len(spans) > 2 else np.inf
+    header = [
+        _in_order(line, width) if (at >= top or marks[at]) and len(line) - len(line.lstrip()) <= margin else None
+        for at, line in enumerate(bare)
+    ]
     names: int | None = None  # the lowest line of labels, to which those above it are joined
     for at in reversed(worded):
         own = header[at] if names is None and (at == lowest or holds_units(header[lowest] or [])) else None
@@ -108,7 +114,7 @@ def _header_rows(lines: list[str], rows: list[Row], spans: list[Span], width: in
     result = []
     for at, cells in enumerate(header):
         if cells:
-            result.append([marks[at] + cells[0], *cells[1:]] if marks[at] else cells)
+            result.append([marks[at] + cells[0], *cells[1:]] if cells[0] else cells)
         elif cells is None and (at == lowest or len(rows[at]) == 1) and not (at and marks[at] and marks[at - 1]):
             result.append(rows[at])  # its words are counted later, to say that they do not fit
         else:

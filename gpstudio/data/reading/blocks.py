@@ -97,11 +97,12 @@ def _ends_table(text: str, start: int, gap_start: int, gap_end: int, above: list
     after = [_cells(line) for line in _lines_after(text, gap_end) if _NEXT_ROW.match(line)]
     if not before:
         return False
-    widths = {len(row) for row in before}
-    if widths.isdisjoint(map(len, after)):
-        return True
     gap = _lines_before(text, gap_end, gap_start, _LINES_OF_A_GAP)
     words = [line for line in gap if re.search(r"[^\W\d]", line)]
+    widths = {len(row) for row in before}
+    # One line alone, with only empty ones below it, may be a header that holds numbers.
+    if widths.isdisjoint(map(len, after)) and (words or len(before) > 1):
+        return True
     if not words:
         return False
     new = [line for line in words if line not in above]
