@@ -23,7 +23,6 @@ from gpstudio.kernels.evaluation import evaluate
 from gpstudio.task.dataset import Dataset
 
 _NEAR_PI = 0.02
-_OTHER_SIGN = {"add": "sub", "sub": "add"}
 
 
 def prune(model: Model, path: Path, dataset: Dataset) -> Node:
@@ -70,25 +69,6 @@ def round_node(tree: Node, path: Path, choice: Node | None = None) -> Node:
         estimate = node.value if node.estimate is None else node.estimate
         choice = Constant(choice.value, fixed=True, estimate=estimate, name=choice.name or _own_name(node))
     return with_constant(tree, path, choice)
-
-
-def with_plain_signs(tree: Node) -> Node:
-    """The same values with `a - 2*x` for `a + -2*x`, which a refit leaves when a constant changes its sign."""
-    if not isinstance(tree, Call):
-        return tree
-    arguments = tuple(map(with_plain_signs, tree.arguments))
-    if tree.function in _OTHER_SIGN and (positive := _without_minus(arguments[1])):
-        return call(_OTHER_SIGN[tree.function], arguments[0], positive)
-    return Call(tree.function, arguments)
-
-
-def _without_minus(term: Node) -> Node | None:
-    match term:
-        case Constant(value) if value < 0 and not (term.fixed or term.name):
-            return Constant(-value)
-        case Call("mul" | "div" as function, (first, second)) if positive := _without_minus(first):
-            return call(function, positive, second)
-    return None
 
 
 def _own_name(constant: Constant) -> str | None:

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gpstudio.expression.printer import Dialect, Operator, Precedence, Printed, format_number
+from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Call, Constant, Node, Variable
 from gpstudio.task.dataset import Dataset
 
@@ -57,10 +58,10 @@ def format_terms(
         _SPELLINGS, _NAMES, r"\operatorname{{{}}}".format, digits=digits, decorate=decorate, columns=columns
     )
     later: list[str] = []
+    tree = with_plain_signs(tree, of_named=True)
     while isinstance(tree, Call) and tree.function in ("add", "sub"):
-        total = _with_sign_taken_out(tree)
-        operands = [Printed("", Precedence.ATOM, ""), printer.print(total.arguments[1])]
-        later.insert(0, printer.apply(_SPELLINGS[total.function], operands).text.lstrip())
+        operands = [Printed("", Precedence.ATOM, ""), printer.print(tree.arguments[1])]
+        later.insert(0, printer.apply(_SPELLINGS[tree.function], operands).text.lstrip())
         tree = tree.arguments[0]
     return [printer.write(tree), *later]
 
@@ -103,9 +104,6 @@ class _Latex(Dialect):
     decorate: Decorate | None = None
     columns: Collection[str] = ()
 
-    def print(self, node: Node) -> Printed:
-        return super().print(_with_sign_taken_out(node) if isinstance(node, Call) else node)
-
     def leaf(self, node: Variable | Constant) -> Printed:
         if isinstance(node, Variable):
             symbol = format_name(node.name, self.columns)
@@ -130,23 +128,6 @@ class _Latex(Dialect):
     def in_brackets(self, text: str) -> str:
         """They grow only around what is taller than a line."""
         return rf"\left({text}\right)" if r"\frac" in text or r"\begin" in text else f"({text})"
-
-
-def _with_sign_taken_out(node: Call) -> Call:
-    """A target line's `+ c` reads `- 2` if that constant comes out negative."""
-    if node.function in ("add", "sub") and (positive := _without_minus(node.arguments[1])):
-        return Call("sub" if node.function == "add" else "add", (node.arguments[0], positive))
-    return node
-
-
-def _without_minus(term: Node) -> Node | None:
-    """If it begins with a named constant that is negative."""
-    match term:
-        case Constant(value) if value < 0 and term.name:
-            return replace(term, value=-value)
-        case Call("mul" | "div" as function, (first, second)) if positive := _without_minus(first):
-            return Call(function, (positive, second))
-    return None
 
 
 def _has_long_name(product: Call) -> bool:

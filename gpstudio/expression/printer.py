@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
+from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Call, Constant, Node, Variable
 
 _ALL_DIGITS = 17
@@ -136,7 +137,9 @@ _RUNNABLE: dict[str, Operator | str] = _READABLE | {
 
 def format_formula(tree: Node, digits: int | None = None) -> str:
     """Text that Python evaluates in the tree's own order. Constants keep every digit unless `digits` is given."""
-    return Dialect(_RUNNABLE if digits is None else _READABLE, NUMPY_NAMES, digits=digits).write(tree)
+    return Dialect(_RUNNABLE if digits is None else _READABLE, NUMPY_NAMES, digits=digits).write(
+        with_plain_signs(tree, of_named=True)
+    )
 
 
 def format_as_typed(tree: Node) -> str:

@@ -19,7 +19,10 @@ _STEPS = 12
 def likelihood_at(objective: Objective, tree: Node) -> Likelihood | None:
     """None if the formula is undefined on some row."""
     fitted = objective.fitted(tree)
-    return objective.noise.likelihood(fitted, is_constant=not variables(tree)) if np.isfinite(fitted).all() else None
+    with np.errstate(all="ignore"):
+        return (
+            objective.noise.likelihood(fitted, is_constant=not variables(tree)) if np.isfinite(fitted).all() else None
+        )
 
 
 def fit_with_noise(objective: Objective, tree: Node, from_afar: bool = False) -> tuple[Node, NoiseEstimate] | None:

@@ -78,6 +78,9 @@ class Objective:
             has_classes=task.has_classes,
             is_curve_fit=task.is_curve_fit,
         )
+        # Correlated errors are no excuse for ignoring the target's own lags: they are what those are there to foresee.
+        has_lags, has_clock = task.own_lags.intersection(task.recipe.used_inputs), dataset.time is not None
+        orders = () if has_lags else row_orders([*columns.values()], target, has_clock or task.can_forecast)
         noise = task.noise(
             target,
             problem.weights,
@@ -86,7 +89,7 @@ class Objective:
             errors=None if dataset.errors is None else deviations,
             rounding=rounding if rounding is not None and rounding.any() else None,
             least_loss=problem.resolved_loss,
-            orders=row_orders([*columns.values()], target, has_clock=dataset.time is not None or task.can_forecast),
+            orders=orders,
             is_transformed=left is not None,
         )
         return cls(problem, noise, name, left)
@@ -110,7 +113,8 @@ class Objective:
         return _through(link, self.name, tree) if link else self.compared(tree)
 
     def residuals(self, tree: Node) -> FloatArray:
-        return self.noise.residuals(self.problem.predicted(self.compared(tree)))
+        with np.errstate(all="ignore"):
+            return self.noise.residuals(self.problem.predicted(self.compared(tree)))
 
     def fitted(self, tree: Node) -> FloatArray:
         return self.problem.predicted(self.linked(tree))

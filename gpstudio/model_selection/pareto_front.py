@@ -14,6 +14,7 @@ def pareto_front(candidates: Sequence[Candidate], anchor: Candidate | None = Non
 
     The anchor is on it whatever its error. Where the noise is not of one size, a smaller model may have a lower plain
     error than the anchor by following the largest values alone, and is left out.
+    So is a larger one that is no likelier.
     """
 
     def size_of(candidate: Candidate) -> int:
@@ -21,7 +22,7 @@ def pareto_front(candidates: Sequence[Candidate], anchor: Candidate | None = Non
 
     def may_be_listed(one: Candidate) -> bool:
         if anchor is None or one is anchor or size_of(one) > size_of(anchor):
-            return True
+            return anchor is None or one is anchor or one.evidence.misfit < anchor.evidence.misfit
         return size_of(one) < size_of(anchor) and one.model.training.error > anchor.model.training.error
 
     front: list[Candidate] = []

@@ -35,8 +35,8 @@ def reason_for(ranking: Sequence[Candidate], assessor: Assessor) -> str:
         if any(one.model.flaw and one.evidence.score < evidence.score for one in ranking):
             return "Every model that beats a constant has a pole or an undefined row, so none can be trusted."
         return "No reliable relation was found: no model beats a constant by more than chance would." + noise
-    rivals = sum(_CLOSE_CALL * (model.support or 0.0) > (choice.support or 0.0) for model in close_calls(ranking))
-    doubt = f", in a close call with {counted(rivals, 'other form')}" * bool(rivals)
+    is_close = any(_CLOSE_CALL * (model.support or 0.0) > (choice.support or 0.0) for model in close_calls(ranking))
+    doubt = ", but it is a close call" * is_close
     tolerance = " Terms under the tolerance are left out." * assessor.applies_tolerance
     return f"The data supports it best, for its size{doubt}.{noise}{tolerance}"
 

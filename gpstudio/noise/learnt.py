@@ -110,6 +110,7 @@ class LearntNoise(NoiseModel):
             return np.square(self.errors / self.spread) + (function.beyond_errors or 0.0) * variances
         if function.power and self.rounding is not None:
             # Small values are known no better than their last digit, however small their share of the noise.
-            scale = np.median(np.square((fitted - self.target) / self.spread) / variances) / _MEDIAN_SQUARE
+            squares, middle = np.square((fitted - self.target) / self.spread) / variances, len(fitted) // 2
+            scale = np.partition(squares, middle)[middle] / _MEDIAN_SQUARE
             variances = variances + np.minimum(self.own_variances / max(float(scale), 1e-100), variances.max())
         return variances

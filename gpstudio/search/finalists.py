@@ -58,12 +58,14 @@ class Finalists:
         finalists = [*self._baseline, *self._method.finalists()]
         if (finalists, with_rivals) == self._judged:
             return self._verdict
-        candidates = self._candidates_for(finalists)
+        # Beside an exact law, what the other formulas leave is their own misfit, and there is no noise to learn.
+        is_noisy = not any(map(self._is_exact, finalists))
+        candidates = list(filter(None, (self._candidate(tree, None, is_noisy) for tree in dict.fromkeys(finalists))))
         if with_rivals and not (candidates and _best_of(candidates).evidence.is_exact):
             candidates += filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
             for _ in range(_MOST_REFINEMENTS if candidates else 0):
                 best = _best_of(candidates)
-                candidates += self._candidates_for(self._rivals.refinements(best.model))
+                candidates += filter(None, map(self._candidate, self._rivals.refinements(best.model)))
                 if _best_of(candidates) is best:
                     break
         self._judged, self._verdict = (finalists, with_rivals), judge(*self._assessed(candidates), self._is_auto)
@@ -74,8 +76,13 @@ class Finalists:
         candidates = filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
         return [one.model.tree for one in sorted(candidates, key=lambda one: one.evidence.score)[:_SEEDS]]
 
-    def _candidates_for(self, trees: Iterable[Node]) -> list[Candidate]:
-        return list(filter(None, map(self._candidate, dict.fromkeys(trees))))
+    def _is_exact(self, found: Node) -> bool:
+        """Passing through every row shows nothing unless there are rows to spare."""
+        sample = self._formulation.sample_objective
+        if not self._learns_noise or (answer := self._formulation.answer(found)) is None:
+            return False
+        has_spare_rows = 2 * len(free_constants(answer)) < sample.problem.row_count
+        return has_spare_rows and sample.error(answer) <= math.sqrt(sample.problem.tidy_exact_loss)
 
     def _assessed(self, candidates: list[Candidate]) -> tuple[list[Candidate], Assessor]:
         """At the stride that the best one's errors call for, and with the leaders under their usual names."""
@@ -100,9 +107,9 @@ class Finalists:
     def _is_allowed(self, found: Node, answer: Node) -> bool:
         return size(found) <= self._max_size and not (self._checker and self._checker.violation(found, answer))
 
-    def _new_candidate(self, found: Node, curve: FittedCurve | None = None) -> Candidate | None:
+    def _new_candidate(self, found: Node, curve: FittedCurve | None = None, is_noisy: bool = True) -> Candidate | None:
         formulation = self._formulation
-        answer, noise = self._fitted(found)
+        answer, noise = self._fitted(found, is_noisy)
         if answer is None or not self._is_allowed(found, answer) or (curve and not _keeps_bounds(answer, curve)):
             return None
         # The method knows the tree only as it found it.
@@ -113,7 +120,7 @@ class Finalists:
         model, prior = (replace(model, name=curve.name), curve.code_length) if curve else (model, None)
         return Candidate(model, self._assessor_at(1).evidence(answer, prior), values, prior)
 
-    def _fitted(self, found: Node) -> tuple[Node | None, NoiseEstimate | None]:
+    def _fitted(self, found: Node, is_noisy: bool) -> tuple[Node | None, NoiseEstimate | None]:
         """The answer, and the noise that its constants were fitted under if that is learnt."""
         formulation = self._formulation
         if not self._learns_noise:
@@ -121,8 +128,10 @@ class Finalists:
         if (answer := formulation.answer(found)) is None:
             return None, None
         sample, objective = formulation.sample_objective, formulation.objective
-        if sample.error(answer) <= math.sqrt(sample.problem.tidy_exact_loss):  # a refit would blur its plain decimals
+        if self._is_exact(found):  # a refit would blur its plain decimals
             return formulation.fitted_answer(found), NoiseEstimate(is_rounding=True)
+        if not is_noisy:
+            return objective.fit(answer, steps=3), None
         from_afar = formulation.task.is_curve_fit or not variables(answer)
         if (fit := fit_with_noise(sample, answer, from_afar)) is None or sample is objective:
             return fit or (None, None)

@@ -50,7 +50,9 @@ class Curves:
             return
         training, held_out = self._samples
         if (self._spread is None or is_reweighted) and training:
-            if not (error := training.error(training.predicted(tree))) < self._best_error:
+            error = training.error(training.predicted(tree))
+            # Under learnt weights, the better formula may well have the larger plain error.
+            if not error < (math.inf if is_reweighted else self._best_error):
                 return
             self._best_error = error
         self._best_size = size(tree)

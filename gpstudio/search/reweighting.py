@@ -17,8 +17,8 @@ from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.method import Batch, Method, Report
 from gpstudio.search.state import RunState
 
-_FIRST_REVIEW = 4  # generations; most exact laws are found by then, and need none
-_MOST_TRIED = 3  # formulas whose noise is learnt in one review
+_FIRST_REVIEW = 8  # generations; most exact laws are found by then, and need none
+_MOST_SCORED, _MOST_TRIED = 12, 2  # in one review: formulas of all sizes, and those whose noise is then learnt
 _LEAST_EFFICIENCY = 0.85  # weights are kept while they waste less of the data than this
 
 
@@ -47,7 +47,9 @@ class ReweightingMethod(Method):
         def score(tree: Node) -> float:
             return self._assessor.evidence(tree).score
 
-        trees = sorted(filter(None, map(formulation.answer, self._inner.rough_trees())), key=score)[:_MOST_TRIED]
+        rough = self._inner.rough_trees()
+        rough = rough[:: -math.ceil(len(rough) / _MOST_SCORED) or 1]
+        trees = sorted(filter(None, map(formulation.answer, rough)), key=score)[:_MOST_TRIED]
         trees += [] if objective.left else [Constant(objective.problem.mean)]
         fits = [fit for tree in trees if (fit := fit_with_noise(objective, tree, from_afar=True))]
         if not fits:

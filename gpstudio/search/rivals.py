@@ -8,8 +8,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from gpstudio.analysis.edits import with_plain_signs
 from gpstudio.analysis.model import Model
+from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Constant, Node, Variable, call, free_constants, map_leaves, variables
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import SAMPLE_ROWS

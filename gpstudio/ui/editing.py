@@ -113,7 +113,7 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
     assert equation
 
     def made() -> Model:
-        from gpstudio.analysis.edits import with_plain_signs
+        from gpstudio.expression.signs import with_plain_signs
 
         model = make(equation.dataset)
         tree = with_plain_signs(model.tree)

@@ -135,10 +135,12 @@ class FamilyFitter:
             values[name] = _bounded(family.roles[name], values[name])
         values = _in_order(family, values)
         amounts = [name for name, role in family.roles.items() if role is Role.AMOUNT]
+        amplitudes = iter(amounts)  # in the order of their phases
         for name, role in family.roles.items():
             if role is Role.PHASE and math.isfinite(values[name]):
-                values[name] = math.remainder(values[name] + math.pi * (values[amounts[0]] < 0), math.tau)
-                values[amounts[0]] = abs(values[amounts[0]])
+                amplitude = next(amplitudes)
+                values[name] = math.remainder(values[name] + math.pi * (values[amplitude] < 0), math.tau)
+                values[amplitude] = abs(values[amplitude])
             if role is Role.OFFSET and self._axes[0].low <= -values[name] <= self._axes[0].high:
                 return None
         is_sound = all(map(math.isfinite, values.values())) and all(values[name] > 0 for name in amounts)
