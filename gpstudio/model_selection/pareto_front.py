@@ -14,15 +14,17 @@ def pareto_front(candidates: Sequence[Candidate], anchor: Candidate | None = Non
 
     The anchor is on it whatever its error. Where the noise is not of one size, a smaller model may have a lower plain
     error than the anchor by following the largest values alone, and is left out.
-    So is a larger one that is no likelier.
+    So is a larger one that only chases outliers.
     """
 
     def size_of(candidate: Candidate) -> int:
         return candidate.model.complexity
 
     def may_be_listed(one: Candidate) -> bool:
-        if anchor is None or one is anchor or size_of(one) > size_of(anchor):
-            return anchor is None or one is anchor or one.evidence.misfit < anchor.evidence.misfit
+        if anchor is None or one is anchor:
+            return True
+        if size_of(one) > size_of(anchor):
+            return not anchor.evidence.noise.outliers or one.evidence.misfit < anchor.evidence.misfit
         return size_of(one) < size_of(anchor) and one.model.training.error > anchor.model.training.error
 
     front: list[Candidate] = []

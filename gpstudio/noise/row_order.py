@@ -13,6 +13,7 @@ from gpstudio.arrays import BoolArray, FloatArray, IntArray
 
 _FEWEST_ROWS = 6
 _MOST_OVER_A_STRIDE = 0.65
+_ROWS_OF_A_SERIES = 40
 _REPLICATED = 0.25  # the share of rows that repeat the inputs of the row before
 _NEARLY_SORTED = 0.85  # a rank correlation with the row's place, or a share of steps in one direction
 _WANDERING = 1.4  # the variance of two steps over that of one: 1 for scatter about a trend, and 2 for a random walk
@@ -61,7 +62,8 @@ def _chance_of_drift(inputs: Sequence[FloatArray], target: FloatArray, has_clock
         return 0.6
     sorted_inputs = [column for column in inputs if _runs_one_way(column)]
     if any(map(_ticks, sorted_inputs)):
-        return 0.4
+        # A short run of even steps is more often a designed experiment than a series.
+        return 0.4 * min(len(target) / _ROWS_OF_A_SERIES, 1.0) ** 3
     # A table may be sorted by its target within each group, and the inputs then jump where a group begins.
     steps = np.diff(target)
     in_order = max(steps >= 0, steps <= 0, key=np.count_nonzero)

@@ -103,7 +103,7 @@ def test_a_close_call_is_named_and_a_clear_one_is_not():
         candidates = [Candidate(one, assessor.evidence(one.tree), evaluate(one.tree, {"x": x}, 20)) for one in models]
         return judge(candidates, assessor, is_auto=True)
 
-    verdicts = [verdict(bend) for bend in np.arange(0, 0.8, 0.02)]
+    verdicts = [verdict(bend) for bend in np.arange(0, 1.2, 0.02)]
     assert [(one.recommended.complexity, one.alternatives) for one in (verdicts[0], verdicts[-1])] == [(3, ()), (8, ())]
     close = [one for one in verdicts if "close call" in one.reason]
     assert {one.recommended.complexity for one in close} == {3, 8}
