@@ -151,7 +151,6 @@ def _may_be_changed(label: str, typed: pl.DataFrame) -> bool:
 
 
 def _under_labels(typed: pl.DataFrame, shown: list[set[Shown]]) -> pl.DataFrame | None:
-    as_texts = typed.select(_exact_text(pl.col(pl.Float64)))
     columns = []
     for position, column in enumerate(typed):
         # It also rounds a number among texts.
@@ -167,7 +166,7 @@ def _under_labels(typed: pl.DataFrame, shown: list[set[Shown]]) -> pl.DataFrame 
         elif column.dtype == pl.Float64 and Shown.PERCENT in shown[position]:
             text = _percent_text(column)
         elif column.dtype in (pl.Float64, pl.String):
-            text = as_texts.get_column(column.name, default=column)
+            text = _exact_text(column) if column.dtype == pl.Float64 else column
         else:
             return None
         columns.append(pl.Series(str(position), [column.name]).append(text.rename(str(position))))
@@ -218,7 +217,7 @@ def _as_shown(
 
 def _percent_text(numbers: pl.Series) -> pl.Series:
     # A spreadsheet keeps 15 digits, and 100 times 0.07 is not quite 7.
-    return numbers.to_frame().select(_exact_text((100 * pl.first()).round_sig_figs(15)) + "%").to_series()
+    return _exact_text((100 * numbers).round_sig_figs(15)) + "%"
 
 
 def _clock_text(seconds: pl.Series) -> pl.Series:
@@ -239,11 +238,14 @@ def _doubtful(text: pl.Series) -> pl.Series:
     return text.cast(pl.String).str.contains(f"{AMBIGUOUS}|{_NOT_AS_A_NUMBER_IS_WRITTEN}").fill_null(False)
 
 
-def _exact_text(number: pl.Expr) -> pl.Expr:
-    text = number.cast(pl.String).str.strip_suffix(".0")
+def _exact_text(numbers: pl.Series) -> pl.Series:
+    text = numbers.cast(pl.String)
+    if (numbers.floor() == numbers).any():
+        text = text.str.strip_suffix(".0")
     # One more zero shows that the point in 1.234 is a decimal point.
-    has_three_decimals = (number.abs() < 1000) & (number.round(3) == number) & (number.round(2) != number)
-    return pl.when(has_three_decimals).then(text + "0").otherwise(text)
+    if (is_short := (numbers.abs() < 1000) & (numbers.round(3) == numbers)).any():
+        text = (text + "0").zip_with((is_short & (numbers.round(2) != numbers)).fill_null(False), text)
+    return text
 
 
 def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
@@ -254,7 +256,7 @@ def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
         parts = text.str.replace(_DAY_ZERO, "1900-01-00 ").str.extract_groups(r"^1900-01-(\d\d) (\d\d)(.*)").struct
         hours = 24 * parts[0].cast(pl.Int64) + parts[1].cast(pl.Int64)
         text = (hours.cast(pl.String) + parts[2]).fill_null(text).alias(text.name)
-    exact = number.to_frame().select(_exact_text(pl.first())).to_series()
+    exact = _exact_text(number.cast(pl.Float64))
     return exact.zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
 
 
