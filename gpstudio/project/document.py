@@ -7,13 +7,13 @@ from typing import Annotated, Any, Final, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     PlainSerializer,
     PlainValidator,
     TypeAdapter,
     field_validator,
+    model_validator,
 )
 
 from gpstudio.analysis.metrics import Metrics
@@ -26,6 +26,7 @@ from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.results import CurvePoint, Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
 from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import task_of
 
 FORMAT_NAME: Final = "gpstudio-project"
 FORMAT_VERSION = 2
@@ -69,10 +70,6 @@ def _unflatten(entries: Any) -> Node:
 
 
 _Tree = Annotated[Any, PlainValidator(_unflatten), PlainSerializer(_flatten)]
-# A run that was saved before copies were merged must keep its rows, and its split of them.
-_Recipe = Annotated[
-    Recipe, BeforeValidator(lambda one: {"merges_copies": False} | one if isinstance(one, dict) else one)
-]
 
 
 class _Stored(BaseModel):
@@ -138,7 +135,7 @@ class StoredSnapshot(_Stored):
 
 class StoredRun(_Stored):
     table: int = Field(0, ge=0)  # 0 for the project's table, else a place among the earlier ones, from 1
-    recipe: _Recipe
+    recipe: Recipe
     settings: SearchSettings
     snapshot: StoredSnapshot
     own_models: tuple[StoredModel, ...]
@@ -159,8 +156,26 @@ class Document(_Stored):
     table: dict[str, Any]
     earlier_tables: tuple[dict[str, Any], ...] = ()
     reshapings: tuple[StoredReshaping, ...] = ()  # in the order in which they were made
-    recipe: _Recipe
+    recipe: Recipe
     settings: SearchSettings
     # Opening someone's project and pressing Run must send nothing anywhere.
     limits: Annotated[Limits, AfterValidator(lambda limits: limits.changed(cluster=None))]
     runs: tuple[StoredRun, ...]  # a system has one for each equation
+
+    @model_validator(mode="after")
+    def _in_todays_terms(self) -> Self:
+        if self.version == 1:
+            self.recipe, later_equations = _from_version_1(self.recipe), list[Recipe]()
+            for run in self.runs:
+                # A system's first equation holds the whole recipe, whose loss the others share.
+                recipe = _from_version_1(run.recipe)
+                run.recipe = recipe.changed(loss=later_equations.pop().loss) if later_equations else recipe
+                later_equations += run.recipe.equations[1:]
+        return self
+
+
+def _from_version_1(recipe: Recipe) -> Recipe:
+    """It keeps its rows, copies included, and the squared error that was then the default."""
+    tasks = [task_of(one) for one in recipe.equations]
+    is_squared = any(task.noise.is_learnt for task in tasks) and not any(task.has_classes for task in tasks)
+    return recipe.changed(merges_copies=False, loss="squared" if is_squared else recipe.loss)

@@ -131,6 +131,7 @@ def test_the_sample_of_every_version_opens_predicts_and_continues(version):
         2,
         12,
     )
+    assert run.equations[0].task.loss == ("squared" if version == 1 else "auto")
     (model,) = run.equations[0].own_models
     assert model.tree == OWN_TREE
     assert predict(run, [model], Table.from_arrays([[2], [4]], ["b", "flow rate"])).values == pytest.approx([5])
