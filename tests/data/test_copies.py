@@ -119,6 +119,7 @@ def test_a_project_from_before_copies_were_merged_keeps_its_split(tmp_path):
     with ZipFile(tmp_path / "new.gpstudio") as new, ZipFile(tmp_path / "old.gpstudio", "w") as old:
         document = json.loads(new.read("project.json"))
         del document["recipe"]["merges_copies"]
+        document["version"] = 1
         for name in new.namelist():
             old.writestr(name, json.dumps(document) if name == "project.json" else new.read(name))
     assert load_project(tmp_path / "new.gpstudio").recipe == recipe

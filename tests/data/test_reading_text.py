@@ -267,12 +267,17 @@ def test_valid_utf8_is_never_taken_for_anything_else(tmp_path, label):
         ("euc_kr", "시간"),
     ],
 )
-def test_a_national_encoding_is_read_when_chosen_and_western_by_default(tmp_path, encoding, label):
+def test_a_national_encoding_is_read_when_chosen_or_when_it_is_the_computers_own(
+    tmp_path, monkeypatch, encoding, label
+):
     path = tmp_path / "table.csv"
     path.write_bytes((f"x,{label}\n" + "1.5,-2\n" * 2000).encode(encoding))
     assert (read_table(path).columns[1].label == label) == (encoding == "cp1252")
     assert "encoding" in notes(read_table(path))
     assert read_table(path, ReadOptions(encoding=encoding)).columns[1].label == label
+    code_page = {"shift_jis": "cp932", "gbk": "cp936", "euc_kr": "cp949"}.get(encoding, encoding)
+    monkeypatch.setattr("locale.getencoding", lambda: code_page)
+    assert read_table(path).columns[1].label == label
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
