@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gpstudio.analysis.metrics import Metrics
+from gpstudio.expression.groups import fitted_groups, for_group
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import Node, size
 from gpstudio.noise.estimate import NoiseEstimate
@@ -34,6 +35,11 @@ class Model:
     @property
     def short_formula(self) -> str:
         return format_formula(self.tree, self.digits)
+
+    @property
+    def by_group(self) -> dict[str, str]:
+        """Each group's label and its plain formula, if any constant differs between groups."""
+        return {label: format_formula(for_group(self.tree, place)) for label, place in fitted_groups(self.tree).items()}
 
     @property
     def title(self) -> str:

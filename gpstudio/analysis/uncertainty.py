@@ -12,6 +12,7 @@ from gpstudio.analysis.fit_errors import FitErrors, fit_errors
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.data.columns.units import PURE
+from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Path, variables, walk_with_paths
 from gpstudio.fitting.objective import Objective
@@ -100,7 +101,11 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
     tree = model.tree
     if not dataset.task.fits_target:
         return Uncertainty(tree, warning="Error bars are only for a formula that is fitted to the target itself.")
-    free, units = _named_constants(tree), constant_units(tree, dataset, named_units or {})
+    if group_constants(tree):
+        from gpstudio.analysis.group_uncertainty import group_uncertainty  # which builds on this module
+
+        return group_uncertainty(model, dataset, named_units or {})
+    free, units = named_constants(tree), constant_units(tree, dataset, named_units or {})
 
     def estimates(stderrs: FloatArray, reaches: FloatArray) -> tuple[ConstantEstimate, ...]:
         return tuple(
@@ -188,7 +193,7 @@ def _method(noise: NoiseModel, allowed_for: tuple[str, ...], is_ordinary: bool) 
     )
 
 
-def _named_constants(tree: Node) -> list[tuple[Path, str, float]]:
+def named_constants(tree: Node) -> list[tuple[Path, str, float]]:
     """The first place, name and value of each of `free_constants(tree)`."""
     free = [(path, node) for path, node in walk_with_paths(tree) if isinstance(node, Constant) and not node.fixed]
     taken = {node.name for _, node in free}

@@ -12,6 +12,7 @@ from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
 from gpstudio.dynamics.forecasting import Backtest, Comparison, backtest
 from gpstudio.errors import InputError
+from gpstudio.expression.groups import for_group
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
@@ -49,6 +50,7 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "target": dataset.target,
         "classes": dataset.classes and asdict(dataset.classes),
         "inputs": dataset.inputs,
+        "group": dataset.groups and dataset.groups.identifier,
         "line": line_of(equation.recipe) if dataset.task.fits_target else None,
         "units": dict(dataset.units),
         "loss_name": dataset.task.loss,
@@ -105,6 +107,8 @@ def _model(model: Model, equation: EquationRecord, is_chosen: bool = False) -> d
     }
     if constant_names(model.tree):
         result["by_name"] = format_formula(with_constant_names(model.tree))
+    if by_group := model.by_group:
+        result |= {"by_group": by_group, "typical": format_formula(for_group(model.tree, None))}
     if model.simplified:
         result["simplified"] = format_formula(model.simplified)
     if is_chosen or constant_names(model.tree):

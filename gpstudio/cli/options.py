@@ -59,6 +59,9 @@ class SearchOptions:
     ] = None
     weights: Annotated[str | None, Option(metavar="COLUMN", help="How many rows each one counts as, or none.")] = None
     errors: Annotated[str | None, Option(metavar="COLUMN", help="The target's measurement errors, or none.")] = None
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Rows that belong together, such as a subject's; or none.")
+    ] = None
     order_by: Annotated[
         str | None, Option(metavar="COLUMN", help="The time that lags follow, or none for the file's order.")
     ] = None
@@ -105,6 +108,12 @@ class SearchOptions:
     ] = None
     holdout: Annotated[
         float | None, Option(metavar="FRACTION", help="Share of rows kept for testing. [default: 0.2 from 30 rows]")
+    ] = None
+    holdout_groups: Annotated[
+        bool | None,
+        Option(
+            "--holdout-groups/--holdout-within", help="Hold out whole groups, or rows within each. [default: within]"
+        ),
     ] = None
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")

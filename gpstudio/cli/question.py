@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from gpstudio.cli.console import tell
 from gpstudio.cli.constraints import changed_constraints, with_typed_units
+from gpstudio.cli.groups import with_chosen_group, with_named_group
 from gpstudio.cli.options import SearchOptions
 from gpstudio.data.steps import Formula
 from gpstudio.data.table import Kind, Note, Table
@@ -50,7 +51,7 @@ def unused_columns(table: Table, recipe: Recipe) -> list[str]:
     used |= {name for step in recipe.steps for name in step.reads()} | {
         recipe.weighting.column if recipe.weighting else ""
     }
-    return [column.label for column in table.columns if column.identifier not in used]
+    return [column.label for column in table.columns if column.identifier not in {*used, recipe.group}]
 
 
 def notes_on_question(table: Table, recipe: Recipe) -> tuple[Note, ...]:
@@ -64,13 +65,15 @@ def first_recipe(table: Table, search: SearchOptions) -> Recipe:
         target = None
     if target is None and (weighting := _weighting(table, search, None)) and len(table.columns) > 1:
         table = replace(table, columns=tuple(one for one in table.columns if one.identifier != weighting.column))
+    if search.group and (group := table.match(search.group)) and group is not table.match(target or ""):
+        table = replace(table, columns=tuple(one for one in table.columns if one is not group))
     return default_recipe(table, target, search.holdout)
 
 
 def changed_recipe(table: Table, recipe: Recipe, search: SearchOptions) -> Recipe:
     for step in _new_columns(search):
         recipe = recipe if step in recipe.steps else with_step(recipe, step)
-    recipe = _asked_anew(table, recipe, search)
+    recipe = with_chosen_group(table, _asked_anew(table, with_named_group(table, recipe, search.group), search), search)
     recipe = with_suitable_rows(table, recipe, with_chosen_order(table, recipe, search.order_by, search.series))
     return with_typed_units(table, recipe, search)
 

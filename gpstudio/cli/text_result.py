@@ -11,6 +11,7 @@ from gpstudio.analysis.uncertainty import ConstantEstimate, estimate_uncertainty
 from gpstudio.cli.console import printable
 from gpstudio.dynamics.forecasting import Backtest, backtest
 from gpstudio.errors import InputError
+from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
@@ -87,7 +88,8 @@ def _equation(equation: EquationRecord) -> str:
             + (f"   ({model.flaw})" if model.flaw else "")
         )
     lines += ["", f"{dataset.target} = {chosen.short_formula}"]
-    if names := constant_names(chosen.tree):
+    names = constant_names(chosen.tree)
+    if names - {one.name for one in group_constants(chosen.tree)}:
         lines.append(f"{' ' * len(dataset.target)} = {format_formula(with_constant_names(chosen.tree), chosen.digits)}")
     if chosen.name:
         lines.append(f"This is a known curve: {chosen.name}.")
@@ -99,8 +101,9 @@ def _equation(equation: EquationRecord) -> str:
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
     uncertainty = estimate_uncertainty(chosen, dataset, equation.settings.constraints.named_units)
+    is_by_group = bool(group_constants(chosen.tree))
     for constant in uncertainty.constants:
-        if constant.name in names:
+        if constant.name in names or is_by_group:
             lines.append(f"  {constant.name} = {_estimate(constant, chosen.digits + 1)}")
         elif constant.interval or constant.unit_suffix:
             lines.append(f"  {_estimate(constant, chosen.digits + 1)}")

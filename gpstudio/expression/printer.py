@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
+from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Call, Constant, Node, Variable
 
@@ -86,8 +87,8 @@ class Dialect:
         return self.apply(self.spelling(node, operands), operands)
 
     def leaf(self, node: Variable | Constant) -> Printed:
-        if isinstance(node, Variable):
-            return Printed(node.name, Precedence.ATOM, node.name)
+        if isinstance(node, Variable | GroupConstant):
+            return Printed(str(node.name), Precedence.ATOM, str(node.name))
         text = self.pi if node.name == "pi" else format_number(node.value, self.digits)
         if text.lstrip("-").isdigit():
             text += self.whole_suffix

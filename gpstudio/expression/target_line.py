@@ -25,6 +25,7 @@ from gpstudio.expression.tree import (
     free_constants,
     map_leaves,
     subtree,
+    variables,
     walk,
     walk_with_paths,
     with_free_constants,
@@ -162,6 +163,8 @@ def _equation(line: str, whole: slice) -> TypedEquation:
 
 
 def _add_bound(equation: TypedEquation, left: Node, relation: int, right: Node, position: int) -> None:
+    # A bound holds in every group, with or without the brackets.
+    left, right = (Variable(one.name.partition("[")[0]) if isinstance(one, Variable) else one for one in (left, right))
     if not isinstance(left, Variable):
         left, relation, right = right, -relation, left
     if isinstance(left, Variable) and isinstance(right, Variable) and relation and left != right:
@@ -225,7 +228,7 @@ class _LineReader(FormulaReader):
         self.check_depth(syntax, depth)
         node = self._own(syntax, depth) or super().convert(syntax, depth)
         node = _fixed(node) if isinstance(node, Constant) else node
-        if isinstance(syntax, ast.Name | ast.Call | ast.Constant) and node not in self._positions:
+        if isinstance(syntax, ast.Name | ast.Call | ast.Constant | ast.Subscript) and node not in self._positions:
             self._positions[node] = self.error("", syntax).position
         return node
 
@@ -233,6 +236,9 @@ class _LineReader(FormulaReader):
         match syntax:
             case ast.Name(name) if name == _LAMBDA_IN_DISGUISE:
                 return Variable(_LAMBDA)
+            case ast.Subscript(ast.Name() as name, ast.Name() | ast.Constant(str()) as column):  # a constant by group
+                stem, group = (self._own(part, depth) or Variable(ast.unparse(part)) for part in (name, column))
+                return Variable(f"{variables(stem)[0]}[{variables(group)[0]}]")
             case ast.Constant(str()):  # a column's label, as it was typed
                 start = self.error("", syntax).position
                 return Variable(self._text[start + 1 :].partition(self._text[start])[0])

@@ -10,6 +10,7 @@ import numpy as np
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import differentiate, substituted
+from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.inversion import solved_for
 from gpstudio.expression.printer import format_as_typed
 from gpstudio.expression.tree import (
@@ -52,6 +53,8 @@ class Objective:
     def of(cls, dataset: Dataset, with_held_out: bool = False, most_rows: int = MOST_FITTED_ROWS) -> "Objective":
         rows, name, task = _fitted_rows(dataset, with_held_out, most_rows), dataset.target, dataset.task
         columns = {column: dataset.columns[column][rows] for column in dataset.inputs}
+        if task.varies_by_group:
+            columns[GROUP] = dataset.columns[GROUP][rows]
         target, counts = dataset.columns[name][rows], None if dataset.weights is None else dataset.weights[rows]
         deviations = task.noise.deviations(target, None if dataset.errors is None else dataset.errors[rows])
         statement, resolution = task.statement, dataset.resolution
@@ -80,7 +83,13 @@ class Objective:
         )
         # Correlated errors are no excuse for ignoring the target's own lags: they are what those are there to foresee.
         has_lags, has_clock = task.own_lags.intersection(task.recipe.used_inputs), dataset.time is not None
-        orders = () if has_lags else row_orders([*columns.values()], target, has_clock or task.can_forecast)
+        orders = (
+            ()
+            if task.varies_by_group
+            else ()
+            if has_lags
+            else row_orders([*columns.values()], target, has_clock or task.can_forecast)
+        )
         noise = task.noise(
             target,
             problem.weights,
@@ -190,6 +199,7 @@ class Objective:
 
 def _fitted_rows(dataset: Dataset, with_held_out: bool, most: int) -> IntArray:
     most = most if dataset.task.noise.is_least_squares else min(most, _MOST_REWEIGHTED_ROWS)
+    most = dataset.row_count if dataset.task.varies_by_group else most  # a sample would leave groups out
     rows = np.arange(dataset.row_count) if with_held_out else np.flatnonzero(~dataset.held_out)
     return rows[fixed_choice(len(rows), most)] if len(rows) > most else rows
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.expression.group_constant import with_group_columns
 from gpstudio.expression.tree import Node, variables
 from gpstudio.kernels.assembler import Tokens, tokenise
 from gpstudio.kernels.blocks import ROWS, load, store
@@ -22,6 +23,7 @@ _ROWS_AT_ONCE = 256 * ROWS
 
 def evaluate(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> FloatArray:
     """One value a row, and NaN where the tree is undefined."""
+    tree, columns = with_group_columns(tree, columns)
     names = variables(tree)
     tokens = tokenise(tree, names)
     bounds = np.array([0, len(tokens)])
@@ -37,6 +39,7 @@ def evaluate(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> F
 
 def jacobian(tree: Node, columns: Mapping[str, FloatArray], row_count: int) -> FloatArray:
     """The derivative on each row by each of `free_constants(tree)`. It is zero where it is undefined."""
+    tree, columns = with_group_columns(tree, columns)
     names = variables(tree)
     tokens = tokenise(tree, names)
     table = padded([columns[name] for name in names], row_count)

@@ -23,9 +23,9 @@ from gpstudio.model_selection.extrapolation import Surroundings
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.noise.likelihood import Likelihood
 
-_PRIOR_WIDTH = 3.0  # of a constant, as a multiple of its size
-_LEAST_COST = 2.5  # of a constant, so that one that the data puts near zero is not free
-_KNOWN_CURVE = 1.0  # that the answer is one of them at all
+PRIOR_WIDTH = 3.0  # of a constant, as a multiple of its size
+LEAST_COST = 2.5  # of a constant, so that one that the data puts near zero is not free
+KNOWN_CURVE = 1.0  # that the answer is one of them at all
 _COST_OF_A_TERM = 8.0  # roughly; it turns the tolerance into a number of rows
 _FEWEST_STRIDES = 10
 _MOST_ROWS_OF_AN_ESTIMATE = 300  # a derivative's errors are partly smooth, and a formula can follow that part
@@ -89,7 +89,7 @@ class Assessor:
         """`curve_prior` is the code length of a known curve among the others, if the tree is one."""
         objective, count = self._objective, self.problem.row_count
         form = description_length(tree, self.problem.sample.columns)
-        form = (form if curve_prior is None else min(form, _KNOWN_CURVE + curve_prior)) + self._extra_length(tree)
+        form = (form if curve_prior is None else min(form, KNOWN_CURVE + curve_prior)) + self._extra_length(tree)
         if isinstance(self.formulation, IndirectFormulation):
             return self._weigh_indirectly(tree, self.formulation.training_values(tree), form)
         if (on_sample := likelihood_at(self._sample, tree)) is None:
@@ -158,7 +158,7 @@ def _occam_cost(
     Constants that nearly cancel, or that place a spike or a fast wave, must be tuned finely and so cost the most.
     `reach` is the most by which any constant was expected to move the model.
     """
-    widths = _PRIOR_WIDTH * np.abs([constant.value for constant in free_constants(tree)])
+    widths = PRIOR_WIDTH * np.abs([constant.value for constant in free_constants(tree)])
     if not len(widths):
         return 0.0
     with np.errstate(all="ignore"):
@@ -166,9 +166,9 @@ def _occam_cost(
     information = rows_per_row * np.square(np.linalg.svd(whitened, compute_uv=False))
     if reach is not None:
         sizes = (reach / likelihood.deviations)[likelihood.kept]
-        information = np.minimum(information, rows_per_row * _PRIOR_WIDTH**2 * (sizes @ sizes) / likelihood.variance)
+        information = np.minimum(information, rows_per_row * PRIOR_WIDTH**2 * (sizes @ sizes) / likelihood.variance)
     # The residuals understate the noise, as each constant that the data determines has used up one row.
     rows = rows_per_row * int(likelihood.kept.sum())
     inflation = rows / max(rows - float(np.sum(information / (1 + information))), 0.5) if likelihood.has_scale else 1.0
-    narrowing = float(np.log1p(np.maximum(information / inflation, math.exp(2 * _LEAST_COST))).sum())
+    narrowing = float(np.log1p(np.maximum(information / inflation, math.exp(2 * LEAST_COST))).sum())
     return (narrowing + rows * (math.log(inflation) + 1 / inflation - 1)) / 2

@@ -27,6 +27,7 @@ from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.digits import digits_to_show
 from gpstudio.model_selection.flaws import has_pole_among
+from gpstudio.model_selection.group_evidence import refit_across_groups
 from gpstudio.task.dataset import Dataset
 
 # A fit this close has shown that its poles are the data's own.
@@ -68,7 +69,8 @@ class Scorer:
             dataset.task.noise.is_learnt or not dataset.task.noise.lists_rmse()
         ) and error:  # wild or large rows say nothing of how closely the others are met
             error = float(np.median(np.abs(predicted[probed] - self._formulation.observed[probed])))
-        digits = digits_to_show(tree, columns, values[probed], error) if len(probed) else 17
+        typical = evaluate(tree, columns, len(probed)) if dataset.groups else values[probed]
+        digits = digits_to_show(tree, columns, typical, error) if len(probed) else 17
         return Model(tree, training, next(iter(held_out), None), digits, flaw, self._includes_held_out)
 
 
@@ -82,6 +84,9 @@ def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     _check_columns(tree, dataset)
     if not dataset.task.can_refit:
         raise InputError("A derivative's constants come from the fit of the data itself, and cannot be refitted alone.")
+    if dataset.task.varies_by_group:
+        fitted_tree, noise = refit_across_groups(tree, dataset, on_all_rows)
+        return replace(score(fitted_tree, dataset, on_all_rows), noise=noise)
     formulation = formulate(replace(dataset, inputs=variables(tree)) if dataset.task.is_free else dataset)
     objective = formulation.objective_on(with_held_out=on_all_rows)
     problem, compared = objective.problem, objective.compared(tree)

@@ -1,6 +1,5 @@
 """The layout of `project.json`, as docs/project-format.md describes it. A change of meaning needs a new version."""
 
-import math
 from dataclasses import fields
 from typing import Annotated, Any, Final, Literal, Self
 
@@ -11,17 +10,14 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
-    TypeAdapter,
     field_validator,
     model_validator,
 )
 
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.analysis.model import Model
-from gpstudio.data.columns.names import is_identifier
 from gpstudio.data.reshaping import Reshaping
-from gpstudio.expression.functions import FUNCTIONS
-from gpstudio.expression.tree import Call, Constant, Node, Variable, walk
+from gpstudio.data.tree_entries import flattened, unflattened
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.results import CurvePoint, Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
@@ -30,46 +26,8 @@ from gpstudio.task.task import task_of
 
 FORMAT_NAME: Final = "gpstudio-project"
 FORMAT_VERSION = 2
-MAX_TREE_DEPTH = 200
 
-_CONSTANT = TypeAdapter(Constant)
-
-
-def _flatten(tree: Node) -> list[dict[str, Any]]:
-    """The nodes in prefix order. Unlike formula text, this keeps which constants are fixed, snapped or named."""
-
-    def entry(node: Node) -> dict[str, Any]:
-        if isinstance(node, Constant):
-            return _CONSTANT.dump_python(node, exclude_defaults=True)
-        return {"function": node.function} if isinstance(node, Call) else {"variable": node.name}
-
-    return [entry(node) for node in walk(tree)]
-
-
-def _unflatten(entries: Any) -> Node:
-    if isinstance(entries, Node):
-        return entries
-    built: list[tuple[Node, int]] = []  # each with its depth
-    listed: list[Any] = entries if isinstance(entries, list) else []
-    for entry in reversed(listed):
-        match entry:
-            case {"function": str(name)} if name in FUNCTIONS and len(built) >= FUNCTIONS[name].arity:
-                arguments, depths = zip(*(built.pop() for _ in range(FUNCTIONS[name].arity)), strict=True)
-                if max(depths) >= MAX_TREE_DEPTH:
-                    raise ValueError(f"a formula is nested deeper than the limit of {MAX_TREE_DEPTH}")
-                built.append((Call(name, arguments), max(depths) + 1))
-            case {"variable": str(name)} if is_identifier(name):
-                built.append((Variable(name), 1))
-            case {"value": int() | float()} if math.isfinite((constant := _CONSTANT.validate_python(entry)).value):
-                built.append((constant, 1))
-            case _:
-                raise ValueError("a formula holds an unknown or incomplete part")
-    if len(built) != 1:
-        raise ValueError("a formula is not one tree")
-    return built[0][0]
-
-
-_Tree = Annotated[Any, PlainValidator(_unflatten), PlainSerializer(_flatten)]
+_Tree = Annotated[Any, PlainValidator(unflattened), PlainSerializer(flattened)]
 
 
 class _Stored(BaseModel):

@@ -14,7 +14,8 @@ from gpstudio.data.reading import Reader
 from gpstudio.data.reshaping import stacked_like
 from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Kind, Note, Table
-from gpstudio.expression.tree import variables
+from gpstudio.expression.group_constant import GROUP
+from gpstudio.expression.groups import has_unknown_group, needed_columns
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.project.project import RunRecord
 from gpstudio.task.matching import counterpart
@@ -29,6 +30,7 @@ class Prediction:
     unknown: BoolArray  # some model has no value
     table: Table  # the new table, then the flags, and the predictions last
     added: int  # how many columns that is, beyond the new table's own
+    unknown_group: BoolArray  # the row got the typical curve
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -39,6 +41,7 @@ class Prediction:
     def cautions(self) -> list[str]:
         counts = {
             "Outside the training range": self.outside_range.sum(),
+            "Given the typical curve, since the group is unknown": self.unknown_group.sum(),
             "No prediction, since an input is missing or the model is undefined": self.unknown.sum(),
         }
         return [f"{what}: {count:,} of {counted(len(self.values), 'row')}." for what, count in counts.items() if count]
@@ -62,7 +65,7 @@ def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader) -> Pre
     is_complete = np.all([~np.isnan(column.values) for column in read], axis=0) & bool(read)
     rows = written.is_data | (is_complete & ~written.is_misshapen)
     # The times put lags in order, though the model may not use them.
-    for known in _times(run):
+    for known in (*_times(run), *([run.table[run.recipe.group]] if run.recipe.group else ())):
         if known.identifier not in {one.identifier for one in found} and (
             new := counterpart(known, run.table, written.cells)
         ):
@@ -80,7 +83,7 @@ def _times(run: RunRecord) -> list[Column]:
 
 
 def _needed(models: Sequence[Model]) -> set[str]:
-    return {name for model in models for name in variables(model.tree)}
+    return {name for model in models for name in needed_columns(model.tree)}
 
 
 def _with_date_order(known: Column, training: Table) -> Column:
@@ -102,8 +105,12 @@ def _predicted(run: RunRecord, models: Sequence[Model], shown: Table, inputs: Ta
         outside[rows] |= outside_training_range(model, dataset, columns, count)
         values[rows] = evaluate(model.tree, columns, count)
         predicted.append(Column(f"predicted {dataset.outcome}", "", values))
-    added = (Column("outside training range", "", np.where(rows, outside, np.nan)), *predicted)
+    added: tuple[Column, ...] = (Column("outside training range", "", np.where(rows, outside, np.nan)), *predicted)
+    strangers = np.zeros(len(rows), dtype=bool)
+    if GROUP in columns:
+        strangers[rows] = has_unknown_group(models[0].tree, columns, count)
+        added = (Column("unknown group", "", np.where(rows, strangers, np.nan)), *added)
     table = Table.from_columns([*shown.columns, *added], shown.name, notes)
     is_blank = ~rows & np.all([np.isnan(column.values) for column in shown.columns], axis=0)
     unknown = np.any([np.isnan(column.values) for column in predicted], axis=0) & ~is_blank
-    return Prediction(predicted[0].values, outside, unknown, table, len(added))
+    return Prediction(predicted[0].values, outside, unknown, table, len(added), strangers)

@@ -11,6 +11,7 @@ from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.centred_fit import curve_fit_method
 from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.constraints.satisfiability import check_constraints
+from gpstudio.search.groups.method import GroupMethod
 from gpstudio.search.method import Method
 from gpstudio.search.reweighting import ReweightingMethod
 from gpstudio.search.roots import RootMethod
@@ -36,10 +37,14 @@ def check_method(dataset: Dataset, settings: SearchSettings) -> None:
             "A target line with constants or several functions to evolve needs the method auto, "
             "with addition, multiplication and constants among the building blocks."
         )
+    if dataset.task.varies_by_group and (method != "auto" or settings.constraints):
+        raise InputError("A search across groups needs the method auto, and takes no constraints.")
     check_constraints(dataset, settings)
 
 
 def create_method(formulation: Formulation, problem: Problem, settings: SearchSettings) -> Method:
+    if formulation.task.varies_by_group:
+        return GroupMethod(formulation, settings, create_method)
     if settings.method == "koza":
         return KozaMethod(problem, settings)
     if settings.method == "gp-de":

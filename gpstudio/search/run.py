@@ -19,6 +19,7 @@ from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.finalists import Finalists
 from gpstudio.search.fitness_curves import Curves
+from gpstudio.search.groups.method import GroupMethod
 from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
@@ -88,7 +89,7 @@ class Run:
         self._is_set_up = False
         check_method(dataset, settings)
         # Setting up any other search calls the kernels, so that is put off until they are compiled.
-        if dataset.task.is_free and not dataset.task.noise.transform(Variable(dataset.target)):
+        if dataset.task.is_free and not dataset.groups and not dataset.task.noise.transform(Variable(dataset.target)):
             self._set_up()
 
     def _set_up(self) -> None:
@@ -97,7 +98,11 @@ class Run:
         self._formulation = formulation = formulate(self.dataset)
         self._problem = formulation.problem()
         self._method: Method = create_method(formulation, self._problem, self.settings)
-        self._finalists = Finalists(formulation, self._problem, self._method, self.settings)
+        self._finalists = (
+            self._method
+            if isinstance(self._method, GroupMethod)
+            else Finalists(formulation, self._problem, self._method, self.settings)
+        )
         self._curves = Curves(formulation, self._problem)
         if self._saved:
             self._restore(self._saved)
@@ -200,7 +205,12 @@ class Run:
                 self._method.suggest(found)
         # A generation that was cut short is bred again, and still holds its hints.
         wants_hints = self.settings.method == "auto" and self._best_loss > self._problem.exact_loss
-        if wants_hints and are_hints_due(self._generation) and self._hinted != self._generation:
+        if (
+            wants_hints
+            and not self.dataset.task.varies_by_group
+            and are_hints_due(self._generation)
+            and self._hinted != self._generation
+        ):
             self._hinted = self._generation
             for seed in self._finalists.seeds() if self._generation == _RIVALS_FROM else ():
                 self._method.suggest(seed)

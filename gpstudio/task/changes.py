@@ -10,6 +10,7 @@ from gpstudio.errors import InputError
 from gpstudio.noise.kinds import Loss
 from gpstudio.task.categories import with_class_target
 from gpstudio.task.default_roles import with_suitable_errors
+from gpstudio.task.groups import with_group
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.ordering import file_direction, series_rows, with_row_order
 from gpstudio.task.recipe import CellEdit, Recipe, Weighting, default_holdout
@@ -49,6 +50,7 @@ def with_suitable_holdout(table: Table, before: Recipe, after: Recipe) -> Recipe
     """A fixed form has no choice of form for held-out rows to test, and lags put the rows in time order, even with no
     column of times. A split that the user chose stays.
     """
+    before = with_group(before, after.group)
     if after.holdout != before.holdout or _split_kind(after) == _split_kind(before):
         return after
     usual = default_holdout(table, table.row_count)
@@ -58,6 +60,7 @@ def with_suitable_holdout(table: Table, before: Recipe, after: Recipe) -> Recipe
         rule = "last" if has_lags and usual.rule == "random" else usual.rule
         if has_lags and recipe.row_order and rule != "none":
             rule = "first" if file_direction(series_rows(table, recipe)) < 0 else "last"
+        rule = "within-groups" if recipe.group and rule != "none" else rule
         return Holdout() if is_curve_fit else usual.changed(rule=rule, fraction=fraction)
 
     # Between two searches, a share that the user chose carries over. A fixed form has none to carry.

@@ -22,6 +22,13 @@ class ClassLabels:
         return f"The formula gives the chance that {self.column} is {quoted(self.positive)}{others}."
 
 
+@dataclass(frozen=True)
+class Groups:
+    identifier: str  # of their column
+    column: str  # its label
+    labels: tuple[str, ...]  # of the groups, as the table spells them
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Finite numeric columns, in the table's row order, with their roles. Columns go by their identifiers."""
@@ -41,6 +48,7 @@ class Dataset:
     resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
     originals: IntArray | None = None  # if copies were merged, the table row that stands for each table row
     classes: ClassLabels | None = None  # if the task has two
+    groups: Groups | None = None  # if so, `columns` also holds each row's place among them, under GROUP
 
     @property
     def outcome(self) -> str:

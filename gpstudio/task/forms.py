@@ -26,6 +26,7 @@ class NamedConstant(Value):
     low: float | None = None
     high: float | None = None
     above: tuple[str, ...] = ()  # the constants that it is at least as high as
+    by_group: bool = False  # each of the recipe's groups has its own value
 
     @property
     def is_given(self) -> bool:

@@ -5,10 +5,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gpstudio.arrays import BoolArray
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.value import Value
 
-Rule = Literal["random", "first", "last", "range", "none"]
+Rule = Literal["random", "first", "last", "range", "groups", "within-groups", "none"]
 
 
 class Holdout(Value):
@@ -24,7 +24,11 @@ class Holdout(Value):
             raise ValueError("The held-out range ends before it starts.")
         return self
 
-    def flags(self, usable: BoolArray) -> BoolArray:
+    @property
+    def needs_groups(self) -> bool:
+        return self.rule in ("groups", "within-groups")
+
+    def flags(self, usable: BoolArray, groups: FloatArray | None = None) -> BoolArray:
         """One flag a table row. The fraction counts usable rows, and a block also covers the others within it."""
         held_out = np.zeros(len(usable), dtype=bool)
         rows = np.flatnonzero(usable)
@@ -37,9 +41,24 @@ class Holdout(Value):
             held_out[: rows[count - 1] + 1] = True
         elif self.rule == "last":
             held_out[rows[-count] :] = True
+        elif self.needs_groups and groups is not None:
+            held_out[rows] = self._by_group(groups[rows].astype(np.intp), self._lots(len(usable))[rows])
         elif self.rule == "random":
-            # Every table row draws its own lot, so that leaving one row out does not reshuffle the rest.
-            # The second number keeps the lots apart from any data that was itself made from this seed.
-            lots = np.random.default_rng([self.seed, 0x401D]).random(len(usable))[rows]
-            held_out[rows[np.argpartition(lots, count)[:count]]] = True
+            held_out[rows[np.argpartition(self._lots(len(usable))[rows], count)[:count]]] = True
         return held_out
+
+    def _lots(self, count: int) -> FloatArray:
+        # Every table row draws its own lot, so that leaving one row out does not reshuffle the rest.
+        # The second number keeps the lots apart from any data that was itself made from this seed.
+        return np.random.default_rng([self.seed, 0x401D]).random(count)
+
+    def _by_group(self, groups: IntArray, lots: FloatArray) -> BoolArray:
+        """Two whole groups, or a row of each, are always left to fit."""
+        sizes = np.bincount(groups)
+        if self.rule == "groups":
+            present = np.flatnonzero(sizes)
+            count = max(min(max(round(self.fraction * len(present)), 1), len(present) - 2), 0)
+            return np.isin(groups, present[np.argsort(self._lots(len(sizes))[present])[:count]])
+        order, places = np.lexsort((lots, groups)), np.empty(len(groups), np.intp)
+        places[order] = np.arange(len(groups)) - (np.cumsum(sizes) - sizes)[groups[order]]
+        return places < np.minimum(np.round(self.fraction * sizes), sizes - 1)[groups]

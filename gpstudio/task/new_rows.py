@@ -12,7 +12,9 @@ from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.steps.kinds import AcrossRows, BaseStep, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
+from gpstudio.expression.group_constant import GROUP
 from gpstudio.task.assigned_units import column_units
+from gpstudio.task.groups import group_column
 from gpstudio.task.look_ahead import with_causal_fills
 from gpstudio.task.matching import counterpart, in_categories_of, in_unit_of
 from gpstudio.task.ordering import series_rows
@@ -35,6 +37,9 @@ def prediction_columns(
     so they do not apply here. What was converted or not understood is added to `notes`.
     """
     needed, notes = recipe.used_inputs if needed is None else needed, [] if notes is None else notes
+    if GROUP in needed:
+        others = prediction_columns(new_table, recipe, original, set(needed) - {GROUP}, notes)
+        return others | {GROUP: _groups_of(new_table, recipe, original, notes)}
     sources, steps = traced(needed, (with_causal_fills(recipe) if recipe.row_order else recipe).steps)
     found = matched_columns(new_table, recipe, original, needed)
     columns = [_like(known, recipe, new, notes) for known, new in found.items() if known.identifier in sources]
@@ -47,6 +52,16 @@ def prediction_columns(
         notes.append(Note(order.describe(new_table)))
         return _worked_out(table, steps, needed, order.rows(new_table))
     return _worked_out(table, steps, needed, series_rows(table, recipe.changed(row_order=None)))
+
+
+def _groups_of(new_table: Table, recipe: Recipe, original: Table, notes: list[Note]) -> FloatArray:
+    """Each row's place among training's groups, or NaN."""
+    known = group_column(edited_table(original, recipe.edits), recipe)
+    assert known
+    if (new := counterpart(known, original, new_table)) is None:
+        notes.append(Note(f"There is no column named {known.label}, so no row's group is known.", warning=True))
+        return np.full(new_table.row_count, np.nan)
+    return in_categories_of(known, new, []).values
 
 
 def _order_of(new_table: Table, order: RowOrder, original: Table, inputs: Mapping[Column, Column]) -> RowOrder:

@@ -11,11 +11,13 @@ from gpstudio.data.steps import Fill
 from gpstudio.data.steps.kinds import AcrossRows, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
+from gpstudio.expression.group_constant import GROUP
 from gpstudio.noise.model import COARSEST_RESOLUTION
 from gpstudio.task.assigned_units import column_units
 from gpstudio.task.categories import class_labels
 from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.dataset import Dataset
+from gpstudio.task.groups import checked_groups, group_column
 from gpstudio.task.look_ahead import look_ahead, with_causal_fills
 from gpstudio.task.ordering import clock_of, file_direction, held_out_rows, order_notes, series_rows
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
@@ -36,6 +38,7 @@ class Prepared:
     series: Sequence[IntArray]  # the rows of each, oldest first
     target_errors: FloatArray | None = None  # on each row, if the target is an estimate
     originals: IntArray | None = None  # if there are copies, the row that stands for each one in a dataset
+    groups: Column | None = None  # as text
 
 
 def prepare(table: Table, recipe: Recipe) -> Prepared:
@@ -51,7 +54,10 @@ def prepare(table: Table, recipe: Recipe) -> Prepared:
         held_out = held_out_rows(recipe, series, distinct)[originals] & unsplit.used
         notes = (*unsplit.notes, _copies_note(unsplit.used, distinct))
         return replace(unsplit, held_out=held_out, notes=notes, originals=originals)
-    held_out = held_out_rows(recipe, series, unsplit.used)
+    if (groups := unsplit.groups) and recipe.holdout.needs_groups:
+        held_out = recipe.holdout.flags(unsplit.used, groups.values)
+    else:
+        held_out = held_out_rows(recipe, series, unsplit.used)
     if not (held_out.any() and recipe.looks_across_rows):
         return replace(unsplit, held_out=held_out & unsplit.used)
     split = _follow(replace(start, held_out=held_out), recipe)
@@ -87,6 +93,8 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         units.pop(recipe.target, None)
     time = clock_of(prepared.table, recipe) if file_direction(prepared.series) else None
     weighting = {recipe.weighting.kind: prepared.table[recipe.weighting.column]} if recipe.weighting else {}
+    groups = checked_groups(prepared.groups, prepared.used) if prepared.groups else None
+    values |= {GROUP: used_values(prepared.groups)} if prepared.groups else {}
     return Dataset(
         target=target,
         inputs=inputs,
@@ -102,6 +110,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         weights=_weights(prepared, weighting.get("weights"), rows),
         errors=used_values(weighting["errors"]) if "errors" in weighting else None,
         originals=prepared.originals,
+        groups=groups,
         resolution=_resolution(prepared, recipe.target),
     )
 
@@ -109,7 +118,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
 def _originals(prepared: Prepared, recipe: Recipe) -> IntArray | None:
     """A series keeps every row in its place, and a typed curve counts every row as other programs do."""
     task, table = task_of(recipe), prepared.table
-    if recipe.looks_across_rows or task.is_curve_fit or not (task.fits_target and recipe.merges_copies):
+    if recipe.looks_across_rows or recipe.group or task.is_curve_fit or not (task.fits_target and recipe.merges_copies):
         return None
     errors = [recipe.weighting.column] if recipe.weighting and recipe.weighting.kind == "errors" else []
     return find_originals(table, recipe.target, (*recipe.used_inputs, *errors), prepared.used)
@@ -164,6 +173,9 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             # That a lag or a derivative has no value at the ends is no cause for a warning.
             is_lost |= bool(np.isnan(stage.table[sources.get(name, name)].values[stage.kept]).any())
     notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=is_lost)
+    if groups := group_column(start.table, recipe):
+        notes += _left_out(used & np.isnan(groups.values), f"with no value for {groups.label}", warning=True)
+        used &= ~np.isnan(groups.values)
     if recipe.row_order:
         is_filled = used & filled_rows(start, recipe)
         notes += _left_out(is_filled, "whose target was filled in, and so cannot test a model")
@@ -178,7 +190,16 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             )
         notes += _left_out(used & (column.values == 0), "with a weight of zero")
         used &= column.values != 0
-    return Prepared(stage.table, stage.kept, used, stage.held_out, notes, stage.series, stage.errors.get(recipe.target))
+    return Prepared(
+        stage.table,
+        stage.kept,
+        used,
+        stage.held_out,
+        notes,
+        stage.series,
+        stage.errors.get(recipe.target),
+        groups=groups,
+    )
 
 
 def filled_rows(start: Stage, recipe: Recipe) -> BoolArray:

@@ -49,6 +49,7 @@ class Recipe(Value):
     others: tuple[Asked, ...] = ()  # the further equations of a system
     loss: Loss | None = None  # None is log loss for two classes, and otherwise squared error
     weighting: Weighting | None = None
+    group: str | None = None  # the column that says which rows belong together
     merges_copies: bool = True
     units: tuple[tuple[str, Annotated[str, Field(max_length=LONGEST_UNIT)]], ...] = ()  # typed, by identifier
 

@@ -61,6 +61,22 @@ class Task:
         return self.fits_target and self.recipe.form is None
 
     @property
+    def constants_by_group(self) -> frozenset[str]:
+        """Those of the target line that it gives to each group."""
+        return frozenset(one.name for one in (self.recipe.form.constants if self.recipe.form else ()) if one.by_group)
+
+    @property
+    def shared_constants(self) -> frozenset[str]:
+        """The rest of the target line's."""
+        form = self.recipe.form
+        return frozenset(one.name for one in (form.constants if form else ())) - self.constants_by_group
+
+    @property
+    def varies_by_group(self) -> bool:
+        """Whether a model may have constants by group."""
+        return bool(self.recipe.group and (self.constants_by_group or not self.is_curve_fit))
+
+    @property
     def usual_loss(self) -> Loss:
         """A typed curve is fitted as other programs fit it. A derivative's errors are the estimate's, not noise."""
         if self.has_classes:
@@ -114,6 +130,7 @@ class Task:
         """Raises InputError if the recipe's choices do not suit each other, or the target."""
         recipe, noise = self.recipe, self.noise
         self.check_loss()
+        self._check_groups()
         is_transformed = recipe.form and recipe.form.sides[0] != Variable(recipe.target)
         has_errors = recipe.weighting and recipe.weighting.kind == "errors"
         if noise.sets_the_scale and (has_errors or is_transformed):
@@ -121,6 +138,19 @@ class Task:
             raise InputError(f"{noise.title} cannot be combined with {other}: each sets the scale of the errors.")
         noise.check(target, label)
         _ = self.statement  # a left side that cannot be solved is refused here, not in the search
+
+    def _check_groups(self) -> None:
+        recipe = self.recipe
+        if recipe.group is None:
+            if self.constants_by_group or recipe.holdout.needs_groups:
+                raise InputError("Constants by group, and holding out rows by group, need a column of groups.")
+            return
+        if recipe.group == recipe.target:
+            raise InputError(f"{recipe.group} is the target, so it cannot also tell the groups apart.")
+        if self.has_classes or recipe.others or self.can_simulate or self.can_forecast:
+            raise InputError("Groups cannot be combined with two classes, a system, a rate of change or a forecast.")
+        if not self.noise.is_least_squares:
+            raise InputError(f"{self.noise.title} cannot be fitted across groups. Choose the loss auto or squared.")
 
     def check_loss(self) -> None:
         if self.loss == "log-loss" and not self.has_classes:
@@ -141,8 +171,14 @@ class _IndirectTask(Task):
         recipe = self.recipe
         if len(recipe.used_inputs) != 1:
             raise InputError(f"This question needs exactly one input, and {len(recipe.used_inputs)} are chosen.")
-        if recipe.form or recipe.others or recipe.weighting or self.loss not in (self.usual_loss, "auto"):
-            raise InputError("This question cannot be combined with a target line, weights or another loss.")
+        if (
+            recipe.form
+            or recipe.others
+            or recipe.weighting
+            or recipe.group
+            or self.loss not in (self.usual_loss, "auto")
+        ):
+            raise InputError("This question cannot be combined with a target line, weights, groups or another loss.")
 
 
 class FunctionalEquation(_IndirectTask):

@@ -17,6 +17,8 @@ def _framed(dataset: Dataset) -> Formulation:
 
 def formulate(dataset: Dataset) -> Formulation:
     task = dataset.task
+    if task.varies_by_group:  # its forms are bred on views without groups, each with its own formulation
+        return Formulation(dataset)
     if statement := task.statement:
         is_repeated = len({unknown.function for unknown in statement.unknowns}) < len(statement.unknowns)
         return (RepeatedCallFormulation if is_repeated else TemplateFormulation)(dataset, statement)

@@ -22,10 +22,12 @@ from gpstudio.expression.target_line import (
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
 from gpstudio.task.categories import numeric_forms, with_input
 from gpstudio.task.changes import with_classes
+from gpstudio.task.groups import with_group
 from gpstudio.task.lines.doubts import Doubt, Slip, resembled
 from gpstudio.task.recipe import Recipe
 
 MOST_NEW_COLUMNS = 300
+_BY_GROUP = re.compile(r"(?P<stem>\w+)\[(?P<group>.+)\]")
 _LAG = re.compile(r"(?P<column>.+)_lag(?P<rows>[1-9]\d{0,5})")
 
 
@@ -40,6 +42,7 @@ class Meanings:
         self.doubts: dict[str, Doubt] = {}
         self.positions: dict[Node, int] = {}  # in the line, of the parts of the equation being read
         self.own_constants: dict[str, None] = {}  # of that equation
+        self.by_group: dict[str, str] = {}  # the column in each constant's brackets
 
     def begin(self, equation: TypedEquation) -> None:
         self.positions, self.own_constants = equation.positions, {}
@@ -59,6 +62,8 @@ class Meanings:
                 if len(names := self._numeric(column, tree)) > 1:
                     raise self.error(f"{column.label} holds text, which only a function to evolve can take.", tree)
                 return Variable(names[0])
+            case Variable(name) if (parts := _BY_GROUP.fullmatch(name)) and not self._column(parts["stem"]):
+                return self._constant_by_group(parts["stem"], parts["group"], tree, columns_only)
             case Variable(name):
                 return self._printed_column(tree) or self._constant(name, columns_only)
             case Call("lag" | "D"):
@@ -145,6 +150,19 @@ class Meanings:
             self._doubt(name, Variable(name), meant, f"{name} is taken as a constant to fit.{question}")
         self.own_constants[name] = None
         return Variable(name)
+
+    def _constant_by_group(self, stem: str, label: str, typed: Node, columns_only: str) -> Node:
+        if (column := self._named.get(label)) is None:
+            meant = resembled(label, {text: one.identifier for text, one in self._named.items()})
+            question = f" Did you mean {stem}[{meant}]?" if meant else " The brackets name the column of groups."
+            raise self.error(f"There is no column named {label}.{question}", typed)
+        if others := set(self.by_group.values()) - {column.identifier}:
+            raise self.error(f"A line can have one column of groups, and this one already has {others.pop()}.", typed)
+        self.positions.setdefault(Variable(stem), self.positions.get(typed, 0))
+        constant = self._constant(stem, columns_only)
+        self.doubts.pop(stem, None)
+        self.by_group[stem], self.recipe = column.identifier, with_group(self.recipe, column.identifier)
+        return constant
 
     def _note_function(self, unknown: Call) -> None:
         name = unknown.function

@@ -105,7 +105,9 @@ class _Reader(Meanings):
         weighting = self.recipe.weighting
         if weighting and weighting.column == target and weighting != usual_errors(self._original, self.recipe):
             raise self.error(f"{target} holds the {weighting.kind}, so it cannot be the target.", equation.left)
-        chosen = tuple(name for name in with_target(self.recipe, target).inputs if name != target)
+        chosen = tuple(
+            name for name in with_target(self.recipe, target).inputs if name not in (target, self.recipe.group)
+        )
         right = replaced(
             right, {one: Call(one.function, tuple(map(Variable, chosen))) for one in unknowns if not one.arguments}
         )
@@ -164,7 +166,9 @@ class _Reader(Meanings):
         for name in self.own_constants:
             low, high = (end if math.isfinite(end) else None for end in equation.ranges.get(name, (math.inf,) * 2))
             above = tuple(dict.fromkeys(lower for lower, higher in equation.order if higher == name))
-            constants.append(NamedConstant(name=name, low=low, high=high, above=above))
+            constants.append(NamedConstant(name=name, low=low, high=high, above=above, by_group=name in self.by_group))
+            if constants[-1].is_given and name in self.by_group:
+                raise self.error(f"{name} is given one value, so it cannot differ between groups.", Variable(name))
             if constants[-1].is_given:
                 self.doubts.pop(name, None)
             else:

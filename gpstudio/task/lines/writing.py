@@ -20,7 +20,8 @@ def line_of(recipe: Recipe, most_inputs: float = math.inf) -> str:
         form = asked.form or Form(left=asked.target, right=f"{function}(...)")
         inputs = [name for name in asked.inputs if name != asked.target]
         sides = (form.sides[0], form.right_with(inputs if recipe.others or len(inputs) <= most_inputs else []))
-        text = " = ".join(format_as_typed(substituted(side, spellings)) for side in sides)
+        by_group = {one.name: Variable(f"{one.name}[{recipe.group}]") for one in form.constants if one.by_group}
+        text = " = ".join(format_as_typed(substituted(side, spellings | by_group)) for side in sides)
         order = (f"{one.name} > {lower}" for one in form.constants for lower in one.above)
         return ", ".join(filter(None, (text, *map(_condition, form.constants), *order)))
 

@@ -1,0 +1,54 @@
+"""Rows that belong together, such as those of one subject or batch."""
+
+import numpy as np
+
+from gpstudio.arrays import BoolArray
+from gpstudio.data.table import Column, Table
+from gpstudio.errors import InputError
+from gpstudio.task.dataset import Groups
+from gpstudio.task.recipe import Recipe
+
+MOST_GROUPS = 5_000
+MOST_GROUPED_ROWS = 500_000
+
+
+def with_group(recipe: Recipe, identifier: str | None) -> Recipe:
+    """The column is no longer an input, since a subject's number is no quantity. Each group keeps training rows."""
+    if identifier == recipe.group:
+        return recipe
+    if identifier == recipe.target:
+        raise InputError(f"{identifier} is the target, so it cannot also tell the groups apart.")
+    holdout, form = recipe.holdout, recipe.form
+    if identifier is None:
+        form = form and form.changed(constants=tuple(one.changed(by_group=False) for one in form.constants))
+        rule = "random" if holdout.needs_groups else holdout.rule
+    else:
+        rule = "within-groups" if holdout.rule in ("random", "first", "last") else holdout.rule
+    inputs = tuple(name for name in recipe.inputs if name != identifier)
+    return recipe.changed(group=identifier, inputs=inputs, form=form, holdout=holdout.changed(rule=rule))
+
+
+def with_constant_by_group(recipe: Recipe, name: str, by_group: bool) -> Recipe:
+    """Switch one constant of the target line between shared and by group."""
+    assert recipe.form
+    constants = tuple(one.changed(by_group=by_group) if one.name == name else one for one in recipe.form.constants)
+    return recipe.changed(form=recipe.form.changed(constants=constants))
+
+
+def group_column(table: Table, recipe: Recipe) -> Column | None:
+    """As text, so that its values are places among the labels."""
+    return table[recipe.group].as_text() if recipe.group else None
+
+
+def checked_groups(column: Column, used: BoolArray) -> Groups:
+    """Raises InputError if the used rows have one group only, or are past the limits."""
+    count, rows = len(np.unique(column.values[used])), int(used.sum())
+    if len(column.categories) > MOST_GROUPS:
+        raise InputError(f"{column.label} has {len(column.categories):,} groups, and the limit is {MOST_GROUPS:,}.")
+    if rows > MOST_GROUPED_ROWS:
+        raise InputError(f"There are {rows:,} rows, and the limit with groups is {MOST_GROUPED_ROWS:,}.")
+    if count < 2:
+        raise InputError(f"{column.label} has the same value on every row that is used, so it makes no groups.")
+    if count == rows:
+        raise InputError(f"{column.label} has another value on every row, so it makes no groups.")
+    return Groups(column.identifier, column.label, column.categories)
