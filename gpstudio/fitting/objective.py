@@ -99,6 +99,7 @@ class Objective:
             rounding=rounding if rounding is not None and rounding.any() else None,
             least_loss=problem.resolved_loss,
             orders=orders,
+            inputs=tuple(columns.values()) if task.noise.is_learnt else (),
             is_transformed=left is not None,
         )
         return cls(problem, noise, name, left)

@@ -13,7 +13,7 @@ import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.noise.estimate import NoiseEstimate, VarianceFunction
-from gpstudio.noise.outliers import NORMAL_COST, find_outliers
+from gpstudio.noise.outliers import NORMAL_COST, are_scattered, find_outliers
 from gpstudio.noise.row_order import RowOrder
 
 _CHANCE_OF_OUTLIERS = 0.15
@@ -76,8 +76,10 @@ class Likelihood:
         return _filtered(series, self.process[None])[0].T
 
 
-def likelihood_of(accounts: Accounts, orders: Sequence[RowOrder], allows_outliers: bool) -> Likelihood:
-    """The residuals must be finite."""
+def likelihood_of(
+    accounts: Accounts, orders: Sequence[RowOrder], allows_outliers: bool, inputs: Sequence[FloatArray]
+) -> Likelihood:
+    """The residuals must be finite. Outliers must be scattered along the inputs."""
     deviations = np.sqrt(accounts.variances)
     scores = np.clip(accounts.residuals / deviations, -1e100, 1e100)
     least = np.maximum(np.mean(accounts.floors / accounts.variances, axis=1), 1e-300)
@@ -85,7 +87,7 @@ def likelihood_of(accounts: Accounts, orders: Sequence[RowOrder], allows_outlier
     origins, kept = np.arange(len(scores)), np.ones(scores.shape, bool)
     if allows_outliers:
         ordinary, outlier_costs = find_outliers(scores, least)
-        some = np.flatnonzero(~ordinary.all(axis=1))
+        some = np.flatnonzero([not one.all() and are_scattered(~one, inputs) for one in ordinary])
         origins, kept = np.append(origins, some), np.concatenate([kept, ordinary[some]])
         costs = np.append(costs, costs[some] + outlier_costs[some] - math.log(_CHANCE_OF_OUTLIERS))
     scores, least, counts = np.where(kept, scores[origins], np.nan), least[origins, None], kept.sum(axis=1)[:, None]

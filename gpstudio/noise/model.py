@@ -62,6 +62,7 @@ class NoiseModel:
     least_loss: float = 0.0  # the mean square, over the spread's, of any other error that the target is known to have
     orders: tuple[RowOrder, ...] = ()
     is_transformed: bool = False  # the target is a formula of the measurement, so its size says nothing
+    inputs: tuple[FloatArray, ...] = ()  # along which outliers must be scattered
     is_clean: bool = False  # known to have no outliers
     estimate: NoiseEstimate | None = None  # of the noise around one model, once it has been learnt
 
@@ -116,7 +117,7 @@ class NoiseModel:
                     accounts.floors,
                 )
             orders = [order for order in self.orders if order.is_time or not is_constant]
-            return likelihood_of(accounts, orders, self.may_have_outliers and not self.is_clean)
+            return likelihood_of(accounts, orders, self.may_have_outliers and not self.is_clean, self.inputs)
 
     def accounts(self, fitted: FloatArray) -> Accounts:
         variances = np.ones(len(fitted)) / np.square(self.row_scales)

@@ -4,6 +4,7 @@ An ordinary residual costs as normal noise does. An outlier has to be spelled ou
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from gpstudio.arrays import BoolArray, FloatArray
 
 MOST_OUTLIERS = 0.2  # as a share of the rows
 NORMAL_COST = math.log(2 * math.pi * math.e) / 2  # of a row, beyond the logarithm of the standard deviation
+_CLUSTERED = math.log(3e-4)
 _SPELLING_COST = math.log(20.0)  # for a sign, and a size that may lie anywhere within a few decades
 
 
@@ -25,3 +27,18 @@ def find_outliers(residuals: FloatArray, least_variances: FloatArray) -> tuple[B
     best = (costs + (count - outliers) * (np.log(variances) / 2 + NORMAL_COST)).argmin(axis=1)
     each = np.arange(len(best))
     return squares <= rising[each, count - 1 - best, None], costs[each, best]
+
+
+def are_scattered(is_outlier: BoolArray, inputs: Sequence[FloatArray]) -> bool:
+    """Slips fall anywhere. Rows that all lie in one narrow stretch of an input are a feature that the model misses."""
+    rows, count = len(is_outlier), int(is_outlier.sum())
+    for column in inputs if count > 2 else ():
+        within = int(np.count_nonzero((column >= column[is_outlier].min()) & (column <= column[is_outlier].max())))
+        # About the chance that so many rows, drawn at random, fall as close together in some input.
+        if math.log(rows * len(inputs)) + _log_choices(within - 1, count - 1) - _log_choices(rows, count) < _CLUSTERED:
+            return False
+    return True
+
+
+def _log_choices(among: int, chosen: int) -> float:
+    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)

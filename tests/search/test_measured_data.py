@@ -150,3 +150,19 @@ def test_each_term_of_the_score_counts_against_a_wrong_formula(term, law, noise,
         margins.append((wrong.score - right.score, next(without) - next(without)))
     whole, partial = np.mean(margins, axis=0)
     assert whole > max(partial + 1, 1)
+
+
+def test_a_stretch_that_a_model_misses_is_not_set_aside_as_outliers():
+    x = np.arange(1.0, 41)
+    model = search(dataset_of(np.maximum(x - 34, 0), x=x), generations=9).recommended
+    assert model.training.r2 > 0.95
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_scale_of_the_target_does_not_matter(scale):
+    model = search(dataset_of(scale * A * (1 + 0.05 * NOISE), a=A), generations=2).recommended
+    assert (model.complexity, free_constants(model.tree)[0].value / scale) == (3, pytest.approx(1, rel=0.02))
+
+
+def test_three_rows_exactly_on_a_line_are_that_line():
+    assert search(dataset_of([3, 5, 7], x=[1, 2, 3]), generations=2).recommended.training.rmse < 1e-12

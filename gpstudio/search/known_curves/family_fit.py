@@ -90,7 +90,7 @@ class FamilyFitter:
         """Any curve passes through as many places as it has constants, so only a line is fitted to so few."""
         count, places = len(family.constants), math.prod(len(axis.places) for axis in self._axes)
         is_plain = not family.roles and (self._axes[1:] or family.formula in ("a + b*x", "a*x"))
-        return count + 2 <= self._problem.row_count and (max(count, 2) < places or bool(is_plain))
+        return count + 2 - bool(is_plain) <= self._problem.row_count and (max(count, 2) < places or bool(is_plain))
 
     def _over_columns(self, family: CurveFamily, formula: str) -> Node:
         first, origin = Variable(self._names[0]), self._axes[0].origin

@@ -18,7 +18,7 @@ class Axis:
 
     def __init__(self, values: FloatArray, target: FloatArray, seed: int, frequencies: tuple[float, ...] = ()) -> None:
         """A wave's `frequencies` come from the spectrum unless they are given."""
-        self.values, self._target, self._frequencies = values, target, frequencies
+        self.values, self._target, self._frequencies = values, target / (np.abs(target).max() or 1.0), frequencies
         self.places = np.unique(values)
         self.low, self.high = float(self.places[0]), float(self.places[-1])
         self.reach, self.origin = self.high - self.low, origin_of(values)
