@@ -25,7 +25,7 @@ _USUAL = 4.0  # curves with a shorter code than this are kept too, since they ma
 _WIDE_SPAN = 5.0  # of the target's sizes, from which relative errors give other fits than plain ones
 # How far a curve must go up and down among the rows, in its own ranges, and what it costs if it does not.
 _TRAVEL_OF_A_PEAK, _TRAVEL_OF_A_WAVE, _MISUSE = 1.25, 1.75, 5.0
-_EACH_INPUT = 0.7  # of a linear model or a product of powers: even odds that it belongs there
+_EACH_TERM = 0.7  # of a linear model, a polynomial or a product of powers: even odds that it belongs there
 _MOST_MULTIPLIED = 12  # inputs, for their products to be tried as terms
 _LEAST_SCORE = 3.5  # standard errors, for a term to be worth fitting
 
@@ -58,8 +58,10 @@ class Rivals:
         for a modest exponent. Otherwise it is just some flexible curve.
         """
         if (family := CURVES.get(curve.name)) is None:
-            return _EACH_INPUT * len(variables(curve.tree))
+            return _EACH_TERM * len(variables(curve.tree))
         names, values = variables(curve.tree), {one.name: one.value for one in free_constants(curve.tree)}
+        if not family.roles:
+            return _EACH_TERM * max(len(values) - 2, 0)
         spelled = family.names_beside(self._formulation.objective.problem.names)
         exponents = [spelled[name] for name, role in family.roles.items() if role in (Role.POWER, Role.SHAPE)]
         cost = sum(exponent_cost(values[name]) for name in exponents)
