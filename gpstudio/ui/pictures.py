@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
+from gpstudio.errors import InputError
 from gpstudio.files import replacing
 from gpstudio.ui import theme
 from gpstudio.ui.dialogs import ask_where_to_save
@@ -54,6 +55,9 @@ def as_png(drawing: Paintable) -> bytes:
 
 def ask_and_save(parent: QWidget, drawing: Paintable, name: str) -> None:
     if path := ask_where_to_save(parent, "Save the picture", name, {".svg": "SVG drawing", ".png": "PNG image"}):
+        # No table or project has such a name, so none can be replaced.
+        if any(one.suffix.lower() not in (".svg", ".png") for one in (path, path.resolve())):
+            raise InputError(f"{path.name} is not a picture's name, so nothing was saved. End it in .svg or .png.")
         with replacing(path) as file:
             file.write(as_png(drawing) if path.suffix.lower() == ".png" else as_svg(drawing))
 

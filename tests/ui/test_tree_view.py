@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QWheelEvent
 
+from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import Call, Variable, walk_with_paths
 from gpstudio.ui import pictures
@@ -76,3 +77,11 @@ def test_pictures_hold_the_whole_tree_whatever_the_zoom(view):
     words = "".join(ElementTree.fromstring(pictures.as_svg(view)).itertext()).split()
     assert {"2.5", "exp", "sin", "k", "w"} <= set(words)
     assert QImage.fromData(pictures.as_png(view)).width() > 3 * view.picture_size().width()
+
+
+def test_a_picture_never_replaces_a_table(view, tmp_path, monkeypatch):
+    (table := tmp_path / "data.csv").write_text("x,y\n1,2\n")
+    monkeypatch.setattr(pictures, "ask_where_to_save", lambda *_: table)
+    with pytest.raises(InputError, match="not a picture's name"):
+        pictures.ask_and_save(view, view, "tree")
+    assert table.read_text() == "x,y\n1,2\n"
