@@ -15,7 +15,7 @@ import polars as pl
 from matio import save_to_mat
 
 import gpstudio
-from gpstudio.data.reading import read_table, read_text
+from gpstudio.data.reading import ReadOptions, read_table, read_text
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
 from gpstudio.kernels.cache import usable_shipped_cpus
@@ -34,7 +34,7 @@ NOT_BUNDLED = ("gpstudio.estimators", "sklearn", "dask", "distributed")
 
 _A, _B = np.random.default_rng(0).uniform(1, 5, (2, 100))
 _LAW = {"a": _A, "b": _B, "y": 2.5 * _A / _B}
-_RUSSIAN_TABLE = "давление в сосуде;температура воздуха\n1,5;20\n2,5;30\n"
+_RUSSIAN_TABLE = "давление;температура\n1,5;20\n2,5;30\n"
 
 
 def check_everything() -> None:
@@ -69,8 +69,11 @@ def check_imports() -> str:
 
 
 def check_reading(folder: Path) -> str:
-    (text := folder / "russian.csv").write_text(_RUSSIAN_TABLE, encoding="cp1251")
-    _require(read_table(text).columns[0].label == "давление в сосуде", "An old Russian text file was misread.")
+    # Unicode is detected. Another computer's code page has to be named.
+    for encoding, named in (("utf-16", None), ("utf-8", None), ("cp1251", "cp1251")):
+        (text := folder / f"{encoding}.csv").write_text(_RUSSIAN_TABLE, encoding=encoding)
+        label = read_table(text, ReadOptions(encoding=named)).columns[0].label
+        _require(label == "давление", f"A text file in {encoding} was misread.")
     pl.DataFrame(_LAW).write_parquet(parquet := folder / "law.parquet")
     pl.DataFrame(_LAW).write_excel(workbook := folder / "law.xlsx")
     pd.DataFrame(_LAW).to_stata(stata := folder / "law.dta")
