@@ -46,6 +46,8 @@ class Column:
     date_order: Literal["day-first", "month-first"] | None = None
     decimal_mark: Literal[".", ","] | None = None
     missing_codes: tuple[float, ...] = ()
+    percent_as_fraction: bool = False  # a cell that shows 12.5% was, or would have been, read as 0.125
+    truth_labels: tuple[str, str] | None = None  # the words that were read as 0 and 1
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -177,6 +179,8 @@ class Table:
                     "date_order": column.date_order,
                     "decimal_mark": column.decimal_mark,
                     "missing_codes": list(column.missing_codes),
+                    "percent_as_fraction": column.percent_as_fraction,
+                    "truth_labels": column.truth_labels and list(column.truth_labels),
                 }
                 for column in self.columns
             ],
@@ -206,6 +210,8 @@ class _StoredColumn(BaseModel):
     date_order: Literal["day-first", "month-first"] | None = None
     decimal_mark: Literal[".", ","] | None = None
     missing_codes: tuple[float, ...] = ()
+    percent_as_fraction: bool = False
+    truth_labels: tuple[str, str] | None = None
 
     def holding(self, values: FloatArray) -> Column:
         limits = {Kind.TEXT: (0, len(self.categories) - 1), Kind.DATE: (-1e12, 1e12), Kind.NUMBER: (-np.inf, np.inf)}

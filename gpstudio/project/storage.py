@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from gpstudio import __version__
 from gpstudio.data.reshaping import Reshaped
-from gpstudio.data.table import Table
+from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import variables
 from gpstudio.files import replacing
@@ -203,11 +203,26 @@ def _read_document(archive: ZipFile, refusal: str) -> Document:
     return Document.model_validate(plain)
 
 
+def _with_fractions(table: Table) -> Table:
+    """Format 1 has a workbook's percent cells as fractions. Only its notes tell where a % was read from a text."""
+    is_workbook = table.name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))
+
+    def takes_fractions(column: Column) -> bool:
+        had_signs = any(note.text.startswith(f"{column.label}: took % in the cells") for note in table.notes)
+        return column.kind is Kind.NUMBER and not had_signs and (is_workbook or not column.unit)
+
+    return replace(
+        table, columns=tuple(replace(one, percent_as_fraction=takes_fractions(one)) for one in table.columns)
+    )
+
+
 def _restored(archive: ZipFile, document: Document) -> Project:
     tables = [
         Table.from_stored(description, _read_table(archive, number))
         for number, description in enumerate((document.table, *document.earlier_tables))
     ]
+    if document.version == 1:
+        tables = list(map(_with_fractions, tables))
     for how in document.reshapings:
         if max(how.table, how.source) >= len(tables):
             raise ValueError("a reshaped table is missing")

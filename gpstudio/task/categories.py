@@ -72,7 +72,8 @@ def class_labels(table: Table, recipe: Recipe, rows: IntArray) -> ClassLabels:
                 return ClassLabels(source.label, step.category, tuple(map(source.spell, zeros.tolist())))
             if len(ones) == len(zeros) == 1:
                 return ClassLabels(source.label, source.spell(ones.item()), (source.spell(zeros.item()),))
-    return ClassLabels(target.label, "1", ("0",))
+    false, true = target.truth_labels or ("0", "1")
+    return ClassLabels(target.label, true, (false,))
 
 
 def _taken(table: Table, recipe: Recipe) -> set[str]:

@@ -9,6 +9,7 @@ import pytest
 
 from gpstudio.cli.json_result import _equation
 from gpstudio.data.reading import Reader, read_text
+from gpstudio.data.table import Table
 from gpstudio.export.formats import FORMATS
 from gpstudio.project.prediction import predict_file
 from gpstudio.task.categories import with_class_target, with_input
@@ -77,3 +78,9 @@ def test_the_saved_models_have_their_accents_in_excel_and_no_column_twice(tmp_pa
     header, row = csv.reader((tmp_path / "models.csv").read_text(encoding="utf-8").splitlines())
     assert (header[0], row[1]) == ("\ufeffcomplexity", "2*Länge")
     assert len(set(header)) == len(header) == len(row)
+
+
+def test_true_and_false_keep_their_spelling_in_a_saved_table():
+    table = Table.from_stored(*table_of("FALSE", "TRUE").to_stored())
+    dataset = build_dataset(table, with_class_target(table, default_recipe(table, "c"), "c"))
+    assert str(dataset.classes) == "The formula gives the chance that c is “TRUE”, and not “FALSE”."

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from gpstudio.analysis.model import Model
-from gpstudio.data.reading import read_table
+from gpstudio.data.reading import Reader, read_table
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.parser import parse_formula
@@ -20,7 +20,7 @@ from gpstudio.model_selection.scoring import score
 from gpstudio.project import storage
 from gpstudio.project.autosave import Autosave, recoveries
 from gpstudio.project.document import FORMAT_VERSION, StoredModel, StoredSnapshot
-from gpstudio.project.prediction import predict
+from gpstudio.project.prediction import predict, predict_file
 from gpstudio.project.project import Project
 from gpstudio.project.saving import KnownFile
 from gpstudio.project.storage import load_project, save_project
@@ -29,6 +29,7 @@ from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits
 from gpstudio.task.default_roles import default_recipe
 from tests.project.make_sample import OWN_TREE, SAMPLES, searched_project
+from tests.tables import project_with
 
 # The present version gets its samples when it is released.
 SAMPLED_VERSIONS = range(1, FORMAT_VERSION + (SAMPLES / f"version-{FORMAT_VERSION}.gpstudio").exists())
@@ -323,3 +324,23 @@ def test_a_bug_in_reading_is_not_taken_for_damage(saved, monkeypatch):
     monkeypatch.setattr(StoredSnapshot, "restored", lambda _: [][0])
     with pytest.raises(IndexError):
         load_project(saved)
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "as_it_was_read", "new", "expected"),
+    [
+        ("percent.xlsx", 0.01, "percent.xlsx", 0.125),
+        ("percent.xlsx", 0.01, "percent.csv", 0.125),
+        ("percent.csv", 1, "percent.xlsx", 12.5),
+    ],
+)
+def test_a_model_of_version_1_gets_percent_cells_as_it_was_fitted(trained_on, as_it_was_read, new, expected, tmp_path):
+    files, path = SAMPLES.parents[1] / "data" / "files", tmp_path / "old.gpstudio"
+    table = read_table(files / trained_on)
+    table = table.with_column(replace(table["yield_"], values=as_it_was_read * table["yield_"].values))
+    table = replace(table, notes=table.notes if trained_on.endswith("csv") else ())
+    save_project(project_with(table, default_recipe(table), ["yield_"]), path)
+    rewritten(path, "project.json", lambda text: json.dumps(json.loads(text) | {"version": 1}))
+    save_project(load_project(path), path)
+    run = load_project(path).run()
+    assert predict_file(run, run.chosen(), Reader(files / new)).values[0] == expected

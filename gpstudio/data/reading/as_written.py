@@ -57,6 +57,8 @@ class WrittenTable:
         cells = pl.Series(written.categories, dtype=pl.String).gather(codes)
         found: list[Note] = []
         column = (_dates if known.kind is Kind.DATE else _numbers)(cells, known, self.conventions, found)
+        if known.percent_as_fraction:
+            column = _as_fractions(column, cells, known, self.conventions, found)
         lost = cells.filter(np.isnan(column.values) & self.is_data).drop_nulls()
         if len(lost := lost.filter(~lost.str.contains(f"^{MISSING}$"))):
             what = f"{counted(len(lost), 'cell')} could not be read as a {known.kind}, such as {quoted(lost[0])}."
@@ -168,6 +170,17 @@ def _dates(cells: pl.Series, known: Column, conventions: Conventions, notes: lis
             notes.append(Note(f"the dates cannot be {known.date_order}, as those in training were.", True))
     notes += dates.notes
     return Column("", "", dates.seconds, Kind.DATE)
+
+
+def _as_fractions(
+    column: Column, cells: pl.Series, known: Column, conventions: Conventions, notes: list[Note]
+) -> Column:
+    """A text's 12.5% was never a fraction, so it becomes one only if training's numbers look like fractions."""
+    is_percent = cells.str.ends_with("%").fill_null(False).to_numpy()
+    if not is_percent.any() or (not conventions.in_workbook and np.any(np.abs(known.values) > 1)):
+        return column
+    notes.append(Note("percentages were read as fractions, 12.5% as 0.125, as when the model was fitted."))
+    return replace(column, values=np.where(is_percent, column.values / 100, column.values), unit="")
 
 
 def _numbers(cells: pl.Series, known: Column, conventions: Conventions, notes: list[Note]) -> Column:

@@ -15,6 +15,7 @@ from gpstudio.data.table import Column, Kind, Note
 from gpstudio.errors import InputError
 from gpstudio.wording import counted, quoted
 
+TRUTHS = ("false", "true")
 _SAMPLE_ROWS = 300
 # Fewer spellings mean "missing" here than among numbers: `None` and `Na` are fair categories.
 _MISSING_TEXT = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
@@ -123,7 +124,8 @@ def _typed(label: str, cells: pl.Series, conventions: Conventions, notes: list[N
         truth = cells.str.to_lowercase().replace_strict(
             {"true": 1.0, "false": 0.0}, default=None, return_dtype=pl.Float64
         )
-        return Column(label, "", truth.to_numpy())
+        false, true = (next(iter(cells.filter(truth == value).head(1)), word) for value, word in enumerate(TRUTHS))
+        return Column(label, "", truth.to_numpy(), truth_labels=(false, true))
     if len(sample) and not sample.str.contains(r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d").any():
         return _text_column(label, cells, conventions, notes)
     return _number_column(label, cells, conventions, notes)

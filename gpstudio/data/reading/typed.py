@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from gpstudio.data.reading.columns import Conventions, read_column
+from gpstudio.data.reading.columns import TRUTHS, Conventions, read_column
 from gpstudio.data.reading.layout import tidy
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.options import Progress, ReadOptions
@@ -52,4 +52,4 @@ def _typed_column(label: str, series: pl.Series, notes: list[Note]) -> Column:
     if infinite := int(numbers.is_infinite().sum()):
         notes.append(Note(f"{label}: {counted(infinite, 'infinite value')} taken as missing.", warning=True))
         numbers = numbers.set(numbers.is_infinite(), None)
-    return Column(label, "", numbers.to_numpy())
+    return Column(label, "", numbers.to_numpy(), truth_labels=TRUTHS if series.dtype == pl.Boolean else None)
