@@ -35,5 +35,5 @@ def with_units(table: Table, recipe: Recipe, units: Mapping[str, str]) -> Recipe
 def units_in_words(table: Table, recipe: Recipe | None = None) -> list[Note]:
     """A note that lets the user check how each unit was understood."""
     units = column_units(table, recipe) if recipe else {column.identifier: column.unit for column in table.columns}
-    named = [f"{name} in {full_name(unit)}" for name, unit in units.items() if unit]
+    named = [f"{name} in {full_name(unit)}" for name, unit in units.items() if unit not in ("", "1")]
     return [Note(f"Units: {listed(named, most=12)}.")] if named else []

@@ -243,3 +243,16 @@ def test_na_is_a_category_among_codes_and_missing_among_words():
     assert (region.categories, np.isnan(region.values).any()) == (("EU", "AS", "NA"), False)
     assert column_of(["male", "NA", "female"])[0].categories == ("male", "female")
     assert column_of(["male", "NA", "female"], missing_codes="none")[0].categories == ("male", "NA", "female")
+
+
+def test_settings_as_wide_as_the_table_are_not_its_first_rows():
+    settings = "XUNITS\tNANOMETERS\nFIRSTX\t800.0\nLASTX\t793.0\nNPOINTS\t8\nFIRSTY\t0.5\nXYDATA\n"
+    table = read_text(settings + "".join(f"{800 - row}.0\t0.5{row}\n" for row in range(8)))
+    assert (labels(table), first_row(table), table.row_count) == ("x0|x1", [800, 0.5], 8)
+
+
+def test_nines_in_several_columns_are_codes():
+    rows = "120,5.1,11\n999,99.0,12\n999,99.0,13\n240,5.4,999.0\n"
+    table = read_text("direction,speed,air\n" + rows)
+    assert [int(np.isnan(column.values).sum()) for column in table.columns] == [2, 2, 1]
+    assert read_text("x,price\n1,20\n2,35\n3,999\n")["price"].values[-1] == 999

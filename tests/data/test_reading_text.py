@@ -384,9 +384,10 @@ def test_any_doubles_come_back_exactly(rows, style):
     stream = io.StringIO()
     cells = [[repr(value).replace(".", mark) for value in row] for row in rows]
     csv.writer(stream, delimiter=separator).writerows([list("abcd"[: len(rows[0])]), *cells])
-    table = read_text(stream.getvalue())
+    as_written = ReadOptions(missing_codes="none")  # among any doubles are -999 and -1e30
+    table = read_text(stream.getvalue(), as_written)
     np.testing.assert_array_equal(table.to_stored()[1].T, rows)
-    np.testing.assert_array_equal(read_text(plain(table)).to_stored()[1].T, rows)
+    np.testing.assert_array_equal(read_text(plain(table), as_written).to_stored()[1].T, rows)
 
 
 PIECES = [*'\n\n\n,,;\t  "#%.-|e(', "1", "25", "1,234", "a", "NA", "2020-01-02", "1/2/20", "3:04", "$", "Total", "é"]

@@ -128,3 +128,16 @@ def test_formulas_that_a_spreadsheet_worked_out_as_zero_are_zero(tmp_path):
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b' fullCalcOnLoad="1"', b""))
     assert list(read_table(tmp_path / "book")["y"].values) == [0] * 6
+
+
+def test_the_tables_on_a_sheet_are_never_joined_and_each_can_be_chosen(tmp_path, either_way):
+    book = openpyxl.Workbook()
+    for sheet, slopes in ((book.active, (2, 3)), (book.create_sheet("Later"), (4, 5))):
+        for slope in slopes:
+            for row in ([f"Run {slope}"], ["t", "x"], *([t, slope * t] for t in range(1, 6)), []):
+                sheet.append(row)
+    book.save(path := tmp_path / "runs.xlsx")
+    assert [note.warning for note in read_table(path).notes if note.option == "table"] == [True]
+    for choice, slope in ((None, 2), ("1", 2), ("Later", 4), ("3", 3), ("4", 5)):
+        assert read_table(path, ReadOptions(table=choice))["x"].values.tolist() == [slope * t for t in range(1, 6)]
+    assert read_table(path, ReadOptions(header_row=10))["x"].values.tolist() == [3, 6, 9, 12, 15]

@@ -1,4 +1,4 @@
-"""The tables in a text, found before any of them has a separator or a header.
+"""The tables in a text or a sheet, found before any of them has a separator or a header.
 
 Rows of values alternate with gaps of empty lines and words. A gap either interrupts a table or ends it.
 """
@@ -11,6 +11,8 @@ from statistics import median_high
 
 from gpstudio.data.reading.profile import COMMENT, COMMENT_MARK, Row
 from gpstudio.data.reading.spelling import MISSING, Look, holds_units, look
+from gpstudio.data.table import Note
+from gpstudio.wording import counted, quoted
 
 _LINES_COMPARED, _LINES_OF_A_GAP = 5, 50
 _FEWEST_NAMED_ROWS = 4  # fewer rows that each start with a word are settings
@@ -66,14 +68,33 @@ def tables_among(blocks: list[Block], text: str) -> list[Block]:
     return [block for block in blocks if block.is_table] or [Block(0, 0, len(text), text.count("\n"), 0, False)]
 
 
-def likeliest(tables: list[Block]) -> int:
-    """The first of the large ones: what was measured comes before what was worked out from it."""
-    sizes = [table.rows * table.values for table in tables]
-    least = max(sizes) / 2
-    return next(at for at, size in enumerate(sizes) if size >= least)
+def usual_block(blocks: list[Block], text: str, header_row: int | None) -> Block:
+    """The one below a chosen header, or else the first large table: what was measured comes before its results."""
+    tables = tables_among(blocks, text)
+    if header_row and any(block.is_table for block in blocks):
+        header = len(text) - len(text.split("\n", header_row)[-1])
+        return next((block for block in blocks if block.end > header), tables[-1])
+    least = max(table.rows * table.values for table in tables) / 2
+    return next(table for table in tables if table.rows * table.values >= least)
 
 
-def title(block: Block, text: str) -> str:
+def names_of(tables: list[Block], text: str) -> tuple[str, ...]:
+    names, line, place = [], 1, 0
+    for table in tables:
+        line, place = line + text.count("\n", place, table.start), table.start
+        names.append(f"{_title(table, text)}: {counted(table.rows, 'line')} from {line}".removeprefix(": "))
+    return tuple(names)
+
+
+def note_on_rest(block: Block, tables: list[Block], text: str) -> list[Note]:
+    """What follows the last table."""
+    if block.end == len(text) or block.end < tables[-1].end:
+        return []
+    rest = text[block.end :].strip().split("\n")
+    return [Note(f"Skipped {counted(len(rest), 'line')} below the table, from {quoted(rest[0].strip())}.")]
+
+
+def _title(block: Block, text: str) -> str:
     """The line above a table that says it is the title, or else the nearest that is too short to be its labels."""
     lines = [line for line in _lines_before(text, block.start, block.top, _LINES_OF_A_GAP) if re.search(r"\w", line)]
     named = [found[1] for line in lines if (found := re.match(r"(?i)\W*title\s*[=:]\s*(\w.*)", line))]
@@ -105,6 +126,8 @@ def _ends_table(text: str, start: int, gap_start: int, gap_end: int, above: list
         return True
     if not words:
         return False
+    if all(look(row[0]) is Look.TEXT for row in before[-2:]) and all(look(row[0]) is Look.VALUE for row in after):
+        return True  # settings, each with its name, give way to measurements
     new = [line for line in words if line not in above]
     if new and len(new) < len(words):
         return True  # the labels come again, under another title

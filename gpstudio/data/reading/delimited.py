@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from gpstudio.data.reading.aligned import WORD, aligned, with_spaced_labels
-from gpstudio.data.reading.blocks import Block, find_blocks, likeliest, tables_among, title
+from gpstudio.data.reading.blocks import Block, find_blocks, names_of, note_on_rest, tables_among, usual_block
 from gpstudio.data.reading.choosing import notes_on_choice, position_of
 from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, TextGrid
 from gpstudio.data.reading.layout import find_layout
@@ -18,7 +18,7 @@ from gpstudio.data.reading.spelling import Look, look
 from gpstudio.data.reading.text_body import PlainLines, read_body
 from gpstudio.data.table import Note
 from gpstudio.errors import InputError
-from gpstudio.wording import counted, quoted
+from gpstudio.wording import counted
 
 LONG_TEXT_LINES = 50_000
 _LONGEST_LINE = 1_000_000
@@ -42,31 +42,17 @@ def open_text(text: str, options: ReadOptions) -> TextGrid:
     check_shape(text.count("\n") - 1, 1)
     blocks = find_blocks(text)
     tables = tables_among(blocks, text)
-    names = _names(tables, text)
+    names = names_of(tables, text)
     if options.table is not None:
         block = tables[position_of(options.table, names)]
-    elif options.header_row:
-        header = sum(map(len, _first_lines(text, 0, options.header_row)))
-        block = next((block for block in [*blocks, tables[-1]] if block.end > header), tables[-1])
-        block = block if any(one.is_table for one in blocks) else tables[0]
     else:
-        block = tables[likeliest(tables)]
+        block = usual_block(blocks, text, options.header_row)
     grid = _open_block(text, block, options)
     if block in tables:
         grid.tables, grid.position = names, tables.index(block)
         grid.notes += notes_on_choice(grid.position, names, options.table is None and not options.header_row)
-    if block.end < len(text) and block.end >= tables[-1].end:
-        rest = text[block.end :].strip().split("\n")
-        grid.notes.append(Note(f"Skipped {counted(len(rest), 'line')} below the table, from {quoted(rest[0])}."))
+    grid.notes += note_on_rest(block, tables, text)
     return grid
-
-
-def _names(tables: list[Block], text: str) -> tuple[str, ...]:
-    names, line, place = [], 1, 0
-    for table in tables:
-        line, place = line + text.count("\n", place, table.start), table.start
-        names.append(f"{title(table, text)}: {counted(table.rows, 'line')} from {line}".removeprefix(": "))
-    return tuple(names)
 
 
 def _open_block(text: str, block: Block, options: ReadOptions) -> TextGrid:

@@ -19,8 +19,8 @@ _CODE = re.compile(
 def without_missing_codes(table: Table, options: ReadOptions) -> Table:
     notes = list(table.notes)
     verdicts = [_verdicts(column) if options.codes is None else {} for column in table.columns]
-    # A file that has one plain code is likely to have others.
-    uses_codes = any(any(verdict.values()) for verdict in verdicts)
+    # A file that has one plain code is likely to have others, and doubtful ones in several columns are no accident.
+    uses_codes = any(any(verdict.values()) for verdict in verdicts) or sum(map(bool, verdicts)) > 2
     columns = []
     for column, verdict in zip(table.columns, verdicts, strict=True):
         columns.append(without_codes(column, options.codes or tuple(verdict if uses_codes else ()), notes))
@@ -58,13 +58,17 @@ def _stands_apart(code: float, values: FloatArray) -> bool:
         return bool(repeats and abs(code) > 9)
     low, high = others.min(), others.max()
     if code > 0:
-        return bool(repeats and code > 2 * max(high, -low))
+        return bool(code > 2 * max(high, -low) and (repeats or _dwarfs_the_rest(code, values)))
     if code > -1:
         return bool(repeats and low - code > high - low)
     return bool(low > code / 3 and high != -code)
 
 
 def _is_plainly_a_code(code: float, values: FloatArray) -> bool:
-    if code > 0:  # prices and counts also end in nines
-        return bool(code >= 999 and 0 < 5 * np.fmax.reduce(np.abs(values), where=values != code, initial=0) < code)
-    return bool(code < -99 or np.count_nonzero(values == code) > 1)
+    repeats = bool(np.count_nonzero(values == code) > 1)
+    return (repeats and _dwarfs_the_rest(code, values)) if code > 0 else (repeats or code < -99)
+
+
+def _dwarfs_the_rest(code: float, values: FloatArray) -> bool:
+    """Prices and counts also end in nines."""
+    return bool(code >= 999 and 0 < 5 * np.fmax.reduce(np.abs(values), where=values != code, initial=0) < code)

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from gpstudio.data.reading.grid import EXTRA, LINE, TextGrid
-from gpstudio.data.reading.layout import Layout, joined, tidy
+from gpstudio.data.reading.layout import Layout, joined
 from gpstudio.data.reading.profile import COMMENT, Row
 from gpstudio.data.reading.spelling import MISSING, Look, look
 from gpstudio.data.table import Note
@@ -20,7 +20,6 @@ _FURTHER_SUMMARY = re.compile(r"(?i)(?:sd|sem?|min(?:imum)?|max(?:imum)?|count|n
 _REMARK = re.compile(r"(?i)(?:sources?|notes?|quelle|updated|copyright)\b.*:|©|[*†]")
 _LONGEST_FOOTER = 500
 _FEWEST_ROWS_OF_A_PATTERN, _ROWS_THAT_SET_A_PATTERN = 5, 50
-_MOST_INTERRUPTIONS = 1_000
 _SHARE_OF_MISSHAPEN_ROWS = 0.01
 _NEARLY_A_VALUE = r"^\P{L}*(?:[A-Z]{1,3}\P{L}*)?\d|^\p{L}+\.?[-/ ]\d+(?:,? \d+.*)?$|^\p{L}+, .*\d{4}"
 
@@ -36,7 +35,7 @@ def data_rows(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[No
     rule = pl.all_horizontal(cells.str.contains(r"^(?:-+|[-=_:+ ]{3,})$").fill_null(True))
     body = pl.concat([_without(body[:1], rule, "line of dashes", notes), body[1:]], rechunk=False)
     if layout.profile.value_columns:
-        body = _without_interruptions(body, grid, layout, notes)
+        body = _without_interruptions(body, layout, notes)
         body = _without_unmeasured(_without_footer(body, layout, notes), layout, notes)
     if grid.ends_mid_line and len(body) > 2 and body[LINE][-1] == last_line:
         ends = body[str(layout.profile.width - 1)]
@@ -94,8 +93,8 @@ def _skipped(rows: pl.DataFrame, what: str, warning: bool = False) -> Note:
     return Note(f"Skipped {amount}, from row {rows[LINE][0]:,}: {quoted(joined(_row(rows, 0)))}.", warning)
 
 
-def _without_interruptions(body: pl.DataFrame, grid: TextGrid, layout: Layout, notes: list[Note]) -> pl.DataFrame:
-    """Drop the rows that have words and no values where values belong, and stop at a second table."""
+def _without_interruptions(body: pl.DataFrame, layout: Layout, notes: list[Note]) -> pl.DataFrame:
+    """Drop the rows that have words and no values where values belong."""
     profile = layout.profile
     columns = [pl.col(str(position)) for position in profile.value_columns]
     suspects = body
@@ -105,15 +104,6 @@ def _without_interruptions(body: pl.DataFrame, grid: TextGrid, layout: Layout, n
         if suspects.is_empty():
             return body
     suspects = suspects.filter(pl.any_horizontal(~column.str.contains(f"^{MISSING}$") for column in columns))
-    header = [] if layout.header is None else grid.head[layout.header]
-    after_gaps = set(body[LINE].filter(body[LINE].diff() > 1).to_list())
-    for at in range(min(len(suspects), _MOST_INTERRUPTIONS)):
-        row, line = _row(suspects, at), suspects[LINE][at]
-        new_labels = profile.could_be_labels(row) and tidy(joined(row)) != tidy(joined(header))
-        following = body.filter(pl.col(LINE) == line + 1) if line in after_gaps and new_labels else None
-        if following is not None and len(following) and Look.VALUE in map(look, _row(following, 0)):
-            body = _without(body, pl.col(LINE) >= line, "line of a second table", notes, warning=True)
-            break
     return _without(body, pl.col(LINE).is_in(suspects[LINE].implode()), "line of text", notes)
 
 

@@ -2,21 +2,22 @@
 
 import zipfile
 import zlib
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import cache
 from xml.etree import ElementTree
 
 import fastexcel
 import polars as pl
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from gpstudio.data.reading.blocks import Block
 from gpstudio.data.reading.choosing import notes_on_choice, position_of
-from gpstudio.data.reading.grid import HEAD_CELLS, HEAD_ROWS, LINE, TextGrid, as_body
-from gpstudio.data.reading.layout import Layout
+from gpstudio.data.reading.grid import HEAD_ROWS, TextGrid
 from gpstudio.data.reading.limits import check_shape
 from gpstudio.data.reading.numbers import AMBIGUOUS
 from gpstudio.data.reading.options import Progress, ReadOptions
 from gpstudio.data.reading.profile import Profile
+from gpstudio.data.reading.sheets import Sheet
 from gpstudio.data.reading.workbook_checks import DamagedWorkbookError, check_workbook
 from gpstudio.data.reading.workbook_formats import CellFormats, Shown
 from gpstudio.data.table import Note
@@ -46,30 +47,41 @@ _RECALCULATE = "Open it in a spreadsheet, recalculate it (Ctrl+Shift+F9 in Libre
 
 
 def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> TextGrid:
+    """Each sheet stands for its likeliest table. The further tables of the sheets are numbered after them all."""
+
+    @cache
+    def loaded(name: str) -> fastexcel.ExcelSheet:
+        return _labelled(book, name, 0) if is_large else _typed_as(book, name, "string")
+
+    @cache
+    def opened(name: str) -> Sheet:
+        sheet = loaded(name)
+        check_shape(sheet.height, sheet.width)
+        formats = CellFormats(content, name)
+        cells = _plain_cells(book, sheet, formats) if is_large else None
+        if cells is None:
+            cells = _mixed_cells(book, _typed_as(book, name, "string") if is_large else sheet, formats, progress)
+        return Sheet(name, cells, formats)
+
+    def further(sheets: Sequence[str]) -> dict[str, tuple[Sheet, Block]]:
+        return {name: (one, block) for one in map(opened, sheets) for name, block in one.further_tables.items()}
+
     try:
         check_workbook(content)
-        book = fastexcel.read_excel(content)
-        names = tuple(book.sheet_names)
-        best: tuple[int, TextGrid, CellFormats] | None = None
-        hidden = []
-        # A workbook may open with a cover sheet, so take the first that holds a table.
-        for name in names if options.table is None else [names[position_of(options.table, names)]]:
-            is_large = len(content) > LARGE_WORKBOOK_BYTES
-            sheet = _labelled(book, name, 0) if is_large else _typed_as(book, name, "string")
-            if sheet.visible != "visible" and options.table is None:
-                hidden.append(quoted(name))
-                continue
-            check_shape(sheet.height, sheet.width)
-            formats = CellFormats(content, name)
-            cells = _plain_cells(book, sheet, formats) if is_large else None
-            if cells is None:
-                cells = _mixed_cells(book, _typed_as(book, name, "string") if is_large else sheet, formats, progress)
-            grid = _grid_of(cells, name, options)
-            data_rows = sum(map(Profile.of(grid.head).is_clean, grid.head)) + bool(grid.head)
-            if best is None or data_rows > best[0]:
-                best = data_rows, grid, formats
-            if data_rows > _FEWEST_ROWS_OF_A_TABLE:
-                break
+        book, is_large = fastexcel.read_excel(content), len(content) > LARGE_WORKBOOK_BYTES
+        names, block = tuple(book.sheet_names), None
+        if options.table is None:
+            sheet = _first_with_a_table(names, lambda name: loaded(name).visible == "visible", opened)
+        else:
+            try:
+                position = position_of(options.table, names)
+            except InputError:
+                position = position_of(options.table, (*names, *further(names)))
+            if position < len(names):
+                sheet = opened(names[position])
+            else:
+                sheet, block = list(further(names).values())[position - len(names)]
+        others = further(names[: names.index(sheet.name) + 1]) if sheet.further_tables else {}
     except InputError:
         raise
     except BaseException as error:
@@ -77,15 +89,33 @@ def open_workbook(content: bytes, options: ReadOptions, progress: Progress) -> T
         if not (isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"):
             raise
         raise InputError("It is not a whole workbook: it may be cut short, damaged or locked by a password.") from None
-    if best is None or not best[0]:
-        if hidden:
-            raise InputError(f"Its visible sheets are empty. To read a hidden one, choose the table: {listed(hidden)}.")
-        raise InputError("It is empty." if options.table is None else f"The sheet {quoted(options.table)} is empty.")
-    _, grid, formats = best
-    grid.notes += _notes_on_formulas(formats)
-    grid.tables, grid.position = names, names.index(grid.sheet)
-    grid.notes += notes_on_choice(grid.position, names)
+    if sheet.cells.is_empty():
+        raise InputError(f"The sheet {quoted(sheet.name)} is empty.")
+    block = block or sheet.usual_block(options.header_row)
+    grid = sheet.grid(block, options.header_row)
+    grid.tables = (*names, *others)
+    chosen = next((name for name, table in others.items() if table == (sheet, block)), sheet.name)
+    grid.position = grid.tables.index(chosen)
+    is_a_guess = bool(others) and options.table is None and not options.header_row
+    grid.notes += [*_notes_on_formulas(sheet.formats), *notes_on_choice(grid.position, grid.tables, is_a_guess)]
     return grid
+
+
+def _first_with_a_table(
+    names: Sequence[str], is_visible: Callable[[str], bool], opened: Callable[[str], Sheet]
+) -> Sheet:
+    """A workbook may open with a cover sheet."""
+    sizes = {}
+    for sheet in map(opened, filter(is_visible, names)):
+        head = sheet.grid(sheet.usual_block(None), None).head
+        sizes[sheet] = sum(map(Profile.of(head).is_clean, head)) + bool(head)
+        if sizes[sheet] > _FEWEST_ROWS_OF_A_TABLE:
+            break
+    if any(sizes.values()):
+        return max(sizes, key=sizes.__getitem__)
+    if hidden := [quoted(name) for name in names if not is_visible(name)]:
+        raise InputError(f"Its visible sheets are empty. To read a hidden one, choose the table: {listed(hidden)}.")
+    raise InputError("It is empty.")
 
 
 def _notes_on_formulas(formats: CellFormats) -> list[Note]:
@@ -228,12 +258,6 @@ def _clock_text(seconds: pl.Series) -> pl.Series:
     return seconds.to_frame().select(pl.concat_str(sign, size // hour, rest)).to_series()
 
 
-def _grid_of(cells: pl.DataFrame, name: str, options: ReadOptions) -> TextGrid:
-    head_rows = max(20, min(HEAD_ROWS, HEAD_CELLS // max(cells.width, 1))) + (options.header_row or 0)
-    head = [[(cell or "").strip() for cell in row] for row in cells.head(head_rows).rows()]
-    return TextGrid(head, partial(_read_body, cells), sheet=name)
-
-
 def _doubtful(text: pl.Series) -> pl.Series:
     return text.cast(pl.String).str.contains(f"{AMBIGUOUS}|{_NOT_AS_A_NUMBER_IS_WRITTEN}").fill_null(False)
 
@@ -258,7 +282,3 @@ def _merged(text: pl.Series, number: pl.Series) -> pl.Series:
         text = (hours.cast(pl.String) + parts[2]).fill_null(text).alias(text.name)
     exact = _exact_text(number.cast(pl.Float64))
     return exact.zip_with(number.is_not_null() & ~text.is_in(["true", "false"]), text).alias(text.name)
-
-
-def _read_body(cells: pl.DataFrame, layout: Layout, progress: Progress) -> pl.DataFrame:
-    return as_body(cells[layout.start :], layout).with_row_index(LINE, layout.start + 1)
