@@ -1,6 +1,7 @@
 """Small turns of phrase that messages share."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 
 def counted(number: int, noun: str) -> str:
@@ -20,3 +21,10 @@ def quoted(text: str, longest: int = 40) -> str:
 def percentage(share: float) -> str:
     """In whole points. A share short of all, or of nothing, is never rounded to either."""
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def interval_text(interval: tuple[float, float], number: Callable[[float], str]) -> str:
+    low, high = interval
+    if math.isinf(low) or math.isinf(high):
+        return f"{number(low)} or more" if low > -math.inf else f"{number(high)} or less" if high < math.inf else "any"
+    return f"{number(low)} to {number(high)}"

@@ -42,6 +42,7 @@ class ConstantEstimate:
     unit: str | None = None  # "1" for a plain number, and None if the columns' units do not settle it
     # A typed curve's `stderr` is the ordinary one, as in other programs. This is set if the residuals call for another.
     robust_stderr: float | None = None
+    is_profiled: bool = False  # the interval is by profile likelihood, and an end of it may be infinite
 
     @property
     def error(self) -> float | None:

@@ -218,13 +218,16 @@ def _bands(subject: Subject, line: Trace, points: Mapping[str, FloatArray]) -> t
 
     Unjoined points get a bar each. So do those of a fast wave, whose outline would be slow to fill.
     """
-    widths = subject.uncertainty().bands(points, len(line.x))
+    from gpstudio.inference.bands import band_edges
+
+    assert subject.model
+    edges = band_edges(subject.model, subject.uncertainty(), points, len(line.x))
     style = Style.BAND if line.style is Style.LINE and len(line.x) <= MAX_POINTS else Style.BARS
     return tuple(
-        Trace(name, style, colour, line.x, line.y - half, line.y + half)
-        for name, colour, half in (
-            ("95% prediction", "muted", widths.prediction),
-            ("95% confidence", "band", widths.confidence),
+        Trace(name, style, colour, line.x, *band)
+        for name, colour, band in (
+            ("95% prediction", "muted", edges.prediction),
+            ("95% confidence", "band", edges.confidence),
         )
-        if np.isfinite(half).any()
+        if np.isfinite(band).all(axis=0).any()
     )

@@ -17,6 +17,7 @@ from gpstudio.task.dataset import Dataset
 if TYPE_CHECKING:
     from gpstudio.analysis.residuals import StandardisedResiduals
     from gpstudio.analysis.uncertainty import Uncertainty
+    from gpstudio.inference.fitted_model import FittedModel
 
 _one_estimate_at_a_time = Lock()  # several views ask at once, and all but the first then find it in the cache
 
@@ -37,7 +38,10 @@ class Subject:
 
     def uncertainty(self) -> "Uncertainty":
         with _one_estimate_at_a_time:
-            return _estimate(self.model, self.dataset, self.constraints)
+            return self.fitted().linear
+
+    def fitted(self) -> "FittedModel":
+        return _fitted(self.model, self.dataset, self.constraints)
 
     def standardised_residuals(self) -> "StandardisedResiduals | None":
         if self.model is None:
@@ -73,7 +77,7 @@ _judge_classes = lru_cache(maxsize=1)(judge_classes)
 
 
 @lru_cache(maxsize=1)
-def _estimate(model: Model, dataset: Dataset, constraints: Constraints) -> "Uncertainty":
-    from gpstudio.analysis.uncertainty import estimate_uncertainty
+def _fitted(model: Model, dataset: Dataset, constraints: Constraints) -> "FittedModel":
+    from gpstudio.inference.fitted_model import FittedModel
 
-    return estimate_uncertainty(model, dataset, constraints.named_units)
+    return FittedModel(model, dataset, constraints.named_units)

@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 from gpstudio import __version__
-from gpstudio.cli import dynamics, options
+from gpstudio.cli import comparing, dynamics, options
 from gpstudio.cli.console import explaining_failed_output, tell, without_library_noise
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
@@ -110,7 +110,7 @@ def fit(
         unused := question.unused_columns(asked.table, asked.recipe)
     ):
         tell(f"Not used: {listed(unused)}. Choose the inputs with --input.")
-    raise typer.Exit(fitting.fit(project, asked, destination, search.as_json))
+    raise typer.Exit(fitting.fit(project, asked, destination, search))
 
 
 @app.command("solve", short_help="Solve an equation, or invert, differentiate or integrate a table.")
@@ -148,7 +148,7 @@ def solve(
         project = solving.table_project(data, recipe, wanted)
     project.settings = question.changed_settings(project.settings, search)
     project.limits = limits
-    raise typer.Exit(fitting.fit(project, project, destination, search.as_json))
+    raise typer.Exit(fitting.fit(project, project, destination, search))
 
 
 @app.command("export", short_help="Write a saved model as a program, workbook or report.")
@@ -191,6 +191,10 @@ def predict(
     size: options.Size = None,
     alternative: options.Alternative = None,
     run_number: options.RunNumber = None,
+    intervals: Annotated[bool, Option("--intervals", help="Add the 95% band for a new measurement.")] = False,
+    inverse: Annotated[
+        bool, Option("--inverse", help="Find the input that gives each value of the target, with its 95% interval.")
+    ] = False,
     *,
     importing: options.Importing,
 ) -> None:
@@ -201,13 +205,15 @@ def predict(
 
     run = load_project(project_file).run(run_number)
     with without_library_noise():
-        result = prediction.predict_file(run, run.chosen(size, alternative), options.reader_of(file, importing))
+        wanted: prediction.Wanted = "inverse" if inverse else "intervals" if intervals else "values"
+        result = prediction.predict_file(run, run.chosen(size, alternative), options.reader_of(file, importing), wanted)
     options.tell_notes(result.notes)
     write_csv(result.table, sys.stdout)
     for caution in result.cautions:
         tell(caution)
 
 
+app.command("compare", short_help="Compare two saved models: AICc, evidence and F-test.")(comparing.compare)
 app.command("simulate", short_help="Run saved differential equations over their data.")(dynamics.simulate)
 app.command("forecast", short_help="Forecast past the end of a project's data.")(dynamics.forecast)
 

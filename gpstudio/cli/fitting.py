@@ -9,17 +9,21 @@ from pathlib import Path
 
 from gpstudio.cli.console import ProgressLine, reader_left, tell
 from gpstudio.cli.json_result import as_json
+from gpstudio.cli.options import SearchOptions
 from gpstudio.cli.text_result import as_text
 from gpstudio.errors import InputError
+from gpstudio.expression.derived import read_derivations
+from gpstudio.expression.tree import variables
 from gpstudio.files import is_same_file, unused_name
 from gpstudio.project import SUFFIX
-from gpstudio.project.project import Project
+from gpstudio.project.project import Project, RunRecord
 from gpstudio.project.saving import KnownFile
 from gpstudio.project.storage import is_project_file, load_project
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending
 from gpstudio.search.session import Session
 from gpstudio.signals import ending_signals
+from gpstudio.wording import listed
 
 _SECONDS_BETWEEN_SAVES = 30.0
 _INTERRUPTED = 130  # the shell's exit status for Ctrl-C
@@ -40,13 +44,15 @@ def checked_destination(path: Path | None, opened: Path | None = None) -> KnownF
     return destination
 
 
-def fit(project: Project, asked: Project, destination: KnownFile | None, is_json: bool) -> int:
+def fit(project: Project, asked: Project, destination: KnownFile | None, search: SearchOptions) -> int:
     """Search with the data and settings of `asked`, print, and save into `project`. Returns the exit status."""
     if not (project.runs and (asked.can_continue(project.run()) or asked.is_yet_to_begin(project.run()))):
         if project.runs:
             tell("Starting a new run, since the question or the settings differ. The earlier ones are kept.")
         project.runs.append(asked.new_run())
     run = project.run()
+    if search.derived:
+        _ask_for_derived(run, () if search.derived == ["none"] else tuple(search.derived))
     for note in dict.fromkeys(note for equation in run.equations for note in equation.dataset.notes):
         tell(str(note))
     session = Session(run.equations, project.limits)
@@ -64,12 +70,25 @@ def fit(project: Project, asked: Project, destination: KnownFile | None, is_json
                 tell(f"Saved {_save(project, destination).path}.")
         finally:
             if is_answered:
-                _print(as_json(run) if is_json else as_text(run), None if destination else project)
+                _print(as_json(run) if search.as_json else as_text(run), None if destination else project)
     if run.last_word.ending is Ending.FAILED:
         raise InputError(f"The search failed: {run.last_word.failure}")
     if not is_answered:
         tell("The search ended before it found a model.")
     return _INTERRUPTED if control.is_stopped else 0 if is_answered else 1
+
+
+def _ask_for_derived(run: RunRecord, lines: tuple[str, ...]) -> None:
+    """Slips are refused before the search. A typed curve's names are known by then, and a search's are not."""
+    derivations = read_derivations(lines)
+    if run.task.is_curve_fit and not run.is_system and (form := run.recipe.form):
+        known = [one.name for one in form.constants]
+        for one in derivations:
+            if unknown := [name for name in variables(one.tree) if name.partition("[")[0] not in known]:
+                raise InputError(f"{one.name} uses {unknown[0]}, but the line's constants are {listed(known, 12)}.")
+            known.append(one.name)
+    for equation in run.equations:
+        equation.derived = lines
 
 
 def _search(session: Session, project: Project, destination: KnownFile | None) -> KnownFile | None:

@@ -16,6 +16,11 @@ from gpstudio.expression.groups import for_group
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
+from gpstudio.inference.comparison import ModelComparison, with_neighbours
+from gpstudio.inference.derived import DerivedQuantity, derive
+from gpstudio.inference.fitted_model import FittedModel
+from gpstudio.inference.goodness_of_fit import FitCheck
+from gpstudio.inference.group_tests import GroupDifference
 from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import line_of
 from gpstudio.task.task import Task
@@ -40,7 +45,8 @@ def as_json(run: RunRecord) -> str:
 
 def _equation(equation: EquationRecord) -> dict[str, Any]:
     snapshot, dataset, chosen = equation.snapshot, equation.dataset, equation.model() if equation.models else None
-    recommended = chosen and _model(chosen, equation, is_chosen=True)
+    fitted = equation.result(chosen).fitted if chosen else None
+    recommended = fitted and _model(fitted.model, equation, fitted.uncertainty)
     columns = {column.label: column.identifier for column in equation.table.columns}
     baseline, suggested = baseline_of(dataset), next_measurement(snapshot.rivals, dataset)
     result = {
@@ -70,7 +76,38 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "seed": equation.settings.seed,
         "notes": [str(note) for note in (*equation.table.notes, *dataset.notes)],
     }
-    return result | _verdict(equation, chosen)
+    return result | _statistics(fitted, equation) | _verdict(equation, chosen)
+
+
+def _statistics(fitted: FittedModel | None, equation: EquationRecord) -> dict[str, Any]:
+    def check(found: FitCheck | None) -> dict[str, Any] | None:
+        return (
+            asdict(found.significance) | {"failed": found.is_failed, "description": found.description}
+            if found
+            else None
+        )
+
+    def difference(one: GroupDifference) -> dict[str, Any]:
+        test = asdict(one.significance) if one.significance else {"p": None}
+        return test | {"by_group": one.is_by_group, "description": one.description}
+
+    def quantity(one: DerivedQuantity) -> dict[str, Any]:
+        keys = ("formula", "value", "stderr", "interval", "problem")
+        return {key: getattr(one, key) for key in keys} | {"profiled": one.is_profiled}
+
+    comparisons = with_neighbours(fitted, equation.models, equation.snapshot.rivals) if fitted else []
+    return {
+        "derived": {one.name: quantity(one) for one in derive(fitted, equation.derived)} if fitted else {},
+        "chi_squared": check(fitted.chi_squared if fitted else None),
+        "lack_of_fit": check(fitted.lack_of_fit if fitted else None),
+        "group_differences": {one.constant: difference(one) for one in fitted.group_differences} if fitted else {},
+        "caveats": fitted.caveats if fitted and (fitted.has_tests or comparisons) else [],
+        "comparisons": [asdict(one) for one in comparisons],
+    }
+
+
+def comparison_as_json(comparison: ModelComparison) -> str:
+    return json.dumps(_strict(asdict(comparison)), allow_nan=False)
 
 
 def _noise(chosen: Model | None, task: Task) -> dict[str, Any]:
@@ -93,7 +130,8 @@ def _verdict(equation: EquationRecord, chosen: Model | None) -> dict[str, Any]:
     return verdict
 
 
-def _model(model: Model, equation: EquationRecord, is_chosen: bool = False) -> dict[str, Any]:
+def _model(model: Model, equation: EquationRecord, uncertainty: Uncertainty | None = None) -> dict[str, Any]:
+    """Only the chosen model comes with its uncertainty, since profiles cost refits."""
     dataset = equation.dataset
     result: dict[str, Any] = {
         "formula": model.formula,
@@ -111,12 +149,14 @@ def _model(model: Model, equation: EquationRecord, is_chosen: bool = False) -> d
         result |= {"by_group": by_group, "typical": format_formula(for_group(model.tree, None))}
     if model.simplified:
         result["simplified"] = format_formula(model.simplified)
-    if is_chosen or constant_names(model.tree):
-        result |= _constants(estimate_uncertainty(model, dataset, equation.settings.constraints.named_units))
+    if uncertainty or constant_names(model.tree):
+        result |= _constants(
+            uncertainty or estimate_uncertainty(model, dataset, equation.settings.constraints.named_units)
+        )
     if dataset.task.has_classes:
         for rows, scores in zip(("training", "held_out"), judge_classes(model, dataset), strict=True):
             if scores:
-                result[rows] |= _classes(scores, with_curve=is_chosen)
+                result[rows] |= _classes(scores, with_curve=uncertainty is not None)
     return result
 
 
@@ -132,6 +172,7 @@ def _constants(uncertainty: Uncertainty) -> dict[str, Any]:
             "stderr": constant.stderr,
             "robust_stderr": constant.robust_stderr,
             "interval": constant.interval,
+            "profiled": constant.is_profiled,
             "unit": constant.unit,
         }
         for constant in uncertainty.constants

@@ -118,6 +118,12 @@ class SearchOptions:
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")
     ] = None
+    derived: Annotated[
+        list[str] | None,
+        Option(
+            "--derive", metavar='"t_half = log(2)/k"', help="A quantity to work out from the constants; repeatable."
+        ),
+    ] = None
     save: Annotated[Path | None, Option(metavar="NAME.gpstudio", help="Save the project here.")] = None
     as_json: Annotated[bool, Option("--json", help="Print the result as one JSON object.")] = False
 

@@ -7,7 +7,7 @@ from gpstudio.analysis.baseline import baseline_warning
 from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.next_measurement import next_measurement
-from gpstudio.analysis.uncertainty import ConstantEstimate, estimate_uncertainty
+from gpstudio.analysis.uncertainty import ConstantEstimate
 from gpstudio.cli.console import printable
 from gpstudio.dynamics.forecasting import Backtest, backtest
 from gpstudio.errors import InputError
@@ -15,10 +15,13 @@ from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
+from gpstudio.inference.comparison import ModelComparison
+from gpstudio.inference.derived import DerivedQuantity, derive
+from gpstudio.inference.fitted_model import FittedModel
 from gpstudio.model_selection.scoring import score
 from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.lines.writing import spelled
-from gpstudio.wording import counted, percentage
+from gpstudio.wording import counted, interval_text, percentage
 
 if TYPE_CHECKING:
     from gpstudio.dynamics.simulation import Simulation
@@ -100,15 +103,16 @@ def _equation(equation: EquationRecord) -> str:
     lines.append(snapshot.reason)
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
-    uncertainty = estimate_uncertainty(chosen, dataset, equation.settings.constraints.named_units)
-    is_by_group = bool(group_constants(chosen.tree))
+    fitted = equation.result(chosen).fitted
+    uncertainty = fitted.uncertainty
     for constant in uncertainty.constants:
-        if constant.name in names or is_by_group:
+        if constant.name in names or dataset.groups or equation.derived:
             lines.append(f"  {constant.name} = {_estimate(constant, chosen.digits + 1)}")
         elif constant.interval or constant.unit_suffix:
             lines.append(f"  {_estimate(constant, chosen.digits + 1)}")
     if uncertainty.constants:
         lines.append(uncertainty.explanation)
+    lines += _statistics(fitted, equation.derived)
     if task.has_classes:
         lines += ["", *_class_table(*judge_classes(chosen, dataset))]
     if task.calculus:
@@ -134,11 +138,41 @@ def _close_calls(equation: EquationRecord) -> list[str]:
 def _estimate(constant: ConstantEstimate, digits: int) -> str:
     if constant.stderr is None or constant.error is None or constant.interval is None:
         return f"{format_number(constant.value, digits)}{constant.unit_suffix}   (no standard error)"
-    value, low, high = (format_number(number, digits) for number in (constant.value, *constant.interval))
+    value, interval = format_number(constant.value, digits), _interval(constant.interval, digits)
     ordinary = (
         "" if constant.robust_stderr is None else f"; ordinary standard error {format_number(constant.stderr, 2)}"
     )
-    return f"{value} ± {format_number(constant.error, 2)}{constant.unit_suffix}   (from {low} to {high}{ordinary})"
+    return f"{value} ± {format_number(constant.error, 2)}{constant.unit_suffix}   ({interval}{ordinary})"
+
+
+def _interval(interval: tuple[float, float], digits: int) -> str:
+    return "from " * all(map(math.isfinite, interval)) + interval_text(interval, lambda end: format_number(end, digits))
+
+
+def _statistics(fitted: FittedModel, derived: tuple[str, ...]) -> list[str]:
+    lines = ["", "Derived quantities:"] if derived else []
+    lines += [f"  {one.name} = {_quantity(one, max(fitted.model.digits + 1, 4))}" for one in derive(fitted, derived)]
+    if fitted.has_tests:
+        tests = ["WARNING: " * check.is_failed + check.description for check in fitted.checks]
+        lines += ["", *(one.description for one in fitted.group_differences), *tests, *fitted.caveats]
+    return lines
+
+
+def _quantity(quantity: DerivedQuantity, digits: int) -> str:
+    value = "unknown" if quantity.value is None else format_number(quantity.value, digits)
+    if quantity.stderr is None or quantity.interval is None:
+        return f"{value}   ({quantity.problem})"
+    how = ", by profile likelihood" * quantity.is_profiled
+    return f"{value} ± {format_number(quantity.stderr, 2)}   ({_interval(quantity.interval, digits)}{how})"
+
+
+def comparison_text(comparison: ModelComparison) -> str:
+    lines = [f"  {'':<6}  {'Constants':>9}  {'AICc':>10}  {'By AICc':>7}  {'Evidence':>8}  Formula"]
+    for place, one in zip(("First", "Second"), comparison.models, strict=True):
+        aicc = f"{one.aicc:.2f}" if math.isfinite(one.aicc) else "undefined"
+        shares = f"{percentage(one.akaike_weight):>7}  {percentage(one.evidence):>8}"
+        lines.append(f"  {place:<6}  {one.constants:>9}  {aicc:>10}  {shares}  {one.formula}")
+    return "\n".join([*lines, comparison.description])
 
 
 def _class_table(training: ClassScores, held_out: ClassScores | None) -> list[str]:

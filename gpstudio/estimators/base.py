@@ -14,12 +14,15 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_random_
 from threadpoolctl import threadpool_limits
 
 from gpstudio.analysis.model import Model
-from gpstudio.analysis.uncertainty import estimate_uncertainty
 from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.estimators.samples import sample_reading, sample_table, weighted
+from gpstudio.expression.derived import read_derivations
 from gpstudio.expression.tree import variables
+from gpstudio.inference.comparison import ModelComparison, compare
+from gpstudio.inference.derived import derive
+from gpstudio.inference.fitted_model import FittedModel
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.noise.kinds import Loss
 from gpstudio.project.project import Project, RunRecord
@@ -57,6 +60,7 @@ class SymbolicEstimator(BaseEstimator):
     constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}.
     units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
     order_by, series : the columns of the time that lags follow, and of the series that they stay within, or "none".
+    derive : quantities to work out from the constants, such as ["t_half = log(2)/k", "auc = area(0, 24)"].
     method : "auto", "gp-de" or "koza".
     gp, de, gp_de, nested_de, koza : the methods' settings, such as gp={"population": 512}.
 
@@ -64,6 +68,9 @@ class SymbolicEstimator(BaseEstimator):
     ----------
     model_ : the recommended model, with `formula`, `complexity`, `loss`, `support` and the `name` of a known curve.
     constants_ : its fitted constants by name, each with `value`, `stderr`, `interval` and `unit`.
+    derived_ : those of `derive` by name, each with `value`, `stderr` and `interval`, or else a `problem`.
+    chi_squared_, lack_of_fit_ : each with `significance` and `description`. None without errors, or replicates.
+    group_differences_ : with groups, for each constant, the test of whether they differ in it.
     front_ : the best model of each size, smallest first.
     alternatives_ : up to five other forms that the data supports nearly as well, best first.
     noise_ : what was learnt, with `kind`, `description`, `outliers` and `autocorrelation`. None under a named loss.
@@ -91,6 +98,7 @@ class SymbolicEstimator(BaseEstimator):
         units: Mapping[str, str] | None = None,
         order_by: str | None = None,
         series: str | None = None,
+        derive: str | Sequence[str] | None = None,
         method: str = "auto",
         gp: Group = None,
         de: Group = None,
@@ -114,6 +122,7 @@ class SymbolicEstimator(BaseEstimator):
         self.units = units
         self.order_by = order_by
         self.series = series
+        self.derive = derive
         self.method = method
         self.gp = gp
         self.de = de
@@ -138,6 +147,7 @@ class SymbolicEstimator(BaseEstimator):
         errors: FloatArray | None,
     ) -> None:
         settings, limits = self._settings(), self._limits()
+        read_derivations(lines := [self.derive] if isinstance(self.derive, str) else list(self.derive or ()))
         table = sample_table(inputs, getattr(self, "feature_names_in_", None), target, name, self.target)
         recipe = self._recipe_for(table)
         if self.target is not None:
@@ -156,11 +166,23 @@ class SymbolicEstimator(BaseEstimator):
         self.model_, self.front_ = snapshot.recommended, list(snapshot.front)
         self.alternatives_: list[Any] = list(snapshot.alternatives)  # a system has a list for each equation
         self.noise_ = self.model_.noise
-        uncertainty = estimate_uncertainty(self.model_, dataset, settings.constraints.named_units)
-        self.constants_ = {one.name: one for one in uncertainty.constants}
+        fitted = FittedModel(self.model_, dataset, settings.constraints.named_units)
+        self.constants_ = {one.name: one for one in fitted.uncertainty.constants}
+        self.derived_ = {one.name: one for one in derive(fitted, lines)}
+        self.chi_squared_, self.lack_of_fit_ = fitted.chi_squared, fitted.lack_of_fit
+        self.group_differences_ = {one.constant: one for one in fitted.group_differences}
+        self._dataset = dataset
         self.reason_, self.generation_ = snapshot.reason, snapshot.generation
         if not snapshot.is_best_fit:
             warnings.warn(snapshot.reason, ConvergenceWarning, stacklevel=3)
+
+    def compare(self, other: "Model | SymbolicEstimator") -> ModelComparison:
+        """`model_` against one of `front_` or `alternatives_`, or against another estimator's on the same rows."""
+        return compare(self._fitted(), self._fitted(other) if isinstance(other, Model) else other._fitted())
+
+    def _fitted(self, model: Model | None = None) -> FittedModel:
+        check_is_fitted(self, "_dataset")
+        return FittedModel(model or self.model_, self._dataset)
 
     def _with_units(self, table: Table, recipe: Recipe) -> Recipe:
         if not isinstance(self.units, Mapping | None):

@@ -11,7 +11,9 @@ from sklearn.utils.validation import validate_data
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights, one_a_row
+from gpstudio.expression.groups import needed_columns
 from gpstudio.expression.tree import variables
+from gpstudio.inference.calibration import calibrate
 from gpstudio.kernels.evaluation import evaluate
 
 
@@ -33,6 +35,18 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         The result is NaN where the formula is undefined, and on the first rows, which a lag has no value for.
         """
         return self._values(self._table(X, y), model)
+
+    def predict_interval(self, X: ArrayLike, model: Model | None = None, y: ArrayLike | None = None) -> FloatArray:
+        """The 95% band for a new measurement, with its lower and upper edges as columns."""
+        table, fitted = self._table(X, y), self._fitted(model)
+        columns = self._columns(table, needed_columns(fitted.model.tree))
+        return np.column_stack(fitted.prediction_band(columns, table.row_count))
+
+    def predict_inverse(self, y: ArrayLike, model: Model | None = None) -> FloatArray:
+        """For a curve of one input: the value that gives each `y`, and the ends of its 95% interval, as columns."""
+        fitted, measured = self._fitted(model), np.asarray(y, float).ravel()
+        found = calibrate(fitted, {fitted.dataset.target: measured}, len(measured))
+        return np.column_stack([found.values, *found.interval])
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² of what the line asks for, such as D(y, t), on the rows that its lags have a value for."""

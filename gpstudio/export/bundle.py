@@ -1,11 +1,16 @@
 """What an exporter is handed."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gpstudio.analysis.model import Model
 from gpstudio.search.results import Snapshot
 from gpstudio.search.settings import SearchSettings
 from gpstudio.task.dataset import Dataset
+
+if TYPE_CHECKING:
+    from gpstudio.inference.fitted_model import FittedModel
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,14 @@ class EquationResult:
     snapshot: Snapshot = field(default_factory=Snapshot)
     settings: SearchSettings = field(default_factory=SearchSettings.checked)
     source: str = ""  # the table's name
+    derived: tuple[str, ...] = ()  # the quantities that the user asked for
+
+    @cached_property
+    def fitted(self) -> "FittedModel":
+        """The chosen model, with its statistics."""
+        from gpstudio.inference.fitted_model import FittedModel
+
+        return FittedModel(self.chosen, self.dataset, self.settings.constraints.named_units)
 
     @property
     def lists_roots(self) -> bool:

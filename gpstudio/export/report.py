@@ -22,7 +22,7 @@ from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.expression.tree import Constant, walk
 from gpstudio.resources import resource_path
 from gpstudio.search.settings import SETTING_GROUPS, SearchSettings
-from gpstudio.wording import percentage
+from gpstudio.wording import interval_text, percentage
 
 
 def render(bundle: ExportBundle) -> str:
@@ -32,14 +32,18 @@ def render(bundle: ExportBundle) -> str:
 
 
 def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
+    from gpstudio.inference.comparison import with_neighbours
+    from gpstudio.inference.derived import derive
+
     model, dataset = result.chosen, result.dataset
     subject = Subject(dataset, model, constraints=result.settings.constraints)
     importance = {} if not dataset.task.fits_target else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
-    rivals = result.snapshot.rivals
+    rivals, fitted = result.snapshot.rivals, subject.fitted()
     suggested = next_measurement(rivals, dataset)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula, "percentage": percentage}
+    environment.filters["interval"] = lambda ends, digits: interval_text(ends, lambda end: _number(end, digits))
     template = environment.from_string(resource_path("report", "report.html").read_text(encoding="utf-8"))
     return template.render(
         is_first=is_first,
@@ -59,7 +63,10 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
         names=constant_names(model.tree),
         by_name=format_formula(with_constant_names(model.tree)),
         equation=equation,
-        uncertainty=subject.uncertainty(),
+        uncertainty=fitted.uncertainty,
+        fitted=fitted,
+        derived=derive(fitted, result.derived),
+        comparisons=with_neighbours(fitted, result.models, rivals),
         snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],
         warning=baseline_warning(model, dataset),
         advice=suggested and suggested.advice(dataset.labels),

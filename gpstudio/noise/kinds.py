@@ -163,6 +163,7 @@ class PoissonNoise(NoiseModel):
 
     title, error_name = "Poisson (counts)", "Root mean deviance"
     explanation = "For counts, whose noise grows with their square root."
+    least_value = 0.0
     is_least_squares, sets_the_scale = False, True
     sharpnesses = (0.0,) * 15
 

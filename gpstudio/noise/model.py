@@ -51,6 +51,7 @@ class NoiseModel:
     may_have_outliers: ClassVar[bool] = False
     is_learnt: ClassVar[bool] = False
     sets_the_scale: ClassVar[bool] = False  # so that it cannot be combined with measurement errors or a transform
+    least_value: ClassVar[float] = -math.inf  # that a measurement can have
     no_error_bars: ClassVar[str] = ""  # why there are none, if so
 
     target: FloatArray

@@ -18,6 +18,8 @@ from gpstudio.analysis.metrics import Metrics
 from gpstudio.analysis.model import Model
 from gpstudio.data.reshaping import Reshaping
 from gpstudio.data.tree_entries import flattened, unflattened
+from gpstudio.errors import InputError
+from gpstudio.expression.derived import read_derivations
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.results import CurvePoint, Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
@@ -98,6 +100,16 @@ class StoredRun(_Stored):
     snapshot: StoredSnapshot
     own_models: tuple[StoredModel, ...]
     state_arrays: tuple[str, ...] | None  # None if the run has no state
+    derived: tuple[str, ...] = ()
+
+    @field_validator("derived")
+    @classmethod
+    def _readable(cls, lines: tuple[str, ...]) -> tuple[str, ...]:
+        try:
+            read_derivations(lines)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return lines
 
 
 class StoredReshaping(_Stored):

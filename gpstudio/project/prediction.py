@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -14,13 +15,20 @@ from gpstudio.data.reading import Reader
 from gpstudio.data.reshaping import stacked_like
 from gpstudio.data.steps.kinds import AcrossRows
 from gpstudio.data.table import Column, Kind, Note, Table
+from gpstudio.errors import InputError
 from gpstudio.expression.group_constant import GROUP
-from gpstudio.expression.groups import has_unknown_group, needed_columns
+from gpstudio.expression.groups import group_constants, has_unknown_group, needed_columns
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.project.project import RunRecord
 from gpstudio.task.matching import counterpart
 from gpstudio.task.new_rows import matched_columns, prediction_columns
 from gpstudio.wording import counted
+
+# The predictions, those with their bands, or the input that gives each value of the target.
+Wanted = Literal["values", "intervals", "inverse"]
+
+_NO_PREDICTION = "No prediction, since an input is missing or the model is undefined"
+_NO_INVERSE = "No answer, since the value is missing or the curve does not take it exactly once"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +39,8 @@ class Prediction:
     table: Table  # the new table, then the flags, and the predictions last
     added: int  # how many columns that is, beyond the new table's own
     unknown_group: BoolArray  # the row got the typical curve
+    is_inverse: bool = False
+    remarks: tuple[str, ...] = ()  # on the bands
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -42,22 +52,23 @@ class Prediction:
         counts = {
             "Outside the training range": self.outside_range.sum(),
             "Given the typical curve, since the group is unknown": self.unknown_group.sum(),
-            "No prediction, since an input is missing or the model is undefined": self.unknown.sum(),
+            _NO_INVERSE if self.is_inverse else _NO_PREDICTION: self.unknown.sum(),
         }
-        return [f"{what}: {count:,} of {counted(len(self.values), 'row')}." for what, count in counts.items() if count]
+        rows = counted(len(self.values), "row")
+        return [*(f"{what}: {count:,} of {rows}." for what, count in counts.items() if count), *self.remarks]
 
 
-def predict(run: RunRecord, models: Sequence[Model], new_table: Table) -> Prediction:
+def predict(run: RunRecord, models: Sequence[Model], new_table: Table, wanted: Wanted = "values") -> Prediction:
     """Takes a model for each equation. Columns are matched by name, and prepared as they were for the run."""
-    return _predicted(run, models, new_table, new_table, np.ones(new_table.row_count, dtype=bool))
+    return _predicted(run, models, new_table, new_table, np.ones(new_table.row_count, dtype=bool), wanted)
 
 
-def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader) -> Prediction:
+def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader, wanted: Wanted = "values") -> Prediction:
     """The file is read as the training table was, and comes back with every row and cell as it is written."""
     written = reader.read_as_written([column.label for table in run.table.lineage for column in table.columns])
     written = stacked_like(run.table, written)
     notes = list(written.cells.notes)
-    found = matched_columns(written.cells, run.recipe, run.table, _needed(models))
+    found = matched_columns(written.cells, run.recipe, run.table, _needed(run, models, wanted))
     read = [
         written.read_like(_with_date_order(known, run.table), new.identifier, notes) for known, new in found.items()
     ]
@@ -72,7 +83,7 @@ def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader) -> Pre
             read.append(written.read_like(_with_date_order(known, run.table), new.identifier, notes))
     columns = {column.identifier: column for column in (*written.cells.columns, *read)}
     inputs = Table(tuple(replace(column, values=column.values[rows]) for column in columns.values()), reader.name)
-    return _predicted(run, models, replace(written.shown, notes=tuple(notes)), inputs, rows)
+    return _predicted(run, models, replace(written.shown, notes=tuple(notes)), inputs, rows, wanted)
 
 
 def _times(run: RunRecord) -> list[Column]:
@@ -82,7 +93,11 @@ def _times(run: RunRecord) -> list[Column]:
     return [time] if looks_across and (time := time_column(run.table)) else []
 
 
-def _needed(models: Sequence[Model]) -> set[str]:
+def _needed(run: RunRecord, models: Sequence[Model], wanted: Wanted) -> set[str]:
+    if wanted == "inverse":
+        if run.is_system or run.task.has_classes or not run.task.fits_target:
+            raise InputError("The inverse needs one curve that is fitted to a measured target.")
+        return {run.recipe.target, *[GROUP] * bool(group_constants(models[0].tree))}
     return {name for model in models for name in needed_columns(model.tree)}
 
 
@@ -95,17 +110,41 @@ def _with_date_order(known: Column, training: Table) -> Column:
     return replace(known, date_order="day-first" if said[1] == "day" else "month-first")
 
 
-def _predicted(run: RunRecord, models: Sequence[Model], shown: Table, inputs: Table, rows: BoolArray) -> Prediction:
+def _predicted(
+    run: RunRecord, models: Sequence[Model], shown: Table, inputs: Table, rows: BoolArray, wanted: Wanted
+) -> Prediction:
     """`inputs` holds those `rows` of the table that is `shown`."""
     notes, count = list(shown.notes), inputs.row_count
-    columns = prediction_columns(inputs, run.recipe, run.table, _needed(models), notes)
-    outside, predicted = np.zeros(len(rows), dtype=bool), []
+    columns = prediction_columns(inputs, run.recipe, run.table, _needed(run, models, wanted), notes)
+    outside, predicted, edges, remarks = np.zeros(len(rows), dtype=bool), [], [], []
+
+    def column(label: str, values: FloatArray) -> Column:
+        spread = np.full(len(rows), np.nan)
+        spread[rows] = values
+        return Column(label, "", spread)
+
     for equation, model in zip(run.equations, models, strict=True):
-        dataset, values = equation.dataset, np.full(len(rows), np.nan)
-        outside[rows] |= outside_training_range(model, dataset, columns, count)
-        values[rows] = evaluate(model.tree, columns, count)
-        predicted.append(Column(f"predicted {dataset.outcome}", "", values))
-    added: tuple[Column, ...] = (Column("outside training range", "", np.where(rows, outside, np.nan)), *predicted)
+        dataset, at, band = equation.dataset, columns, None
+        if wanted == "inverse":
+            from gpstudio.inference.calibration import calibrate
+
+            name, values, band = calibrate(equation.result(model).fitted, columns, count)
+            outcome, at = dataset.labels[name], {**columns, name: values}
+        else:
+            outcome, values = dataset.outcome, evaluate(model.tree, columns, count)
+        if wanted == "intervals":
+            band = equation.result(model).fitted.prediction_band(columns, count)
+        outside[rows] |= outside_training_range(model, dataset, at, count)
+        predicted.append(column(f"predicted {outcome}", values))
+        if band:
+            edges += [column(f"{outcome} {side} 95%", edge) for side, edge in band._asdict().items()]
+            if np.isnan(band.lower).all() and not np.isnan(values).all():
+                remarks.append(equation.result(model).fitted.linear.warning or "The band is unknown for these rows.")
+    added: tuple[Column, ...] = (
+        Column("outside training range", "", np.where(rows, outside, np.nan)),
+        *edges,
+        *predicted,
+    )
     strangers = np.zeros(len(rows), dtype=bool)
     if GROUP in columns:
         strangers[rows] = has_unknown_group(models[0].tree, columns, count)
@@ -113,4 +152,6 @@ def _predicted(run: RunRecord, models: Sequence[Model], shown: Table, inputs: Ta
     table = Table.from_columns([*shown.columns, *added], shown.name, notes)
     is_blank = ~rows & np.all([np.isnan(column.values) for column in shown.columns], axis=0)
     unknown = np.any([np.isnan(column.values) for column in predicted], axis=0) & ~is_blank
-    return Prediction(predicted[0].values, outside, unknown, table, len(added), strangers)
+    return Prediction(
+        predicted[0].values, outside, unknown, table, len(added), strangers, wanted == "inverse", tuple(remarks)
+    )

@@ -35,6 +35,7 @@ class EquationRecord:
     snapshot: Snapshot = field(default_factory=Snapshot)
     own_models: tuple[Model, ...] = ()  # typed, edited or refitted by the user
     state: RunState | None = None  # from which the search continues
+    derived: tuple[str, ...] = ()  # such as "t_half = log(2)/k"
 
     @cached_property
     def task(self) -> Task:
@@ -71,7 +72,9 @@ class EquationRecord:
 
     def result(self, chosen: Model, everything: bool = False) -> EquationResult:
         models = self.models if chosen in self.models else (*self.models, chosen)
-        return EquationResult(self.dataset, chosen, models, everything, self.snapshot, self.settings, self.table.name)
+        return EquationResult(
+            self.dataset, chosen, models, everything, self.snapshot, self.settings, self.table.name, self.derived
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +175,13 @@ class Project:
     def new_run(self) -> RunRecord:
         """A record for a search with the present recipe and settings. Append it to `runs` once it has started."""
         recipes = (self.recipe, *self.recipe.equations[1:])
-        return RunRecord(tuple(EquationRecord(self.table, recipe, self.settings) for recipe in recipes))
+        derived = {one.recipe.target: one.derived for run in self.runs for one in run.equations}
+        return RunRecord(
+            tuple(
+                EquationRecord(self.table, recipe, self.settings, derived=derived.get(recipe.target, ()))
+                for recipe in recipes
+            )
+        )
 
     def has_data_of(self, run: RunRecord) -> bool:
         return run.table is self.table and run.recipe == self.recipe

@@ -139,6 +139,7 @@ def _stored_run(run: EquationRecord, table: int) -> StoredRun:
         snapshot=StoredSnapshot.of(run.snapshot),
         own_models=tuple(map(StoredModel.model_validate, run.own_models)),
         state_arrays=tuple(run.state.arrays) if run.state else None,
+        derived=run.derived,
     )
 
 
@@ -235,6 +236,7 @@ def _restored(archive: ZipFile, document: Document) -> Project:
         run = EquationRecord(
             tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models
         )
+        run.derived = stored.derived
         if any(not set(variables(model.tree)) <= {*run.recipe.inputs, *run.recipe.used_inputs} for model in run.models):
             raise ValueError("a model uses a column that is not an input")
         if stored.state_arrays is not None:

@@ -4,6 +4,7 @@ import math
 
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant
+from gpstudio.wording import interval_text
 
 NOT_APPLICABLE = "–"
 
@@ -39,6 +40,10 @@ def beside_error(value: float, error: float) -> str:
     """Down to the second digit of its error."""
     digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2 if value and error else 15
     return short(value, min(max(digits, 2), 15))
+
+
+def interval(ends: tuple[float, float], error: float) -> str:
+    return interval_text(ends, lambda end: beside_error(end, error))
 
 
 def with_error(value: float, error: float | None) -> str:

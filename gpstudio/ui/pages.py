@@ -18,6 +18,7 @@ from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
 from gpstudio.ui.panels.progress import CurvesPanel, FrontPanel
 from gpstudio.ui.panels.roc import RocPanel
 from gpstudio.ui.panels.runs import EquationChoice, RunChoice
+from gpstudio.ui.panels.statistics import ChecksPanel, ComparisonPanel, DerivedPanel
 from gpstudio.ui.panels.tree import TreePanel
 from gpstudio.ui.solving.panels import CheckPanel, RootsPanel, SolutionPanel
 from gpstudio.ui.widgets import column, holding
@@ -39,12 +40,14 @@ def results_area(workspace: Workspace) -> QSplitter:
         ("Simulation", _simulation, lambda shown: shown.system_task.can_simulate),
         ("Forecast", _forecast, lambda shown: shown.system_task.can_forecast),
         ("Close calls", _close_calls, lambda shown: shown.rivals),
+        ("Statistics", _statistics, lambda shown: shown.task.fits_target and shown.models),
     ]
     for title, page, suits in listed:
         follow(workspace, suits, partial(_offer_page, pages, pages.addTab(page(workspace), title)))
     workspace.opened.connect(lambda: pages.setCurrentIndex(0))
     selected = EquationPanel(workspace)
-    selected.close_calls.comparison_requested.connect(lambda: pages.setCurrentIndex(len(listed) - 1))
+    close_calls = [page for _, page, _ in listed].index(_close_calls)
+    selected.close_calls.comparison_requested.connect(lambda: pages.setCurrentIndex(close_calls))
     equation = holding(column(EquationChoice(workspace), selected, spacing=0))
     return above("results", (equation, 10), (pages, 38))
 
@@ -105,6 +108,11 @@ def _forecast(workspace: Workspace) -> QWidget:
 
 def _close_calls(workspace: Workspace) -> QWidget:
     return beside("close_calls", (CloseCallsPanel(workspace), 1), (CloseCallsPlotPanel(workspace), 1))
+
+
+def _statistics(workspace: Workspace) -> QWidget:
+    tests = above("tests", (ChecksPanel(workspace), 1), (ComparisonPanel(workspace), 1))
+    return beside("statistics", (tests, 1), (DerivedPanel(workspace), 1))
 
 
 def beside(name: str, *parts: tuple[QWidget, int]) -> QSplitter:

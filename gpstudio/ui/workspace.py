@@ -10,6 +10,7 @@ from gpstudio.charts.subject import Subject
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.bundle import ExportBundle
+from gpstudio.expression.derived import read_derivations
 from gpstudio.expression.tree import Node
 from gpstudio.project.project import EquationRecord, Project, RunRecord
 from gpstudio.search.results import Ending, Snapshot
@@ -258,6 +259,13 @@ class Workspace(QObject):
             self.show_equation(run.equations.index(equation))
         if equation is self.equation:
             self.select(selected)
+        self.modified.emit()
+
+    def set_derived(self, lines: Iterable[str]) -> None:
+        """Raises InputError if one cannot be read."""
+        assert self.equation
+        read_derivations(lines := tuple(lines))
+        self.equation.derived = lines
         self.modified.emit()
 
     def _list_models(self) -> None:

@@ -67,7 +67,7 @@ class ConstantsPanel(Panel):
         self.background.cancel()
         self.table.fill([])
         if subject and subject.model:
-            self.analyse(subject.uncertainty, self._show_constants)
+            self.analyse(lambda: subject.fitted().uncertainty, self._show_constants)
         else:
             show_text(self.explanation, NO_MODEL)
 
@@ -86,11 +86,10 @@ def _texts(constant: "ConstantEstimate") -> list[str]:
     error = constant.error
     if error is None or constant.stderr is None or constant.interval is None:
         return [constant.name, numbers.short(constant.value, 6) + constant.unit_suffix, "unknown", "unknown"]
-    low, high = (numbers.beside_error(end, error) for end in constant.interval)
     return [
         constant.name,
         numbers.beside_error(constant.value, error) + constant.unit_suffix,
         numbers.short(error, 2)
         + f" (ordinary: {numbers.short(constant.stderr, 2)})" * (constant.robust_stderr is not None),
-        f"{low} to {high}",
+        numbers.interval(constant.interval, error),
     ]

@@ -1,14 +1,16 @@
 """The selected model applied to new values: typed ones, or a file of them."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit
 
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.ranges import training_ranges
+from gpstudio.charts.subject import Subject
 from gpstudio.data.reading import Reader, ReadOptions
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.data.writing import save_csv
@@ -20,13 +22,13 @@ from gpstudio.ui import numbers
 from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.importer import Importer
 from gpstudio.ui.dialogs import ask_where_to_save, describe
-from gpstudio.ui.panels.panel import NO_MODEL, Panel
-from gpstudio.ui.widgets import STRETCH, action, column, label, scrolling, show_text, tool_button
+from gpstudio.ui.panels.panel import NO_MODEL, Chooser, Panel
+from gpstudio.ui.widgets import STRETCH, action, column, label, scrolling, show_text, tool_button, tooltip
 from gpstudio.ui.workspace import Workspace
 from gpstudio.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
-    from gpstudio.project.prediction import Prediction
+    from gpstudio.project.prediction import Prediction, Wanted
 
 
 class TypedValuesPanel(Panel):
@@ -41,24 +43,33 @@ class TypedValuesPanel(Panel):
         )
         self.result.setAccessibleName("Prediction")
         self.warning = label(role="warning", wrap=True)
-        self.arrange(scrolling(column(self._form, self.caption, self.result, self.warning, STRETCH, spacing=8)))
+        self.band = label(role="muted", wrap=True)
+        self.backwards = QCheckBox("Inverse")
+        self.backwards.setToolTip(tooltip("Read the curve backwards: which input gives a measured value?"))
+        self.backwards.toggled.connect(self.outdate)
+        lines = column(self._form, self.caption, self.result, self.band, self.warning, STRETCH, spacing=8)
+        self.arrange(scrolling(lines), controls=[self.backwards])
         self.observe(workspace.selection_changed)
 
     def refresh(self) -> None:
         run, model = self.workspace.equation, self.workspace.selected
         self.background.cancel()
-        sources = row_sources(run.table, run.recipe, variables(model.tree)) if run and model else []
+        needed, task = variables(model.tree) if model else (), self.workspace.task
+        has_inverse = len(needed) == 1 and task.fits_target and not task.has_classes
+        self.backwards.setVisible(has_inverse)
+        is_inverse = has_inverse and self.backwards.isChecked()
+        sources = row_sources(run.table, run.recipe, [run.recipe.target] if is_inverse else needed) if run else []
         self._offer(sources, dict(run.recipe.units) if run else {})
         typed = {source: self.fields[source.identifier].text().strip() for source in self._sources}
         if not (run and model):
-            self._show_result((NO_MODEL, "", ""))
+            self._show_result((NO_MODEL, "", "", ""))
         elif missing := [source.label for source, text in typed.items() if not text]:
-            self._show_result((f"Type a value for {listed(missing)}.", "", ""))
+            self._show_result((f"Type a value for {listed(missing)}.", "", "", ""))
         else:
-            self.analyse(partial(_predict_one, run, model, typed), self._show_result)
+            self.analyse(partial(_predict_one, run, model, typed, is_inverse), self._show_result)
 
     def show_failure(self, error: Exception) -> None:
-        self._show_result(("", "", describe(error)))
+        self._show_result(("", "", "", describe(error)))
 
     def _offer(self, sources: list[Column], typed_units: dict[str, str]) -> None:
         hints = {one.identifier: typed_units.get(one.identifier) or _hint(one) for one in sources}
@@ -75,8 +86,8 @@ class TypedValuesPanel(Panel):
             field.textChanged.connect(self.outdate)
             self._form.addRow(label(name), field)
 
-    def _show_result(self, texts: tuple[str, str, str]) -> None:
-        for line, text in zip((self.caption, self.result, self.warning), texts, strict=True):
+    def _show_result(self, texts: tuple[str, str, str, str]) -> None:
+        for line, text in zip((self.caption, self.result, self.band, self.warning), texts, strict=True):
             show_text(line, text)
 
 
@@ -86,9 +97,12 @@ def _hint(source: Column) -> str:
     return hints[source.kind]
 
 
-def _predict_one(run: EquationRecord, model: Model, typed: dict[Column, str]) -> tuple[str, str, str]:
-    """A caption, the prediction, and any warning about it."""
+def _predict_one(
+    run: EquationRecord, model: Model, typed: dict[Column, str], is_inverse: bool
+) -> tuple[str, str, str, str]:
+    """A caption, the prediction, its band, and any warning about it."""
     from gpstudio.data.reading.as_written import read_typed
+    from gpstudio.inference.calibration import calibrate
     from gpstudio.kernels.evaluation import evaluate
 
     dataset, row = run.dataset, {source: read_typed(text, source) for source, text in typed.items()}
@@ -98,16 +112,31 @@ def _predict_one(run: EquationRecord, model: Model, typed: dict[Column, str]) ->
         if row[source].unit and not (source.unit or source.identifier in dict(run.recipe.units) or ":" in text):
             raise InputError(f"{quoted(text)} is not a number, and {source.label} has no unit to convert it to.")
     notes: list[Note] = []
-    values = row_inputs(row, run.recipe, variables(model.tree), notes) if typed else {}
-    predicted = float(evaluate(model.tree, values, 1)[0])
+    values = (
+        row_inputs(row, run.recipe, [dataset.target] if is_inverse else variables(model.tree), notes) if typed else {}
+    )
+    fitted = Subject(dataset, model, constraints=run.settings.constraints).fitted()
+    if is_inverse:
+        name, found, band = calibrate(fitted, values, 1)
+        values[name] = found
+        outcome, predicted, kind = dataset.labels[name], float(values[name][0]), "95% interval"
+        if math.isnan(predicted):
+            raise InputError("The curve does not take this value exactly once.")
+    else:
+        outcome, predicted = dataset.outcome, float(evaluate(model.tree, values, 1)[0])
+        band = fitted.prediction_band(values, 1)
+        kind = "95% interval" if dataset.task.has_classes else "95% of new measurements"
+    lower, upper = (float(edge[0]) for edge in band)
+    reach = min(predicted - lower, upper - predicted)
     warnings = [
         f"{name} is outside the training range, {numbers.short(low, 5)} to {numbers.short(high, 5)}."
         for name, (low, high) in training_ranges(model, dataset).items()
         if values[name] < low or values[name] > high
     ]
     return (
-        f"Predicted {dataset.outcome}",
+        f"Predicted {outcome}",
         numbers.short(predicted, max(model.digits, 6)),
+        "" if math.isnan(reach) else f"{kind}: {numbers.interval((lower, upper), min(reach, abs(predicted)) / 2)}",
         "\n".join([*map(str, notes), *warnings]),
     )
 
@@ -144,9 +173,14 @@ class PredictFilePanel(Panel):
             self.options,
             self.save,
         ]
+        self.wanted = Chooser("What to work out for each row")
+        self.wanted.offer({"values": "Predictions", "intervals": "With intervals", "inverse": "Inverse"})
+        self.wanted.currentIndexChanged.connect(self.outdate)
         grid = TableView("Predictions", self._cells)
         grid.setFrameShape(TableView.Shape.NoFrame)
-        self.arrange(self.summary, grid, controls=[tool_button(command, with_text=True) for command in commands])
+        self.arrange(
+            self.summary, grid, controls=[self.wanted, *(tool_button(command, with_text=True) for command in commands)]
+        )
         self.observe(workspace.all_selected_changed)
         workspace.opened.connect(self._take_origin)
 
@@ -155,7 +189,10 @@ class PredictFilePanel(Panel):
         self.save.setEnabled(False)
         self.options.setEnabled(self._origin is not None)
         if run and models and self._origin:
-            self.analyse(partial(_predict_table, run, models, Reader(*self._origin)), self._show_prediction)
+            self.analyse(
+                partial(_predict_table, run, models, Reader(*self._origin), self.wanted.currentData()),
+                self._show_prediction,
+            )
         else:
             self.background.cancel()
             hint = "Open a table of new values. Its columns are matched by name, and prepared as the data was."
@@ -182,13 +219,19 @@ class PredictFilePanel(Panel):
         self.save.setEnabled(True)
         # On screen the new columns come first, where they need no scrolling.
         flags, *predicted = table.columns[-prediction.added :]
+        predicted.sort(key=lambda one: not one.label.startswith("predicted"))
         self._cells.show_table(Table((*predicted, flags, *table.columns[: -prediction.added])))
         facts = [f"{table.name or 'The table'}: {counted(table.row_count, 'row')}"]
         if outside := int(prediction.outside_range.sum()):
             facts.append(f"{outside:,} outside the training range (marked 1)")
         if unknown := int(prediction.unknown.sum()):
-            facts.append(f"{unknown:,} with no prediction, where an input is missing or the model is undefined")
-        self.summary.setText(" ".join([", ".join(facts) + ".", *map(str, prediction.notes)]))
+            cause = (
+                "the value is missing or the curve does not take it exactly once"
+                if prediction.is_inverse
+                else "an input is missing or the model is undefined"
+            )
+            facts.append(f"{unknown:,} with no prediction, where {cause}")
+        self.summary.setText(" ".join([", ".join(facts) + ".", *prediction.remarks, *map(str, prediction.notes)]))
 
     def _save(self) -> None:
         if (prediction := self.prediction) and (
@@ -198,7 +241,7 @@ class PredictFilePanel(Panel):
             self.workspace.writer.write(path, partial(save_csv, prediction.table), *sources)
 
 
-def _predict_table(run: RunRecord, models: tuple[Model, ...], reader: Reader) -> "Prediction":
+def _predict_table(run: RunRecord, models: tuple[Model, ...], reader: Reader, wanted: "Wanted") -> "Prediction":
     from gpstudio.project.prediction import predict_file
 
-    return predict_file(run, models, reader)
+    return predict_file(run, models, reader, wanted)

@@ -1,0 +1,1 @@
+"""The statistics of a finished model: tests, comparisons, derived quantities, profile intervals and calibration."""
