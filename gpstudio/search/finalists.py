@@ -20,6 +20,7 @@ from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.known_curves import FittedCurve
 from gpstudio.search.method import Method
+from gpstudio.search.refinement import refinements
 from gpstudio.search.rivals import Rivals
 from gpstudio.search.settings import SearchSettings
 
@@ -31,7 +32,7 @@ _NAMED = 6  # of the best supported models, so many are looked up among the know
 
 class Finalists:
     def __init__(self, formulation: Formulation, problem: Problem, method: Method, settings: SearchSettings) -> None:
-        self._formulation, self._method = formulation, method
+        self._formulation, self._method, self._settings = formulation, method, settings
         # The papers' methods show their programs as they evolved.
         self._is_auto = settings.method == "auto"
         self._max_size = settings.gp.max_size if self._is_auto and not formulation.task.is_curve_fit else math.inf
@@ -65,7 +66,9 @@ class Finalists:
             candidates += filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
             for _ in range(_MOST_REFINEMENTS if candidates else 0):
                 best = _best_of(candidates)
-                candidates += filter(None, map(self._candidate, self._rivals.refinements(best.model)))
+                candidates += filter(
+                    None, map(self._candidate, refinements(best.model, self._formulation, self._settings))
+                )
                 if _best_of(candidates) is best:
                     break
         self._judged, self._verdict = (finalists, with_rivals), judge(*self._assessed(candidates), self._is_auto)

@@ -1,18 +1,12 @@
-"""Formulas that compete with the evolved ones: the known curves, and small terms that only a long table can prove."""
+"""The known curves that compete with a search's evolved formulas, each with its prior on this table."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations_with_replacement
 
 import numpy as np
 
-from gpstudio.analysis.model import Model
-from gpstudio.expression.signs import with_plain_signs
-from gpstudio.expression.tree import Constant, Node, Variable, call, free_constants, map_leaves, variables
+from gpstudio.expression.tree import Node, free_constants, variables
 from gpstudio.fitting.formulations.plain import Formulation
-from gpstudio.fitting.problem import SAMPLE_ROWS
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.description_length import exponent_cost
 from gpstudio.search.known_curves import FittedCurve, fit_known_curves, known_curve_of
@@ -26,16 +20,12 @@ _WIDE_SPAN = 5.0  # of the target's sizes, from which relative errors give other
 # How far a curve must go up and down among the rows, in its own ranges, and what it costs if it does not.
 _TRAVEL_OF_A_PEAK, _TRAVEL_OF_A_WAVE, _MISUSE = 1.25, 1.75, 5.0
 _EACH_TERM = 0.7  # of a linear model, a polynomial or a product of powers: even odds that it belongs there
-_MOST_MULTIPLIED = 12  # inputs, for their products to be tried as terms
-_LEAST_SCORE = 3.5  # standard errors, for a term to be worth fitting
 
 
 class Rivals:
     def __init__(self, formulation: Formulation, settings: SearchSettings) -> None:
         self._formulation, self._settings = formulation, settings
-        is_open = formulation.task.is_free and not breeds_plain_trees(settings)
-        self._has_curves = is_open and settings.known_curves
-        self._has_small_terms = is_open and formulation.objective.problem.row_count > SAMPLE_ROWS
+        self._has_curves = settings.known_curves and formulation.task.is_free and not breeds_plain_trees(settings)
 
     @cached_property
     def curves(self) -> list[FittedCurve]:
@@ -76,46 +66,3 @@ class Rivals:
     def curve_of(self, tree: Node) -> FittedCurve | None:
         problem = self._formulation.sample_objective.problem
         return known_curve_of(tree, problem, self._settings.functions) if self._has_curves else None
-
-    def refinements(self, model: Model) -> Iterator[Node]:
-        """Forms are bred and snapped on a sample, which cannot see a small term or a slightly wrong exponent."""
-        if not self._has_small_terms:
-            return
-        tree = map_leaves(
-            model.tree, lambda leaf: replace(leaf, name=None) if leaf in free_constants(model.tree) else leaf
-        )
-        freed = map_leaves(
-            tree, lambda leaf: Constant(leaf.estimate) if isinstance(leaf, Constant) and leaf.estimate else leaf
-        )
-        if freed != tree:
-            yield freed
-        objective = self._formulation.objective.under(model.noise)
-        problem = objective.problem
-        slopes, residuals, _, kept = objective.whitened(tree)
-        if objective.left or not np.isfinite(residuals).all() or not residuals.any():
-            return
-        weights = objective.noise.whitened(objective.fitted(tree)).weights
-        basis = np.linalg.qr(slopes / (np.abs(slopes).max(axis=0) + 1e-300))[0]
-        residuals = residuals / (scale := float(np.abs(residuals).max()))
-        residuals -= basis @ (basis.T @ residuals)
-        best: tuple[float, Node | None] = _LEAST_SCORE * float(residuals.std()), None
-        for names in self._factors():
-            column = math.prod((problem.columns[name] for name in names), start=weights)[kept]
-            column = column / (size := float(np.abs(column).max()) or 1.0)
-            spare = float(column @ column - np.square(basis.T @ column).sum())
-            if (
-                spare > 1e-9 * float(column @ column)
-                and (score := abs(column @ residuals) / math.sqrt(spare)) > best[0]
-            ):
-                term: Node = Constant(float(column @ residuals) / spare * scale / size)
-                for name in names:
-                    term = call("mul", term, Variable(name))
-                best = float(score), term
-        if best[1]:
-            longer = call("add", tree, best[1])
-            yield with_plain_signs(longer) if "sub" in self._settings.functions else longer
-
-    def _factors(self) -> list[tuple[str, ...]]:
-        names = self._formulation.objective.problem.names
-        products = combinations_with_replacement(names, 2) if len(names) <= _MOST_MULTIPLIED else ()
-        return [(), *((name,) for name in names), *products]
