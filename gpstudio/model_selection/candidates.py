@@ -1,7 +1,7 @@
 """A search's formulas with their evidence, and each one's share of it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +11,9 @@ from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray, root_mean_square
 from gpstudio.expression.tree import free_constants, variables
 from gpstudio.model_selection.evidence import Evidence
+from gpstudio.model_selection.flaws import POLE
 
+_PROOF_OF_A_POLE, _PROOF_OF_A_POLE_BY_ROW = 20.0, 0.7  # nats; the second halves the noise
 _SAME_FUNCTION = 0.01  # of the error: two fits this close are spellings of one form
 
 
@@ -20,6 +22,18 @@ class Candidate(NamedTuple):
     evidence: Evidence
     values: FloatArray  # on some of the rows
     prior: float | None = None  # the code length of a known curve, among the others
+
+
+def with_proven_poles(candidates: Sequence[Candidate], rows: int) -> list[Candidate]:
+    """A pole is the data's own, and no flaw, if nothing without one comes near on most rows."""
+    bar = min((one.evidence.score for one in candidates if not one.model.flaw), default=math.inf)
+    bar -= max(_PROOF_OF_A_POLE, _PROOF_OF_A_POLE_BY_ROW * rows)
+    return [
+        one._replace(model=replace(one.model, flaw=None))
+        if one.model.flaw == POLE and one.evidence.score < bar
+        else one
+        for one in candidates
+    ]
 
 
 def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -8,6 +8,7 @@ from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.expression.tree import Call, Constant, Node, call, variables, walk
 from gpstudio.kernels.evaluation import evaluate
 
+POLE = "It has a pole among the data: between rows, it shoots far outside their range."
 _PROBES = 512
 _WILD = 10.0  # times the range of the model's values on the rows themselves
 _ZOOMS = 3

@@ -26,7 +26,7 @@ from gpstudio.fitting.problem import SAMPLE_ROWS
 from gpstudio.kernels.differential_evolution import Evolution
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.digits import digits_to_show
-from gpstudio.model_selection.flaws import has_pole_among
+from gpstudio.model_selection.flaws import POLE, has_pole_among
 from gpstudio.model_selection.group_evidence import refit_across_groups
 from gpstudio.task.dataset import Dataset
 
@@ -63,7 +63,7 @@ class Scorer:
         elif (
             training.r2 is not None and training.r2 < _NEARLY_EXACT_R2 and has_pole_among(tree, columns, values[probed])
         ):
-            flaw = "It has a pole among the data: between rows, it shoots far outside their range."
+            flaw = POLE
         error = training.rmse if math.isfinite(training.rmse) else 0.0
         if (
             dataset.task.noise.is_learnt or not dataset.task.noise.lists_rmse()

@@ -18,6 +18,7 @@ from gpstudio.noise.row_order import RowOrder
 
 _CHANCE_OF_OUTLIERS = 0.15
 _SMOOTHEST, _COST_OF_SMOOTHNESS = 0.7, 2.5
+_DOUBT_OF_UNDERSTATED_ERRORS = 4.0  # nats for each factor e
 _NEAR_THE_FLOOR = 2.5
 # Each is the correlation of an autoregression, and the share of white noise on top of it.
 _PROCESSES = np.array(
@@ -104,6 +105,9 @@ def likelihood_of(
     least = least / np.exp(log_variances)
     variances = np.maximum(squares / counts, least)
     totals = costs[:, None] - np.log(priors) + counts * ((np.log(variances) + log_variances) / 2 + NORMAL_COST)
+    if accounts.functions[0].beyond_errors is not None:
+        # Errors often grow with the value. Blown up, they would excuse a formula that misses every large one.
+        totals += _DOUBT_OF_UNDERSTATED_ERRORS * np.log(np.maximum(variances, 1.0)) / 2
 
     row, column = np.unravel_index(totals.argmin(), totals.shape)
     cost = totals[row, column] - math.log(np.exp(totals[row, column] - totals).sum())

@@ -11,7 +11,7 @@ from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.noise_learning import fit_with_noise, likelihood_at
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.model_selection.candidates import Candidate
+from gpstudio.model_selection.candidates import Candidate, with_proven_poles
 from gpstudio.model_selection.evidence import Assessor
 from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdict import Verdict
@@ -92,6 +92,8 @@ class Finalists:
         assessor = self._assessor_at(1)
         if not candidates:
             return candidates, assessor
+        if self._is_auto:
+            candidates = with_proven_poles(candidates, assessor.problem.row_count)
         if variables((best := _best_of(candidates)).model.tree):
             stride = assessor.stride_for(best.evidence)
             assessor = self._assessor_at(stride, best.evidence.noise.outliers > 0) if stride > 1 else assessor

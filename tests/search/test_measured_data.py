@@ -166,3 +166,9 @@ def test_the_scale_of_the_target_does_not_matter(scale):
 
 def test_three_rows_exactly_on_a_line_are_that_line():
     assert search(dataset_of([3, 5, 7], x=[1, 2, 3]), generations=2).recommended.training.rmse < 1e-12
+
+
+def test_a_pole_that_noisy_rows_prove_is_recommended():
+    x = np.random.default_rng(2).uniform(1, 5, 120)
+    model = search(dataset_of(A / (x - 3) * (1 + 0.02 * NOISE), a=A, x=x), generations=20).recommended
+    assert (model.flaw, model.complexity, set(variables(model.tree))) == (None, 5, {"a", "x"})
