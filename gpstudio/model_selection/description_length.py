@@ -17,7 +17,7 @@ _CLAIM = 2.0  # for a coefficient that was snapped to a plain number
 _FUNCTION = 1.5
 _NESTING = 2.5  # for a curved function inside another
 _ARC = 4.0  # for a wave that is fitted to less than a turn, as just some curve
-_ALIASING = 8.0
+_ALIASING, _MOST_FOR_A_ROW = 8.0, 3.0
 _ODD_EXPONENT = 1.0
 _FITTED_EXPONENT = 1.5  # most exponents in laws are plain ones
 _USUAL_EXPONENTS = (2.0, 3.0, 4.0, 1.5)
@@ -50,8 +50,9 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
         if node.function in ("sin", "cos") and free_constants(node):
             angles = evaluate(node.arguments[0], columns, len(next(iter(columns.values()))))
             half_turns = (angles.max() - angles.min()) / math.pi
-            # A wave that outruns the rows can pass through any noise.
-            own += _ARC if not half_turns >= 2 else _ALIASING * (half_turns > len(angles))
+            own += _ARC * (not half_turns >= 2)
+            if half_turns > len(angles):  # it reads each row's last digits, and so can pass through any noise
+                own += _ALIASING + len(angles) * min(math.log(half_turns / len(angles)), _MOST_FOR_A_ROW)
         own += _NESTING * depth_in_curves * is_curve
         return own + sum(
             length(argument, depth_in_curves + is_curve, node.function == "pow" and place == 1)
