@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from statistics import median_high
 
 from gpstudio.data.reading.spelling import Look, look
 
@@ -14,7 +12,6 @@ COMMENT = r"(?:#+|%+|//|!)"
 COMMENT_MARK = re.compile(rf"{COMMENT}\s*")
 _PLAIN_COMMENT = re.compile(rf"{COMMENT}(?:\s|$)")
 _VALUES = (Look.VALUE, Look.QUANTITY)
-_FEWEST_ROWS_OF_A_BLOCK = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Profile:
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Profile":
         looks = [list(map(look, row)) for row in rows if any(row) and not _PLAIN_COMMENT.match(row[0])]
-        typical = _main_block(looks)
+        typical = _of_usual_width(looks)
         if not typical:
             widths = Counter(len(row) for row in looks if len(row) > 1)
             return cls(max(widths, key=widths.__getitem__, default=1), {}, 0)
@@ -76,28 +73,11 @@ def _value_count(row: list[Look]) -> int:
     return sum(map(row.count, _VALUES))
 
 
-def _main_block(rows: list[list[Look]]) -> list[list[Look]]:
-    """The rows of one width that most likely are the data.
-
-    Rows of words divide a file into blocks. Settings and parameters come before the data, so the last block is taken,
-    unless an earlier one is longer and holds as many values a row.
-    """
-
-    def of_usual_width(block: list[list[Look]]) -> list[list[Look]]:
-        block = [row for row in block if _value_count(row)]
-        widths: Counter[int] = Counter()
-        for row in block:
-            widths[len(row)] += min(_value_count(row), 2) ** 6  # a lone value, as on a row never measured, says little
-        width = max(widths, key=lambda width: (widths[width], width), default=0)
-        return [row for row in block if len(row) == width]
-
-    def is_words(row: list[Look]) -> bool:
-        return Look.TEXT in row and not _value_count(row)
-
-    blocks = [of_usual_width(list(block)) for _, block in groupby(rows, is_words)]
-    blocks = [block for block in blocks if len(block) >= _FEWEST_ROWS_OF_A_BLOCK] or [of_usual_width(rows)]
-    main = blocks.pop()
-    for block in reversed(blocks):
-        if len(block) > len(main) and median_high(map(_value_count, block)) >= median_high(map(_value_count, main)):
-            main = block
-    return main
+def _of_usual_width(rows: list[list[Look]]) -> list[list[Look]]:
+    """The rows of one width that most likely are the data."""
+    rows = [row for row in rows if _value_count(row)]
+    widths: Counter[int] = Counter()
+    for row in rows:
+        widths[len(row)] += min(_value_count(row), 2) ** 6  # a lone value, as on a row never measured, says little
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    return [row for row in rows if len(row) == width]
