@@ -87,9 +87,10 @@ def matched_columns(new_table: Table, recipe: Recipe, original: Table, needed: C
     wanted = [column for column in _with_new_categories(original, recipe).columns if column.identifier in sources]
     found = {known: new for known in wanted if (new := counterpart(known, original, new_table))}
     if missing := [column.label for column in wanted if column not in found]:
+        choice = "".join(f" {note} Choose the table." for note in new_table.notes if note.option == "table")
         raise InputError(
             f"{new_table.name or 'The table'} has no column named {listed(missing, most=20)}, which the model needs. "
-            f"Its columns are {listed([column.label for column in new_table.columns], most=20)}."
+            f"Its columns are {listed([column.label for column in new_table.columns], most=20)}.{choice}"
         )
     return found
 

@@ -131,3 +131,14 @@ def test_typed_values_take_a_unit_and_the_date_order_of_training():
     row = {table[name]: read_typed(text, table[name]) for name, text in (("date", "01/03/2021"), ("x", "2000 g"))}
     values = row_inputs(row, with_input(table, default_recipe(table), "date"), ["days", "x"], [])
     assert (values["days"], values["x"]) == (59, 2)
+
+
+@pytest.mark.parametrize(("lowest", "expected"), [(1, np.nan), (-2000, -999)])
+def test_a_code_that_only_the_new_file_has_is_missing_unless_training_went_that_far(lowest, expected):
+    table = read_text(f"x,y\n{lowest},1\n2,3\n4,9\n")
+    np.testing.assert_array_equal(predicted(table, "x", "x\n1\n-999\n3\n").values, [1, expected, 3])
+
+
+def test_a_missing_column_may_be_in_another_table_of_the_file():
+    with pytest.raises(InputError, match=r"no column named x.*table 1 of 2.*Choose the table"):
+        predicted(read_text("x,y\n1,1\n2,3\n4,9\n"), "x", "a,b\n1,2\n3,4\n5,6\n\nx,c\n7,1\n8,2\n9,4\n")

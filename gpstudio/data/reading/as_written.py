@@ -14,7 +14,7 @@ from gpstudio.data.reading.grid import EXTRA, LINE, TextGrid
 from gpstudio.data.reading.interpreting import column_labels
 from gpstudio.data.reading.layout import Layout, find_layout, tidy
 from gpstudio.data.reading.limits import check_shape
-from gpstudio.data.reading.missing_codes import without_codes
+from gpstudio.data.reading.missing_codes import codes_like, without_codes
 from gpstudio.data.reading.numbers import read_numbers
 from gpstudio.data.reading.options import AUTOMATIC, ReadOptions
 from gpstudio.data.reading.rows import data_rows
@@ -45,7 +45,7 @@ class WrittenTable:
         """One column, as the kind that `known` is. Text keeps the file's own categories."""
         codes = self.conventions.options.codes
         column = self._of_its_kind(known, identifier, notes)
-        return without_codes(column, known.missing_codes if codes is None else codes, notes)
+        return without_codes(column, codes_like(known, column) if codes is None else codes, notes)
 
     def _of_its_kind(self, known: Column, identifier: str, notes: list[Note]) -> Column:
         written = self.cells[identifier]

@@ -42,6 +42,13 @@ def without_codes(column: Column, codes: tuple[float, ...], notes: list[Note]) -
     return replace(column, values=values, missing_codes=codes)
 
 
+def codes_like(known: Column, new: Column) -> tuple[float, ...]:
+    """Training's codes, and those that are plain in the new column and lie beyond all that training had."""
+    plain = [code for code, is_plain in _verdicts(new).items() if is_plain and code not in known.missing_codes]
+    unseen = [code for code in plain if not np.any(known.values >= code if code > 0 else known.values <= code)]
+    return (*known.missing_codes, *unseen)
+
+
 def _verdicts(column: Column) -> dict[float, bool]:
     """The column's lowest and highest values, if they may be codes, and whether they plainly are."""
     if column.kind is not Kind.NUMBER:
