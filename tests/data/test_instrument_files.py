@@ -256,3 +256,14 @@ def test_nines_in_several_columns_are_codes():
     table = read_text("direction,speed,air\n" + rows)
     assert [int(np.isnan(column.values).sum()) for column in table.columns] == [2, 2, 1]
     assert read_text("x,price\n1,20\n2,35\n3,999\n")["price"].values[-1] == 999
+
+
+def test_two_tables_of_named_values_are_not_joined():
+    text = "name,mass\na,1.5\nb,2.5\nc,3.5\nd,4.5\n\ngroup,mean\nA,5\nB,7\n"
+    assert read_text(text)["mass"].values.tolist() == [1.5, 2.5, 3.5, 4.5]
+    assert read_text(text, ReadOptions(table="2"))["mean"].values.tolist() == [5, 7]
+
+
+def test_names_that_give_way_to_numbers_after_a_remark_are_one_table():
+    table = read_text("id,x,y\nA1,1,2\nA2,2,3\nA3,3,5\nA4,3,6\nsecond batch\n101,4,6\n102,5,7\n103,6,9\n")
+    assert table["y"].values.tolist() == [2, 3, 5, 6, 6, 7, 9]

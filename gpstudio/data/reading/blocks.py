@@ -5,7 +5,7 @@ Rows of values alternate with gaps of empty lines and words. A gap either interr
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from statistics import median_high
 
@@ -60,7 +60,11 @@ def find_blocks(text: str) -> list[Block]:
         if not within_a_cell and _ends_table(text, start, gap_start, gap_end, above):
             blocks.append(_block(text, top, start, gap_start))
             top, start, above = gap_start, gap_end, _lines_before(text, gap_end, gap_start)
-    return [*blocks, _block(text, top, start, len(text))]
+    blocks.append(_block(text, top, start, len(text)))
+    if len(blocks) > 1 and not any(block.is_table for block in blocks):
+        # Names with one value each pass for settings, unless they have labels and the file has nothing better.
+        return [replace(block, is_table=block.rows > 1 and _has_labels(block, text)) for block in blocks]
+    return blocks
 
 
 def tables_among(blocks: list[Block], text: str) -> list[Block]:
@@ -126,8 +130,9 @@ def _ends_table(text: str, start: int, gap_start: int, gap_end: int, above: list
         return True
     if not words:
         return False
-    if all(look(row[0]) is Look.TEXT for row in before[-2:]) and all(look(row[0]) is Look.VALUE for row in after):
-        return True  # settings, each with its name, give way to measurements
+    is_remark = all(map(COMMENT_MARK.match, words))
+    if not is_remark and all(map(_is_setting, before[-2:])) and all(look(row[0]) is Look.VALUE for row in after):
+        return True
     new = [line for line in words if line not in above]
     if new and len(new) < len(words):
         return True  # the labels come again, under another title
@@ -140,6 +145,15 @@ def _ends_table(text: str, start: int, gap_start: int, gap_end: int, above: list
     is_row = all(len(row := _cells(line)) in widths and sum(map(bool, row)) > 1 for line in new)
     starts_over = first == following != last and (is_set_apart or look(first) is Look.VALUE)
     return starts_over and not (new and is_row and not is_set_apart)
+
+
+def _is_setting(row: Row) -> bool:
+    return look(row[0]) is Look.TEXT and [*map(look, row)].count(Look.VALUE) == 1
+
+
+def _has_labels(block: Block, text: str) -> bool:
+    above = _lines_before(text, block.start, block.top, 1)
+    return any(_is_header(line, _cells(_lines_after(text, block.start, 1)[0]), is_set_apart=True) for line in above)
 
 
 def _is_header(line: str, below: Row, is_set_apart: bool) -> bool:
