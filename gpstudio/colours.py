@@ -1,6 +1,9 @@
 """The light and the dark palette. The window follows the system, and the report is always light."""
 
+import colorsys
 from dataclasses import dataclass
+
+_GROUP = "group "
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,21 @@ class Colours:
     others: tuple[str, ...]  # for further traces, such as earlier runs
 
     def pick(self, colour: str | int) -> str:
-        """By the name of a field, or by an index into the further colours."""
+        """By the name of a field, or by an index into the further colours, or as `group_colour` gives it."""
+        if isinstance(colour, str) and colour.startswith(_GROUP):
+            return self._of_group(int(colour.removeprefix(_GROUP)))
         return self.others[colour % len(self.others)] if isinstance(colour, int) else getattr(self, colour)
+
+    def _of_group(self, place: int) -> str:
+        """The plot colours, and then hues that keep apart however many there are (the golden angle)."""
+        if place < len(first := (self.training, self.held_out, *self.others)):
+            return first[place]
+        shares = colorsys.hls_to_rgb((0.61 + place * 0.382) % 1, (0.42, 0.58)[place % 2], 0.7)
+        return "#" + bytes(round(255 * share) for share in shares).hex()
+
+
+def group_colour(place: int) -> str:
+    return f"{_GROUP}{place}"
 
 
 LIGHT = Colours(

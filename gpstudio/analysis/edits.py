@@ -5,6 +5,7 @@ import math
 from gpstudio.analysis.influence import typical_value
 from gpstudio.analysis.model import Model
 from gpstudio.errors import InputError
+from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.parser import MAX_DEPTH, parse_formula
 from gpstudio.expression.target_line import with_constant
 from gpstudio.expression.tree import (
@@ -72,6 +73,8 @@ def round_node(tree: Node, path: Path, choice: Node | None = None) -> Node:
 
 
 def _own_name(constant: Constant) -> str | None:
+    if isinstance(constant, GroupConstant):
+        return constant.stem
     return None if constant.name == PI.name else constant.name
 
 

@@ -18,8 +18,10 @@ from gpstudio.charts.chart import (
     row_traces,
     zero_line,
 )
+from gpstudio.charts.groups import group_curves, group_points
 from gpstudio.charts.subject import Subject
 from gpstudio.charts.time_axis import time_axis
+from gpstudio.expression.groups import group_constants, needed_columns
 from gpstudio.expression.tree import Node, variables
 from gpstudio.task.dataset import Dataset
 
@@ -51,6 +53,16 @@ def fit_chart(subject: Subject, axis: str, with_bands: bool = False) -> Chart:
         return rows_chart(subject, axis, subject.observed, target)
     predicted = subject.values(subject.model.tree)
     chart = rows_chart(subject, axis, subject.observed, target, predicted)
+    if (
+        group_constants(subject.model.tree)
+        and axis in subject.dataset.inputs
+        and set(variables(subject.model.tree)) <= {axis}
+    ):
+        areas, curves = group_curves(subject, axis, with_bands)
+        reach = range_around(
+            np.array(chart.y_range) if chart.y_range else subject.observed, (*areas, *curves), reach=0.5
+        )
+        return replace(chart, traces=(*areas, *curves, *chart.traces), y_range=reach)
     line, points = _formula_trace(subject, subject.model.tree, axis, predicted, predicted, "Model")
     bands = _bands(subject, line, points) if with_bands else ()
     if axis == PREDICTED:
@@ -151,10 +163,13 @@ def rows_chart(subject: Subject, axis: str, y: FloatArray, y_label: str, predict
     pinned = y.clip(*y_range) if y_range else y
     is_off = np.isfinite(y) & (pinned != y)
     rings = Trace("Set aside", Style.RING, "error", x, y, keys=subject.table_rows, size=8)
+    placed = np.where(known & ~is_off, y, np.nan)
+    if subject.dataset.groups:
+        points = tuple(group_points(subject, x, placed, held_out))
+    else:
+        points = row_traces(x, placed, held_out, subject.dataset.task.vocabulary, subject.table_rows)
     traces = (
-        *row_traces(
-            x, np.where(known & ~is_off, y, np.nan), held_out, subject.dataset.task.vocabulary, subject.table_rows
-        ),
+        *points,
         points_where(set_aside & ~is_off & ~excluded, rings),
         points_where(is_off & ~excluded, replace(rings, name="Outlier, off the scale", style=Style.DIAMONDS, y=pinned)),
         points_where(excluded, Trace("Excluded", Style.CROSSES, "muted", x, y, keys=subject.table_rows, size=9)),
@@ -191,14 +206,14 @@ def _formula_trace(
     Also gives the inputs at each of its points.
     """
     dataset, (x, _) = subject.dataset, _along(subject, axis, predicted)
-    if axis in dataset.columns and set(variables(tree)) <= {axis}:
+    if axis in dataset.columns and set(needed_columns(tree)) <= {axis}:
         curve = curve_trace(name, tree, axis, x.min(), x.max())
         return curve, {axis: curve.x}
     ordered = axis in (TIME, ROW) or (dataset.time is not None and axis == dataset.time.identifier)
     trace = Trace(name, Style.LINE if ordered else Style.CROSSES, "model", x, values, keys=np.arange(len(x)))
     trace = trace.taking(np.flatnonzero(np.isfinite(x))).thinned()
     trace = trace.taking(np.argsort(trace.x))
-    return replace(trace, keys=None), {name: dataset.columns[name][trace.keys] for name in variables(tree)}
+    return replace(trace, keys=None), {name: dataset.columns[name][trace.keys] for name in needed_columns(tree)}
 
 
 def curve_trace(title: str, tree: Node, name: str, low: float, high: float) -> Trace:

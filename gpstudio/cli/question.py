@@ -27,6 +27,7 @@ from gpstudio.task.changes import (
     without_inputs,
 )
 from gpstudio.task.default_roles import default_recipe, notes_on_roles, with_suitable_errors
+from gpstudio.task.group_columns import likely_group
 from gpstudio.task.lines.reading import is_line, read_marked_line
 from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.preparing import prepare
@@ -55,7 +56,13 @@ def unused_columns(table: Table, recipe: Recipe) -> list[str]:
 
 
 def notes_on_question(table: Table, recipe: Recipe) -> tuple[Note, ...]:
-    return (*units_in_words(table, recipe), *notes_on_roles(table, recipe))
+    likely = likely_group(table, recipe)
+    offer = (
+        [Note(f"{likely.label} looks like a column of groups. To fit one form to all, name it with --group.")]
+        if likely
+        else []
+    )
+    return (*units_in_words(table, recipe), *notes_on_roles(table, recipe), *offer)
 
 
 def first_recipe(table: Table, search: SearchOptions) -> Recipe:

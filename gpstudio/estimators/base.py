@@ -18,8 +18,9 @@ from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.estimators.samples import sample_reading, sample_table, weighted
+from gpstudio.estimators.text_columns import Categories, with_categories, with_text_as_codes
 from gpstudio.expression.derived import read_derivations
-from gpstudio.expression.tree import variables
+from gpstudio.expression.groups import has_unknown_group, needed_columns
 from gpstudio.inference.comparison import ModelComparison, compare
 from gpstudio.inference.derived import derive
 from gpstudio.inference.fitted_model import FittedModel
@@ -30,11 +31,13 @@ from gpstudio.search.results import Ending
 from gpstudio.search.run import available_cores
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
 from gpstudio.task.assigned_units import with_units
+from gpstudio.task.groups import with_group
 from gpstudio.task.lines.reading import Reading
 from gpstudio.task.new_rows import prediction_columns
 from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.preparing import prepare
 from gpstudio.task.recipe import Recipe
+from gpstudio.wording import counted
 
 Group = Mapping[str, Any] | None
 
@@ -59,6 +62,7 @@ class SymbolicEstimator(BaseEstimator):
     known_curves : whether the textbooks' curves compete with evolved formulas.
     constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}.
     units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
+    group : the column of X that says which rows belong together. It may hold text. One form is found for all groups.
     order_by, series : the columns of the time that lags follow, and of the series that they stay within, or "none".
     derive : quantities to work out from the constants, such as ["t_half = log(2)/k", "auc = area(0, 24)"].
     method : "auto", "gp-de" or "koza".
@@ -67,6 +71,7 @@ class SymbolicEstimator(BaseEstimator):
     Attributes
     ----------
     model_ : the recommended model, with `formula`, `complexity`, `loss`, `support` and the `name` of a known curve.
+        With groups, `by_group` has each one's plain formula.
     constants_ : its fitted constants by name, each with `value`, `stderr`, `interval` and `unit`.
     derived_ : those of `derive` by name, each with `value`, `stderr` and `interval`, or else a `problem`.
     chi_squared_, lack_of_fit_ : each with `significance` and `description`. None without errors, or replicates.
@@ -96,6 +101,7 @@ class SymbolicEstimator(BaseEstimator):
         known_curves: bool = True,
         constraints: Group = None,
         units: Mapping[str, str] | None = None,
+        group: str | None = None,
         order_by: str | None = None,
         series: str | None = None,
         derive: str | Sequence[str] | None = None,
@@ -120,6 +126,7 @@ class SymbolicEstimator(BaseEstimator):
         self.known_curves = known_curves
         self.constraints = constraints
         self.units = units
+        self.group = group
         self.order_by = order_by
         self.series = series
         self.derive = derive
@@ -145,11 +152,14 @@ class SymbolicEstimator(BaseEstimator):
         name: object,
         weights: FloatArray | None,
         errors: FloatArray | None,
+        categories: Categories | None = None,
     ) -> None:
         settings, limits = self._settings(), self._limits()
         read_derivations(lines := [self.derive] if isinstance(self.derive, str) else list(self.derive or ()))
         table = sample_table(inputs, getattr(self, "feature_names_in_", None), target, name, self.target)
+        table = with_categories(table, categories or {})
         recipe = self._recipe_for(table)
+        recipe = recipe if self.group is None else with_group(recipe, table.find(str(self.group)).identifier)
         if self.target is not None:
             recipe = questioned(sample_reading(table, recipe, self.target), stacklevel=4)
         recipe = self._with_units(table, recipe.changed(loss=self.loss))
@@ -161,7 +171,12 @@ class SymbolicEstimator(BaseEstimator):
         snapshot, dataset = equation.snapshot, equation.dataset
         assert snapshot.recommended
         self._recipe = recipe
-        self._header = Table(tuple(replace(column, values=np.empty(0)) for column in table.columns))
+        self._header = Table(
+            tuple(
+                replace(one, values=np.unique(one.values[: None if one.identifier == recipe.group else 0]))
+                for one in table.columns
+            )
+        )
         self.identifiers_ = list(table.identifiers[:-1])
         self.model_, self.front_ = snapshot.recommended, list(snapshot.front)
         self.alternatives_: list[Any] = list(snapshot.alternatives)  # a system has a list for each equation
@@ -192,11 +207,15 @@ class SymbolicEstimator(BaseEstimator):
     def _table(self, X: ArrayLike, y: ArrayLike | None = None) -> Table:
         """New rows, under the names that the model knows."""
         check_is_fitted(self, "model_")
+        X, categories = self._coded(X)
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
         arrays = [*inputs.T, *([] if y is None else [one_a_row(y, "y", len(inputs))])]
-        return Table(
-            tuple(replace(one, values=np.array(new)) for one, new in zip(self._header.columns, arrays, strict=False))
-        )
+        columns = (replace(one, values=np.array(new)) for one, new in zip(self._header.columns, arrays, strict=False))
+        return with_categories(Table(tuple(columns)), categories)
+
+    def _coded(self, X: ArrayLike) -> tuple[ArrayLike, Categories]:
+        """Text is taken only where there may be groups."""
+        return with_text_as_codes(X) if self.group is not None or "[" in str(self.target) else (X, {})
 
     def _columns(self, table: Table, names: Sequence[str]) -> dict[str, FloatArray]:
         try:
@@ -208,7 +227,11 @@ class SymbolicEstimator(BaseEstimator):
 
     def _values(self, table: Table, model: Model | None) -> FloatArray:
         tree = (model or self.model_).tree
-        return evaluate(tree, self._columns(table, variables(tree)), table.row_count)
+        columns = self._columns(table, needed_columns(tree))
+        if strangers := int(has_unknown_group(tree, columns, table.row_count).sum()):
+            message = f"The group of {counted(strangers, 'row')} is unknown, so the typical curve is given."
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return evaluate(tree, columns, table.row_count)
 
     def _settings(self) -> SearchSettings:
         seed = self.random_state

@@ -11,8 +11,8 @@ from sklearn.utils.validation import validate_data
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights, one_a_row
+from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.groups import needed_columns
-from gpstudio.expression.tree import variables
 from gpstudio.inference.calibration import calibrate
 from gpstudio.kernels.evaluation import evaluate
 
@@ -24,9 +24,17 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, errors: ArrayLike | None = None
     ) -> Self:
         """Only the ratios of weights matter. `errors` are the standard deviations of the measurements of `y`."""
+        X, categories = self._coded(X)
         inputs, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         deviations = None if errors is None else one_a_row(errors, "errors", len(target))
-        self._search(inputs, target, getattr(y, "name", None), checked_weights(sample_weight, len(target)), deviations)
+        self._search(
+            inputs,
+            target,
+            getattr(y, "name", None),
+            checked_weights(sample_weight, len(target)),
+            deviations,
+            categories,
+        )
         return self
 
     def predict(self, X: ArrayLike, model: Model | None = None, y: ArrayLike | None = None) -> FloatArray:
@@ -51,8 +59,8 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² of what the line asks for, such as D(y, t), on the rows that its lags have a value for."""
         table, target = self._table(X, y), self._recipe.target
-        columns = self._columns(table, (target, *variables(self.model_.tree)))
-        known = np.all([~np.isnan(values) for values in columns.values()], axis=0)
+        columns = self._columns(table, (target, *needed_columns(self.model_.tree)))
+        known = np.all([~np.isnan(values) for name, values in columns.items() if name != GROUP], axis=0)
         weights = checked_weights(sample_weight, table.row_count)
         predicted = evaluate(self.model_.tree, columns, table.row_count)[known]
         return float(

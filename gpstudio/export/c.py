@@ -1,6 +1,7 @@
 """C99 functions of doubles."""
 
 from gpstudio.export.bundle import ExportBundle
+from gpstudio.export.group_table import GroupTable
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
 from gpstudio.expression.printer import ARITHMETIC, Dialect, prefixed
@@ -9,6 +10,15 @@ from gpstudio.expression.tree import Node
 _FINITE = """\
 // NaN in place of infinity, so that an undefined step stays undefined.
 static inline double gp_finite(double a) { return isfinite(a) ? a : NAN; }"""
+
+_PLACE = """\
+// Of a group among the labels, or else their count, which is the place of the typical constants.
+static int gp_place(const char *group, const char *const *labels, int count)
+{
+    int place = 0;
+    while (place < count && !(group && strcmp(group, labels[place]) == 0)) place++;
+    return place;
+}"""
 
 _HELPERS = {
     "square": "static double gp_square(double a) { return a*a; }",
@@ -49,12 +59,41 @@ def render(bundle: ExportBundle) -> str:
     models = routines(bundle, _NAMING)
     trees = [strict(routine.tree) for routine in models]
     top = commented("//", [*heading("NaN"), "Compile without -ffast-math, which assumes that NaN never occurs."])
-    helpers = "\n".join([_FINITE, *needed_helpers(_HELPERS, trees)])
-    return "\n\n".join([top, "#include <math.h>", helpers, *map(_function, models, trees)]) + "\n"
+    has_groups = any(one.groups for one in models)
+    includes = "#include <math.h>" + "\n#include <string.h>" * has_groups
+    helpers = "\n".join([_FINITE, *needed_helpers(_HELPERS, trees), *[_PLACE] * has_groups])
+    return "\n\n".join([top, includes, helpers, *map(_function, models, trees)]) + "\n"
 
 
 def _function(routine: Routine, tree: Node) -> str:
-    signature = ", ".join(f"double {name}" for name in routine.parameters) or "void"
-    body = [*(f"{name} = gp_finite({name});" for name in routine.parameters), f"return {_DIALECT.write(tree)};"]
+    label = [f"const char *{routine.groups.parameter}"] if routine.groups else []
+    signature = ", ".join([*(f"double {name}" for name in routine.parameters), *label]) or "void"
+    body = [
+        *(f"{name} = gp_finite({name});" for name in routine.parameters),
+        *_look_up(routine.groups),
+        f"return {_DIALECT.write(tree)};",
+    ]
     top = [commented("//", routine.notes), f"double {routine.name}({signature})", "{"]
     return "\n".join([*top, *(f"    {line}" for line in body), "}"])
+
+
+def _look_up(groups: GroupTable | None) -> list[str]:
+    if groups is None:
+        return []
+    place = f"gp_place({groups.parameter}, gp_labels, {len(groups.labels)})"
+    return [
+        "static const char *const gp_labels[] = {",
+        *(f"    {_string(label)}," for label in groups.labels),
+        "};",
+        f"static const double gp_rows[][{len(groups.names)}] = {{",
+        *(f"    {{{row}}}," for row in groups.written_rows()),
+        "};",
+        f"const double *gp_row = gp_rows[{place}];",
+        *(f"double {name} = gp_row[{column}];" for column, name in enumerate(groups.names)),
+    ]
+
+
+def _string(text: str) -> str:
+    """In UTF-8. A question mark could begin a trigraph."""
+    written = (chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?' else f"\\{byte:03o}" for byte in text.encode())
+    return '"' + "".join(written) + '"'

@@ -2,7 +2,8 @@
 
 import io
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name
@@ -12,9 +13,12 @@ from gpstudio.analysis.model import Model
 from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.export.guards import with_plain_powers
 from gpstudio.export.program import describe, heading
+from gpstudio.expression.group_constant import GROUP, GroupConstant
+from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like
 from gpstudio.expression.tree import Call, Constant, Node, Variable, size
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.task.dataset import Groups
 
 MOST_ROWS = 10_000
 
@@ -75,6 +79,7 @@ class _Layout:
     first_step_column: int
     next_note_row: int = 0
     steps: list[_FormulaColumn] = field(default_factory=list)
+    by_group: dict[Node, str] = field(default_factory=dict)  # the formula that looks each such constant up
 
     def note(self, text: str, number: float | None = None) -> None:
         self.notes.write_string(self.next_note_row, 0, text)
@@ -88,6 +93,8 @@ class _Layout:
     def _over_cells(self, node: Node) -> Node:
         if isinstance(node, Variable):
             return Variable(f"${xl_col_to_name(self.input_columns[node.name])}{_ROW}")
+        if node in self.by_group:
+            return Variable(self.by_group[node])
         if isinstance(node, Constant):
             if node.name == "pi" or (node.fixed and node.value.is_integer() and abs(node.value) < 1e6):
                 return node
@@ -122,14 +129,22 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
     # With a goal, the target's column is not what the formulas give.
     names = [*dataset.inputs] if not dataset.task.fits_target else [*dataset.inputs, dataset.target]
     data, notes = workbook.add_worksheet(f"Data{suffix}", _PlainSheet), workbook.add_worksheet(f"Model{suffix}")
-    layout = _Layout(notes, {name: column for column, name in enumerate(names)}, len(names) + len(models))
+    groups = dataset.groups
+    first_prediction = len(names) + bool(groups)
+    layout = _Layout(notes, {name: column for column, name in enumerate(names)}, first_prediction + len(models))
+    if groups and (constants := [one for model in models for one in group_constants(model.tree)]):
+        _add_groups(workbook.add_worksheet(f"Groups{suffix}"), groups, constants, layout)
     for line in heading("an error value"):
         layout.note(line)
     layout.note(f"The {data.name} sheet holds {rows:,} of {dataset.row_count:,} rows. Fill its formulas down for more.")
     predictions = [_describe_and_place(model, result, layout) for model in models]
     notes.set_column(0, 1, 24)
 
-    titles = [dataset.labels[name] for name in names] + [column.title for column in predictions + layout.steps]
+    titles = (
+        [dataset.labels[name] for name in names]
+        + ([groups.column] if groups else [])
+        + [column.title for column in predictions + layout.steps]
+    )
     bold = workbook.add_format({"bold": True})
     for column, title in enumerate(titles):
         data.write_string(0, column, title, bold)
@@ -138,6 +153,7 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
     inputs = {name: dataset.columns[name][:rows] for name in names}
     # Python's own floats are several times quicker to take out, one at a time, than NumPy's.
     given = [values.tolist() for values in inputs.values()]
+    inputs |= {GROUP: dataset.columns[GROUP][:rows]} if groups else {}
     computed = [
         (one.formula.split(_ROW), evaluate(one.tree, inputs, rows).tolist()) for one in predictions + layout.steps
     ]
@@ -147,9 +163,34 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
                 data.write_formula(row + 1, column, _UNDEFINED, None, _UNDEFINED)
             else:
                 data.write_number(row + 1, column, _Exact(values[row]))
-        for column, (pieces, values) in enumerate(computed, len(inputs)):
+        if groups:
+            data.write_string(row + 1, len(names), groups.labels[int(inputs[GROUP][row])])
+        for column, (pieces, values) in enumerate(computed, first_prediction):
             shown = _UNDEFINED if math.isnan(values[row]) else values[row]
             data.write_formula(row + 1, column, str(row + 2).join(pieces), None, shown)
+
+
+def _add_groups(sheet: Worksheet, groups: Groups, constants: Sequence[GroupConstant], layout: _Layout) -> None:
+    """A row for each group, below one of typical values. A step finds each data row's place among them."""
+    labels = (groups.column, "Any other group", *groups.labels)
+    for row, label in enumerate(labels):
+        sheet.write_string(row, 0, label)
+        for column, one in enumerate(constants, 1):
+            if row == 0:
+                sheet.write_string(row, column, one.stem)
+            else:
+                value = None if row == 1 else one.values[row - 2]
+                sheet.write_number(row, column, _Exact(one.value if value is None else value))
+    sheet.set_column(0, len(constants), 20)
+    own, known = f"${xl_col_to_name(len(layout.input_columns))}{_ROW}", f"{sheet.name}!$A$3:$A${len(labels)}"
+    places = replace(constants[0], value=2.0, values=tuple(map(float, range(3, len(labels) + 1))))
+    place = f"${xl_col_to_name(layout.first_step_column + len(layout.steps))}{_ROW}"
+    # MATCH would ignore case, and take * and ? for wildcards.
+    formula = f"MAX(2,SUMPRODUCT(EXACT({known},{own})*ROW({known})))"
+    layout.steps.append(_FormulaColumn(f"row in {sheet.name} (2 if unknown)", formula, places))
+    for column, one in enumerate(constants, 1):
+        letter = xl_col_to_name(column)
+        layout.by_group[one] = f"INDEX({sheet.name}!${letter}$1:${letter}${len(labels)},{place})"
 
 
 def _describe_and_place(model: Model, result: EquationResult, layout: _Layout) -> _FormulaColumn:

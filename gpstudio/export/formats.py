@@ -8,8 +8,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gpstudio.errors import InputError
-from gpstudio.expression.groups import group_constants
 from gpstudio.files import csv_encoding, replacing
 
 if TYPE_CHECKING:
@@ -26,8 +24,6 @@ class Format:
     whole_front: bool = False  # always covers every model
 
     def render(self, bundle: "ExportBundle") -> str | bytes:
-        if any(group_constants(model.tree) for one in bundle.equations for model in one.models):
-            raise InputError("A model with constants by group cannot be exported yet.")
         return import_module(f"gpstudio.export.{self.module}").render(bundle)
 
     def text(self, bundle: "ExportBundle") -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from dataclasses import astuple, fields
 
 from gpstudio.analysis.metrics import Metrics
@@ -17,7 +18,14 @@ def render(bundle: ExportBundle) -> str:
     held_out_names = [f"held_out_{name}" for name in _METRICS]
     names = ["complexity", "formula", "recommended", *_METRICS, *held_out_names, "fitted_on", "flaw"]
     has_classes = any(one.dataset.classes for one in bundle.equations)
-    writer.writerow(["target"] * bundle.is_system + names + ["support", "name"] + ["gives"] * has_classes)
+    has_groups = any(one.dataset.groups for one in bundle.equations)
+    writer.writerow(
+        ["target"] * bundle.is_system
+        + names
+        + ["support", "name"]
+        + ["gives"] * has_classes
+        + ["by_group"] * has_groups
+    )
     for equation, model in ((one, model) for one in bundle.equations for model in one.models):
         # A spreadsheet would run a cell that starts with a minus sign. The brackets change nothing in Python.
         looks_live = model.formula.startswith("-") and not isinstance(model.tree, Constant)
@@ -34,6 +42,7 @@ def render(bundle: ExportBundle) -> str:
                 model.support,
                 model.name and f"Known curve: {model.name}",
                 *[f"the {equation.dataset.outcome}"] * has_classes,
+                *[json.dumps(model.by_group, ensure_ascii=False)] * has_groups,
             ]
         )
     return text.getvalue()

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.printer import Dialect, Operator, Precedence, Printed, format_number
 from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Call, Constant, Node, Variable
@@ -105,6 +106,10 @@ class _Latex(Dialect):
     columns: Collection[str] = ()
 
     def leaf(self, node: Variable | Constant) -> Printed:
+        if isinstance(node, Variable | GroupConstant) and "[" in str(node.name):
+            stem, _, column = str(node.name).removesuffix("]").partition("[")
+            symbol = rf"{format_name(stem)}[\mathrm{{{_letters(column)}}}]"
+            return Printed(symbol, Precedence.POWER, symbol)
         if isinstance(node, Variable):
             symbol = format_name(node.name, self.columns)
             return Printed(symbol, Precedence.POWER if symbol.startswith(r"\frac") else Precedence.ATOM, symbol)

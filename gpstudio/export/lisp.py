@@ -3,6 +3,7 @@
 import math
 
 from gpstudio.export.bundle import ExportBundle
+from gpstudio.export.group_table import GroupTable
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Routine, commented, heading, needed_helpers, routines
 from gpstudio.export.sexpr import LISP_NAMING, OPERATORS, Form, double, layout
@@ -57,11 +58,22 @@ def render(bundle: ExportBundle) -> str:
 
 
 def _defun(routine: Routine, tree: Node) -> str:
-    lines = [commented(";;", routine.notes), f"(defun {routine.name} ({' '.join(routine.parameters)})"]
+    lines = [commented(";;", routine.notes), f"(defun {routine.name} ({' '.join(routine.arguments)})"]
+    form = _with_look_up(_form(tree), routine.groups)
     if not routine.parameters:
-        return "\n".join([*lines, "  (nil-if-undefined", f"    {layout(_form(tree), 4)}))"])
+        return "\n".join([*lines, "  (nil-if-undefined", f"    {layout(form, 4)}))"])
     doubles = "\n        ".join(f"({name} (float {name} 1d0))" for name in routine.parameters)
-    return "\n".join([*lines, f"  (let ({doubles})", "    (nil-if-undefined", f"      {layout(_form(tree), 6)})))"])
+    return "\n".join([*lines, f"  (let ({doubles})", "    (nil-if-undefined", f"      {layout(form, 6)})))"])
+
+
+def _with_look_up(body: Form, groups: GroupTable | None) -> Form:
+    if groups is None:
+        return body
+    *rows, typical = groups.written_rows(" ", double)
+    labels = (label.replace("\\", "\\\\").replace('"', '\\"') for label in groups.labels)
+    table: Form = ["list", *(f'\'("{label}" {row})' for label, row in zip(labels, rows, strict=True))]
+    found: Form = ["cdr", ["assoc", ["princ-to-string", groups.parameter], table, ":test", "#'string="]]
+    return ["destructuring-bind", f"({' '.join(groups.names)})", ["or", found, f"'({typical})"], body]
 
 
 def _form(node: Node) -> Form:

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from gpstudio.errors import InputError
 from gpstudio.export.bundle import ExportBundle
+from gpstudio.export.group_table import GroupTable
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Naming, Routine, ascii_name, commented, heading, needed_helpers, routines
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like, prefixed, product_like
@@ -24,6 +25,22 @@ _FINITE = _define(
     "% Doubles, with NaN in place of infinity, so that an undefined step stays undefined.",
     "a = double(a);",
     "a(isinf(a)) = NaN;",
+)
+_LOOK_UP = _define(
+    "varargout = gp_look_up(groups, labels, rows)",
+    "% Each constant, with a value for each of the groups. The last row is for those that are not among the labels.",
+    "if isnumeric(groups)",
+    "    [~, places] = ismember(groups, str2double(labels));",
+    "else",
+    "    [~, places] = ismember(cellstr(groups), labels);",
+    "end",
+    "if any(places(:) == 0)",
+    "    warning('A group is unknown, and gets the typical constants.');",
+    "end",
+    "places(places == 0) = size(rows, 1);",
+    "for column = 1:size(rows, 2)",
+    "    varargout{column} = reshape(rows(places, column), size(places));",
+    "end",
 )
 _BOTH_DEFINED = "y(isnan(a) | isnan(b)) = NaN;"
 _POWER = _define(
@@ -86,8 +103,9 @@ def render(bundle: ExportBundle) -> str:
     """Only the first function of a file can be called from outside it, and by the file's name."""
     models = routines(bundle, _NAMING)
     trees = [strict(routine.tree) for routine in models]
-    helpers = [_FINITE, *needed_helpers(_HELPERS, trees)]
-    name = _function_name(bundle.file_name) or ("models" if len(models) > 1 else "predict")
+    helpers = [_FINITE, *needed_helpers(_HELPERS, trees), *[_LOOK_UP] * any(one.groups for one in models)]
+    called = set(re.findall(r"(\w+)\(", _LOOK_UP)) if helpers[-1] == _LOOK_UP else set()
+    name = _function_name(bundle.file_name, called) or ("models" if len(models) > 1 else "predict")
     usage = f"This file must be named {name}.m."
     if len(models) == 1:
         functions = [_function(replace(models[0], name=name), trees[0])]
@@ -99,7 +117,7 @@ def render(bundle: ExportBundle) -> str:
     return "\n\n".join([commented("%", [*heading("NaN"), usage]), *functions, *helpers]) + "\n"
 
 
-def _function_name(file_name: str) -> str | None:
+def _function_name(file_name: str, also_called: set[str]) -> str | None:
     if not file_name.endswith(".m"):
         return None
     name = file_name.removesuffix(".m")
@@ -108,7 +126,7 @@ def _function_name(file_name: str) -> str | None:
             f"MATLAB calls a function by its file's name, and could not call {file_name}. Choose a name that begins "
             f"with a letter and has only ASCII letters, digits and underscores, such as my_model.m."
         )
-    if name in _NAMING.reserved or name in _CALLED_BY_HELPERS or name.startswith("gp_"):
+    if name in _NAMING.reserved or name in _CALLED_BY_HELPERS | also_called or name.startswith("gp_"):
         raise InputError(f"MATLAB or this file already uses the name {name}. Choose another.")
     return name
 
@@ -129,8 +147,22 @@ def _shallow(node: Node, steps: list[str]) -> Node:
 def _function(routine: Routine, tree: Node) -> str:
     steps: list[str] = []
     last = f"prediction = {_DIALECT.write(_shallow(tree, steps))};"
-    body = [*(f"{name} = gp_finite({name});" for name in routine.parameters), *steps, last]
-    if not routine.parameters:
+    body = [*(f"{name} = gp_finite({name});" for name in routine.parameters), *_look_up(routine.groups), *steps, last]
+    if not routine.arguments:
         body += ["if nargin > 0  % one value a row", "    prediction = repmat(prediction, size(varargin{1}));", "end"]
-    signature = f"prediction = {routine.name}({', '.join(routine.parameters) or 'varargin'})"
+    signature = f"prediction = {routine.name}({', '.join(routine.arguments) or 'varargin'})"
     return f"{commented('%', routine.notes)}\n{_define(signature, *body)}"
+
+
+def _look_up(groups: GroupTable | None) -> list[str]:
+    if groups is None:
+        return []
+    labels, rows = (f"    {_string(label)}" for label in groups.labels), (f"    {row}" for row in groups.written_rows())
+    found = f"[{', '.join(groups.names)}] = gp_look_up({groups.parameter}, gp_labels, gp_rows);"
+    return ["gp_labels = {", *labels, "};", "gp_rows = [", *rows, "];", found]
+
+
+def _string(text: str) -> str:
+    """A literal cannot hold a line break or its like."""
+    quoted = "'" + text.replace("'", "''") + "'"
+    return quoted if text.isprintable() else f"native2unicode(uint8({list(text.encode())}), 'UTF-8')".replace(" ", "")

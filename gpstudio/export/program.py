@@ -3,14 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gpstudio import __version__
 from gpstudio.analysis.model import Model
 from gpstudio.export.bundle import EquationResult, ExportBundle
+from gpstudio.export.group_table import GroupTable
+from gpstudio.expression.group_constant import GroupConstant
+from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.expression.tree import Constant, Node, Variable, functions_used, map_leaves, variables, walk
+from gpstudio.task.dataset import Dataset
 from gpstudio.wording import percentage
 
 _LONGEST_NAME = 56  # MATLAB and C tell names apart by their first 63 characters
@@ -26,6 +30,12 @@ class Routine:
     inputs: tuple[str, ...]  # all of them, used or not
     tree: Node  # over the language's own names
     notes: tuple[str, ...]  # lines that are safe behind any language's line-comment mark
+    groups: GroupTable | None = None  # if the tree has variables for constants by group
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """The parameters, and last the group's label if the model needs it."""
+        return (*self.parameters, self.groups.parameter) if self.groups else self.parameters
 
 
 def ascii_name(identifier: str) -> str:
@@ -93,7 +103,8 @@ def describe(model: Model, result: EquationResult) -> list[str]:
         usual_form = f"{result.dataset.target} = {format_formula(with_constant_names(model.tree))}"
         lines.append(f"The known curve {model.name!r}: {usual_form!r}.")
         named = {node.name: node.value for node in walk(model.tree) if isinstance(node, Constant)}
-        lines += [f"{name!r} is {value!r}." for name, value in named.items() if name in constant_names(model.tree)]
+        shared = constant_names(model.tree) - {one.name for one in group_constants(model.tree)}
+        lines += [f"{name!r} is {value!r}." for name, value in named.items() if name in shared]
     lines += [
         f"A close call to the recommended model, with {percentage(rival.support or 0.0)} of the evidence."
         for rival in result.snapshot.alternatives
@@ -125,17 +136,34 @@ def routines(bundle: ExportBundle, naming: Naming) -> list[Routine]:
             for identifier in used:
                 if (label := dataset.labels.get(identifier, identifier)) != names[identifier]:
                     notes.append(f"{names[identifier]} is the column {label!r}.")
+            tree, groups = _with_group_table(renamed(model.tree, names), dataset, naming, names.values())
+            if groups and dataset.groups:
+                notes.append(f"{groups.parameter} is a label from the column {dataset.groups.column!r}.")
+                notes.append("A group that the fit did not have gets the typical constants.")
             wanted = stem if model == equation.chosen else f"{stem}_size_{model.complexity}"
             result.append(
                 Routine(
                     name=_unused(wanted, {naming.fold(routine.name) for routine in result}, naming),
                     parameters=tuple(names[identifier] for identifier in used),
                     inputs=tuple(names[identifier] for identifier in inputs),
-                    tree=renamed(model.tree, names),
+                    tree=tree,
                     notes=tuple(notes),
+                    groups=groups,
                 )
             )
     return result
+
+
+def _with_group_table(
+    tree: Node, dataset: Dataset, naming: Naming, taken: Iterable[str]
+) -> tuple[Node, GroupTable | None]:
+    """Each constant by group becomes a variable, for the program to look up."""
+    if not (dataset.groups and (stems := [one.stem for one in group_constants(tree)])):
+        return tree, None
+    parameter = dataset.groups.identifier + "_label" * (dataset.groups.identifier in stems)
+    names = replace(naming, reserved={*naming.reserved, *taken, "lambda"}).assign([parameter, *stems])
+    plain = map_leaves(tree, lambda leaf: Variable(names[leaf.stem]) if isinstance(leaf, GroupConstant) else leaf)
+    return plain, GroupTable.of(tree, names[parameter], [names[stem] for stem in stems])
 
 
 def _inputs(result: EquationResult) -> tuple[str, ...]:

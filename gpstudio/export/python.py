@@ -1,6 +1,7 @@
 """A Python module that needs only NumPy."""
 
 from gpstudio.export.bundle import ExportBundle
+from gpstudio.export.group_table import GroupTable
 from gpstudio.export.guards import strict, without_literal_arithmetic
 from gpstudio.export.program import Naming, Routine, commented, heading, needed_helpers, routines
 from gpstudio.expression.functions import NUMPY_NAMES
@@ -12,6 +13,18 @@ def _finite(value):
     """Doubles, with NaN in place of infinity, so that an undefined step stays undefined."""
     value = np.asarray(value, dtype=float)
     return np.where(np.isfinite(value), value, np.nan)[()]'''
+
+_LOOK_UP = '''\
+def _look_up(groups, labels, rows):
+    """Each constant, with a value for each of the groups. The last row is for those that are not among the labels."""
+    import warnings
+
+    places = {label: place for place, label in enumerate(labels)}
+    texts = [str(group) for group in np.ravel(groups)]
+    found = np.array([places.get(text, places.get(text.removesuffix(".0"), -1)) for text in texts], dtype=int)
+    if (found < 0).any():
+        warnings.warn("A group is unknown, and gets the typical constants.", stacklevel=4)
+    return np.moveaxis(np.array(rows)[found.reshape(np.shape(groups))], -1, 0)'''
 
 _HELPERS = {
     "pow": """
@@ -54,14 +67,19 @@ def render(bundle: ExportBundle) -> str:
     models = routines(bundle, Naming(spell=str))
     trees = [without_literal_arithmetic(strict(routine.tree)) for routine in models]
     top = commented("#", heading("NaN")) + "\n\nimport numpy as np"
-    return "\n\n\n".join([top, *map(_function, models, trees), _FINITE, *needed_helpers(_HELPERS, trees)]) + "\n"
+    helpers = [_FINITE, *[_LOOK_UP] * any(one.groups for one in models), *needed_helpers(_HELPERS, trees)]
+    return "\n\n\n".join([top, *map(_function, models, trees), *helpers]) + "\n"
 
 
 def _function(routine: Routine, tree: Node) -> str:
     formula = _DIALECT.write(tree)
-    if routine.parameters:
-        signature = ", ".join(routine.parameters)
-        body = [*(f"{name} = _finite({name})" for name in routine.parameters), f"return {formula}"]
+    if routine.arguments:
+        signature = ", ".join(routine.arguments)
+        body = [
+            *(f"{name} = _finite({name})" for name in routine.parameters),
+            *_look_up(routine.groups),
+            f"return {formula}",
+        ]
     else:
         signature = ", ".join(f"{name}=0.0" for name in routine.inputs)
         shapes = ", ".join(f"np.shape({name})" for name in routine.inputs)
@@ -71,3 +89,11 @@ def _function(routine: Routine, tree: Node) -> str:
         ]
     top = [commented("#", routine.notes), '@np.errstate(all="ignore")', f"def {routine.name}({signature}):"]
     return "\n".join([*top, *(f"    {line}" for line in body)])
+
+
+def _look_up(groups: GroupTable | None) -> list[str]:
+    if groups is None:
+        return []
+    labels, rows = (f"    {label!r}," for label in groups.labels), (f"    [{row}]," for row in groups.written_rows())
+    found = f"[{', '.join(groups.names)}] = _look_up({groups.parameter}, _labels, _rows)"
+    return ["_labels = [", *labels, "]", "_rows = [", *rows, "]", found]

@@ -17,6 +17,7 @@ from gpstudio.export.latex import format_equation, known_columns
 from gpstudio.export.report_plots import report_charts
 from gpstudio.export.svg_plot import chart_svg
 from gpstudio.export.typesetting import typeset_svg
+from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.expression.tree import Constant, walk
@@ -60,7 +61,8 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
         terms=dataset.task.vocabulary,
         error_name=dataset.task.error_name,
         classes=subject.classes() if dataset.task.has_classes else None,
-        names=constant_names(model.tree),
+        names=constant_names(model.tree)
+        | ({one.name for one in subject.uncertainty().constants} if model.by_group else set()),
         by_name=format_formula(with_constant_names(model.tree)),
         equation=equation,
         uncertainty=fitted.uncertainty,
@@ -76,6 +78,7 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
         columns=[
             (name, values.min(), values.mean(), values.max(), root_mean_square(values - values.mean()))
             for name, values in dataset.columns.items()
+            if name != GROUP
         ],
         settings=_settings_in_use(result.settings),
     )

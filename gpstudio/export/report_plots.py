@@ -9,6 +9,7 @@ from gpstudio.charts.search import fitness_curves, front_chart_without_outliers
 from gpstudio.charts.solutions import answer_chart, check_chart, roots_chart
 from gpstudio.charts.subject import Subject
 from gpstudio.export.bundle import EquationResult
+from gpstudio.expression.groups import group_constants
 
 _MOST_RESPONSES = 6
 # In the window, the list of models explains these two symbols.
@@ -18,8 +19,11 @@ _SYMBOL_NAMES = {Style.STAR: "Recommended", Style.RING: "This model"}
 def report_charts(result: EquationResult, subject: Subject, inputs: list[str]) -> Iterator[Chart]:
     """Each has a title. `inputs` are those that the model uses, the most important first."""
     dataset, task, snapshot = result.dataset, result.dataset.task, result.snapshot
+    if dataset.groups and inputs:
+        yield replace(fit_chart(subject, inputs[0]), title=f"The fit by {dataset.groups.column}")
     for name in inputs[:_MOST_RESPONSES]:
-        title = f"The model along {subject.label(name)}" + ", with other inputs at their medians" * (len(inputs) > 1)
+        which = "typical model" if group_constants(result.chosen.tree) else "model"
+        title = f"The {which} along {subject.label(name)}" + ", with other inputs at their medians" * (len(inputs) > 1)
         yield replace(response_chart(subject, name, {}, with_rows=len(inputs) == 1), title=title)
     if result.lists_roots and task.equation:
         yield roots_chart(task.equation.read(), [model.tree for model in snapshot.front or [result.chosen]])

@@ -1,7 +1,7 @@
 """The bare S-expression: the tree itself, node for node, in prefix form."""
 
 from gpstudio.export.bundle import ExportBundle
-from gpstudio.export.program import Naming, commented, routines
+from gpstudio.export.program import Naming, Routine, commented, routines
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Constant, Node, Variable
 
@@ -16,9 +16,15 @@ _WIDTH = 100
 
 def render(bundle: ExportBundle) -> str:
     models = routines(bundle, LISP_NAMING)
-    if not (bundle.is_system or bundle.equations[0].everything or bundle.equations[0].dataset.classes):
+    if not (
+        bundle.is_system or models[0].groups or bundle.equations[0].everything or bundle.equations[0].dataset.classes
+    ):
         return layout(_form(models[0].tree)) + "\n"
-    return "\n".join(f"{commented(';', routine.notes)}\n{layout(_form(routine.tree))}\n" for routine in models)
+    return "\n".join(f"{commented(';', _notes(routine))}\n{layout(_form(routine.tree))}\n" for routine in models)
+
+
+def _notes(routine: Routine) -> list[str]:
+    return [*routine.notes, *(routine.groups.notes if routine.groups else ())]
 
 
 def double(value: float) -> str:

@@ -1,8 +1,9 @@
 """SymPy expressions, for algebra and calculus on a model."""
 
 from gpstudio.export.bundle import ExportBundle
+from gpstudio.export.group_table import GroupTable
 from gpstudio.export.guards import with_plain_powers, without_literal_arithmetic
-from gpstudio.export.program import Naming, commented, heading, needed_helpers, routines
+from gpstudio.export.program import Naming, Routine, commented, heading, needed_helpers, routines
 from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like
 
 _DIALECT = Dialect(
@@ -29,7 +30,7 @@ _HELPERS = {
 
 def render(bundle: ExportBundle) -> str:
     models = routines(bundle, Naming({"sp"}, spell=str))
-    symbols = dict.fromkeys(name for routine in models for name in routine.parameters)
+    symbols = dict.fromkeys(name for routine in models for name in _symbols(routine))
     names = Naming(symbols, spell=str).assign(routine.name.replace("predict", "model", 1) for routine in models)
     top = [
         heading("")[0],
@@ -42,6 +43,19 @@ def render(bundle: ExportBundle) -> str:
         formula = _DIALECT.write(without_literal_arithmetic(with_plain_powers(routine.tree)))
         name = names[routine.name.replace("predict", "model", 1)]
         blocks.append(
-            f"{commented('#', routine.notes)}\n{name} = {formula if routine.parameters else f'sp.S({formula})'}"
+            f"{commented('#', routine.notes)}\n{name} = {formula if _symbols(routine) else f'sp.S({formula})'}"
         )
+        if routine.groups:
+            blocks.append(_substitutions(name, routine.groups))
     return "\n\n".join(blocks) + "\n"
+
+
+def _symbols(routine: Routine) -> tuple[str, ...]:
+    return (*routine.parameters, *(routine.groups.names if routine.groups else ()))
+
+
+def _substitutions(name: str, groups: GroupTable) -> str:
+    rows = (", ".join(map("{}: {!r}".format, groups.names, row)) for row in groups.rows)
+    entries = (f"    {label!r}: {{{row}}}," for label, row in zip((*groups.labels, None), rows, strict=True))
+    usage = f"# One group's formula is {name}.subs({name}_by_group[label]). The label None gives the typical one."
+    return "\n".join([usage, f"{name}_by_group = {{", *entries, "}"])

@@ -5,9 +5,11 @@ import unicodedata
 from itertools import count
 
 from gpstudio.export.bundle import EquationResult, ExportBundle
+from gpstudio.export.group_table import group_notes
 from gpstudio.export.latex import GREEK_LETTERS, format_equation, known_columns
-from gpstudio.export.program import Naming, commented, describe, renamed
-from gpstudio.expression.tree import variables
+from gpstudio.export.program import Naming, ascii_name, commented, describe, renamed
+from gpstudio.expression.group_constant import GroupConstant
+from gpstudio.expression.tree import Constant, Node, Variable, map_leaves, variables
 
 # What LaTeX's default fonts can set beyond ASCII. Maths takes none of these, so they are set as text.
 _ACCENTS = {
@@ -38,11 +40,11 @@ def render(bundle: ExportBundle) -> str:
     for result, model in ((one, model) for one in bundle.equations for model in one.exported):
         dataset = result.dataset
         # A paper wants the digits that matter. The comment keeps them all.
-        notes = [*describe(model, result), f"With every digit: {model.formula}"]
+        notes = [*describe(model, result), f"With every digit: {model.formula}", *group_notes(model.tree)]
         for identifier in dict.fromkeys([dataset.target, *variables(model.tree)]):
             if names[identifier] != identifier:
                 notes.append(f"{names[identifier]} is the column {dataset.labels.get(identifier, identifier)!r}.")
-        tree = renamed(model.tree, names)
+        tree = map_leaves(renamed(model.tree, names), _as_symbol)
         equation = format_equation(names[dataset.target], tree, model.digits, known_columns(dataset))
         blocks.append(f"{commented('%', notes)}\n\\[\n  {_with_commands(equation)}\n\\]\n")
     return "\n".join(blocks)
@@ -58,6 +60,13 @@ def _symbols(results: tuple[EquationResult, ...]) -> dict[str, str]:
         bare = "".join(part for part in unicodedata.normalize("NFD", identifier) if not unicodedata.combining(part))
         spellings[identifier] = next(filter(_can_be_set, (identifier, bare)), None) or next(stand_ins)
     return Naming(spell=spellings.__getitem__).assign(identifiers)
+
+
+def _as_symbol(leaf: Constant | Variable) -> Node:
+    """A constant by group, in letters that the fonts have."""
+    if isinstance(leaf, GroupConstant) and not _can_be_set(str(leaf.name)):
+        return Variable("{}[{}]".format(*map(ascii_name, str(leaf.name).removesuffix("]").split("["))))
+    return leaf
 
 
 def _can_be_set(name: str) -> bool:

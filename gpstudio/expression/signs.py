@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.tree import Call, Constant, Node, call
 
 _OTHER_SIGN = {"add": "sub", "sub": "add"}
@@ -12,6 +13,8 @@ def with_plain_signs(tree: Node, of_named: bool = False) -> Node:
 
     def without_minus(term: Node) -> Node | None:
         match term:
+            case GroupConstant():  # its sign may differ between groups
+                return None
             case Constant(value) if value < 0 and (term.name if of_named else not (term.fixed or term.name)):
                 return replace(term, value=-value)
             case Call("mul" | "div" as function, (first, second)) if positive := without_minus(first):

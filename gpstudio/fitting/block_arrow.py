@@ -31,6 +31,7 @@ class GroupedFormula:
 
     def __init__(self, tree: Node, columns: Mapping[str, FloatArray], groups: IntArray) -> None:
         self.names = [str(one.name) for one in free_constants(tree)]
+        self._tree, self._columns = tree, {name: columns[name] for name in variables(tree)}
 
         def as_column(leaf: Constant | Variable) -> Node:
             if isinstance(leaf, Variable) or leaf.fixed:
@@ -58,6 +59,11 @@ class GroupedFormula:
         differentiate_tree(scratch(MACHINE), tokens, self._on(table), NO_FRAME, slopes)
         return slopes[tokens["column"][tokens["is_free"]], : self._count]
 
+    def repeated(self, copies: int, group_count: int) -> "GroupedFormula":
+        groups = self._groups[: self._count] + group_count * np.arange(copies)[:, None]
+        columns = {name: np.tile(column, copies) for name, column in self._columns.items()}
+        return GroupedFormula(self._tree, columns, groups.ravel())
+
     def _on(self, table: FloatArray) -> FloatArray:
         self._table[: len(self.names)] = table.T[:, self._groups]
         return self._table
@@ -78,6 +84,12 @@ class GroupedRows:
     starts: IntArray  # of each group's rows
     target: FloatArray
     weights: FloatArray
+
+    def repeated(self, copies: int) -> "GroupedRows":
+        """Each copy of a group is a group of its own."""
+        starts = (self.starts + len(self.target) * np.arange(copies)[:, None]).ravel()
+        formula = self.formula.repeated(copies, len(self.starts))
+        return GroupedRows(formula, starts, np.tile(self.target, copies), np.tile(self.weights, copies))
 
     def squares(self, table: FloatArray) -> FloatArray:
         """Each group's sum, which is infinite if the formula is undefined there."""

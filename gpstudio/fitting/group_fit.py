@@ -23,11 +23,13 @@ from gpstudio.task.bounds import UNBOUNDED
 from gpstudio.task.dataset import Groups
 
 _FIRST_DAMPING, _MOST_DAMPING = 1e-3, 1e7
+_ROUNDING = 1e-15
 _STEPS_BEFORE_VARIANCES = 2
 _MOST_PENALTY = 1e3  # over a group's own information; by then the constant is as good as shared
 _SETTLED_VARIANCE = 0.1  # change in its logarithm
-_NOISE_TURNS = 3
-_GUESSES, _STEPS_FROM_A_GUESS, _CLEAR_GAIN = 24, 12, 0.98
+_GUESSES, _STEPS_FROM_A_GUESS, _CLEAR_GAIN = 8, 12, 0.98
+_GUESS_WIDTHS = (0.03, 0.15, 0.3, 0.3)  # of the logarithm of a factor on another group's values
+_RESTARTED_ROWS, _MOST_COPIES = 4096, 24
 
 
 class GroupFit:
@@ -137,7 +139,7 @@ class GroupFit:
                 centre, table = self._moved(
                     *BlockArrow(information, self.varies, penalties, damping).step(gradient, self.offsets)
                 )
-                trial = float(self._squares_within_bounds(table).sum())
+                trial = float(self._squares_within_bounds(table, self.rows).sum())
                 after = trial + float(penalties @ np.square((table - centre)[:, self.varies]).sum(axis=0))
                 if after <= before:
                     break
@@ -147,20 +149,20 @@ class GroupFit:
                 return
             self.centre, self.table, squares = centre, table, trial
             is_small = before - after <= tolerance * max(after / self.row_count, 1e-4 * self._least_variance)
-            if is_small and is_settled and damping < _FIRST_DAMPING:
+            if is_settled and ((is_small and damping < _FIRST_DAMPING) or after >= (1 - _ROUNDING) * before):
                 self.is_converged = True
                 return
             damping = max(damping / 10, RIDGE)
 
-    def descend_with_noise(self, steps: int, tolerance: float) -> Likelihood | None:
+    def descend_with_noise(self, steps: int, tolerance: float, turns: int) -> Likelihood | None:
         """Fit the constants and learn the noise in turn. None if the formula is undefined on some row."""
-        for turn in range(_NOISE_TURNS):
+        for turn in range(turns):
             self.descend(steps, tolerance)
             if not (np.isfinite(fitted := self.fitted).all() and self.squares < math.inf):
                 return None
             likelihood = self.objective.under(None).noise.likelihood(fitted)
             estimate, used = likelihood.estimate, self.objective.noise.estimate or NoiseEstimate()
-            is_over = not self.objective.noise.is_learnt or turn == _NOISE_TURNS - 1
+            is_over = not self.objective.noise.is_learnt or turn == turns - 1
             if is_over or (used.variance, used.outliers) == (estimate.variance, estimate.outliers):
                 break
             self.weigh(estimate)
@@ -173,25 +175,30 @@ class GroupFit:
         rng, present = np.random.default_rng(seed), self.rows.squares(self.table)
         if not len(own) or present.sum() <= self.row_count * self._least_variance:
             return False
-        best, least = self.table, np.full(count, math.inf)
-        for _ in range(_GUESSES):
-            factors = np.exp(rng.normal(size=self.table.shape) * rng.choice([0.03, 0.15, 0.4], (count, 1)))
-            guess = np.where(self.varies, self.table[rng.integers(count, size=count)] * factors, self.table)
-            squares = self._squares_within_bounds(guess := guess.clip(*self._bounds))
-            best, least = np.where((squares < least)[:, None], guess, best), np.minimum(squares, least)
-        damping = np.full(count, _FIRST_DAMPING)
-        for _ in range(_STEPS_FROM_A_GUESS):
-            information, gradient = self.rows.linearised(best)
-            inverses, trial = damped_inverse(information[:, own[:, None], own], damping[:, None, None]), best.copy()
-            trial[:, own] += np.einsum("gij,gj->gi", inverses, gradient[:, own])
-            squares = self._squares_within_bounds(trial := trial.clip(*self._bounds))
-            damping = np.where(squares < least, damping / 10, damping * 10).clip(RIDGE)
+        # Copies of the rows stand for further groups, so that a small table tries many starts at once.
+        copies = int(np.clip(_RESTARTED_ROWS // len(self._order), 1, _MOST_COPIES))
+        rows, best = self.rows.repeated(copies), np.tile(self.table, (copies, 1))
+        least, damping = np.full((2, len(best)), [[math.inf], [_FIRST_DAMPING]])
+        for step in range(_GUESSES + _STEPS_FROM_A_GUESS):
+            trial = best.copy()
+            if step < _GUESSES:
+                factors = np.exp(rng.normal(size=best.shape) * rng.choice(_GUESS_WIDTHS, (len(best), 1)))
+                trial[:, own] = (self.table[rng.integers(count, size=len(best))] * factors)[:, own]
+            else:
+                information, gradient = rows.linearised(best)
+                inverses = damped_inverse(information[:, own[:, None], own], damping[:, None, None])
+                trial[:, own] += np.einsum("gij,gj->gi", inverses, gradient[:, own])
+            squares = self._squares_within_bounds(trial := trial.clip(*self._bounds), rows)
+            if step >= _GUESSES:
+                damping = np.where(squares < least, damping / 10, damping * 10).clip(RIDGE)
             best, least = np.where((squares < least)[:, None], trial, best), np.minimum(squares, least)
+        chosen = least.reshape(copies, count).argmin(axis=0) * count + np.arange(count)
         # A group that borrows is meant to fit a little worse than it could.
-        is_better = (
-            least < _CLEAR_GAIN * present - self.borrows * 4 * len(own) * np.median(present) * count / self.row_count
-        )
-        self.table = np.where(is_better[:, None], best, self.table)
+        allowance = self.borrows * len(own) * np.median(present) * count / self.row_count
+        is_better = least[chosen] < _CLEAR_GAIN * present - allowance
+        self.table = np.where(is_better[:, None], best[chosen], self.table)
+        self.spreads = np.maximum(self.spreads, np.sqrt(np.square(self.table - self.centre).mean(axis=0)))
+        self.variance = max(self.squares / self.row_count, self._least_variance)
         return bool(is_better.any())
 
     def share(self, place: int) -> None:
@@ -237,10 +244,16 @@ class GroupFit:
         centre = (self.centre + of_centre).clip(*self._bounds)
         table = np.where(self.varies, self.table, centre)
         table[:, self.varies] += of_groups
-        return centre, table.clip(*self._bounds)
+        table = table.clip(*self._bounds)
+        for pair in self._ordered:  # a group that would cross the bound stops on it, and holds no other back
+            crossed = table[:, pair[0]] > table[:, pair[1]]
+            level = table[crossed][:, [place for place in pair if not self.varies[place]] or pair].mean(axis=1)
+            for place in filter(self.varies.__getitem__, pair):
+                table[crossed, place] = level
+        return centre, table
 
-    def _squares_within_bounds(self, table: FloatArray) -> FloatArray:
-        squares = self.rows.squares(table)
+    def _squares_within_bounds(self, table: FloatArray, rows: GroupedRows) -> FloatArray:
+        squares = rows.squares(table)
         for lower, higher in self._ordered:
             squares[table[:, lower] > table[:, higher]] = math.inf
         return squares

@@ -20,10 +20,19 @@ from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.task import Task
 
-_STEPS, _TOLERANCE = 40, 0.02
-_FINAL_STEPS, _FINAL_TOLERANCE = 300, 1e-12
-_MOST_RESTARTS, _FRUITLESS_RESTARTS = 12, 2
+_MOST_RESTARTS = 24
 _VARYING = 1.0  # that a constant differs between groups at all
+
+
+class Care(NamedTuple):
+    """See `GroupFit.descend_with_noise`."""
+
+    steps: int
+    tolerance: float
+    turns: int
+
+
+ROUGH, USUAL, FINAL = Care(12, 0.3, 1), Care(30, 0.03, 2), Care(300, 1e-12, 3)
 
 
 class Weighed(NamedTuple):
@@ -46,10 +55,10 @@ def form_length(tree: Node, fit: GroupFit, curve_prior: float | None) -> float:
 
 
 @np.errstate(all="ignore")
-def weighed(fit: GroupFit, form: float = 0.0, is_final: bool = False) -> Weighed:
+def weighed(fit: GroupFit, form: float = 0.0, care: Care = USUAL) -> Weighed:
     """Fit it, and integrate every constant out by Laplace's approximation. `form` is the formula's code length."""
     try:
-        likelihood = fit.descend_with_noise(*(_FINAL_STEPS, _FINAL_TOLERANCE) if is_final else (_STEPS, _TOLERANCE))
+        likelihood = fit.descend_with_noise(*care)
         if likelihood is None:
             return Weighed(fit, Evidence())
         occam = _occam_cost(fit) if fit.borrows else 0.0
@@ -63,14 +72,15 @@ def weighed(fit: GroupFit, form: float = 0.0, is_final: bool = False) -> Weighed
     return Weighed(fit, Evidence(likelihood.cost, occam, form, noise=likelihood.estimate, is_exact=is_exact))
 
 
-def restarted(best: Weighed) -> Weighed:
-    """With any group that was caught in a poor local minimum moved out of it."""
+def restarted(best: Weighed, patience: int = 2) -> Weighed:
+    """With any group that was caught in a poor local minimum moved out of it. It stops after so many vain tries."""
     fruitless = 0
     for seed in range(_MOST_RESTARTS if math.isfinite(best.evidence.score) else 0):
         fit = copy(best.fit)
         trial = weighed(fit, best.evidence.form) if fit.restart_groups(seed) else best
-        best, fruitless = (trial, 0) if trial.evidence.score < best.evidence.score else (best, fruitless + 1)
-        if fruitless == _FRUITLESS_RESTARTS:
+        fruitless = 0 if trial.evidence.score < best.evidence.score - 1 else fruitless + 1
+        best = min(best, trial, key=lambda one: one.evidence.score)
+        if fruitless == patience or best.evidence.is_exact:
             break
     return best
 
@@ -103,7 +113,7 @@ def started(objective: Objective, tree: Node, task: Task) -> GroupFit:
 def refined(best: Weighed, task: Task) -> Weighed:
     """A typed curve says itself which constants differ. In a search, the evidence does."""
     if task.is_curve_fit:
-        return weighed(copy(best.fit), best.evidence.form, is_final=True)
+        return weighed(copy(best.fit), best.evidence.form, FINAL)
     return with_fewest_by_group(best, task.constants_by_group)
 
 

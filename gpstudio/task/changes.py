@@ -21,6 +21,7 @@ def with_target(recipe: Recipe, target: str) -> Recipe:
     """The old target becomes an input. No input is kept that would give the new target away."""
     if target == recipe.target:
         return recipe
+    recipe = with_group(recipe, None) if target == recipe.group else recipe
     related = _restating(recipe, target)
     inputs = (*recipe.inputs, *[recipe.target] * (target not in _restating(recipe, recipe.target)))
     weighting = None if recipe.weighting and recipe.weighting.column == target else recipe.weighting

@@ -12,6 +12,7 @@ from gpstudio.ui.panels.close_calls import CloseCallsPanel, CloseCallsPlotPanel
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
+from gpstudio.ui.panels.groups import GroupsPanel
 from gpstudio.ui.panels.inputs import InputsPanel, ResponsePanel
 from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
@@ -41,6 +42,7 @@ def results_area(workspace: Workspace) -> QSplitter:
         ("Forecast", _forecast, lambda shown: shown.system_task.can_forecast),
         ("Close calls", _close_calls, lambda shown: shown.rivals),
         ("Statistics", _statistics, lambda shown: shown.task.fits_target and shown.models),
+        ("Groups", _groups, lambda shown: shown.task.varies_by_group),
     ]
     for title, page, suits in listed:
         follow(workspace, suits, partial(_offer_page, pages, pages.addTab(page(workspace), title)))
@@ -113,6 +115,10 @@ def _close_calls(workspace: Workspace) -> QWidget:
 def _statistics(workspace: Workspace) -> QWidget:
     tests = above("tests", (ChecksPanel(workspace), 1), (ComparisonPanel(workspace), 1))
     return beside("statistics", (tests, 1), (DerivedPanel(workspace), 1))
+
+
+def _groups(workspace: Workspace) -> QWidget:
+    return beside("groups", (GroupsPanel(workspace), 1), (FitPanel(workspace), 1))
 
 
 def beside(name: str, *parts: tuple[QWidget, int]) -> QSplitter:

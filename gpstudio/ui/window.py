@@ -6,6 +6,7 @@ from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
+from gpstudio.data.table import Table
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui import pages
 from gpstudio.ui.controls import SearchControls
@@ -68,6 +69,7 @@ class MainWindow(QMainWindow):
         self.start.show_recent(preferences.recent_projects())
         self.workspace.opened.connect(self._show_work)
         self.workspace.question_proposed.connect(self._ask_instead)
+        self.workspace.table_proposed.connect(self._ask_of_table)
         self.workspace.failed.connect(self.report)
         self._first_layout = {splitter: splitter.saveState() for splitter in self._splitters()}
         self._restore_layout()
@@ -87,6 +89,10 @@ class MainWindow(QMainWindow):
 
     def _ask_instead(self, recipe: Recipe) -> None:
         self.line.adopt(recipe)
+        self.controls.run.trigger()
+
+    def _ask_of_table(self, table: Table, recipe: Recipe) -> None:
+        self.line.editor.change("change to the table of groups", recipe, table)
         self.controls.run.trigger()
 
     def _show_work(self) -> None:

@@ -37,6 +37,7 @@ class Workspace(QObject):
     modified = Signal()  # something that a save would keep
     part_pointed = Signal(object)  # a subtree of the selected model, or None
     question_proposed = Signal(object)  # a recipe to search on instead
+    table_proposed = Signal(object, object)  # another table, and the recipe to search it with
     exclusion_requested = Signal(int)  # with a row of the table
     news = Signal(str)  # a few words on what was just done
     failed = Signal(Exception)

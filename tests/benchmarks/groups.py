@@ -6,7 +6,7 @@ from 0.6 to 1.4. Noise is a share of each group's standard deviation. The time l
 With groups, a law counts if the recommended model's formulas for most groups pass `Law.is_recovered_by`. One pooled
 formula cannot be close to every group, so it needs only the right form.
 
-Usage: python -m tests.benchmarks.groups SUITE.json [--seconds S] [--seed N] [--noise SHARE] [--only NAME ...] [--pooled]
+Usage: python -m tests.benchmarks.groups SUITE.json [--seconds S] [--seed N] [--noise SHARE] [--only NAME] [--pooled]
 """
 
 import argparse

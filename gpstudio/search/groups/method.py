@@ -13,6 +13,7 @@ from gpstudio.expression.groups import for_group
 from gpstudio.expression.tree import Call, Constant, Node, free_constants, size, variables, with_free_constants
 from gpstudio.fitting.formulations import formulate
 from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.objective import Objective
 from gpstudio.fitting.problem import Problem
 from gpstudio.model_selection.verdict import Verdict
 from gpstudio.search.groups import views
@@ -42,11 +43,15 @@ class GroupMethod(Method):
             settings,
             create,
         )
-        self._finalists, self._problem = GroupFinalists(formulation), formulation.objective.problem
+        self._sample = views.sampled(self._dataset)
+        self._finalists = GroupFinalists(formulation, self._sample)
+        self._objective = Objective.of(self._sample)
         statement = self._task.statement
         fewest = len(free_constants(statement.right)) + 1 if statement and self._task.is_curve_fit else _FEWEST_ROWS
         self._large_groups = views.groups_by_size(self._dataset, fewest)
-        self._pool = [Entry(Constant(self._problem.mean))] if self._task.is_free and settings.constants else []
+        self._pool = (
+            [Entry(Constant(self._objective.problem.mean))] if self._task.is_free and settings.constants else []
+        )
         self._stage = self._first_generation = 0
         self._best: Node | None = None
         self._best_loss, self._is_over = 1.0, False
@@ -59,7 +64,7 @@ class GroupMethod(Method):
             return views.one_group(self._dataset, groups[turn - 1]) if turn else views.pooled(self._dataset)
         if groups and turn % 2 == 0:
             return views.one_group(self._dataset, groups[turn // 2 % len(groups)])
-        return views.with_target(self._dataset, self._target)
+        return views.with_target(self._sample, self._target)
 
     def _begin(self) -> None:
         self._formulation = formulate(self._view())
@@ -91,7 +96,9 @@ class GroupMethod(Method):
         self._pool = _thinned([entry for entry, _ in ranking if not entry.name])
         if ranking:
             self._best, self._is_over = self._finalists.tree_of(ranking[0][1]), ranking[0][1].evidence.is_exact
-            self._best_loss = max(min(self._best_loss, self._problem.loss(self._compared(self._best))), 1e-300)
+            self._best_loss = max(
+                min(self._best_loss, self._objective.problem.loss(self._objective.compared(self._best))), 1e-300
+            )
         if self._task.is_curve_fit:
             self._is_over |= self._stage >= min(len(self._large_groups), _CURVE_FIT_GROUPS)
         elif self._best:
@@ -103,9 +110,6 @@ class GroupMethod(Method):
         for _, fit in ranking[: 0 if self._task.is_curve_fit else _SEEDS]:
             if found := self._formulation.as_found(for_group(self._finalists.tree_of(fit), None)):
                 self._inner.suggest(found)
-
-    def _compared(self, tree: Node) -> Node:
-        return self._formulation.objective.compared(tree)
 
     def _found(self) -> list[Entry]:
         """The present stage's finalists."""

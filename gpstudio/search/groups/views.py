@@ -12,12 +12,25 @@ from gpstudio.kernels.evaluation import evaluate
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.groups import with_group
 
+_SAMPLE_ROWS, _FEWEST_SAMPLED_GROUPS = 2048, 20
+
 
 def groups_by_size(dataset: Dataset, fewest_rows: int) -> list[int]:
     """Those with so many distinct training rows, largest first."""
     rows = np.column_stack([dataset.columns[name] for name in (GROUP, *dataset.inputs)])[~dataset.held_out]
     sizes = np.bincount(np.unique(rows, axis=0)[:, 0].astype(np.intp))
     return [group for group in np.argsort(-sizes, kind="stable").tolist() if sizes[group] >= fewest_rows]
+
+
+def sampled(dataset: Dataset) -> Dataset:
+    """With few enough training rows, of few enough groups, to fit every form to."""
+    rows, rng = np.flatnonzero(~dataset.held_out), np.random.default_rng(0)
+    if len(rows) <= _SAMPLE_ROWS:
+        return dataset
+    present = np.unique(groups := dataset.columns[GROUP][rows])
+    count = max(_SAMPLE_ROWS * len(present) // len(rows), _FEWEST_SAMPLED_GROUPS)
+    rows = rng.permutation(rows[np.isin(groups, rng.permutation(present)[:count])])[:_SAMPLE_ROWS]
+    return replace(dataset, held_out=~np.isin(np.arange(dataset.row_count), rows))
 
 
 def pooled(dataset: Dataset) -> Dataset:

@@ -9,6 +9,7 @@ from gpstudio.task.recipe import Recipe
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.grid import TableModel, TableView
+from gpstudio.ui.data.groups import GroupChoice
 from gpstudio.ui.data.importer import Importer
 from gpstudio.ui.data.loss import LossChoice, WeightingChoice
 from gpstudio.ui.data.notes import Notes
@@ -33,6 +34,7 @@ class DataPanel(QWidget):
         )
         self.target = TargetChoice(self.editor)
         self.inputs = InputList(self.editor)
+        self.groups = GroupChoice(self.editor)
         self.holdout = HoldoutChoice(self.editor)
         self.loss, self.weighting = LossChoice(self.editor), WeightingChoice(self.editor)
         self._model = TableModel(compact=True)
@@ -56,6 +58,7 @@ class DataPanel(QWidget):
                 column(
                     row(label("Inputs"), STRETCH, self.set_by_line, *self._links, spacing=0), self.inputs, spacing=0
                 ),
+                self._titled("Groups", self.groups),
                 self._titled("Hold out", self.holdout),
                 self._titled("Loss", self.loss),
                 self._titled("Weights", self.weighting),

@@ -28,6 +28,7 @@ _RULE_TITLES: dict[Rule, str] = {
     "range": "A range of rows",
     "none": "No rows",
 }
+_GROUP_RULE_TITLES: dict[Rule, str] = {"within-groups": "Within each group", "groups": "Whole groups"}
 _SET_BY_LINE = "The target line names the columns that are used."
 _HINTS = {
     Kind.DATE: "Tick it to use the time elapsed since its first date.",
@@ -132,6 +133,8 @@ class InputList(QTreeWidget):
                 item.setText(1, "derived" if source is None else unit if is_plain else kind_and_unit(source))
                 if recipe.weighting and recipe.weighting.column == name:
                     item.setText(1, recipe.weighting.kind)
+                elif name == recipe.group:
+                    item.setText(1, "groups")
                 elif is_free and name in written:
                     item.setText(1, "in the line")
                 item.setDisabled(not is_free)
@@ -166,7 +169,7 @@ class InputList(QTreeWidget):
     def _tick_all(self) -> None:
         recipe = self._editor.recipe
         numbers, weights = self._editor.columns(Kind.NUMBER), recipe.weighting and recipe.weighting.column
-        telling = giving_away(recipe) | {weights}
+        telling = giving_away(recipe) | {weights, recipe.group}
         inputs = tuple(name for name in numbers if name not in telling)
         self._editor.change("change of inputs", recipe.changed(inputs=inputs))
 
@@ -211,7 +214,7 @@ class HoldoutChoice(QWidget):
         first, last = holdout.first_row, holdout.last_row
         if holdout.rule != "range":
             first, last = rows - int(holdout.fraction * rows) + 1, rows
-        offer(self.rule, _RULE_TITLES, holdout.rule)
+        offer(self.rule, (_GROUP_RULE_TITLES if self._editor.recipe.group else {}) | _RULE_TITLES, holdout.rule)
         with QSignalBlocker(self.percent):
             self.percent.setValue(round(100 * holdout.fraction))
         for box, value in ((self.first_row, first), (self.last_row, last)):

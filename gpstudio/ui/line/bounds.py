@@ -93,7 +93,8 @@ class BoundsDialog(QDialog):
             if low is not None and high is not None and low > high:
                 self.fields[target, name][0].setFocus()
             above = tuple(other for other in names if other in lowers or name in typed[other][1][1])
-            constants.append(NamedConstant(name=name, low=low, high=high, above=above))
+            by_group = form.constants[names.index(name)].by_group and (low is None or low != high)
+            constants.append(NamedConstant(name=name, low=low, high=high, above=above, by_group=by_group))
         bounds_of(constants)  # for its refusals
         return form.changed(constants=tuple(constants))
 

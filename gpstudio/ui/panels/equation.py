@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
 from gpstudio.analysis.baseline import baseline_warning
 from gpstudio.analysis.classes import ClassScores
 from gpstudio.analysis.model import Model
+from gpstudio.expression.groups import group_constants
 from gpstudio.expression.target_line import constant_names
 from gpstudio.expression.tree import Constant, walk_with_paths
 from gpstudio.ui import editing, numbers, theme
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
 _OUTDATED = "The question or the data has changed since this search. Press Run to search again."
 _EDITED = "This answers an earlier equation. Press Run to solve the present one."
+_MOST_ERROR_BARS = 40
 _MOST_ROWS_FOR_LIVE_ERROR_BARS = 50_000  # on more, they would slow the search
 _MOST_SNAPS_SHOWN = 2  # the tree offers the rest
 
@@ -195,10 +197,12 @@ class EquationPanel(Panel):
 
     def _show_error_bars(self, uncertainty: "Uncertainty") -> None:
         names = constant_names(uncertainty.tree)
+        if group_constants(uncertainty.tree):
+            names |= {one.name for one in uncertainty.constants}
         bars = ",   ".join(
             f"{one.name} = " * (one.name in names) + numbers.with_error(one.value, one.error) + one.unit_suffix
-            for one in uncertainty.constants
-        )
+            for one in uncertainty.constants[:_MOST_ERROR_BARS]
+        ) + ",   …" * (len(uncertainty.constants) > _MOST_ERROR_BARS)
         self.constants.setText(f"Constants ± standard error:  {bars}" if bars and (uncertainty.method or names) else "")
         self.constants.setToolTip(tooltip(f"{bars}\n\n{uncertainty.explanation}" if bars else ""))
 

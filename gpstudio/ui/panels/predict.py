@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit
 
@@ -15,6 +16,8 @@ from gpstudio.data.reading import Reader, ReadOptions
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.data.writing import save_csv
 from gpstudio.errors import InputError
+from gpstudio.expression.group_constant import GROUP
+from gpstudio.expression.groups import fitted_groups, group_constants
 from gpstudio.expression.tree import variables
 from gpstudio.project.project import EquationRecord, RunRecord
 from gpstudio.task.new_rows import row_inputs, row_sources
@@ -59,6 +62,8 @@ class TypedValuesPanel(Panel):
         self.backwards.setVisible(has_inverse)
         is_inverse = has_inverse and self.backwards.isChecked()
         sources = row_sources(run.table, run.recipe, [run.recipe.target] if is_inverse else needed) if run else []
+        if run and model and group_constants(model.tree) and (groups := run.dataset.groups):
+            sources.append(Column(groups.column, GROUP, np.empty(0), Kind.TEXT, categories=groups.labels))
         self._offer(sources, dict(run.recipe.units) if run else {})
         typed = {source: self.fields[source.identifier].text().strip() for source in self._sources}
         if not (run and model):
@@ -80,11 +85,12 @@ class TypedValuesPanel(Panel):
         while self._form.rowCount():
             self._form.removeRow(0)
         self.fields = {}
+        titles = {one.identifier: one.label if one.identifier == GROUP else one.identifier for one in sources}
         for name, example in hints.items():
             field = self.fields[name] = QLineEdit(typed.get(name, ""), placeholderText=example)
-            field.setAccessibleName(f"Value of {name}")
+            field.setAccessibleName(f"Value of {titles[name]}")
             field.textChanged.connect(self.outdate)
-            self._form.addRow(label(name), field)
+            self._form.addRow(label(titles[name]), field)
 
     def _show_result(self, texts: tuple[str, str, str, str]) -> None:
         for line, text in zip((self.caption, self.result, self.band, self.warning), texts, strict=True):
@@ -105,6 +111,8 @@ def _predict_one(
     from gpstudio.inference.calibration import calibrate
     from gpstudio.kernels.evaluation import evaluate
 
+    group = next((text for source, text in typed.items() if source.identifier == GROUP), "")
+    typed = {source: text for source, text in typed.items() if source.identifier != GROUP}
     dataset, row = run.dataset, {source: read_typed(text, source) for source, text in typed.items()}
     for source, text in typed.items():
         if source.kind is Kind.TEXT and text not in source.categories:
@@ -115,6 +123,10 @@ def _predict_one(
     values = (
         row_inputs(row, run.recipe, [dataset.target] if is_inverse else variables(model.tree), notes) if typed else {}
     )
+    if group:
+        values[GROUP] = np.array([fitted_groups(model.tree).get(group, np.nan)], float)
+        if np.isnan(values[GROUP]):
+            notes.append(Note(f"The fit had no group {quoted(group)}, so this is the typical curve."))
     fitted = Subject(dataset, model, constraints=run.settings.constraints).fitted()
     if is_inverse:
         name, found, band = calibrate(fitted, values, 1)
@@ -218,12 +230,13 @@ class PredictFilePanel(Panel):
         self.prediction, table = prediction, prediction.table
         self.save.setEnabled(True)
         # On screen the new columns come first, where they need no scrolling.
-        flags, *predicted = table.columns[-prediction.added :]
-        predicted.sort(key=lambda one: not one.label.startswith("predicted"))
-        self._cells.show_table(Table((*predicted, flags, *table.columns[: -prediction.added])))
+        added = sorted(table.columns[-prediction.added :], key=lambda one: not one.label.startswith("predicted"))
+        self._cells.show_table(Table((*added, *table.columns[: -prediction.added])))
         facts = [f"{table.name or 'The table'}: {counted(table.row_count, 'row')}"]
         if outside := int(prediction.outside_range.sum()):
             facts.append(f"{outside:,} outside the training range (marked 1)")
+        if strangers := int(prediction.unknown_group.sum()):
+            facts.append(f"{strangers:,} of an unknown group, which get the typical curve")
         if unknown := int(prediction.unknown.sum()):
             cause = (
                 "the value is missing or the curve does not take it exactly once"

@@ -20,6 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
 from gpstudio.expression.functions import FUNCTIONS
+from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Call, Constant, Node, Path, Variable, walk_with_paths
 from gpstudio.ui import theme
@@ -34,6 +35,8 @@ def node_text(node: Node, digits: int) -> str:
     match node:
         case Variable(name):
             return name if len(name) <= 18 else name[:17] + "…"
+        case GroupConstant(name=name):
+            return str(name)
         case Constant(name="pi"):
             return "π"
         case Constant(value, name=name):

@@ -1,0 +1,45 @@
+"""Which column is likely to say that rows belong together, and which others describe whole groups."""
+
+import re
+
+import numpy as np
+
+from gpstudio.data.table import Column, Kind, Table
+from gpstudio.task.groups import MOST_GROUPS
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import task_of
+
+_GROUP_WORDS = re.compile(
+    r"(?i)(?<![a-z])(id|subject|patient|participant|animal|group|batch|lot|run|trial|experiment|plate|well|site|"
+    r"sample|specimen|treatment|condition|cohort|country|firm|event|plot|tree|chick|replicate)(id)?(?![a-z])"
+)
+_FEWEST_ROWS_A_GROUP = 3
+
+
+def likely_group(table: Table, recipe: Recipe) -> Column | None:
+    """Text that repeats, or whole numbers that are named like an ID or that count blocks of rows."""
+    task = task_of(recipe)
+    if recipe.group or recipe.others or recipe.looks_across_rows or task.has_classes or not task.fits_target:
+        return None
+    spoken_for = {recipe.target, *(name for step in recipe.steps for name in step.reads())}
+    spoken_for |= {*(recipe.form.columns if recipe.form else ()), (recipe.weighting and recipe.weighting.column) or ""}
+    likely = [
+        column
+        for column in table.columns
+        if column.identifier not in spoken_for
+        and set(recipe.used_inputs) - {column.identifier}
+        and _labels_groups(column)
+    ]
+    return min(likely, key=lambda column: not _GROUP_WORDS.search(column.label), default=None)
+
+
+def _labels_groups(column: Column) -> bool:
+    values = column.values[~np.isnan(column.values)]
+    if column.kind is Kind.DATE or column.unit or np.any(values[:100] % 1):
+        return False
+    distinct, sizes = np.unique(values, return_counts=True)
+    if not 2 <= len(distinct) <= MOST_GROUPS or np.median(sizes) < _FEWEST_ROWS_A_GROUP or np.any(distinct % 1):
+        return False
+    is_in_blocks = np.count_nonzero(np.diff(values)) == len(distinct) - 1
+    counts_blocks = is_in_blocks and distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
+    return bool(column.kind is Kind.TEXT or _GROUP_WORDS.search(column.label) or counts_blocks)
