@@ -155,7 +155,7 @@ class SymbolicEstimator(BaseEstimator):
         categories: Categories | None = None,
     ) -> None:
         settings, limits = self._settings(), self._limits()
-        read_derivations(lines := [self.derive] if isinstance(self.derive, str) else list(self.derive or ()))
+        lines = self._derived_lines()
         table = sample_table(inputs, getattr(self, "feature_names_in_", None), target, name, self.target)
         table = with_categories(table, categories or {})
         recipe = self._recipe_for(table)
@@ -183,7 +183,7 @@ class SymbolicEstimator(BaseEstimator):
         self.noise_ = self.model_.noise
         fitted = FittedModel(self.model_, dataset, settings.constraints.named_units)
         self.constants_ = {one.name: one for one in fitted.uncertainty.constants}
-        self.derived_ = {one.name: one for one in derive(fitted, lines)}
+        self.derived_: Any = {one.name: one for one in derive(fitted, lines)}
         self.chi_squared_, self.lack_of_fit_ = fitted.chi_squared, fitted.lack_of_fit
         self.group_differences_ = {one.constant: one for one in fitted.group_differences}
         self._dataset = dataset
@@ -198,6 +198,11 @@ class SymbolicEstimator(BaseEstimator):
     def _fitted(self, model: Model | None = None) -> FittedModel:
         check_is_fitted(self, "_dataset")
         return FittedModel(model or self.model_, self._dataset)
+
+    def _derived_lines(self) -> list[str]:
+        """Raises InputError if one cannot be read."""
+        read_derivations(lines := [self.derive] if isinstance(self.derive, str) else list(self.derive or ()))
+        return lines
 
     def _with_units(self, table: Table, recipe: Recipe) -> Recipe:
         if not isinstance(self.units, Mapping | None):

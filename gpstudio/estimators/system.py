@@ -14,6 +14,7 @@ from gpstudio.data.table import Table
 from gpstudio.dynamics import forecasting, simulation
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, questioned, searched
+from gpstudio.inference.derived import derive
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
 from gpstudio.task.holdout import Holdout
@@ -32,7 +33,7 @@ class SymbolicSystem(SymbolicEstimator):
     Attributes
     ----------
     targets_ : the left side of each equation.
-    models_, fronts_, alternatives_, noises_, reasons_, generations_ : a list, with an entry for each equation.
+    models_, fronts_, alternatives_, noises_, derived_, reasons_, generations_ : lists, with an entry an equation.
     identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
     """
 
@@ -47,6 +48,7 @@ class SymbolicSystem(SymbolicEstimator):
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
         recipe = self._with_units(table, questioned(reading, stacklevel=3).changed(holdout=Holdout(), loss=self.loss))
         recipe = with_chosen_order(table, recipe, self.order_by, self.series)
+        lines = self._derived_lines()
         run = searched(Project(table, recipe, self._settings(), self._limits()), stacklevel=3)
         self._run, snapshots = run, [equation.snapshot for equation in run.equations]
         self.identifiers_ = list(table.identifiers)
@@ -54,6 +56,8 @@ class SymbolicSystem(SymbolicEstimator):
         self.models_, self.fronts_ = list(run.chosen()), [list(snapshot.front) for snapshot in snapshots]
         self.alternatives_ = [list(snapshot.alternatives) for snapshot in snapshots]
         self.noises_ = [model.noise for model in self.models_]
+        fits = (equation.result(equation.model()).fitted for equation in run.equations)
+        self.derived_ = [{one.name: one for one in derive(fitted, lines)} for fitted in fits]
         self.reasons_, self.generations_ = [one.reason for one in snapshots], [one.generation for one in snapshots]
         return self
 

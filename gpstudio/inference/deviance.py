@@ -185,11 +185,9 @@ class Deviance:
         problem = replace(objective.problem, columns=dict(self.columns), target=noise.target, weights=noise.weights)
         left = _logarithm(Variable(objective.name)) if self.takes_logarithms else objective.left
         fit = GroupFit(Objective(problem, noise, objective.name, left), self.tree, by_group, borrows=False)
+        rank = _group_rank(fit)  # a constant that runs off to infinity in the fit has still been spent
         fit.descend(_GROUP_STEPS, _GROUP_TOLERANCE)
-        system, shared = fit.normal_equations(), np.flatnonzero(~fit.varies)
-        information = fit.rows.linearised(fit.table).information.sum(axis=0).diagonal()
-        rank = _rank(system.blocks, system.blocks.diagonal(axis1=1, axis2=2))
-        rank += _rank(system.schur[shared[:, None], shared], information[shared])
+        rank = max(rank, _group_rank(fit))
         return FreeGroupFit(fit, fit.squares * (problem.spread / noise.spread) ** 2, rank)
 
     def minimum(self, constants: FloatArray, tolerance: float, pull: Pull | None = None) -> Minimum:
@@ -259,6 +257,13 @@ class Deviance:
 
 def _logarithm(tree: Node) -> Node:
     return call("log", call("abs", tree))
+
+
+def _group_rank(fit: GroupFit) -> int:
+    system, shared = fit.normal_equations(), np.flatnonzero(~fit.varies)
+    information = fit.rows.linearised(fit.table).information.sum(axis=0).diagonal()
+    of_groups = _rank(system.blocks, system.blocks.diagonal(axis1=1, axis2=2))
+    return of_groups + _rank(system.schur[shared[:, None], shared], information[shared])
 
 
 def _rank(matrices: FloatArray, diagonals: FloatArray) -> int:

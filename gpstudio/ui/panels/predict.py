@@ -26,7 +26,7 @@ from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.importer import Importer
 from gpstudio.ui.dialogs import ask_where_to_save, describe
 from gpstudio.ui.panels.panel import NO_MODEL, Chooser, Panel
-from gpstudio.ui.widgets import STRETCH, action, column, label, scrolling, show_text, tool_button, tooltip
+from gpstudio.ui.widgets import STRETCH, action, column, label, row, scrolling, show_text, tool_button, tooltip
 from gpstudio.ui.workspace import Workspace
 from gpstudio.wording import counted, listed, quoted
 
@@ -188,11 +188,11 @@ class PredictFilePanel(Panel):
         self.wanted = Chooser("What to work out for each row")
         self.wanted.offer({"values": "Predictions", "intervals": "With intervals", "inverse": "Inverse"})
         self.wanted.currentIndexChanged.connect(self.outdate)
+        heading = row(self.summary, self.wanted)
+        heading.setStretch(0, 1)
         grid = TableView("Predictions", self._cells)
         grid.setFrameShape(TableView.Shape.NoFrame)
-        self.arrange(
-            self.summary, grid, controls=[self.wanted, *(tool_button(command, with_text=True) for command in commands)]
-        )
+        self.arrange(heading, grid, controls=[tool_button(command, with_text=True) for command in commands])
         self.observe(workspace.all_selected_changed)
         workspace.opened.connect(self._take_origin)
 

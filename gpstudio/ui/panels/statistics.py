@@ -79,7 +79,7 @@ class ComparisonPanel(Panel):
         self._chosen: tuple[EquationRecord, Model] | None = None
         self.table = TextTable("Comparison", ["", "Constants", "AICc", "By AICc", "Evidence", "Formula"])
         self.verdict = label(wrap=True)
-        self.arrange(self.other, self.table, self.verdict)
+        self.arrange(self.other, self.verdict, self.table)
         self.observe(workspace.selection_changed, workspace.models_changed, workspace.runs_changed)
 
     def refresh(self) -> None:
@@ -88,7 +88,7 @@ class ComparisonPanel(Panel):
         subject, others = self.workspace.subject, self._candidates()
         self._others = list(others)
         self.other.setVisible(bool(others))
-        self.table.setVisible(bool(others))
+        self.table.setHeaderHidden(not others)
         if not (subject and subject.model and others):
             show_text(self.verdict, "There is no other model yet. Change the line and press Run, or try a formula.")
             return
