@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
+from gpstudio.analysis.model import Model
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Node, Variable
 from gpstudio.fitting.formulations import formulate
@@ -32,6 +33,7 @@ from gpstudio.task.dataset import Dataset
 _SECONDS_BETWEEN_SNAPSHOTS = 0.1
 _SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
 _SECONDS_BETWEEN_CHECKS = 0.02
+_LEAST_R2_OF_A_ROUNDED_LAW = 1 - 1e-6
 _RIVALS_FROM = 32  # generations, by which most exact laws have been found and need not wait for them
 
 _log = logging.getLogger(__name__)
@@ -160,7 +162,7 @@ class Run:
                 stretch = _Stretch(self.settings.completed(limits), control, self._generation)
                 ending = yield from self._search(stretch, workers, is_live)
             self._verdict = self._finalists.verdict(with_rivals=self._generation > 0)
-            if ending is Ending.EXACT and self._verdict.is_exact is False:
+            if ending is Ending.EXACT and (self._verdict.is_exact is False or _leaves_noise(self._verdict.recommended)):
                 ending = Ending.STALLED
             if ending is Ending.CONVERGED and not self._verdict.is_best_fit:
                 ending = Ending.UNCONFIRMED
@@ -253,6 +255,13 @@ class Run:
             curves=self._curves.points() if self._is_set_up else (),
             **details,
         )
+
+
+def _leaves_noise(model: Model | None) -> bool:
+    """A long formula can pass through a few rows, which ends the search, and yet not be recommended."""
+    if model is None or model.noise is None or model.noise.outliers or model.noise.is_rounding:
+        return False
+    return (model.training.r2 or 0.0) < _LEAST_R2_OF_A_ROUNDED_LAW
 
 
 def _open_workers(limits: Limits, with_plain_trees: bool) -> Workers:
