@@ -99,7 +99,9 @@ def likelihood_of(
     filtered = [_filtered(scores[:, order.rows], _PROCESSES)[1:] for order in orders]
     squares = np.column_stack([np.nansum(np.square(scores), axis=1), *(one[0] for one in filtered)])
     log_variances = np.column_stack([np.zeros(len(scores)), *(one[1] for one in filtered)]) / counts
-    allowed = [(_PROCESSES[:, 0] <= order.most_correlation) * order.prior * _PROCESS_PRIORS for order in orders]
+    allowed = [
+        (_PROCESSES[:, 0] <= order.most_correlation) * order.prior * order.odds * _PROCESS_PRIORS for order in orders
+    ]
     priors = np.concatenate([[independent_prior], *allowed])
     # However well a row can be foreseen from its neighbours, its own error remains.
     least = least / np.exp(log_variances)

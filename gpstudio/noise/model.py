@@ -117,7 +117,7 @@ class NoiseModel:
                     [*accounts.functions] * 2,
                     accounts.floors,
                 )
-            orders = [order for order in self.orders if order.is_time or not is_constant]
+            orders = [one.for_a_constant() for one in self.orders if one.is_time] if is_constant else self.orders
             return likelihood_of(accounts, orders, self.may_have_outliers and not self.is_clean, self.inputs)
 
     def accounts(self, fitted: FloatArray) -> Accounts:

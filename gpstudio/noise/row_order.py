@@ -14,6 +14,7 @@ from gpstudio.arrays import BoolArray, FloatArray, IntArray
 _FEWEST_ROWS = 6
 _MOST_OVER_A_STRIDE = 0.65
 _ROWS_OF_A_SERIES = 40
+_ODDS_OF_MERE_DRIFT = 60.0
 _REPLICATED = 0.25  # the share of rows that repeat the inputs of the row before
 _NEARLY_SORTED = 0.85  # a rank correlation with the row's place, or a share of steps in one direction
 _WANDERING = 1.4  # the variance of two steps over that of one: 1 for scatter about a trend, and 2 for a random walk
@@ -26,6 +27,11 @@ class RowOrder(NamedTuple):
     # excuse for a constant: they would be a relation.
     is_time: bool
     most_correlation: float = 1.0
+    odds: float = 1.0  # a factor on the prior that is not taken from independent errors
+
+    def for_a_constant(self) -> "RowOrder":
+        """Far more series merely drift than follow a law with errors that drift, and any two look a little alike."""
+        return self._replace(odds=_ODDS_OF_MERE_DRIFT)
 
     def strided(self, stride: int) -> "RowOrder":
         """Every so many rows, in one pass for each starting row. The passes go to and fro, so that their ends meet.
@@ -73,7 +79,7 @@ def _chance_of_drift(inputs: Sequence[FloatArray], target: FloatArray, has_clock
     within_runs = in_order if is_sorted else np.ones(len(steps), bool)
     if wandering := [column for column in inputs if not _runs_one_way(column) and _wanders(column, within_runs)]:
         # Points that were listed along their curve look like series with a trend. Only a long table tells them apart.
-        return 1e-5 if all(map(_is_nearly_sorted, (*wandering, target))) else 0.25
+        return 1e-7 if all(map(_is_nearly_sorted, (*wandering, target))) else 0.25
     return 0.0 if sorted_inputs or is_sorted or _is_nearly_sorted(target) else 0.25
 
 

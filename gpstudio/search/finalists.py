@@ -27,6 +27,7 @@ from gpstudio.search.settings import SearchSettings
 _COMPARED_ROWS = 256
 _MOST_REFINEMENTS = 3
 _SEEDS = 3
+_CLEAR_RELATION = 5.0  # nats by which a constant must have lost, before rows are counted by strides
 _NAMED = 6  # of the best supported models, so many are looked up among the known curves
 
 
@@ -94,7 +95,8 @@ class Finalists:
             return candidates, assessor
         if self._is_auto:
             candidates = with_proven_poles(candidates, assessor.problem.row_count)
-        if variables((best := _best_of(candidates)).model.tree):
+        best, constants = _best_of(candidates), (one for one in candidates if not variables(one.model.tree))
+        if all(one.evidence.score > best.evidence.score + _CLEAR_RELATION for one in constants):
             stride = assessor.stride_for(best.evidence)
             assessor = self._assessor_at(stride, best.evidence.noise.outliers > 0) if stride > 1 else assessor
         candidates = [one._replace(evidence=assessor.evidence(one.model.tree, one.prior)) for one in candidates]

@@ -19,7 +19,7 @@ _USUAL = 4.0  # curves with a shorter code than this are kept too, since they ma
 _WIDE_SPAN = 5.0  # of the target's sizes, from which relative errors give other fits than plain ones
 # How far a curve must go up and down among the rows, in its own ranges, and what it costs if it does not.
 _TRAVEL_OF_A_PEAK, _TRAVEL_OF_A_WAVE, _MISUSE = 1.25, 1.75, 5.0
-_EACH_TERM = 0.7  # of a linear model, a polynomial or a product of powers: even odds that it belongs there
+_EACH_TERM = 1.0  # of a linear model, a polynomial or a product of powers, since many a term does not belong there
 
 
 class Rivals:
