@@ -12,6 +12,7 @@ from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.groups import for_group, with_every_constant_named
 from gpstudio.expression.target_line import named_values
 from gpstudio.expression.tree import Node, free_constants
+from gpstudio.fitting.block_arrow import RIDGE
 from gpstudio.fitting.group_fit import GroupFit
 from gpstudio.fitting.objective import Objective
 from gpstudio.model_selection.description_length import description_length
@@ -131,7 +132,8 @@ def _occam_cost(fit: GroupFit) -> float:
     system, count = fit.normal_equations(), len(fit.groups)
     penalties = np.maximum(system.penalties, 1e-300)
     roots = np.sqrt(system.blocks.diagonal(axis1=1, axis2=2)).clip(1e-150)
-    correlations = system.blocks / roots[:, None] / roots[:, :, None] + 1e-13 * np.eye(len(penalties))
+    # The diagonal is set outright, or a constant that has no effect at all would earn what the others pay.
+    correlations = np.where(np.eye(len(penalties)), 1 + RIDGE, system.blocks / roots[:, None] / roots[:, :, None])
     of_groups = np.linalg.slogdet(correlations)[1].sum() + (2 * np.log(roots) - np.log(penalties)).sum()
     of_groups += penalties @ np.square(fit.offsets).sum(axis=0) / fit.variance
     widths = PRIOR_WIDTH * np.sqrt(np.square(fit.table).mean(axis=0))

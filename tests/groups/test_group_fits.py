@@ -88,6 +88,12 @@ def test_the_evidence_decides_what_differs_and_a_small_group_borrows(tmp_path):
     assert height.values[8] == pytest.approx(height.value, rel=0.05)
 
 
+def test_a_constant_with_no_effect_is_not_given_to_each_group(tmp_path):
+    dataset = build_dataset(table_of(decays(noise=0.03), tmp_path), BY_SUBJECT)
+    model = refit(parse_formula("1*exp(-1*t) + exp(-1e9*t)"), dataset)
+    assert [one.stem for one in group_constants(model.tree)] == ["c1"]
+
+
 def test_a_search_finds_one_form_and_can_be_continued(tmp_path):
     dataset, settings = build_dataset(table_of(decays(), tmp_path), BY_SUBJECT), SearchSettings.checked()
     first = Run(dataset, settings)
