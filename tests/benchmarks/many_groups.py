@@ -27,11 +27,16 @@ def main():
     options = parser.parse_args()
 
     columns = decays(options.groups, 100, noise=0.02)
-    table, recipe = Table.from_arrays(columns.values(), list(columns)), Recipe(target="y", inputs=("t",), group="subject")
+    table, recipe = (
+        Table.from_arrays(columns.values(), list(columns)),
+        Recipe(target="y", inputs=("t",), group="subject"),
+    )
     recipe = recipe if options.search else read_line(table, recipe, "y = a[subject]*exp(-k[subject]*t) + c").recipe
     warm_up.start(False).done.result()
     started, dataset = time.process_time(), build_dataset(table, recipe)
-    snapshot = Run(dataset, SearchSettings.checked()).finish(Limits.asked_for(None, options.search or 999, None, 1, None))
+    snapshot = Run(dataset, SearchSettings.checked()).finish(
+        Limits.asked_for(None, options.search or 999, None, 1, None)
+    )
     count = len(estimate_uncertainty(snapshot.recommended, dataset).constants)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{snapshot.ending.value}: {snapshot.recommended.title}")

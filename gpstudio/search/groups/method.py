@@ -70,7 +70,6 @@ class GroupMethod(Method):
         self._formulation = formulate(self._view())
         self._inner_problem = self._formulation.problem()
         self._inner = self._create(self._formulation, self._inner_problem, self._settings)
-        self._hinted: int | None = None
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
         return self._inner.batches(self._age(generation), halt)
