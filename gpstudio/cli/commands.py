@@ -173,7 +173,7 @@ def export(
         raise InputError(f"There is no format named {format_name}. Choose from: {', '.join(FORMATS)}.")
     project = load_project(file)
     run = project.run(run_number)
-    bundle = run.bundle(run.chosen(size, alternative), everything)
+    bundle = run.bundle(run.chosen(size, alternative), everything, project.runs_before(run))
     if output:
         check_export_path(output, project.tables)
         chosen.save(bundle, output)

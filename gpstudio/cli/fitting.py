@@ -70,7 +70,8 @@ def fit(project: Project, asked: Project, destination: KnownFile | None, search:
                 tell(f"Saved {_save(project, destination).path}.")
         finally:
             if is_answered:
-                _print(as_json(run) if search.as_json else as_text(run), None if destination else project)
+                render = as_json if search.as_json else as_text
+                _print(render(run, project.runs_before(run)), None if destination else project)
     if run.last_word.ending is Ending.FAILED:
         raise InputError(f"The search failed: {run.last_word.failure}")
     if not is_answered:

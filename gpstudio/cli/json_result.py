@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +13,13 @@ from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
 from gpstudio.dynamics.forecasting import Backtest, Comparison, backtest
 from gpstudio.errors import InputError
+from gpstudio.export.bundle import EquationResult
 from gpstudio.expression.groups import for_group
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
-from gpstudio.inference.comparison import ModelComparison, with_neighbours
+from gpstudio.inference.comparison import ModelComparison
 from gpstudio.inference.derived import DerivedQuantity, derive
-from gpstudio.inference.fitted_model import FittedModel
 from gpstudio.inference.goodness_of_fit import FitCheck
 from gpstudio.inference.group_tests import GroupDifference
 from gpstudio.project.project import EquationRecord, RunRecord
@@ -29,9 +30,9 @@ if TYPE_CHECKING:
     from gpstudio.dynamics.simulation import Simulation
 
 
-def as_json(run: RunRecord) -> str:
+def as_json(run: RunRecord, earlier: Sequence[RunRecord] = ()) -> str:
     """The first equation's keys stand at the top."""
-    equations = [_equation(equation) for equation in run.equations]
+    equations = [_equation(equation, earlier) for equation in run.equations]
     result = equations[0] | ({"equations": equations} if run.is_system else {})
     try:
         if run.task.can_simulate:
@@ -43,9 +44,10 @@ def as_json(run: RunRecord) -> str:
     return json.dumps(_strict(result), allow_nan=False)
 
 
-def _equation(equation: EquationRecord) -> dict[str, Any]:
+def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> dict[str, Any]:
     snapshot, dataset, chosen = equation.snapshot, equation.dataset, equation.model() if equation.models else None
-    fitted = equation.result(chosen).fitted if chosen else None
+    found = equation.result(chosen, earlier=earlier) if chosen else None
+    fitted = found.fitted if found else None
     recommended = fitted and _model(fitted.model, equation, fitted.uncertainty)
     columns = {column.label: column.identifier for column in equation.table.columns}
     baseline, suggested = baseline_of(dataset), next_measurement(snapshot.rivals, dataset)
@@ -76,10 +78,10 @@ def _equation(equation: EquationRecord) -> dict[str, Any]:
         "seed": equation.settings.seed,
         "notes": [str(note) for note in (*equation.table.notes, *dataset.notes)],
     }
-    return result | _statistics(fitted, equation) | _verdict(equation, chosen)
+    return result | _statistics(found) | _verdict(equation, chosen)
 
 
-def _statistics(fitted: FittedModel | None, equation: EquationRecord) -> dict[str, Any]:
+def _statistics(result: EquationResult | None) -> dict[str, Any]:
     def check(found: FitCheck | None) -> dict[str, Any] | None:
         return (
             asdict(found.significance) | {"failed": found.is_failed, "description": found.description}
@@ -95,9 +97,10 @@ def _statistics(fitted: FittedModel | None, equation: EquationRecord) -> dict[st
         keys = ("formula", "value", "stderr", "interval", "problem")
         return {key: getattr(one, key) for key in keys} | {"profiled": one.is_profiled}
 
-    comparisons = with_neighbours(fitted, equation.models, equation.snapshot.rivals) if fitted else []
+    fitted = result.fitted if result else None
+    comparisons = [*result.against_earlier_runs(), *result.against_neighbours()] if result else []
     return {
-        "derived": {one.name: quantity(one) for one in derive(fitted, equation.derived)} if fitted else {},
+        "derived": {one.name: quantity(one) for one in derive(result.fitted, result.derived)} if result else {},
         "chi_squared": check(fitted.chi_squared if fitted else None),
         "lack_of_fit": check(fitted.lack_of_fit if fitted else None),
         "group_differences": {one.constant: difference(one) for one in fitted.group_differences} if fitted else {},

@@ -1,6 +1,7 @@
 """The result of `gpstudio fit` or `solve`, for a person."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gpstudio.analysis.baseline import baseline_warning
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
 _FALSE_POSITIVE_RATES = (0.01, 0.05, 0.1, 0.25)  # at which the text reads the ROC curve
 
 
-def as_text(run: RunRecord) -> str:
-    parts = [_equation(equation) for equation in run.equations]
+def as_text(run: RunRecord, earlier: Sequence[RunRecord] = ()) -> str:
+    parts = [_equation(equation, earlier) for equation in run.equations]
     if run.is_system:
         lines = (f"  {spelled(run.recipe, one.recipe.target)} = {one.model().short_formula}" for one in run.equations)
         parts.append("\n".join(["The system:", *lines]))
@@ -61,7 +62,7 @@ def _figure(value: float | None) -> str:
     return f"{value:>10.4g}" if value is not None and math.isfinite(value) else f"{'undefined':>10}"
 
 
-def _equation(equation: EquationRecord) -> str:
+def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> str:
     if not equation.models or equation.result(equation.model()).lists_roots:
         return "\n".join(
             [
@@ -103,7 +104,8 @@ def _equation(equation: EquationRecord) -> str:
     lines.append(snapshot.reason)
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
-    fitted = equation.result(chosen).fitted
+    result = equation.result(chosen, earlier=earlier)
+    fitted = result.fitted
     uncertainty = fitted.uncertainty
     for constant in uncertainty.constants:
         if constant.name in names or dataset.groups or equation.derived:
@@ -113,6 +115,8 @@ def _equation(equation: EquationRecord) -> str:
     if uncertainty.constants:
         lines.append(uncertainty.explanation)
     lines += _statistics(fitted, equation.derived)
+    for comparison in result.against_earlier_runs()[:1] if task.is_curve_fit else ():
+        lines += ["", "Against an earlier run:", comparison_text(comparison)]
     if task.has_classes:
         lines += ["", *_class_table(*judge_classes(chosen, dataset))]
     if task.calculus:

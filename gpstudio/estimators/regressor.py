@@ -10,11 +10,13 @@ from sklearn.utils.validation import validate_data
 
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
+from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights, one_a_row
 from gpstudio.expression.group_constant import GROUP
-from gpstudio.expression.groups import needed_columns
+from gpstudio.expression.groups import fitted_groups, needed_columns
 from gpstudio.inference.calibration import calibrate
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.wording import quoted
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
@@ -50,10 +52,14 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         columns = self._columns(table, needed_columns(fitted.model.tree))
         return np.column_stack(fitted.prediction_band(columns, table.row_count))
 
-    def predict_inverse(self, y: ArrayLike, model: Model | None = None) -> FloatArray:
+    def predict_inverse(self, y: ArrayLike, model: Model | None = None, group: object = None) -> FloatArray:
         """For a curve of one input: the value that gives each `y`, and the ends of its 95% interval, as columns."""
         fitted, measured = self._fitted(model), np.asarray(y, float).ravel()
-        found = calibrate(fitted, {fitted.dataset.target: measured}, len(measured))
+        groups = fitted_groups(fitted.model.tree)
+        if group is not None and str(group) not in groups:
+            raise InputError(f"The model has no group named {quoted(str(group))}.")
+        places = np.full(len(measured), groups.get(str(group), np.nan), float)
+        found = calibrate(fitted, {fitted.dataset.target: measured, GROUP: places}, len(measured))
         return np.column_stack([found.values, *found.interval])
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

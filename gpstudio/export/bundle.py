@@ -10,6 +10,7 @@ from gpstudio.search.settings import SearchSettings
 from gpstudio.task.dataset import Dataset
 
 if TYPE_CHECKING:
+    from gpstudio.inference.comparison import ModelComparison
     from gpstudio.inference.fitted_model import FittedModel
 
 
@@ -25,6 +26,7 @@ class EquationResult:
     settings: SearchSettings = field(default_factory=SearchSettings.checked)
     source: str = ""  # the table's name
     derived: tuple[str, ...] = ()  # the quantities that the user asked for
+    earlier: tuple["EquationResult", ...] = ()  # of the latest earlier runs with this target, to compare with
 
     @cached_property
     def fitted(self) -> "FittedModel":
@@ -32,6 +34,16 @@ class EquationResult:
         from gpstudio.inference.fitted_model import FittedModel
 
         return FittedModel(self.chosen, self.dataset, self.settings.constraints.named_units)
+
+    def against_neighbours(self) -> "list[ModelComparison]":
+        from gpstudio.inference.comparison import with_neighbours
+
+        return with_neighbours(self.fitted, self.models, self.snapshot.rivals)
+
+    def against_earlier_runs(self) -> "list[ModelComparison]":
+        from gpstudio.inference.comparison import with_comparable
+
+        return with_comparable(self.fitted, (one.fitted for one in self.earlier))
 
     @property
     def lists_roots(self) -> bool:

@@ -33,14 +33,13 @@ def render(bundle: ExportBundle) -> str:
 
 
 def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
-    from gpstudio.inference.comparison import with_neighbours
     from gpstudio.inference.derived import derive
 
     model, dataset = result.chosen, result.dataset
     subject = Subject(dataset, model, constraints=result.settings.constraints)
     importance = {} if not dataset.task.fits_target else input_importance(model, dataset)
     equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
-    rivals, fitted = result.snapshot.rivals, subject.fitted()
+    rivals, fitted = result.snapshot.rivals, result.fitted
     suggested = next_measurement(rivals, dataset)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"number": _number, "picture": _picture, "formula": format_formula, "percentage": percentage}
@@ -68,7 +67,7 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
         uncertainty=fitted.uncertainty,
         fitted=fitted,
         derived=derive(fitted, result.derived),
-        comparisons=with_neighbours(fitted, result.models, rivals),
+        comparisons=[*result.against_earlier_runs(), *result.against_neighbours()],
         snapped=[node for node in walk(model.tree) if isinstance(node, Constant) and node.estimate is not None],
         warning=baseline_warning(model, dataset),
         advice=suggested and suggested.advice(dataset.labels),

@@ -1,7 +1,8 @@
 """Two models of the same rows, side by side: AICc, the evidence and, if one nests in the other, an F-test."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -88,15 +89,24 @@ def _nested_test(small: float, large: float, extra: int, freedom: int, has_scale
 def with_neighbours(fitted: FittedModel, models: Sequence[Model], rivals: Sequence[Model]) -> list[ModelComparison]:
     """Against the next smaller and the next larger of the `models`, and the best of its other close calls."""
     chosen = fitted.model
-    if not (fitted.can_be_tested and fitted.deviance.is_quick):
-        return []
     alike = [one for one in models if one.fitted_on_all_rows == chosen.fitted_on_all_rows and not one.flaw]
     others = [
         *[one for one in alike if one.complexity < chosen.complexity][-1:],
         *[one for one in alike if one.complexity > chosen.complexity][:1],
         *[one for one in rivals if one != chosen and not (chosen.fitted_on_all_rows or one.flaw)][:1],
     ]
-    return [compare(fitted, replace(fitted, model=other)) for other in dict.fromkeys(others)]
+    return with_comparable(fitted, (replace(fitted, model=other) for other in dict.fromkeys(others)))
+
+
+def with_comparable(fitted: FittedModel, others: Iterable[FittedModel]) -> list[ModelComparison]:
+    """Against those that are other models of the same rows, if that is quick."""
+    found = []
+    for other in others:
+        with suppress(InputError):
+            _check_comparable(fitted, other)
+            if other.model.tree != fitted.model.tree and fitted.deviance.is_quick and other.deviance.is_quick:
+                found.append(compare(fitted, other))
+    return found
 
 
 def _check_comparable(first: FittedModel, second: FittedModel) -> None:

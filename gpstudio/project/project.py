@@ -24,6 +24,8 @@ from gpstudio.wording import counted
 if TYPE_CHECKING:
     from gpstudio.dynamics.simulation import Simulation
 
+_COMPARED_RUNS = 2
+
 
 @dataclass(eq=False)
 class EquationRecord:
@@ -70,10 +72,20 @@ class EquationRecord:
             raise InputError(f"There is no alternative {number}. The run has {counted(len(models) - 1, 'close call')}.")
         return models[number]
 
-    def result(self, chosen: Model, everything: bool = False) -> EquationResult:
+    def result(self, chosen: Model, everything: bool = False, earlier: Sequence["RunRecord"] = ()) -> EquationResult:
+        alike = [one for run in earlier for one in run.equations if one.recipe.target == self.recipe.target]
+        before = tuple(one.result(one.model()) for one in reversed(alike[-_COMPARED_RUNS:]) if one.models)
         models = self.models if chosen in self.models else (*self.models, chosen)
         return EquationResult(
-            self.dataset, chosen, models, everything, self.snapshot, self.settings, self.table.name, self.derived
+            self.dataset,
+            chosen,
+            models,
+            everything,
+            self.snapshot,
+            self.settings,
+            self.table.name,
+            self.derived,
+            before,
         )
 
 
@@ -132,10 +144,12 @@ class RunRecord:
 
         return simulate(self.table, self.recipe, chosen or self.chosen())
 
-    def bundle(self, chosen: Sequence[Model] = (), everything: bool = False) -> ExportBundle:
+    def bundle(
+        self, chosen: Sequence[Model] = (), everything: bool = False, earlier: Sequence["RunRecord"] = ()
+    ) -> ExportBundle:
         """What an exporter needs, with a model for each equation: by default the recommended ones."""
         pairs = zip(self.equations, chosen or self.chosen(), strict=True)
-        return ExportBundle(tuple(equation.result(model, everything) for equation, model in pairs))
+        return ExportBundle(tuple(equation.result(model, everything, earlier) for equation, model in pairs))
 
 
 def regrouped(equations: Iterable[EquationRecord]) -> list[RunRecord]:
@@ -205,6 +219,10 @@ class Project:
         if number is not None and not 1 <= number <= len(self.runs):
             raise InputError(f"There is no run {number}. The project's runs go from 1 to {len(self.runs)}.")
         return self.runs[-1 if number is None else number - 1]
+
+    def runs_before(self, run: RunRecord) -> list[RunRecord]:
+        """Those on the same table."""
+        return [one for one in self.runs[: self.runs.index(run)] if one.table is run.table]
 
     def copy(self, shown: Mapping[EquationRecord, Model | None] | None = None) -> Self:
         """The project as it is now, which later changes leave alone.

@@ -134,8 +134,8 @@ class Workspace(QObject):
 
     def bundle(self, everything: bool) -> ExportBundle:
         """The selected model of each equation, or all of them, for an exporter."""
-        assert self.run
-        return self.run.bundle(self.all_selected, everything)
+        assert self.project and self.run
+        return self.run.bundle(self.all_selected, everything, self.project.runs_before(self.run))
 
     def project_to_save(self) -> Project:
         """A copy for another thread, with the models that are on screen."""

@@ -150,11 +150,12 @@ def test_on_the_command_line(run):  # noqa: F811
     assert "s = 2.58" in text and "no lack of fit" in text and "profile likelihood" in text
     result = strict_json(run("fit", "a.gpstudio", "--target", HILL, "--jobs", 1, "--json").out)
     assert result["derived"]["s"]["stderr"] > 0 and result["lack_of_fit"]["degrees_of_freedom"] == [2, 10]
+    assert result["comparisons"][0]["nested"]["p"] == approx(0.66287, rel=1e-4)
     assert "p = 0.663" in run("compare", "a.gpstudio").out
     assert strict_json(run("compare", "a.gpstudio", "run=2", "run=1", "--json").out)["models"][0]["constants"] == 3
     assert "cannot be chosen" in run("compare", "a.gpstudio", "5", status=1).err
     report = run("export", "a.gpstudio", "--format", "html").out
-    assert "s = V/K" in report and "no lack of fit" in report
+    assert "s = V/K" in report and "no lack of fit" in report and "p = 0.663" in report
 
     for option, name in (("--intervals", "y"), ("--inverse", "x0")):
         header, *rows = csv.reader(io.StringIO(run("predict", "a.gpstudio", "table.csv", option).out))
