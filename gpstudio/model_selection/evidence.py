@@ -102,12 +102,10 @@ class Assessor:
             return Evidence()
         sample_rows = self._sample.problem.row_count
         misfit = on_all.cost / count if on_all else on_sample.cost / sample_rows
-        slopes = (
-            jacobian(self._sample.linked(tree), self._sample.problem.columns, sample_rows) / self._sample.noise.spread
-        )
+        slopes = jacobian(self._sample.linked(tree), self._sample.problem.columns, sample_rows)
         # A known curve's constants have a meaning. However large they are, as in years, the data is of its own size.
         reach = None if curve_prior is None else self._sample.noise.target / self._sample.noise.spread
-        occam = _occam_cost(tree, slopes, on_sample, self._counted_rows / sample_rows, reach)
+        occam = _occam_cost(tree, slopes, self._sample.noise.spread, on_sample, self._counted_rows / sample_rows, reach)
         blow_up = (
             self._surroundings.penalty(self._sample.compared(tree), self._counted_rows)
             if self._surroundings and not is_exact
@@ -151,7 +149,7 @@ def _as_exact(objective: Objective, tree: Node, likelihood: Likelihood) -> Likel
 
 
 def _occam_cost(
-    tree: Node, slopes: FloatArray, likelihood: Likelihood, rows_per_row: float, reach: FloatArray | None
+    tree: Node, slopes: FloatArray, spread: float, likelihood: Likelihood, rows_per_row: float, reach: FloatArray | None
 ) -> float:
     """How much narrower the data makes the constants than they were beforehand, when only their sizes were known.
 
@@ -162,7 +160,9 @@ def _occam_cost(
     if not len(widths):
         return 0.0
     with np.errstate(all="ignore"):
-        whitened = np.nan_to_num(likelihood.whiten(slopes * widths), posinf=1e100, neginf=-1e100).clip(-1e100, 1e100)
+        whitened = np.nan_to_num(likelihood.whiten(slopes * widths / spread), posinf=1e100, neginf=-1e100).clip(
+            -1e100, 1e100
+        )
     information = rows_per_row * np.square(np.linalg.svd(whitened, compute_uv=False))
     if reach is not None:
         sizes = (reach / likelihood.deviations)[likelihood.kept]

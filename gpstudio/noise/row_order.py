@@ -13,8 +13,10 @@ from gpstudio.arrays import BoolArray, FloatArray, IntArray
 
 _FEWEST_ROWS = 6
 _MOST_OVER_A_STRIDE = 0.65
-_ROWS_OF_A_SERIES = 40
+_ROWS_OF_A_SERIES = 50
 _ODDS_OF_MERE_DRIFT = 60.0
+# The chance that errors drift in the order of the rows.
+_WITH_A_CLOCK, _IN_EVEN_STEPS, _OTHERWISE, _ALONG_THE_CURVE = 0.6, 0.4, 0.25, 1e-7
 _REPLICATED = 0.25  # the share of rows that repeat the inputs of the row before
 _NEARLY_SORTED = 0.85  # a rank correlation with the row's place, or a share of steps in one direction
 _WANDERING = 1.4  # the variance of two steps over that of one: 1 for scatter about a trend, and 2 for a random walk
@@ -28,10 +30,11 @@ class RowOrder(NamedTuple):
     is_time: bool
     most_correlation: float = 1.0
     odds: float = 1.0  # a factor on the prior that is not taken from independent errors
+    odds_for_a_constant: float = 1.0
 
     def for_a_constant(self) -> "RowOrder":
         """Far more series merely drift than follow a law with errors that drift, and any two look a little alike."""
-        return self._replace(odds=_ODDS_OF_MERE_DRIFT)
+        return self._replace(odds=self.odds_for_a_constant)
 
     def strided(self, stride: int) -> "RowOrder":
         """Every so many rows, in one pass for each starting row. The passes go to and fro, so that their ends meet.
@@ -50,7 +53,11 @@ def row_orders(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool
         return ()
     orders = []
     if prior := _chance_of_drift(inputs, target, has_clock):
-        orders.append(RowOrder(np.arange(len(target)), prior, is_time=True))
+        # A short run of even steps is more often a designed experiment, whose relation a constant must not hide.
+        doubt = min(len(target) / _ROWS_OF_A_SERIES, 1.0) ** 5 if prior == _IN_EVEN_STEPS else 1.0
+        orders.append(
+            RowOrder(np.arange(len(target)), prior, is_time=True, odds_for_a_constant=_ODDS_OF_MERE_DRIFT * doubt)
+        )
     if len(inputs) == 1 and not (has_clock and prior and _runs_one_way(inputs[0])):
         # Ties fall in an order that follows neither the target's size nor the file.
         lots = np.ascontiguousarray(target).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(7)
@@ -65,11 +72,10 @@ def _chance_of_drift(inputs: Sequence[FloatArray], target: FloatArray, has_clock
     if is_replicate.mean() > _REPLICATED:
         return 0.0
     if has_clock:
-        return 0.6
+        return _WITH_A_CLOCK
     sorted_inputs = [column for column in inputs if _runs_one_way(column)]
     if any(map(_ticks, sorted_inputs)):
-        # A short run of even steps is more often a designed experiment than a series.
-        return 0.4 * min(len(target) / _ROWS_OF_A_SERIES, 1.0) ** 3
+        return _IN_EVEN_STEPS
     # A table may be sorted by its target within each group, and the inputs then jump where a group begins.
     steps = np.diff(target)
     in_order = max(steps >= 0, steps <= 0, key=np.count_nonzero)
@@ -79,8 +85,8 @@ def _chance_of_drift(inputs: Sequence[FloatArray], target: FloatArray, has_clock
     within_runs = in_order if is_sorted else np.ones(len(steps), bool)
     if wandering := [column for column in inputs if not _runs_one_way(column) and _wanders(column, within_runs)]:
         # Points that were listed along their curve look like series with a trend. Only a long table tells them apart.
-        return 1e-7 if all(map(_is_nearly_sorted, (*wandering, target))) else 0.25
-    return 0.0 if sorted_inputs or is_sorted or _is_nearly_sorted(target) else 0.25
+        return _ALONG_THE_CURVE if all(map(_is_nearly_sorted, (*wandering, target))) else _OTHERWISE
+    return 0.0 if sorted_inputs or is_sorted or _is_nearly_sorted(target) else _OTHERWISE
 
 
 def _runs_one_way(column: FloatArray) -> bool:

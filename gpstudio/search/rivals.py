@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from gpstudio.expression.tree import Node, free_constants, variables
+from gpstudio.expression.tree import Call, Node, free_constants, variables
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.description_length import exponent_cost
 from gpstudio.search.known_curves import FittedCurve, fit_known_curves, known_curve_of
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.lines.curve_family import Role
-from gpstudio.task.lines.known_curves import CURVES, FIELDS
+from gpstudio.task.lines.known_curves import CURVES, FIELDS, linear_model
 
 _BEST_CURVES = 18  # for each weighting
 _USUAL = 4.0  # curves with a shorter code than this are kept too, since they may win once the noise is known
@@ -41,6 +41,7 @@ class Rivals:
         for problem in problems:
             fits = fit_known_curves(problem, self._settings.functions, self._settings.seed)
             curves += [*fits[:_BEST_CURVES], *(one for one in fits[_BEST_CURVES:] if one.code_length < _USUAL)]
+        curves += [_through_the_origin(one) for one in curves if one.name == linear_model(2).name]
         return [replace(one, code_length=one.code_length + self._cost_of_misuse(one)) for one in curves]
 
     def _cost_of_misuse(self, curve: FittedCurve) -> float:
@@ -66,3 +67,14 @@ class Rivals:
     def curve_of(self, tree: Node) -> FittedCurve | None:
         problem = self._formulation.sample_objective.problem
         return known_curve_of(tree, problem, self._settings.functions) if self._has_curves else None
+
+
+def _through_the_origin(linear: FittedCurve) -> FittedCurve:
+    """The same sum without its first term, the intercept."""
+
+    def rest(total: Node) -> Node:
+        assert isinstance(total, Call)
+        first, last = total.arguments
+        return replace(total, arguments=(rest(first), last)) if variables(first) else last
+
+    return replace(linear, name=f"{linear.name} through the origin", tree=rest(linear.tree))

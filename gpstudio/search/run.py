@@ -178,7 +178,7 @@ class Run:
         try:
             while not (ending := self._ending(stretch)):
                 if stretch.control.is_paused:
-                    self._verdict = self._finalists.verdict(self._generation >= _RIVALS_FROM)
+                    self._verdict = self._finalists.verdict(self._has_rivals(stretch))
                     yield self._snapshot(progress=stretch.progress(self._generation))
                     stretch.sit_out_pause()
                     continue
@@ -187,7 +187,7 @@ class Run:
                 # The workers only read the state, so the last generation is tidied while they breed the next.
                 if is_live and self._generation and stretch.seconds >= next_snapshot:
                     began = stretch.seconds
-                    self._verdict = self._finalists.verdict(self._generation >= _RIVALS_FROM)
+                    self._verdict = self._finalists.verdict(self._has_rivals(stretch))
                     spent = stretch.seconds - began
                     next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
                     yield self._snapshot(progress=stretch.progress(self._generation))
@@ -200,6 +200,10 @@ class Run:
             return ending
         finally:
             self._elapsed = earlier_seconds + stretch.seconds
+
+    def _has_rivals(self, stretch: _Stretch) -> bool:
+        """A run that goes on has shown them already."""
+        return self._generation >= _RIVALS_FROM or stretch.first_generation > 0
 
     def _seed_generation(self) -> None:
         while self._suggestions:

@@ -1,6 +1,6 @@
 """The numbers that a search and its views work on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
@@ -47,6 +47,7 @@ class Dataset:
     errors: FloatArray | None = None  # of each measurement of the target
     resolution: float = 0.0  # the root mean square error that the target is known to have, as a derivative has
     originals: IntArray | None = None  # if copies were merged, the table row that stands for each table row
+    with_its_copies: Callable[[], "Dataset"] | None = None  # and what makes it anew without merging them
     classes: ClassLabels | None = None  # if the task has two
     groups: Groups | None = None  # if so, `columns` also holds each row's place among them, under GROUP
 
@@ -65,5 +66,8 @@ class Dataset:
         return [table_row] if self.originals is None else (self.originals == table_row).nonzero()[0].tolist()
 
     def under_method(self, method: str) -> "Dataset":
+        """The papers' methods count every row, copies too."""
+        if method != "auto" and self.with_its_copies:
+            return self.with_its_copies().under_method(method)
         task = self.task.under_method(method)
         return self if task is self.task else replace(self, task=task)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -95,6 +96,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
     weighting = {recipe.weighting.kind: prepared.table[recipe.weighting.column]} if recipe.weighting else {}
     groups = checked_groups(prepared.groups, prepared.used) if prepared.groups else None
     values |= {GROUP: used_values(prepared.groups)} if prepared.groups else {}
+    unmerged = recipe.changed(merges_copies=False)
     return Dataset(
         target=target,
         inputs=inputs,
@@ -110,6 +112,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         weights=_weights(prepared, weighting.get("weights"), rows),
         errors=used_values(weighting["errors"]) if "errors" in weighting else None,
         originals=prepared.originals,
+        with_its_copies=None if prepared.originals is None else partial(build_dataset, table, unmerged),
         groups=groups,
         resolution=_resolution(prepared, recipe.target),
     )

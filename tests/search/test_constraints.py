@@ -142,7 +142,7 @@ def test_a_cost_decides_between_two_ways_of_writing_a_law():
     ],
 )
 def test_a_plain_multiple_of_a_named_constant_is_shown_with_it(y, shown):
-    model = search(dataset_of(y, a=A), 8, constraints={"named_constants": {"g": 9.81}}).recommended
+    model = search(dataset_of(y, a=A), 8, constraints={"named_constants": {"g": 9.81}}, known_curves=False).recommended
     assert by_name(model) == shown
     assert np.allclose(eval(model.formula, vars(np) | {"a": A}), y, atol=0.2)
 

@@ -27,7 +27,7 @@ NOISE = RNG.normal(size=200)
 )
 def test_a_law_comes_back_as_it_was_written(law, span):
     x = np.linspace(*span, 200)
-    snapshot = search(dataset_of(eval(law, vars(np) | {"x": x}), x=x), generations=80)
+    snapshot = search(dataset_of(eval(law, vars(np) | {"x": x}), x=x), generations=80, known_curves=False)
     assert (snapshot.recommended.formula, snapshot.ending) == (law, Ending.EXACT)
 
 
@@ -53,7 +53,7 @@ def test_the_scale_of_the_data_does_not_matter(scale, unit):
 )
 def test_a_timestamp_needs_no_shifting(law, expected):
     x = 1.7e9 + np.arange(100.0)
-    assert search(dataset_of(law(x, B[:100]), x=x, b=B[:100]), generations=60).recommended.formula == expected
+    assert search(dataset_of(law(x, B[:100]), x=x, b=B[:100]), 60, known_curves=False).recommended.formula == expected
 
 
 def test_a_timestamp_is_shifted_with_what_is_ticked():

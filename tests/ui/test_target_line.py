@@ -251,8 +251,9 @@ def test_a_half_life_is_a_choice_of_the_menu_and_hides_the_building_blocks(user)
     blocks = user.window.sidebar.blocks
     assert blocks.isVisible()
     curves = next(entry.menu() for entry in user.window.find_menu.actions() if entry.menu())
-    curves.aboutToShow.emit()
-    user.choose(curves, "Half-life")
+    decay = next(entry.menu() for entry in curves.actions() if entry.text() == "Decay")
+    decay.aboutToShow.emit()
+    user.choose(decay, "Half-life")
     assert not blocks.isVisible() and not user.window.line.doubts
     user.click("Run")
     user.wait_until_idle()

@@ -18,7 +18,7 @@ from gpstudio.task.examples import KOZA_EXAMPLES
 from gpstudio.task.preparing import build_dataset
 from tests.search.trees.searches import data_from, finish, search
 
-QUARTIC, QUADRATIC, EARLY, LATE = (build_dataset(*example.load()) for example in KOZA_EXAMPLES)
+QUARTIC, QUADRATIC, EARLY, LATE = (build_dataset(*example.load()).under_method("koza") for example in KOZA_EXAMPLES)
 SECTION_4 = ("add", "sub", "mul", "pdiv", "sin", "cos", "exp", "rlog")
 X = {"x": np.array([-4.0, 0.0, 0.5])}
 
