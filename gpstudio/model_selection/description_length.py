@@ -13,6 +13,9 @@ _RELATION = 2.0  # that a formula of no known family has any input at all
 _POWER = 1.0  # for a fixed exponent other than 2
 _BRACKET = 1.0  # for such a power of more than a variable
 _MODEST_EXPONENT = 4.0
+# A longer formula is an approximation. Very many others would serve as well, and it stands for them all.
+_LONGEST_LAW = 25.0
+_DISCOUNT = 0.3
 _CLAIM = 2.0  # for a coefficient that was snapped to a plain number
 _FUNCTION = 1.5
 _NESTING = 2.5  # for a curved function inside another
@@ -59,7 +62,8 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
             for place, argument in enumerate(node.arguments)
         )
 
-    return length(tree, 0) + _RELATION * bool(variables(tree))
+    total = length(tree, 0) + _RELATION * bool(variables(tree))
+    return total - _DISCOUNT * max(total - _LONGEST_LAW, 0.0)
 
 
 def exponent_cost(exponent: float) -> float:
