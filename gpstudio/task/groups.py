@@ -16,8 +16,6 @@ def with_group(recipe: Recipe, identifier: str | None) -> Recipe:
     """The column is no longer an input, since a subject's number is no quantity. Each group keeps training rows."""
     if identifier == recipe.group:
         return recipe
-    if identifier == recipe.target:
-        raise InputError(f"{identifier} is the target, so it cannot also tell the groups apart.")
     holdout, form = recipe.holdout, recipe.form
     if identifier is None:
         form = form and form.changed(constants=tuple(one.changed(by_group=False) for one in form.constants))

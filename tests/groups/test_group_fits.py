@@ -127,6 +127,14 @@ def test_a_line_reads_back_and_slips_are_named(tmp_path):
             read_line(table, recipe, wrong)
 
 
+def test_the_groups_may_be_the_column_that_was_the_target(tmp_path):
+    table = table_of(decays(), tmp_path)
+    recipe = read_line(table, default_recipe(table, "subject"), "y = a[subject]*f(...)").recipe
+    assert build_dataset(table, recipe).inputs == ("dose", "t")
+    with pytest.raises(InputError, match="is the target"):
+        build_dataset(table, read_line(table, recipe, "y = a[y]*t").recipe)
+
+
 def test_what_groups_cannot_do_is_refused(tmp_path):
     with pytest.raises(InputError, match="limit is 5,000"):
         build_dataset(table_of(decays(MOST_GROUPS + 1, 2), tmp_path), BY_SUBJECT)
