@@ -80,7 +80,7 @@ class Assessor:
 
         From one row to the next, such errors reward whichever formula is smoothest, however far off it lies.
         """
-        if self.problem.resolution:
+        if best.noise.is_rounding:
             return 1
         count = self.problem.row_count
         return max(math.floor(min(best.memory, math.sqrt(count), count / _FEWEST_STRIDES) + 1e-9), 1)
