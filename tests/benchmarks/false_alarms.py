@@ -63,7 +63,7 @@ def claims_a_relation(draw, rows, seed, generations):
 
 
 def main():
-    seeds, generations = (int(word) for word in [*sys.argv[1:], *("25", "40")[len(sys.argv) - 1 :]])
+    seeds, generations = (int(word) for word in [*sys.argv[1:], *("25", "20")[len(sys.argv) - 1 :]])
     print("| Data | " + " | ".join(f"{rows} rows" for rows in ROWS) + " | All |\n" + "|---" * (len(ROWS) + 2) + "|")
     for name, draw in (NO_RELATION | {"A sorted relation": sorted_relation}).items():
         claims = [sum(claims_a_relation(draw, rows, seed, generations) for seed in range(seeds)) for rows in ROWS]
