@@ -14,7 +14,7 @@ from gpstudio.noise.covariance import Covariance, averaged_covariance
 from gpstudio.noise.estimate import NoiseEstimate, VarianceFunction
 from gpstudio.noise.learnt import LearntNoise
 from gpstudio.noise.model import NoiseModel
-from gpstudio.noise.row_order import RowOrder
+from gpstudio.noise.row_order import SerialOrder
 from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.task import Task
 
@@ -97,7 +97,7 @@ def _variances(
     return functions, variances, priors
 
 
-def _among(orders: Sequence[RowOrder], kept: BoolArray) -> list[RowOrder]:
+def _among(orders: Sequence[SerialOrder], kept: BoolArray) -> list[SerialOrder]:
     """The orders of the kept rows. Those of time and of the only input are often one and the same."""
     places = np.cumsum(kept) - 1
     found = [order._replace(rows=places[order.rows[kept[order.rows]]]) for order in orders]

@@ -26,7 +26,7 @@ _RESOLVED_ROWS = 30  # an error in the target itself is smooth, so more rows tha
 _ROUNDING = 2e-15  # no constant is known better than this share of itself
 
 
-class Role(Enum):
+class NumberRole(Enum):
     COEFFICIENT = auto()
     EXPONENT = auto()
 
@@ -45,7 +45,7 @@ def allowance(problem: Problem, loss: float, number_count: int) -> float:
 
 def snap(form: Sum, problem: Problem, rules: Rules, round_coefficients: bool) -> FittedForm:
     """Fit the form, drop needless terms, and snap exponents and perhaps coefficients, most certain first."""
-    roles: list[Role] = []
+    roles: list[NumberRole] = []
     fit = problem.fit(_literal_tree(form, roles))
     if not math.isfinite(fit.error):
         return FittedForm(form, math.inf)
@@ -57,7 +57,7 @@ def snap(form: Sum, problem: Problem, rules: Rules, round_coefficients: bool) ->
     # A term that has died away on every row has no slope, and nor has a threshold. Only trying tells them apart.
     for index in np.flatnonzero(np.diag(covariance) == 0).tolist():
         without = _simplified(form, [*numbers[:index], Exact(0.0), *numbers[index + 1 :]])
-        is_shorter = roles[index] is Role.COEFFICIENT and without.terms and rules.permits(without)
+        is_shorter = roles[index] is NumberRole.COEFFICIENT and without.terms and rules.permits(without)
         if is_shorter and problem.fit(_literal_tree(without, []), steps=0).error <= fit.error + variance:
             return snap(without, problem, rules, round_coefficients)
     snapped: dict[int, float] = {}
@@ -95,23 +95,23 @@ def _simplified(form: Sum, numbers: list[float]) -> Sum:
 
 
 def _offer(
-    value: float, error: float, role: Role, numbers: NumberRules, round_coefficients: bool, is_exact: bool
+    value: float, error: float, role: NumberRole, numbers: NumberRules, round_coefficients: bool, is_exact: bool
 ) -> tuple | None:
     """The plain value to give a number, if any, after a rank: lower ranks are taken first."""
     if not (math.isfinite(value) and 0 < error < math.inf):
         return None
-    whole = round(value) if role is Role.EXPONENT else 0
+    whole = round(value) if role is NumberRole.EXPONENT else 0
     if abs(value - whole) < _REACH_TO_SIMPLIFY * error:
         return (0, abs(value - whole) / error), Claimed(whole)
-    if role is Role.COEFFICIENT and not round_coefficients:
+    if role is NumberRole.COEFFICIENT and not round_coefficients:
         return None
-    luck = _LUCK_OF_EXPONENTS if role is Role.EXPONENT else _LUCK
+    luck = _LUCK_OF_EXPONENTS if role is NumberRole.EXPONENT else _LUCK
     width = 2 * _REACH_TO_ROUND * error / abs(value)
     plausible = [
         number
         for number in numbers.near(abs(value), _REACH_TO_ROUND * error)
         if number.rarity * width < luck * (3 if number.rarity == 1 or number.named else 1)
-        and (role is Role.COEFFICIENT or (number.pi_power == 0 and number.denominator <= 4 and not number.named))
+        and (role is NumberRole.COEFFICIENT or (number.pi_power == 0 and number.denominator <= 4 and not number.named))
         and (is_exact or number.rarity <= 12)
     ]
     if plausible:
@@ -126,10 +126,10 @@ def _offer(
     return None
 
 
-def _literal_tree(form: Sum, roles: list[Role]) -> Node:
+def _literal_tree(form: Sum, roles: list[NumberRole]) -> Node:
     """A tree with one free constant for each fitted number, in the order of `_with_numbers`. Their roles are listed."""
 
-    def number(value: float, role: Role) -> Constant:
+    def number(value: float, role: NumberRole) -> Constant:
         if not isinstance(value, Exact):
             roles.append(role)
         return Constant(float(value), fixed=isinstance(value, Exact))
@@ -141,10 +141,10 @@ def _literal_tree(form: Sum, roles: list[Role]) -> Node:
         else:
             tree = Variable(base) if isinstance(base, str) else of_sum(base)
         is_plain = factor.exponent == 1 and isinstance(factor.exponent, Exact)
-        return tree if is_plain else call("pow", tree, number(factor.exponent, Role.EXPONENT))
+        return tree if is_plain else call("pow", tree, number(factor.exponent, NumberRole.EXPONENT))
 
     def of_term(term: Term) -> Node:
-        parts = [number(term.coefficient, Role.COEFFICIENT), *map(of_factor, term.factors)]
+        parts = [number(term.coefficient, NumberRole.COEFFICIENT), *map(of_factor, term.factors)]
         return reduce(lambda left, right: call("mul", left, right), parts)
 
     def of_sum(inner: Sum) -> Node:
@@ -159,15 +159,17 @@ def _with_numbers(form: Sum, numbers: list[float]) -> Sum:
     return map_numbers(form, lambda number, role: number if isinstance(number, Exact) else next(remaining))
 
 
-def map_numbers(form: Sum, change: Callable[[float, Role], float]) -> Sum:
+def map_numbers(form: Sum, change: Callable[[float, NumberRole], float]) -> Sum:
     def of_factor(factor: Factor) -> Factor:
         base = factor.base
         if isinstance(base, Applied):
             base = Applied(base.function, tuple([map_numbers(argument, change) for argument in base.arguments]))
         elif isinstance(base, Sum):
             base = map_numbers(base, change)
-        return Factor(base, change(factor.exponent, Role.EXPONENT))
+        return Factor(base, change(factor.exponent, NumberRole.EXPONENT))
 
     return Sum(
-        tuple([Term(change(term[0], Role.COEFFICIENT), tuple(map(of_factor, term.factors))) for term in form.terms])
+        tuple(
+            [Term(change(term[0], NumberRole.COEFFICIENT), tuple(map(of_factor, term.factors))) for term in form.terms]
+        )
     )

@@ -17,7 +17,7 @@ from scipy.special import chndtrix, ndtr, ndtri, stdtrit
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray, root_mean_square
 from gpstudio.noise.autocorrelation import INDEPENDENT, Autoregressions, plausible_autoregressions
-from gpstudio.noise.row_order import RowOrder
+from gpstudio.noise.row_order import SerialOrder
 
 LEVEL = 0.95
 _NORMAL_REACH = float(ndtri((1 + LEVEL) / 2))
@@ -102,7 +102,7 @@ class _Regression:
 
 
 def averaged_covariance(
-    basis: FloatArray, residuals: FloatArray, variances: FloatArray, priors: FloatArray, orders: Sequence[RowOrder]
+    basis: FloatArray, residuals: FloatArray, variances: FloatArray, priors: FloatArray, orders: Sequence[SerialOrder]
 ) -> Covariance:
     """`variances` has a row for each prior, and holds the residuals' variances up to a common factor.
 

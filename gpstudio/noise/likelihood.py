@@ -14,7 +14,7 @@ import numpy as np
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.noise.estimate import NoiseEstimate, VarianceFunction
 from gpstudio.noise.outliers import NORMAL_COST, are_scattered, find_outliers
-from gpstudio.noise.row_order import RowOrder
+from gpstudio.noise.row_order import SerialOrder
 
 _CHANCE_OF_OUTLIERS = 0.15
 _SMOOTHEST, _COST_OF_SMOOTHNESS = 0.7, 2.5
@@ -51,7 +51,7 @@ class Likelihood:
     variance: float  # the square of that scale
     is_at_floor: bool = False  # a closer fit would only follow the target's own errors
     has_scale: bool = True  # whether that scale was estimated
-    order: RowOrder | None = None
+    order: SerialOrder | None = None
     process: FloatArray | None = None
     is_smooth: bool = False  # even the steps of the errors are correlated, so that no process here does them justice
 
@@ -78,7 +78,7 @@ class Likelihood:
 
 
 def likelihood_of(
-    accounts: Accounts, orders: Sequence[RowOrder], allows_outliers: bool, inputs: Sequence[FloatArray]
+    accounts: Accounts, orders: Sequence[SerialOrder], allows_outliers: bool, inputs: Sequence[FloatArray]
 ) -> Likelihood:
     """The residuals must be finite. Outliers must be scattered along the inputs."""
     deviations = np.sqrt(accounts.variances)

@@ -12,7 +12,7 @@ from gpstudio.arrays import FloatArray, root_mean_square
 from gpstudio.expression.tree import Node
 from gpstudio.noise.estimate import NoiseEstimate, VarianceFunction
 from gpstudio.noise.likelihood import Accounts, Likelihood, likelihood_of
-from gpstudio.noise.row_order import RowOrder
+from gpstudio.noise.row_order import SerialOrder
 
 # Of the target's spread. A larger error is mostly noise, which many rows average out, so a law can show beneath it.
 COARSEST_RESOLUTION = 0.03
@@ -61,7 +61,7 @@ class NoiseModel:
     errors: FloatArray | None = None  # of each measurement, if the user gave them
     rounding: FloatArray | None = None  # the standard deviation that each value's saved digits leave
     least_loss: float = 0.0  # the mean square, over the spread's, of any other error that the target is known to have
-    orders: tuple[RowOrder, ...] = ()
+    orders: tuple[SerialOrder, ...] = ()
     is_transformed: bool = False  # the target is a formula of the measurement, so its size says nothing
     inputs: tuple[FloatArray, ...] = ()  # along which outliers must be scattered
     is_clean: bool = False  # known to have no outliers

@@ -22,7 +22,7 @@ _NEARLY_SORTED = 0.85  # a rank correlation with the row's place, or a share of 
 _WANDERING = 1.4  # the variance of two steps over that of one: 1 for scatter about a trend, and 2 for a random walk
 
 
-class RowOrder(NamedTuple):
+class SerialOrder(NamedTuple):
     rows: IntArray
     prior: float  # the chance that errors are correlated along it
     # If not time, it is the order of the only input. Errors that follow that are a formula's lack of fit, which is no
@@ -32,11 +32,11 @@ class RowOrder(NamedTuple):
     odds: float = 1.0  # a factor on the prior that is not taken from independent errors
     odds_for_a_constant: float = 1.0
 
-    def for_a_constant(self) -> "RowOrder":
+    def for_a_constant(self) -> "SerialOrder":
         """Far more series merely drift than follow a law with errors that drift, and any two look a little alike."""
         return self._replace(odds=self.odds_for_a_constant)
 
-    def strided(self, stride: int) -> "RowOrder":
+    def strided(self, stride: int) -> "SerialOrder":
         """Every so many rows, in one pass for each starting row. The passes go to and fro, so that their ends meet.
 
         Strides are taken only once a constant has lost, so what is correlated along them is a lack of fit. The best
@@ -46,7 +46,7 @@ class RowOrder(NamedTuple):
         return self._replace(rows=np.concatenate(passes), is_time=False, most_correlation=_MOST_OVER_A_STRIDE)
 
 
-def row_orders(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool) -> tuple[RowOrder, ...]:
+def row_orders(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool) -> tuple[SerialOrder, ...]:
     """`has_clock` says that a column of dates or times runs down the table, or that lags rely on the order."""
     inputs = [column for column in inputs if column.min() < column.max()]
     if len(target) < _FEWEST_ROWS or not inputs:
@@ -56,12 +56,12 @@ def row_orders(inputs: Sequence[FloatArray], target: FloatArray, has_clock: bool
         # A short run of even steps is more often a designed experiment, whose relation a constant must not hide.
         doubt = min(len(target) / _ROWS_OF_A_SERIES, 1.0) ** 5 if prior == _IN_EVEN_STEPS else 1.0
         orders.append(
-            RowOrder(np.arange(len(target)), prior, is_time=True, odds_for_a_constant=_ODDS_OF_MERE_DRIFT * doubt)
+            SerialOrder(np.arange(len(target)), prior, is_time=True, odds_for_a_constant=_ODDS_OF_MERE_DRIFT * doubt)
         )
     if len(inputs) == 1 and not (has_clock and prior and _runs_one_way(inputs[0])):
         # Ties fall in an order that follows neither the target's size nor the file.
         lots = np.ascontiguousarray(target).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(7)
-        orders.append(RowOrder(np.lexsort((lots * lots, inputs[0])), 0.05, is_time=False))
+        orders.append(SerialOrder(np.lexsort((lots * lots, inputs[0])), 0.05, is_time=False))
     return tuple(orders)
 
 

@@ -149,10 +149,9 @@ def _write_array(archive: ZipFile, member: str | ZipInfo, array: np.ndarray) -> 
 
 
 def _open_member(archive: ZipFile, member: str) -> IO[bytes]:
-    try:
-        return archive.open(member)
-    except KeyError:
-        raise BadZipFile(f"it lacks {member}") from None
+    if member not in archive.namelist():
+        raise BadZipFile(f"it lacks {member}")
+    return archive.open(member)
 
 
 def _read_member(archive: ZipFile, member: str) -> bytes:

@@ -13,9 +13,9 @@ from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.candidates import Candidate, with_proven_poles
 from gpstudio.model_selection.evidence import Assessor
+from gpstudio.model_selection.judging import judge
 from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdict import Verdict
-from gpstudio.model_selection.verdicts import judge
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.known_curves import FittedCurve

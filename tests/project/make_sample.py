@@ -62,7 +62,24 @@ def project_of_every_kind():
     return project
 
 
+def project_of_a_study():
+    """Decays of four subjects under noise that grows: a typed curve, a search by group, and one of the pooled rows."""
+    subject, time = np.repeat([1, 2, 3, 4], 12), np.tile(np.linspace(0.5, 6, 12), 4)
+    level = 5 * subject * np.exp(-0.6 * time) * np.random.default_rng(0).lognormal(0, 0.05, 48)
+    project = project_of({"subject": subject, "t (h)": time, "level": level})
+    pooled = project.recipe
+    by_subject = pooled.changed(inputs=("t",), group="subject")
+    project.settings, project.runs = SearchSettings.checked(gp={"population": 64}), []
+    for recipe in (read_line(project.table, pooled, "level = A[subject]*exp(-k*t)").recipe, by_subject, pooled):
+        project.recipe = recipe
+        project.runs.append(project.new_run())
+        project.runs[-1].finish(Limits(max_time=None, generations=10, jobs=1))
+    project.runs[0].equations[0].derived = ("t_half = log(2)/k",)
+    return project
+
+
 if __name__ == "__main__":
     SAMPLES.mkdir(exist_ok=True)
     save_project(searched_project(2), SAMPLES / f"version-{FORMAT_VERSION}.gpstudio")
     save_project(project_of_every_kind(), SAMPLES / f"version-{FORMAT_VERSION}-every-kind.gpstudio")
+    save_project(project_of_a_study(), SAMPLES / f"version-{FORMAT_VERSION}-study.gpstudio")

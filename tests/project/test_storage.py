@@ -15,6 +15,7 @@ from gpstudio.analysis.model import Model
 from gpstudio.data.reading import Reader, read_table
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.expression.groups import group_constants
 from gpstudio.expression.parser import parse_formula
 from gpstudio.model_selection.scoring import score
 from gpstudio.project import storage
@@ -31,8 +32,7 @@ from gpstudio.task.default_roles import default_recipe
 from tests.project.make_sample import OWN_TREE, SAMPLES, searched_project
 from tests.tables import project_with
 
-# The present version gets its samples when it is released.
-SAMPLED_VERSIONS = range(1, FORMAT_VERSION + (SAMPLES / f"version-{FORMAT_VERSION}.gpstudio").exists())
+SAMPLED_VERSIONS = range(1, FORMAT_VERSION + 1)
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +153,20 @@ def test_every_kind_of_run_of_every_version_keeps_its_errors_and_continues(versi
             assert score(model.tree, equation.dataset).loss == pytest.approx(model.loss, abs=1e-12)
         run.finish(Limits(max_time=None, generations=1, jobs=1))
         assert all(equation.snapshot.generation == 2 for equation in run.equations)
+
+
+@pytest.mark.parametrize("version", SAMPLED_VERSIONS[1:])
+def test_the_study_of_every_version_keeps_its_groups_and_learnt_noise_and_continues(version):
+    runs = load_project(SAMPLES / f"version-{version}-study.gpstudio").runs
+    typed, by_subject, pooled = (run.equations[0] for run in runs)
+    assert typed.derived == ("t_half = log(2)/k",)
+    for equation in (typed, by_subject):
+        (amplitude,) = group_constants(equation.model().tree)
+        assert amplitude.values == pytest.approx([5, 10, 15, 20], rel=0.1)
+    assert pooled.model().noise.variance.power == 1
+    for run in runs[1:]:
+        run.finish(Limits(max_time=None, generations=1, jobs=1))
+        assert run.last_word.generation == 11
 
 
 def test_a_newer_project_is_named_as_such_and_left_alone(saved):

@@ -9,8 +9,8 @@ from gpstudio.fitting.formulations import formulate
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.candidates import Candidate
 from gpstudio.model_selection.evidence import Assessor
+from gpstudio.model_selection.judging import judge
 from gpstudio.model_selection.scoring import refit, score
-from gpstudio.model_selection.verdicts import judge
 from gpstudio.task.examples import EXAMPLES
 from gpstudio.task.preparing import build_dataset
 from tests.search.searching import asked, formulas, search

@@ -20,7 +20,7 @@ from gpstudio.kernels.frames import FRAME
 from gpstudio.kernels.levenberg_marquardt import Effort
 from gpstudio.kernels.machine import MACHINE, Frame, Rows, rows_to_fit
 from gpstudio.search.known_curves.spelling import respelled, tree_of
-from gpstudio.search.known_curves.starts import Axis
+from gpstudio.search.known_curves.starts import Abscissa
 from gpstudio.task.lines.curve_family import ELAPSED, CurveFamily, Role
 
 _SEARCHED_ROWS = 192
@@ -52,7 +52,7 @@ class _Program(NamedTuple):
 class FamilyFitter:
     """Fits families to one choice of inputs."""
 
-    def __init__(self, problem: Problem, axes: Mapping[str, Axis], functions: Collection[str], seed: int) -> None:
+    def __init__(self, problem: Problem, axes: Mapping[str, Abscissa], functions: Collection[str], seed: int) -> None:
         self._problem, self._functions, self._seed = problem, functions, np.uint64(seed)
         self._names, self._axes = tuple(axes), tuple(axes.values())
         self._rows, self._few_rows = self._rows_of(problem), self._rows_of(problem.thinned(_SEARCHED_ROWS))
@@ -99,7 +99,7 @@ class FamilyFitter:
         meanings |= dict(zip(family.inputs, map(Variable, self._names), strict=True))
         return substituted(tree_of(formula), meanings | {ELAPSED: elapsed})
 
-    def _axis_of(self, family: CurveFamily, constant: str) -> Axis:
+    def _axis_of(self, family: CurveFamily, constant: str) -> Abscissa:
         return self._axes[family.inputs.index(family.partners.get(constant, family.inputs[0]))]
 
     def _best_values(

@@ -12,7 +12,7 @@ from gpstudio.kernels.frames import MAX_CONSTANTS
 from gpstudio.search.known_curves.family_fit import FamilyFitter, FittedCurve
 from gpstudio.search.known_curves.priors import code_length
 from gpstudio.search.known_curves.screening import forward_selection, promising_inputs
-from gpstudio.search.known_curves.starts import Axis
+from gpstudio.search.known_curves.starts import Abscissa
 from gpstudio.task.lines.curve_family import CurveFamily, Usage
 from gpstudio.task.lines.known_curves import CURVES, linear_model, power_product
 
@@ -56,7 +56,7 @@ class CurveTable:
     ) -> None:
         self.problem, self._functions, self._seed = problem, functions, seed
         self._input_count, self._frequencies = input_count, frequencies
-        self._axes: dict[str, Axis] = {}
+        self._axes: dict[str, Abscissa] = {}
 
     def fits(self, families: Sequence[CurveFamily], inputs: Sequence[str]) -> Iterator[FittedCurve]:
         """Of those families that take so many inputs."""
@@ -86,7 +86,7 @@ class CurveTable:
 
     def _fitter(self, inputs: Sequence[str]) -> FamilyFitter:
         for name in set(inputs) - set(self._axes):
-            self._axes[name] = Axis(self.problem.columns[name], self.problem.target, self._seed, self._frequencies)
+            self._axes[name] = Abscissa(self.problem.columns[name], self.problem.target, self._seed, self._frequencies)
         return FamilyFitter(self.problem, {name: self._axes[name] for name in inputs}, self._functions, self._seed)
 
 

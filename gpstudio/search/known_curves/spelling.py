@@ -19,21 +19,18 @@ def tree_of(formula: str) -> Node:
 def respelled(tree: Node, functions: Collection[str]) -> Node | None:
     """The same arithmetic with these functions alone, if they can spell it."""
 
-    def spelled(node: Node) -> Node:
-        if not isinstance(node, Call):
-            return node
-        node = Call(node.function, tuple(map(spelled, node.arguments)))
-        if allows(functions, node.function):
-            return node
-        for other in _equivalents(node):
-            if all(allows(functions, part.function) for part in (other, *other.arguments) if isinstance(part, Call)):
-                return other
-        raise LookupError(node.function)
-
-    try:
-        return spelled(tree)
-    except LookupError:
+    if not isinstance(tree, Call):
+        return tree
+    arguments = [spelled for argument in tree.arguments if (spelled := respelled(argument, functions)) is not None]
+    if len(arguments) < len(tree.arguments):
         return None
+    node = Call(tree.function, tuple(arguments))
+    if allows(functions, node.function):
+        return node
+    for other in _equivalents(node):
+        if all(allows(functions, part.function) for part in (other, *other.arguments) if isinstance(part, Call)):
+            return other
+    return None
 
 
 def _equivalents(node: Call) -> list[Call]:

@@ -13,7 +13,7 @@ from gpstudio.task.lines.curve_family import Role, origin_of
 _PEAKS_OF_THE_SPECTRUM = 4
 
 
-class Axis:
+class Abscissa:
     """One input of a table, beside the target."""
 
     def __init__(self, values: FloatArray, target: FloatArray, seed: int, frequencies: tuple[float, ...] = ()) -> None:
