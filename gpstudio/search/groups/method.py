@@ -92,7 +92,9 @@ class GroupMethod(Method):
         ranking = self._finalists.ranking(entries)
         if self._task.is_free and not (ranking and ranking[0][1].evidence.is_exact):
             ranking = self._finalists.ranking([*entries, *self._curves])
-        self._pool = _thinned([entry for entry, _ in ranking if not entry.name])
+        # The best keeps its restarts from now on, or a later form could overtake it by pushing it out of them.
+        ordered = [entry._replace(is_leader=entry.is_leader or not place) for place, (entry, _) in enumerate(ranking)]
+        self._pool = _thinned([entry for entry in ordered if not entry.name])
         if ranking:
             self._best, self._is_over = self._finalists.tree_of(ranking[0][1]), ranking[0][1].evidence.is_exact
             self._best_loss = max(
