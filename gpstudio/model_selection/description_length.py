@@ -28,6 +28,7 @@ _USUAL_EXPONENTS = (2.0, 3.0, 4.0, 1.5)
 
 def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
     """Of the form alone. What the values of its fitted constants cost depends on the data."""
+    aliasing: list[float] = []  # of each wave. It is no part of a long approximation, so it earns no discount.
 
     def length(node: Node, depth_in_curves: int, is_exponent: bool = False) -> float:
         if isinstance(node, Variable):
@@ -55,7 +56,7 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
             half_turns = (angles.max() - angles.min()) / math.pi
             own += _ARC * (not half_turns >= 2)
             if half_turns > len(angles):  # it reads each row's last digits, and so can pass through any noise
-                own += _ALIASING + len(angles) * min(math.log(half_turns / len(angles)), _MOST_FOR_A_ROW)
+                aliasing.append(_ALIASING + len(angles) * min(math.log(half_turns / len(angles)), _MOST_FOR_A_ROW))
         own += _NESTING * depth_in_curves * is_curve
         return own + sum(
             length(argument, depth_in_curves + is_curve, node.function == "pow" and place == 1)
@@ -63,7 +64,7 @@ def description_length(tree: Node, columns: Mapping[str, FloatArray]) -> float:
         )
 
     total = length(tree, 0) + _RELATION * bool(variables(tree))
-    return total - _DISCOUNT * max(total - _LONGEST_LAW, 0.0)
+    return total - _DISCOUNT * max(total - _LONGEST_LAW, 0.0) + sum(aliasing)
 
 
 def exponent_cost(exponent: float) -> float:

@@ -11,6 +11,7 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.tree import free_constants, functions_used, variables
 from gpstudio.fitting.formulations import formulate
 from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.description_length import description_length
 from gpstudio.model_selection.evidence import Assessor
 from gpstudio.model_selection.scoring import refit
 from gpstudio.search.run import Run
@@ -172,3 +173,13 @@ def test_a_pole_that_noisy_rows_prove_is_recommended():
     x = np.random.default_rng(2).uniform(1, 5, 120)
     model = search(dataset_of(A / (x - 3) * (1 + 0.02 * NOISE), a=A, x=x), generations=20).recommended
     assert (model.flaw, model.complexity, set(variables(model.tree))) == (None, 5, {"a", "x"})
+
+
+def test_a_wave_that_reads_the_last_digits_costs_as_much_in_a_long_formula_as_in_a_short_one():
+    def cost_of_aliasing(formula):
+        fast, slow = (parse_formula(formula.format(frequency)) for frequency in (1400.5, 0.5))
+        return description_length(fast, {"a": A}) - description_length(slow, {"a": A})
+
+    alone = cost_of_aliasing("sin({}*a)")
+    assert alone > len(A)
+    assert cost_of_aliasing("sin({}*a)*log(0.9 + 0.2*a)/(1.5 - 0.3*exp(0.1*a)) + 2.5*a + 1.5") == pytest.approx(alone)
