@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,10 @@ def test_an_export_replaces_neither_its_table_nor_a_project(run):
 @linux_only
 def test_a_closed_terminal_saves(run):
     ours, theirs = os.openpty()
-    with start("fit", "table.csv", "--time", 120, *QUICK, stdout=theirs, stderr=theirs) as process:
+    heed_hangup = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    with start(
+        "fit", "table.csv", "--time", 120, *QUICK, stdout=theirs, stderr=theirs, preexec_fn=heed_hangup
+    ) as process:
         os.close(theirs)
         shown = b""
         while b"RMSE" not in shown:

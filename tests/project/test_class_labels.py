@@ -67,7 +67,7 @@ def test_every_export_names_the_class(run, name):
 
 
 def test_results_name_the_class(run):
-    assert _equation(run.equations[0])["classes"] == {"column": "c", "positive": "A-", "others": ("A+",)}
+    assert _equation(run.equations[0], [])["classes"] == {"column": "c", "positive": "A-", "others": ("A+",)}
     assert predict_file(run, run.chosen(), Reader("x\n1\n")).table.columns[-1].label == "predicted chance that c is A-"
 
 

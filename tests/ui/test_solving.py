@@ -90,7 +90,8 @@ def test_a_table_is_differentiated_and_inverted(user):
     assert drawn(user.panel(CheckPanel))[""].y == pytest.approx(x**3)
     user.choose(find, "The target's inverse")
     user.search()
-    assert user.window.toolbar.question.text() == "x = f(y)" and len(pages(user)) == 4
+    assert user.window.toolbar.question.text() == "x = f(y)"
+    assert pages(user) == ["Search", "Errors", "Inputs", "Predict", "Statistics"]
 
 
 def test_a_derivative_needs_one_input(user):
