@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 from gpstudio import __version__
-from gpstudio.cli import comparing, dynamics, group_constants, options
+from gpstudio.cli import comparing, dynamics, forecasts, group_constants, options
 from gpstudio.cli.console import explaining_failed_output, tell, without_library_noise
 from gpstudio.errors import InputError
 from gpstudio.export.formats import FORMATS
@@ -216,7 +216,7 @@ def predict(
 app.command("compare", short_help="Compare two saved models: AICc, evidence and F-test.")(comparing.compare)
 app.command("groups", short_help="Print a saved model's constants by group.")(group_constants.print_table)
 app.command("simulate", short_help="Run saved differential equations over their data.")(dynamics.simulate)
-app.command("forecast", short_help="Forecast past the end of a project's data.")(dynamics.forecast)
+app.command("forecast", short_help="Forecast past the end of a project's data.")(forecasts.forecast)
 
 
 @app.command("read")

@@ -11,13 +11,13 @@ from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
-from gpstudio.dynamics.forecasting import Backtest, Comparison, backtest
 from gpstudio.errors import InputError
 from gpstudio.export.bundle import EquationResult
 from gpstudio.expression.groups import for_group
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
+from gpstudio.forecasting.recursion import Backtest, Comparison, backtest
 from gpstudio.inference.comparison import ModelComparison
 from gpstudio.inference.derived import DerivedQuantity, derive
 from gpstudio.inference.goodness_of_fit import FitCheck

@@ -10,12 +10,12 @@ from gpstudio.analysis.model import Model
 from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import ConstantEstimate
 from gpstudio.cli.console import printable
-from gpstudio.dynamics.forecasting import Backtest, backtest
 from gpstudio.errors import InputError
 from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
+from gpstudio.forecasting.recursion import Backtest, backtest
 from gpstudio.inference.comparison import ModelComparison
 from gpstudio.inference.derived import DerivedQuantity, derive
 from gpstudio.inference.fitted_model import FittedModel

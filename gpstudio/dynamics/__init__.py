@@ -1,1 +1,1 @@
-"""Running a model forwards in time: simulations of differential equations, and forecasts."""
+"""Differential equations, run forwards in time."""

@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Table
-from gpstudio.dynamics import forecasting, simulation
+from gpstudio.dynamics import simulation
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, questioned, searched
+from gpstudio.forecasting import recursion
 from gpstudio.inference.derived import derive
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
@@ -71,16 +72,16 @@ class SymbolicSystem(SymbolicEstimator):
         """From the first row of `X`, at its times. The states of later rows may be NaN."""
         return simulation.simulate(self._rows(X), self._run.recipe, self._chosen(models))
 
-    def backtest(self, X: ArrayLike, models: Sequence[Model] | None = None) -> forecasting.Backtest:
+    def backtest(self, X: ArrayLike, models: Sequence[Model] | None = None) -> recursion.Backtest:
         """One-step and recursive forecasts through the rows of `X`, beside those of no change."""
-        return forecasting.backtest(self._rows(X), self._run.recipe, self._chosen(models))
+        return recursion.backtest(self._rows(X), self._run.recipe, self._chosen(models))
 
     def forecast(self, X: ArrayLike, rows: int, models: Sequence[Model] | None = None) -> FloatArray:
         """A column for each equation, for so many rows after the last one of `X` that holds every target.
 
         The rows of several series follow each other.
         """
-        table = forecasting.forecast(self._rows(X), self._run.recipe, self._chosen(models), rows)
+        table = recursion.forecast(self._rows(X), self._run.recipe, self._chosen(models), rows)
         return np.column_stack([column.values for column in table.columns[1 : 1 + len(self.models_)]])
 
     def _rows(self, X: ArrayLike) -> Table:

@@ -1,4 +1,4 @@
-"""The lines that ask for differential equations or a forecast, and the way back to a plain formula."""
+"""The line that asks for differential equations, and the way back to a plain formula."""
 
 from collections.abc import Sequence
 
@@ -33,13 +33,8 @@ def differential_line(states: Sequence[str], time: str, order: int = 1, drivers:
         return "D(" * times + name + f", {time})" * times
 
     inputs = [*(rate(name, times) for times in range(order) for name in states), *drivers]
-    return _system([rate(name, order) for name in states], inputs)
+    return system_line([rate(name, order) for name in states], inputs)
 
 
-def forecast_line(targets: Sequence[str], lags: int, drivers: Sequence[str] = ()) -> str:
-    """An equation for each target, in terms of the latest values of them all, and of the drivers in the same row."""
-    return _system(targets, [*(f"lag({name}, {rows})" for name in targets for rows in range(1, lags + 1)), *drivers])
-
-
-def _system(lefts: Sequence[str], inputs: Sequence[str]) -> str:
+def system_line(lefts: Sequence[str], inputs: Sequence[str]) -> str:
     return "; ".join(f"{left} = f({', '.join(inputs)})" for left in lefts)

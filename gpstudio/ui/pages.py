@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from gpstudio.ui.dynamics import panels as dynamics
 from gpstudio.ui.following import Test, either, follow
+from gpstudio.ui.forecasts import panels as forecasts
 from gpstudio.ui.panels.close_calls import CloseCallsPanel, CloseCallsPlotPanel
 from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
@@ -103,8 +104,8 @@ def _simulation(workspace: Workspace) -> QWidget:
 
 
 def _forecast(workspace: Workspace) -> QWidget:
-    plot = dynamics.ForecastPanel(workspace)
-    errors, ahead = dynamics.ForecastErrorsPanel(workspace, plot), dynamics.AheadPanel(workspace, plot)
+    plot = forecasts.ForecastPanel(workspace)
+    errors, ahead = forecasts.ForecastErrorsPanel(workspace, plot), forecasts.AheadPanel(workspace, plot)
     return beside("forecast", (plot, 3), (above("outlook", (errors, 1), (ahead, 1)), 2))
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from gpstudio.data import steps
 from gpstudio.data.reading import read_text
-from gpstudio.dynamics.forecasting import backtest, forecast
 from gpstudio.errors import InputError
+from gpstudio.forecasting.recursion import backtest, forecast
 from gpstudio.task.holdout import Holdout
 from tests.trajectories import project_asking, run_with
 

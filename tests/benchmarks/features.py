@@ -192,7 +192,8 @@ class Window(Front):
         user.settle()
 
     def follow_up(self, user, search):
-        from gpstudio.ui.dynamics.panels import ForecastPanel, SimulationPanel
+        from gpstudio.ui.dynamics.panels import SimulationPanel
+        from gpstudio.ui.forecasts.panels import ForecastPanel
         from gpstudio.ui.panels.predict import PredictFilePanel
 
         if search in (SYSTEM, FORECAST):

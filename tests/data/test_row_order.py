@@ -7,8 +7,8 @@ import pytest
 from gpstudio import SymbolicRegressor
 from gpstudio.data import steps
 from gpstudio.data.reading import Reader, read_text
-from gpstudio.dynamics.forecasting import backtest, forecast
 from gpstudio.errors import InputError
+from gpstudio.forecasting.recursion import backtest, forecast
 from gpstudio.project.prediction import predict_file
 from gpstudio.task.changes import with_step, with_suitable_rows
 from gpstudio.task.default_roles import default_recipe

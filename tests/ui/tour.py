@@ -10,7 +10,8 @@ from gpstudio.task.examples import DYNAMICS_EXAMPLES, EXAMPLES, KOZA_SOLVING
 from gpstudio.task.goals import Equation
 from gpstudio.ui.data.import_dialog import ImportDialog
 from gpstudio.ui.data.step_dialog import StepDialog
-from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog
+from gpstudio.ui.dynamics.dialogs import DifferentialDialog
+from gpstudio.ui.forecasts.dialog import ForecastDialog
 from gpstudio.ui.line.bounds import BoundsDialog
 from gpstudio.ui.manual import show_manual
 from gpstudio.ui.solving.dialog import EquationDialog

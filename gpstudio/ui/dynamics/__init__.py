@@ -1,1 +1,1 @@
-"""Asking for differential equations or a forecast, and running the models that are found."""
+"""Asking for differential equations, and running the models that are found."""

@@ -22,7 +22,8 @@ from gpstudio.task.recipe import Recipe
 from gpstudio.task.solving import Derived, derived_task
 from gpstudio.task.task import task_of
 from gpstudio.ui.data.shortcuts import against_time, time_to_follow
-from gpstudio.ui.dynamics.dialogs import DifferentialDialog, ForecastDialog
+from gpstudio.ui.dynamics.dialogs import DifferentialDialog
+from gpstudio.ui.forecasts.dialog import ForecastDialog
 from gpstudio.ui.line.field import TargetLine
 from gpstudio.ui.widgets import action, menu_text
 
