@@ -27,6 +27,7 @@ _HELPERS = {
     "min": "static double gp_min(double a, double b) { return isunordered(a, b) ? NAN : fmin(a, b); }",
     "max": "static double gp_max(double a, double b) { return isunordered(a, b) ? NAN : fmax(a, b); }",
     "greater": "static double gp_greater(double a, double b) { return isunordered(a, b) ? NAN : a > b ? 1.0 : 0.0; }",
+    "hinge": "static double gp_hinge(double a) { return a < 0 ? 0.0 : a; }",
     "pdiv": "static double gp_pdiv(double a, double b) { return b == 0 ? 0*a : a/b; }",
     "rlog": "static double gp_rlog(double a) { return a == 0 ? 0.0 : log(fabs(a)); }",
     "if": "static double gp_if(double test, double a, double b) { return isnan(test) ? NAN : test > 0 ? a : b; }",
@@ -34,7 +35,7 @@ _HELPERS = {
 
 _DIALECT = Dialect(
     ARITHMETIC,
-    prefixed("gp_", "finite", *_HELPERS) | {"raised": "pow", "abs": "fabs"},
+    prefixed("gp_", "finite", *_HELPERS) | {"raised": "pow", "abs": "fabs", "gamma": "tgamma"},
     pi="3.141592653589793",
     whole_suffix=".0",
 )
@@ -52,11 +53,11 @@ def _spell(identifier: str) -> str:
     return f"x_{name}" if name.startswith(("gp_", "M_", "FP_")) else name
 
 
-_NAMING = Naming([*_KEYWORDS.split(), *_MACROS.split(), *_DIALECT.called_names()], spell=_spell)
+_NAMING = Naming([*_KEYWORDS.split(), *_MACROS.split()], spell=_spell)
 
 
 def render(bundle: ExportBundle) -> str:
-    models = routines(bundle, _NAMING)
+    models = routines(bundle, _NAMING.clear_of(_DIALECT, bundle))
     trees = [strict(routine.tree) for routine in models]
     top = commented("//", [*heading("NaN"), "Compile without -ffast-math, which assumes that NaN never occurs."])
     has_groups = any(one.groups for one in models)

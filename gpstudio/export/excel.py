@@ -35,6 +35,8 @@ _DIALECT = Dialect(
         "logistic": "IF({0}<-709.782712893384,0,1/(1+EXP(-{0})))",
         "min": "MIN({0},{1})",
         "max": "MAX({0},{1})",
+        "hinge": "MAX({0},0)",
+        "gamma": "_xlfn.GAMMA({0})",  # as the file spells a function that came with Excel 2013
         "greater": "IF({0}>{1},1,0)",
         "if": "IF({0}>0,{1},{2})",
         "pdiv": "IF({1}=0,0*{0},{0}/{1})",
@@ -57,7 +59,7 @@ class _Exact(float):
 
 
 class _PlainSheet(Worksheet):
-    """XlsxWriter looks through every cell's formula for newer functions to rename. Ours use none."""
+    """XlsxWriter looks through every cell's formula for newer functions to rename. Ours need no renaming."""
 
     def _prepare_formula(self, formula: str, expand_future_functions: bool = False) -> str:
         return formula

@@ -14,9 +14,24 @@ from gpstudio.expression.tree import Call, Constant, Node, call, variables
 _PASSES_INFINITY = {
     **dict.fromkeys(("add", "sub", "mul"), (0, 1)),
     **dict.fromkeys(("div", "neg", "square", "sqrt", "cbrt", "log", "abs", "sin", "cos", "tan", "asin", "acos"), (0,)),
+    **dict.fromkeys(("sinh", "cosh"), (0,)),
     "if": (1, 2),
 }
-_NEVER_INFINITE = {"finite", "sin", "cos", "tanh", "logistic", "asin", "acos", "atan", "min", "max", "greater"}
+_NEVER_INFINITE = {
+    "finite",
+    "sin",
+    "cos",
+    "tanh",
+    "logistic",
+    "asin",
+    "acos",
+    "atan",
+    "min",
+    "max",
+    "greater",
+    "erf",
+    "hinge",
+}
 
 
 def strict(tree: Node) -> Node:

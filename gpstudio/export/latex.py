@@ -18,8 +18,8 @@ GREEK_LETTERS = {
     for spelling in [unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")]
 }
 _GREEK = set(GREEK_LETTERS.values())
-_NAMES = {"log": r"\ln", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan"} | {
-    name: "\\" + name for name in ("exp", "sin", "cos", "tan", "tanh", "min", "max")
+_NAMES = {"log": r"\ln", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan", "gamma": r"\Gamma"} | {
+    name: "\\" + name for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max")
 }
 
 
@@ -39,6 +39,7 @@ _SPELLINGS = {
     "sqrt": Operator(r"\sqrt{{{0}}}", Precedence.POWER),
     "cbrt": Operator(r"\sqrt[3]{{{0}}}", Precedence.POWER),
     "abs": Operator(r"\left|{0}\right|"),
+    "hinge": Operator(r"\max\left({0}, 0\right)", Precedence.POWER),
     "greater": _cases("1", "{0} > {1}", "0"),
     "if": _cases("{1}", "{0} > 0", "{2}"),
 }

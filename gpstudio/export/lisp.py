@@ -12,7 +12,9 @@ from gpstudio.expression.tree import Call, Constant, Node, Variable
 
 # Any other function keeps its name.
 _SPELLINGS = (
-    OPERATORS | prefixed("real-", "sqrt", "cbrt", "log", "asin", "acos") | {"pow": "real-expt", "raised": "real-expt"}
+    OPERATORS
+    | prefixed("real-", "sqrt", "cbrt", "log", "asin", "acos", "erf", "gamma")
+    | {"pow": "real-expt", "raised": "real-expt"}
 )
 
 _BASICS = """\
@@ -33,6 +35,28 @@ _POWER = """
         ((integerp (rational power)) (* (if (oddp (rational power)) -1 1) (expt (- base) power)))
         (t (no-value))))
 """
+_ERF = """
+;; By a series whose terms all have one sign. From 6 on, it is 1 to the last digit.
+(defun real-erf (a)
+  (if (> (abs a) 6)
+      (signum a)
+      (loop for odd from 1 to 299 by 2
+            for term = a then (/ (* term 2 a a) odd)
+            sum term into total
+            finally (return (* total (exp (- (* a a))) (/ 2 (sqrt (float pi 1d0))))))))
+"""
+_GAMMA = """
+;; By Stirling's series, which needs an argument of 30 or more.
+(defun real-gamma (a)
+  (cond ((or (> a 172) (and (<= a 0) (integerp (rational a)))) (no-value))
+        ((< a -200) 0d0)
+        ((and (< a 30) (integerp (rational a))) (if (= a 1) 1d0 (* (- a 1) (real-gamma (- a 1)))))
+        ((< a 30) (/ (real-gamma (+ a 1)) a))
+        (t (let* ((half (expt a (/ (- a 0.5d0) 2)))
+                  (b (/ (* a a)))
+                  (series (/ (+ 1/12 (* b (+ -1/360 (* b (+ 1/1260 (* b -1/1680)))))) a)))
+             (* (sqrt (* 2 (float pi 1d0))) (exp series) (exp (- a)) half half)))))
+"""
 # Outside their real domains, the standard functions would turn complex.
 _HELPERS = {
     "square": "(defun square (a) (* a a))",
@@ -43,6 +67,9 @@ _HELPERS = {
     "acos": "(defun real-acos (a) (if (<= -1 a 1) (acos a) (no-value)))",
     "logistic": "(defun logistic (a) (if (< a -709.782712893384d0) 0d0 (/ (+ 1 (exp (- a))))))",
     "greater": "(defun greater (a b) (if (> a b) 1d0 0d0))",
+    "hinge": "(defun hinge (a) (max a 0d0))",
+    "erf": _ERF,
+    "gamma": _GAMMA,
     "pdiv": "(defun % (a b) (if (zerop b) 0d0 (/ a b)))",
     "rlog": "(defun rlog (a) (if (zerop a) 0d0 (log (abs a))))",
     "raised": _POWER,

@@ -60,6 +60,7 @@ _HELPERS = {
     "min": _define("y = gp_min(a, b)", "y = min(a, b);", _BOTH_DEFINED),
     "max": _define("y = gp_max(a, b)", "y = max(a, b);", _BOTH_DEFINED),
     "greater": _define("y = gp_greater(a, b)", "y = double(a > b);", _BOTH_DEFINED),
+    "hinge": _define("a = gp_hinge(a)", "a(a < 0) = 0;"),
     "pdiv": _define("y = gp_pdiv(a, b)", "b(b == 0) = Inf;", "y = a ./ b;"),
     "rlog": _define("y = gp_rlog(a)", "a(a == 0) = 1;", "y = log(abs(a));"),
     "if": _define(
@@ -93,7 +94,7 @@ def _spell(identifier: str) -> str:
     return f"x_{name}" if name.startswith("gp_") else name
 
 
-_NAMING = Naming([*_KEYWORDS.split(), *_DIALECT.called_names(), "nthroot", "pi", "prediction"], spell=_spell)
+_NAMING = Naming([*_KEYWORDS.split(), "nthroot", "pi", "prediction"], spell=_spell)
 
 # A file of such a name would hide the built-in function, and so call itself.
 _CALLED_BY_HELPERS = {*re.findall(r"(\w+)\(", " ".join([_FINITE, *_HELPERS.values()])), "Inf", "repmat"}
@@ -101,11 +102,12 @@ _CALLED_BY_HELPERS = {*re.findall(r"(\w+)\(", " ".join([_FINITE, *_HELPERS.value
 
 def render(bundle: ExportBundle) -> str:
     """Only the first function of a file can be called from outside it, and by the file's name."""
-    models = routines(bundle, _NAMING)
+    naming = _NAMING.clear_of(_DIALECT, bundle)
+    models = routines(bundle, naming)
     trees = [strict(routine.tree) for routine in models]
     helpers = [_FINITE, *needed_helpers(_HELPERS, trees), *[_LOOK_UP] * any(one.groups for one in models)]
     called = set(re.findall(r"(\w+)\(", _LOOK_UP)) if helpers[-1] == _LOOK_UP else set()
-    name = _function_name(bundle.file_name, called) or ("models" if len(models) > 1 else "predict")
+    name = _function_name(bundle.file_name, {*called, *naming.reserved}) or ("models" if len(models) > 1 else "predict")
     usage = f"This file must be named {name}.m."
     if len(models) == 1:
         functions = [_function(replace(models[0], name=name), trees[0])]
@@ -117,7 +119,7 @@ def render(bundle: ExportBundle) -> str:
     return "\n\n".join([commented("%", [*heading("NaN"), usage]), *functions, *helpers]) + "\n"
 
 
-def _function_name(file_name: str, also_called: set[str]) -> str | None:
+def _function_name(file_name: str, taken: set[str]) -> str | None:
     if not file_name.endswith(".m"):
         return None
     name = file_name.removesuffix(".m")
@@ -126,7 +128,7 @@ def _function_name(file_name: str, also_called: set[str]) -> str | None:
             f"MATLAB calls a function by its file's name, and could not call {file_name}. Choose a name that begins "
             f"with a letter and has only ASCII letters, digits and underscores, such as my_model.m."
         )
-    if name in _NAMING.reserved or name in _CALLED_BY_HELPERS | also_called or name.startswith("gp_"):
+    if name in _CALLED_BY_HELPERS | taken or name.startswith("gp_"):
         raise InputError(f"MATLAB or this file already uses the name {name}. Choose another.")
     return name
 

@@ -11,7 +11,7 @@ from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.export.group_table import GroupTable
 from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.groups import group_constants
-from gpstudio.expression.printer import format_formula
+from gpstudio.expression.printer import Dialect, format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.expression.tree import Constant, Node, Variable, functions_used, map_leaves, variables, walk
 from gpstudio.task.dataset import Dataset
@@ -62,6 +62,11 @@ class Naming:
     reserved: Collection[str] = ()
     spell: Callable[[str], str] = ascii_name
     fold: Callable[[str], str] = str  # names that fold to the same text are the same name
+
+    def clear_of(self, dialect: Dialect, bundle: ExportBundle) -> "Naming":
+        """For a language in which a variable hides the function of its name."""
+        used = {name for one in bundle.equations for model in one.exported for name in functions_used(model.tree)}
+        return replace(self, reserved={*self.reserved, *dialect.called_names(used)})
 
     def assign(self, identifiers: Iterable[str]) -> dict[str, str]:
         """A distinct, legal name for each identifier. Those that are legal as they stand stay so."""

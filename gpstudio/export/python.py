@@ -39,6 +39,28 @@ def _logistic(value):
 def _greater(left, right):
     return np.where(left > right, 1.0, np.where(left <= right, 0.0, np.nan))[()]
 """,
+    "hinge": """
+def _hinge(value):
+    return np.maximum(value, 0.0)
+""",
+    "erf": """
+def _erf(value):
+    import math
+
+    return np.vectorize(math.erf, otypes=[float])(value)[()]
+""",
+    "gamma": """
+def _gamma(value):
+    import math
+
+    def of_one(number):
+        try:
+            return math.gamma(number)
+        except (ValueError, OverflowError):
+            return math.nan
+
+    return np.vectorize(of_one, otypes=[float])(value)[()]
+""",
     "pdiv": """
 def _pdiv(dividend, divisor):
     return np.where(divisor == 0, 0*dividend, np.divide(dividend, divisor))[()]

@@ -25,6 +25,8 @@ _HELPERS = {
     "logistic": "gp_logistic <- function(a) 1/(1 + exp(-a))",
     "pow": "gp_pow <- function(a, b) ifelse(is.na(a) | is.na(b), NaN, a^b)",
     "greater": "gp_greater <- function(a, b) gp_finite(a > b)",
+    "hinge": "gp_hinge <- function(a) pmax(a, 0)",
+    "erf": "gp_erf <- function(a) gp_finite(ifelse(abs(a) < 1e-8, 2*a/sqrt(pi), sign(a)*pgamma(a^2, 0.5)))",
     "pdiv": "gp_pdiv <- function(a, b) a/ifelse(b == 0, Inf, b)",
     "rlog": "gp_rlog <- function(a) log(ifelse(a == 0, 1, abs(a)))",
     "if": """

@@ -14,6 +14,7 @@ _DIALECT = Dialect(
         "square": power_like("{0}**2"),
         "cbrt": "sp.real_root({0}, 3)",
         "logistic": "(1/(1 + sp.exp(-({0}))))",
+        "hinge": "sp.Max({0}, 0)",
         "greater": "sp.Piecewise((1, {0} > {1}), (0, True))",
         "if": "sp.Piecewise(({1}, {0} > 0), ({2}, True))",
     },

@@ -49,6 +49,9 @@ def _with_conventional_factors(term: Term, rules: Rules) -> Term:
             base = _wave(base, rules, coefficient if exponent % 2 else 0.0)
         elif isinstance(base, Applied) and base.function == "greater":
             base = _comparison(*base.arguments)
+        elif isinstance(base, Applied) and base.function == "hinge":
+            scale, base = _hinge(base.arguments[0])
+            coefficient = times(coefficient, raised(scale, exponent))
         factors.append(Factor(base, exponent))
     return multiply(coefficient, factors)
 
@@ -104,6 +107,17 @@ def _comparison(left: Sum, right: Sum) -> Sum:
         for sign in (1, -1)
     )
     return apply("greater", *sides)
+
+
+def _hinge(argument: Sum) -> tuple[float, Sum]:
+    """A scale, and the hinge with a coefficient of one on its first variable, so that its constant is the break."""
+    lead = next(term for term in argument.terms if term.factors)
+    scale = ONE if abs(lead.coefficient) == 1 else abs(lead.coefficient)
+    terms = (
+        Term(Exact(math.copysign(1, term[0])) if term is lead else times(term[0], raised(scale, -1)), term.factors)
+        for term in argument.terms
+    )
+    return scale, apply("hinge", Sum(tuple(terms)))
 
 
 def _exponential(argument: Sum, rules: Rules) -> Sum:

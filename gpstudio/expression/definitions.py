@@ -10,8 +10,15 @@ from itertools import count
 
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import substituted
+from gpstudio.expression.functions import FUNCTIONS
 from gpstudio.expression.parser import FormulaReader, parse_formula
-from gpstudio.expression.target_line import in_table_functions, read_number, read_side, unknown_calls
+from gpstudio.expression.target_line import (
+    in_table_functions,
+    read_number,
+    read_side,
+    unknown_calls,
+    with_calls_renamed,
+)
 from gpstudio.expression.tree import Call, Constant, Node, Variable, map_leaves, size, variables, walk
 from gpstudio.wording import counted, quoted
 
@@ -46,7 +53,12 @@ class Definition:
         return [uses[name] for name in self.parameters]
 
 
-Definitions = Mapping[str, Definition]
+Definitions = Mapping[str, Definition]  # by `tree_name`
+
+
+def tree_name(name: str) -> str:
+    """What a tree calls a function of the user's, which takes the place of any built-in one of that name."""
+    return f"_{name}" if name in FUNCTIONS else name
 
 
 def read_constant(text: str) -> GivenConstant:
@@ -69,12 +81,12 @@ def read_definition(text: str, constants: Collection[GivenConstant], earlier: De
         raise InputError(f"A function begins with its name and its arguments, as in {example}.")
     if len(parameters) > MOST_ARGUMENTS:
         raise InputError(f"{name} has {len(parameters)} arguments, and the limit is {MOST_ARGUMENTS}.")
-    body = read_side(right)
+    body = read_side(with_calls_renamed(right, {one.name: key for key, one in earlier.items()}))
     for called in unknown_calls(body):
         if called.function not in earlier:
             raise InputError(f"{name} calls {called.function}, which is neither built in nor defined before it.")
         if len(called.arguments) != (wanted := len(earlier[called.function].parameters)):
-            raise InputError(f"{called.function} takes {counted(wanted, 'argument')}.")
+            raise InputError(f"{earlier[called.function].name} takes {counted(wanted, 'argument')}.")
     body = body if _is_too_large(body) else expanded(body, earlier)
     body = body if _is_too_large(body) else in_table_functions(body)
     if _is_too_large(body):
@@ -102,10 +114,10 @@ def read_with_own_names(
             match syntax:
                 case ast.Name(name) if name in constants and name not in columns:
                     return constants[name].leaf
-                case ast.Call(ast.Name(name), arguments, []) if name in definitions:
-                    if len(arguments) != (wanted := len(definitions[name].parameters)):
+                case ast.Call(ast.Name(name), arguments, []) if (own := tree_name(name)) in definitions:
+                    if len(arguments) != (wanted := len(definitions[own].parameters)):
                         raise self.error(f"{name} takes {counted(wanted, 'argument')}.", syntax)
-                    called = Call(name, tuple(self.convert(argument, depth + 1) for argument in arguments))
+                    called = Call(own, tuple(self.convert(argument, depth + 1) for argument in arguments))
                     if _is_too_large(expanded(called, definitions), _LARGEST_CALL):
                         raise self.error(f"Written out, this has more than the limit of {_LARGEST_CALL} nodes.", syntax)
                     return called
@@ -162,10 +174,10 @@ def folded(tree: Node, definitions: Definitions) -> Node:
     """With a call in place of each part that spells out one of the functions, the largest first."""
     if not (isinstance(tree, Call) and definitions):
         return tree
-    for definition in sorted(definitions.values(), key=lambda one: -size(one.body)):
+    for own, definition in sorted(definitions.items(), key=lambda pair: -size(pair[1].body)):
         arguments: dict[str, Node] = {}
         if _spells(definition.body, tree, arguments):
-            return Call(definition.name, tuple(folded(arguments[name], definitions) for name in definition.parameters))
+            return Call(own, tuple(folded(arguments[name], definitions) for name in definition.parameters))
     return Call(tree.function, tuple(folded(argument, definitions) for argument in tree.arguments))
 
 

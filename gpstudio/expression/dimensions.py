@@ -12,7 +12,7 @@ import numpy as np
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, free_constants
 
-_POWERS = {"square": 2.0, "sqrt": 0.5, "cbrt": 1 / 3, "neg": 1.0, "abs": 1.0}
+_POWERS = {"square": 2.0, "sqrt": 0.5, "cbrt": 1 / 3, "neg": 1.0, "abs": 1.0, "hinge": 1.0}
 _TOLERANCE = 1e-9
 
 

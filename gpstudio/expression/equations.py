@@ -19,7 +19,15 @@ from gpstudio.expression.calculus import (
     unknown,
 )
 from gpstudio.expression.functions import RESERVED_NAMES
-from gpstudio.expression.notation import BUILT_IN, DEFINED, PRIME, single_letters, spelled_out
+from gpstudio.expression.notation import (
+    BUILT_IN,
+    DEFINED,
+    LETTER_NAME,
+    PRIME,
+    SHARED_NAMES,
+    single_letters,
+    spelled_out,
+)
 from gpstudio.expression.parser import MAX_CHARACTERS, FormulaError, FormulaReader, parse_formula
 from gpstudio.expression.tree import Constant, Node, Variable, call, variables, walk
 
@@ -186,7 +194,7 @@ class _Side(FormulaReader):
                 self.reading.unknown,
             ):
                 return call("exp", child(exponent))
-            case ast.Call(ast.Name(name), [inner], []) if name in DEFINED:
+            case ast.Call(ast.Name(name), [inner], []) if name in DEFINED and name != self.reading.unknown:
                 return self.limited(substituted(parse_formula(DEFINED[name]), {"u": child(inner)}), syntax)
             case ast.Call(ast.Name("D"), [inner, ast.Name(name)], []) if name in self.names:
                 return self.limited(differentiate(child(inner), name), syntax)
@@ -274,6 +282,8 @@ def _cast(sides: list[_Side], ranges: dict[str, tuple[float, float]]) -> tuple[s
     users = {node.func for node in calls} | {node.args[0] for node in differentiated}
     names = [(side, node) for side, node in nodes if isinstance(node, ast.Name) and node.id not in _NOT_UNKNOWN]
     names.sort(key=lambda pair: (sides.index(pair[0]), pair[1].col_offset))
+    built_in = _built_in_calls([node for _, node in names], users, {node.func for node in calls})
+    names = [(side, node) for side, node in names if node not in built_in]
     functions = [(side, node) for side, node in names if node in users or PRIME in node.id]
     by = [ast.unparse(node.args[1]) for node in differentiated]
     free = [node.id for _, node in names if node.id not in {*dummies, "e"} and PRIME not in node.id]
@@ -295,6 +305,13 @@ def _cast(sides: list[_Side], ranges: dict[str, tuple[float, float]]) -> tuple[s
     if by:
         found = found[:1]
     return name, list(dict.fromkeys(found or ([] if ranges else usual)))
+
+
+def _built_in_calls(names: list[ast.Name], users: set[ast.expr], called: set[ast.expr]) -> set[ast.Name]:
+    """The calls of erf and its like, except where that is the name of the unknown function."""
+    shared = {node for node in names if node in called and node.id in SHARED_NAMES}
+    functions = {node.id.rstrip(PRIME) for node in names if node not in shared and (node in users or PRIME in node.id)}
+    return {node for node in shared if node.id not in (functions or {LETTER_NAME})}
 
 
 def _read_domain(text: str) -> dict[str, tuple[float, float]]:

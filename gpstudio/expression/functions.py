@@ -24,6 +24,9 @@ class Function:
     default: bool = False
     selectable: bool = True
     periodic: bool = False  # the search then looks for a frequency and a phase in its argument
+    # Whether no column, constant or function of the user's may take its name. Saved projects use any name that was
+    # free, so only the functions of the first release are reserved. The others are built in only where they are called.
+    reserved: bool = True
 
 
 def _logistic(value: FloatArray) -> FloatArray:
@@ -44,6 +47,36 @@ def _protected_division(dividend: FloatArray, divisor: FloatArray) -> FloatArray
 
 def _restricted_logarithm(value: FloatArray) -> FloatArray:
     return np.log(np.where(value == 0, 1.0, np.abs(value)))
+
+
+def _hinge(value: FloatArray) -> FloatArray:
+    return np.maximum(value, 0.0)
+
+
+def _erf(value: FloatArray) -> FloatArray:
+    from scipy.special import erf
+
+    return erf(value)
+
+
+def _gamma(value: FloatArray) -> FloatArray:
+    from scipy.special import gamma
+
+    return gamma(value)
+
+
+# The digamma function, which is the slope of log(gamma), is no building block, since a spreadsheet has none. It is
+# reflected to z >= 1/2, stepped up by DIGAMMA_STEPS, and there is log(z) - 1/(2z) - a series in 1/z**2.
+DIGAMMA_STEPS = 8
+DIGAMMA_SERIES = (1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760)
+
+
+def _digamma_formula() -> str:
+    reflected = "max(a, 1 - a)"
+    far = f"({reflected} + {DIGAMMA_STEPS})"
+    series = "".join(f" - {weight!r}/{far}**{2 * power}" for power, weight in enumerate(DIGAMMA_SERIES, 1))
+    steps = "".join(f" - 1/({reflected} + {step})" for step in range(DIGAMMA_STEPS))
+    return f"log{far} - 0.5/{far}{series}{steps} - where(a < 0.5, pi/tan(pi*a), 0)"
 
 
 FUNCTIONS: dict[str, Function] = {
@@ -69,11 +102,18 @@ FUNCTIONS: dict[str, Function] = {
         Function("asin", 1, "asin", "Inverse sine", "Trigonometry", np.arcsin, "1/sqrt(1 - a**2)"),
         Function("acos", 1, "acos", "Inverse cosine", "Trigonometry", np.arccos, "-1/sqrt(1 - a**2)"),
         Function("atan", 1, "atan", "Inverse tangent", "Trigonometry", np.arctan, "1/(1 + a**2)"),
+        Function("sinh", 1, "sinh", "Hyperbolic sine", "Special", np.sinh, "cosh(a)", reserved=False),
+        Function("cosh", 1, "cosh", "Hyperbolic cosine", "Special", np.cosh, "sinh(a)", reserved=False),
+        Function("erf", 1, "erf", "Error function", "Special", _erf, "2/sqrt(pi)*exp(-a**2)", reserved=False),
+        Function(
+            "gamma", 1, "Γ", "Gamma function", "Special", _gamma, f"result*({_digamma_formula()})", reserved=False
+        ),
         Function("abs", 1, "abs", "Absolute value", "Piecewise", np.abs, "where(a < 0, -1, 1)"),
         Function("min", 2, "min", "Minimum", "Piecewise", np.minimum, "1 - (a > b); a > b"),
         Function("max", 2, "max", "Maximum", "Piecewise", np.maximum, "1 - (b > a); b > a"),
         Function("greater", 2, ">", "Greater than (1 or 0)", "Piecewise", _greater, "0; 0"),
         Function("if", 3, "if", "If positive, then, else", "Piecewise", _if_positive, "0; a > 0; 1 - (a > 0)"),
+        Function("hinge", 1, "hinge", "Hinge (x if positive, else 0)", "Piecewise", _hinge, "a > 0", reserved=False),
         # Koza's % and RLOG.
         Function(
             "pdiv",
@@ -102,5 +142,8 @@ DEFAULT_FUNCTIONS = tuple(name for name, function in FUNCTIONS.items() if functi
 # Where NumPy's name, which formula text uses, differs from ours.
 NUMPY_NAMES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "min": "minimum", "max": "maximum", "if": "where"}
 
+UNRESERVED_FUNCTIONS = frozenset(name for name, function in FUNCTIONS.items() if not function.reserved)
 # Names that mean something in formula text, so no column's identifier may take them.
-RESERVED_NAMES = frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), "divide", "nan_to_num", "pi", "np"})
+RESERVED_NAMES = (
+    frozenset({*FUNCTIONS, *NUMPY_NAMES.values(), "divide", "nan_to_num", "pi", "np"}) - UNRESERVED_FUNCTIONS
+)

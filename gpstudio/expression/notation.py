@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
+from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES, UNRESERVED_FUNCTIONS
 from gpstudio.expression.parser import MAX_DEPTH, FormulaError
 
 PRIME = "ʹ"  # stands in for ', since Python takes it for a letter
@@ -18,15 +18,17 @@ _MOST_LETTERS_IN_A_PRODUCT = 3
 _ALIASES = {"ln": "log", "√": "sqrt"}
 # Functions that equations often hold, though no search breeds them. Each is spelled out over its argument, u.
 DEFINED = {
-    "sinh": "(exp(u) - exp(-u))/2",
-    "cosh": "(exp(u) + exp(-u))/2",
     "sec": "1/cos(u)",
     "csc": "1/sin(u)",
     "cot": "cos(u)/sin(u)",
     "log10": "log(u)/log(10)",
     "log2": "log(u)/log(2)",
+    "Γ": "gamma(u)",  # unlike that name, it is never taken for a function to find
 }
-BUILT_IN = {*FUNCTIONS, *NUMPY_NAMES.values(), *_ALIASES, *DEFINED, "integral"}
+# Functions whose names a line or an equation may also give to a function that is to be found.
+SHARED_NAMES = UNRESERVED_FUNCTIONS - {"sinh", "cosh"} | {"Γ"}
+LETTER_NAME = "gamma"  # as likely to be an unknown as the built-in function
+BUILT_IN = {*FUNCTIONS, *NUMPY_NAMES.values(), *_ALIASES, *DEFINED, "integral"} - SHARED_NAMES
 
 _LETTER = rf"[^\W\d{_RAISED}{PRIME}]"
 _ORDER = rf"(?:\^|\*\*)?[\d{_RAISED}]"

@@ -13,7 +13,8 @@ MAX_CHARACTERS = 20_000
 MAX_DEPTH = 100
 
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
-_CALLABLE = {name: name for name in FUNCTIONS} | {text: name for name, text in NUMPY_NAMES.items()} | {"ln": "log"}
+_ALIASES = {"ln": "log", "Γ": "gamma"}
+_CALLABLE = {name: name for name in FUNCTIONS} | {text: name for name, text in NUMPY_NAMES.items()} | _ALIASES
 _TYPED_SIGNS = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "÷": "/", "\n": " ", "\r": " ", "\xa0": " "})
 
 

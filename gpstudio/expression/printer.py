@@ -1,11 +1,11 @@
 """Trees as infix text. One printer places the brackets, and each language is a `Dialect`: a table of spellings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
+from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES, UNRESERVED_FUNCTIONS
 from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Call, Constant, Node, Variable
@@ -74,9 +74,10 @@ class Dialect:
     def name_of(self, function: str) -> str:
         return self.names.get(function) or self.builtin(function)
 
-    def called_names(self) -> list[str]:
-        """The names that a variable must not hide."""
-        return [self.name_of(function) for function in {*FUNCTIONS, *self.names} if function not in self.spellings]
+    def called_names(self, used: Collection[str]) -> list[str]:
+        """The names that a variable must not hide. That of an unreserved function counts only if it is used."""
+        functions = {*FUNCTIONS, *self.names} - UNRESERVED_FUNCTIONS.difference(used)
+        return [self.name_of(function) for function in functions if function not in self.spellings]
 
     def print(self, node: Node) -> Printed:
         if not isinstance(node, Call):
@@ -131,6 +132,7 @@ _READABLE: dict[str, Operator | str] = ARITHMETIC | {
 # Exact text runs in NumPy. These spellings write each argument only once.
 _RUNNABLE: dict[str, Operator | str] = _READABLE | {
     "logistic": Operator("1/(1 + exp(-{0}))", Precedence.PRODUCT, (Precedence.POWER,)),
+    "hinge": "maximum({0}, 0)",
     "pdiv": "nan_to_num(divide({0}, {1}), posinf=0, neginf=0)",
     "rlog": "nan_to_num(log(abs({0})), neginf=0)",
 }

@@ -9,11 +9,12 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
+from types import EllipsisType
 from typing import NamedTuple
 
 from gpstudio.expression.calculus import substituted
 from gpstudio.expression.functions import FUNCTIONS, NUMPY_NAMES
-from gpstudio.expression.notation import DEFINED
+from gpstudio.expression.notation import DEFINED, SHARED_NAMES
 from gpstudio.expression.parser import MAX_DEPTH, FormulaError, FormulaReader, parse_formula
 from gpstudio.expression.tree import (
     Call,
@@ -67,6 +68,15 @@ def typed_names(line: str) -> Iterator[TypedName]:
     for found in _NAME.finditer(line):
         name = found["bare"] or found["double"] or found["single"] or ""
         yield TypedName(name, slice(*found.span()), bool(found["call"]))
+
+
+def as_unknown(name: str) -> str:
+    """What a function to evolve is called in a tree, where no built-in one may share its name."""
+    return f"{name}_" if name in SHARED_NAMES else name
+
+
+def with_calls_renamed(text: str, names: Mapping[str, str]) -> str:
+    return _NAME.sub(lambda found: names.get(found[0], found[0]) if found["call"] else found[0], text)
 
 
 def read_equations(line: str) -> list[TypedEquation]:
@@ -125,7 +135,7 @@ def with_constant(tree: Node, path: Path, new: Node) -> Node:
 
 
 def in_table_functions(tree: Node) -> Node:
-    """With sinh and its like written out."""
+    """With sec and its like written out."""
     if not isinstance(tree, Call):
         return tree
     arguments = tuple(map(in_table_functions, tree.arguments))
@@ -213,7 +223,7 @@ class _LineReader(FormulaReader):
         self._text, self._positions = line, positions
 
     def limited(self, deepest: int) -> Node:
-        """The limits hold with sinh and its like written out, each of which doubles what is inside it."""
+        """The limits hold with cot and its like written out, which may double what is inside them."""
         tree, operations = self.read(), 0
         for path, node in walk_with_paths(in_table_functions(tree)):
             operations += isinstance(node, Call)
@@ -242,8 +252,12 @@ class _LineReader(FormulaReader):
             case ast.Constant(str()):  # a column's label, as it was typed
                 start = self.error("", syntax).position
                 return Variable(self._text[start + 1 :].partition(self._text[start])[0])
+            case ast.Call(ast.Name(name), ([] | [ast.Constant(EllipsisType())] | [_, _, *_]) as arguments, []) if (
+                name in SHARED_NAMES
+            ):
+                return self._own(ast.copy_location(ast.Call(ast.Name(as_unknown(name)), arguments, []), syntax), depth)
             case ast.Call(ast.Name(name), arguments, []) if name not in BUILT_INS or name in DEFINED:
-                if len(name) > 1 and name.lower() in BUILT_INS and name not in DEFINED:
+                if len(name) > 1 and name.lower() in BUILT_INS - SHARED_NAMES and name not in DEFINED:
                     return self.convert(
                         ast.copy_location(ast.Call(ast.Name(name.lower()), arguments, []), syntax), depth
                     )

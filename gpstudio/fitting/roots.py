@@ -23,8 +23,8 @@ _GRID_POINTS = 40_001
 _HALVINGS = 120
 _ROUNDING = 8 * math.ulp(1.0)
 _DERIVATIVES = 3
-_PIECEWISE = {"abs", "min", "max", "greater", "if", "sqrt"}
-_SATURATING = {"exp", "tanh", "logistic"}  # these vanish or level off in rounding alone
+_PIECEWISE = {"abs", "min", "max", "greater", "if", "hinge", "sqrt"}
+_SATURATING = {"exp", "tanh", "logistic", "erf"}  # these vanish or level off in rounding alone
 _EVERYDAY = 1e9
 _MOST_HUGE_CROSSINGS = 100
 

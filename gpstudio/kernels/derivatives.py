@@ -2,7 +2,8 @@
 
 import math
 
-from gpstudio.kernels.blocks import Block, filled, load, magnitude, square_root, store, where
+from gpstudio.expression.functions import DIGAMMA_SERIES, DIGAMMA_STEPS
+from gpstudio.kernels.blocks import ROWS, Block, filled, load, magnitude, square_root, store, where
 from gpstudio.kernels.compilation import inline_kernel, kernel
 from gpstudio.kernels.machine import NO_REGISTER, Machine, Op
 from gpstudio.kernels.vector_maths import shifted_sine
@@ -49,9 +50,41 @@ def _unary_slope(op: int, argument: Block, result: Block) -> Block:
         return 1.0 / (1.0 + argument * argument)
     if op == Op.ABS:
         return where(argument < 0.0, -1.0, 1.0)
+    if op == Op.HINGE:
+        return where(argument > 0.0, 1.0, 0.0)
     if op in (Op.GREATER.value, Op.LOG_MAGNITUDE.value):  # a power's slope already accounts for its logarithm
         return filled(0.0)
     raise NotImplementedError("An opcode has no case for its derivative.")
+
+
+@kernel
+def _digamma(value: float) -> float:
+    reflected = value if value > 0.5 else 1.0 - value
+    far = reflected + DIGAMMA_STEPS
+    result, power = math.log(far) - 0.5 / far, 1.0
+    for weight in DIGAMMA_SERIES:
+        power /= far * far
+        result -= weight * power
+    for step in range(DIGAMMA_STEPS):
+        result -= 1.0 / (reflected + step)
+    return result - math.pi / math.tan(math.pi * value) if value < 0.5 else result
+
+
+@kernel
+def _propagate_row_by_row(machine: Machine, index: int) -> None:
+    """Through the special functions, whose slopes come from the system's maths library."""
+    op, source = machine.code[index].op, machine.code[index].first
+    for row in range(ROWS):
+        value = machine.registers[source, row]
+        if op == Op.SINH:
+            slope = math.cosh(value)
+        elif op == Op.COSH:
+            slope = math.sinh(value)
+        elif op == Op.ERF:
+            slope = 2.0 / math.sqrt(math.pi) * math.exp(-value * value)
+        else:
+            slope = machine.registers[index, row] * _digamma(value)
+        machine.adjoints[source, row] += machine.adjoints[index, row] * slope
 
 
 @kernel
@@ -98,6 +131,8 @@ def propagate(machine: Machine) -> None:
             holds = load(registers, first) > 0.0
             _accumulate(machine, second, where(holds, adjoint, 0.0))
             _accumulate(machine, instruction.third, where(holds, 0.0, adjoint))
+        elif Op.SINH.value <= op <= Op.GAMMA.value:
+            _propagate_row_by_row(machine, index)
         else:
             _accumulate(machine, first, adjoint * _unary_slope(op, load(registers, first), load(registers, index)))
 

@@ -31,7 +31,7 @@ from gpstudio.kernels.machine import (
     write_with_number,
 )
 
-_MAX_TOKENS = 2048
+_MAX_TOKENS = 2304
 MAX_CONSTANTS = 32
 MAX_SOLVED_BESIDE_PARTS = 16  # which leaves room among the machine's terms for those of any bred model
 GUESSES = 128

@@ -44,6 +44,14 @@ def run_row_by_row(machine: Machine, index: int) -> None:
             result = math.atan(value)
         elif op == Op.CBRT:
             result = np.cbrt(value)
+        elif op == Op.SINH:
+            result = math.sinh(value)
+        elif op == Op.COSH:
+            result = math.cosh(value)
+        elif op == Op.ERF:
+            result = math.erf(value)
+        elif op == Op.GAMMA:
+            result = math.gamma(value)
         else:
             raise NotImplementedError("The interpreter has no case for an opcode.")
         machine.registers[index, row] = result + 0.0 * value
@@ -81,6 +89,9 @@ def run_function(machine: Machine, index: int) -> None:
         store(registers, index, strictly(where(divisor == 0.0, 0.0 * dividend, dividend / divisor), divisor))
     elif op == Op.ABS:
         store(registers, index, magnitude(load(registers, first)))
+    elif op == Op.HINGE:
+        value = load(registers, first)
+        store(registers, index, strictly(where(value > 0.0, value, 0.0), value))
     elif op == Op.IF:
         condition = load(registers, first)
         chosen = where(condition > 0.0, load(registers, instruction.second), load(registers, instruction.third))

@@ -30,7 +30,7 @@ class Op(IntEnum):
     """Each function of the table, under its own name, and the machine's own instructions.
 
     Saved projects hold these numbers, so none may ever change. 34 to 41 are the user's functions in a genome, and new
-    primitives go on from 42.
+    primitives go on after the last.
     """
 
     COLUMN = 0
@@ -67,6 +67,11 @@ class Op(IntEnum):
     RLOG = 31
     SLOT = 32  # only in a frame's trees: the register that `machine.slots` names
     SHARED = 33  # only in a plain tree: a number that stands in several places, and is free in the first
+    SINH = 42
+    COSH = 43
+    ERF = 44
+    GAMMA = 45
+    HINGE = 46
 
 
 OPCODES = {name: Op[name.upper()] for name in FUNCTIONS}

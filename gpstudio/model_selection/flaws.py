@@ -56,6 +56,8 @@ def _divisors(tree: Node) -> Iterator[Node]:
                 yield from _factors(base)
             case Call("tan", (angle,)):
                 yield call("cos", angle)
+            case Call("gamma", (argument,)):  # its first pole
+                yield argument
 
 
 def _factors(tree: Node) -> Iterator[Node]:

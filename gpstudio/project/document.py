@@ -20,6 +20,8 @@ from gpstudio.data.reshaping import Reshaping
 from gpstudio.data.tree_entries import flattened, unflattened
 from gpstudio.errors import InputError
 from gpstudio.expression.derived import read_derivations
+from gpstudio.expression.notation import SHARED_NAMES
+from gpstudio.expression.target_line import as_unknown, with_calls_renamed
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.results import CurvePoint, Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
@@ -132,6 +134,11 @@ class Document(_Stored):
     limits: Annotated[Limits, AfterValidator(lambda limits: limits.changed(cluster=None))]
     runs: tuple[StoredRun, ...]  # a system has one for each equation
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_todays_names(cls, plain: Any) -> Any:
+        return _with_unknowns_renamed(plain) if isinstance(plain, dict) and plain.get("version") == 1 else plain
+
     @model_validator(mode="after")
     def _in_todays_terms(self) -> Self:
         if self.version == 1:
@@ -142,6 +149,19 @@ class Document(_Stored):
                 run.recipe = recipe.changed(loss=later_equations.pop().loss) if later_equations else recipe
                 later_equations += run.recipe.equations[1:]
         return self
+
+
+def _with_unknowns_renamed(plain: Any) -> Any:
+    """In the target lines of version 1, a call of erf or its like is one of a function to evolve."""
+    match plain:
+        case {"left": str(), "right": str(right)}:
+            return plain | {"right": with_calls_renamed(right, {name: as_unknown(name) for name in SHARED_NAMES})}
+        case dict():
+            holders = ("runs", "recipe", "others", "form")
+            return plain | {key: _with_unknowns_renamed(plain[key]) for key in holders if key in plain}
+        case list():
+            return [_with_unknowns_renamed(one) if isinstance(one, dict) else one for one in plain]
+    return plain
 
 
 def _from_version_1(recipe: Recipe) -> Recipe:

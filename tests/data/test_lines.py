@@ -93,7 +93,7 @@ def test_other_spellings(typed, understood):
         ("y = a*state", "holds text", "state"),
         ("y = f(lag(y, 0))", "whole number of rows", "lag"),
         ("y = f(x); y = g(t)", "same target", "y = g"),
-        ("y = a*" + nested("sinh({})", 30), "Written out", "a*"),
+        ("y = a*" + nested("cot({})", 30), "Written out", "a*"),
         ("y = a*x, a > " + nested("cot({})", 30, "2"), "Written out", "cot"),
         (nested("exp({})", 30, "y") + " = f(x)", "limit of 20", "exp"),
         ("y = f(" + ", ".join(f"lag(x, {rows})" for rows in range(1, 400)) + ")", "up to 300 lags", ""),

@@ -50,6 +50,7 @@ LITERALS = [
     "a*100000*100000*1e-34",
 ]
 DIGITS = ["1.00004*big - near", "0.30000000000000004*big - 0.3*near", "1e200*a*b", "1.2345678901234567e-34*a"]
+SPECIAL = ["gamma(40*u)", "gamma(1/v)", "gamma(u + 171)", "erf(4*u)", "erf(1e-200*u)", "gamma*gamma(gamma)"]
 LONG = [" + ".join(f"{k}.5*sin(a + {k}*b)" for k in range(20)), "logistic(" * 12 + "a" + ")" * 12]
 
 
@@ -86,6 +87,7 @@ def bundle():
     named = " + ".join(f"{weight}*{name}" for weight, name in enumerate(identifiers, 2))
     chance = random.Random(1)
     formulas = [f"abs(cbrt({named}))/sin(pi/3)", *BRACKETS, *POWERS, *LITERALS, *DIGITS, *LONG, *every_function()]
+    formulas += SPECIAL
     return project_of(columns, formulas + [random_tree(chance, 3) for _ in range(40)]).run().bundle(everything=True)
 
 

@@ -20,7 +20,7 @@ from gpstudio.expression.parser import MAX_CHARACTERS
         ("Y' = SIN(X) + E^X + Ln[X]", "D(Y, X) = sin(X) + exp(X) + log(X)"),
         ("x' = -2x", "D(x, t) = -2*x"),
         ("x³ = 2pi x + 1e-3", "x**3 = 2*pi*x + 0.001"),
-        ("f(xy) = f(f(x)) + cosh(y)", "f(x*y) = f(f(x)) + (exp(y) + exp(-y))/2"),
+        ("f(xy) = f(f(x)) + sec(y)", "f(x*y) = f(f(x)) + 1/cos(y)"),
     ],
 )
 def test_an_equation_reads_as_a_textbook_prints_it(typed, plain):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import special
 
 from gpstudio.expression.parser import FormulaError, parse_formula
 from gpstudio.expression.printer import format_formula, format_number
@@ -17,7 +18,7 @@ def test_printed_text_reads_back_and_runs_in_numpy_with_the_trees_values():
         )
         try:
             with np.errstate(all="ignore"):
-                run = eval(text, vars(np) | columns)
+                run = eval(text, vars(np) | {"erf": special.erf, "gamma": special.gamma} | columns)
         except (ArithmeticError, TypeError, ValueError):  # Python's own arithmetic, on a part that is undefined
             continue
         if not np.iscomplexobj(run):

@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import special
 
 from gpstudio.errors import InputError
 from gpstudio.expression.calculus import differentiate
@@ -97,3 +98,12 @@ def test_slopes_come_in_the_order_of_the_constants():
     assert [constant.value for constant in free_constants(tree)] == [2.5, 1.5, 0.3, 7.1]
     expected = [x**1.5, 2.5 * x**1.5 * np.log(x), 1 / (x - 7.1), 0.3 / (x - 7.1) ** 2]
     np.testing.assert_allclose(jacobian(tree, {"x": x}, 2).T, expected, rtol=1e-13)
+
+
+def test_the_slope_of_the_gamma_function_is_right_on_both_sides_of_zero():
+    x = np.linspace(-20.03, 60, 801)
+    expected = special.gamma(x) * special.digamma(x)
+    np.testing.assert_allclose(jacobian(parse_formula("gamma(x + 0.0)"), {"x": x}, len(x))[:, 0], expected, rtol=1e-10)
+    np.testing.assert_allclose(
+        evaluate(differentiate(parse_formula("gamma(x)"), "x"), {"x": x}, len(x)), expected, 1e-10
+    )

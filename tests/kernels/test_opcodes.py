@@ -19,6 +19,7 @@ RELEASED = """
 
 def test_the_numbers_in_saved_projects_keep_their_meaning():
     assert [Op(number).name for number in range(34)] == RELEASED.split()
+    assert [Op(number).name for number in range(42, 47)] == ["SINH", "COSH", "ERF", "GAMMA", "HINGE"]
     assert (FIRST_DEFINED, MAX_DEFINITIONS) == (34, 8)
 
 

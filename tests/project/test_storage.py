@@ -108,6 +108,13 @@ def leaves(value, path=()):
     return {place: leaf for key, part in parts for place, leaf in leaves(part, (*path, key)).items()}
 
 
+# Lines whose functions to evolve have names that have since become built in.
+RENAMED = {
+    "erf(x)*gamma + hinge(sinh)": "erf_(x)*gamma + hinge_(sinh)",
+    "gamma(...) + erf*sinh(sinh)": "gamma_(...) + erf*sinh(sinh)",
+}
+
+
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("version-1*")), ids=lambda sample: sample.stem)
 def test_a_project_of_version_1_is_saved_again_with_all_that_it_held(sample, tmp_path):
     save_project(load_project(sample), tmp_path / "again.gpstudio")
@@ -121,6 +128,7 @@ def test_a_project_of_version_1_is_saved_again_with_all_that_it_held(sample, tmp
     assert (before.pop(("version",)), after[("version",)]) == (1, FORMAT_VERSION)
     del before[("written_by",)]
     held = {place: value for place, value in before.items() if value is not None}  # null stands for a default
+    held = {place: RENAMED.get(value, value) for place, value in held.items()}
     assert {place: after.get(place) for place in held} == pytest.approx(held, abs=1e-15)
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import special
 
 from gpstudio.expression.functions import SELECTABLE_FUNCTIONS
 from gpstudio.expression.parser import parse_formula
@@ -98,6 +99,11 @@ def test_results_use_only_what_is_ticked(seed):
         ("abs", np.abs(A - B)),
         ("max", np.maximum(A, B)),
         ("asin", np.arcsin(A / 6)),
+        ("sinh", B * np.sinh(A / 2)),
+        ("cosh", np.cosh(A - B)),
+        ("erf", 3 * special.erf(A / B)),
+        ("gamma", special.gamma(A) / B),
+        ("hinge", B * np.maximum(A - 2.7, 0)),
         ("greater", B + 2.5 * (A > 3.2)),
     ],
 )

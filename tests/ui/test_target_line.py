@@ -116,7 +116,7 @@ def test_names_are_completed(user, line, qtbot):
     for key in (Qt.Key_Down, Qt.Key_Return):
         qtbot.keyClick(line, key)
     qtbot.keyClicks(line, ", 1))*si")
-    assert line.completions.offered == ["sigma", "sinh(", "sin(", *line.completions.offered[3:]]
+    assert line.completions.offered == ["sigma", "sin(", "sinh(", *line.completions.offered[3:]]
     qtbot.keyClick(line, Qt.Key_Return)  # with no name picked, it takes the line as it stands
     assert recipe(user).form and line.text() == "rate = f(lag(flow_rate, 1))*si" and line.completions.isHidden()
 

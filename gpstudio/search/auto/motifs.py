@@ -25,7 +25,7 @@ class Motifs(NamedTuple):
     plain_function: tuple[Op, ...] = (Op.SIN, Op.COS, Op.EXP, Op.LOG, Op.SIN, Op.COS)  # sin(x) and the like
     growth_factor: tuple[Op, ...] = (Op.SIN, Op.COS, Op.COS, Op.SIN, Op.LOG)  # the same, offered to guided growth
     # exp(u) - 1, log(1 + u), sin(u) and others that are close to u while it is small:
-    bend: tuple[Op, ...] = (Op.EXP, Op.LOG, Op.SIN, Op.TAN, Op.TANH, Op.ASIN, Op.ATAN)
+    bend: tuple[Op, ...] = (Op.EXP, Op.LOG, Op.SIN, Op.TAN, Op.TANH, Op.ASIN, Op.ATAN, Op.SINH, Op.ERF)
 
 
 MOTIFS = Motifs()

@@ -158,7 +158,7 @@ def has_spare_scale(genome: Genome, group: int) -> bool:
     """Whether scaling a group's sum only repeats a number outside: its coefficient, or a constant beside a log."""
     gene, term = genome.genes[group], parent_of(genome, group)
     if gene.function != Op.LOG or gene.value != 1 or gene.is_free or child_count(genome, term) > 1:
-        return gene.function == BRACKETS
+        return gene.function == BRACKETS or gene.function == Op.HINGE
     outer = parent_of(genome, term)
     sibling = outer + 1
     while sibling < end_of(genome, outer):

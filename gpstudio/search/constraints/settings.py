@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, Self
 
@@ -18,6 +18,7 @@ from gpstudio.expression.definitions import (
     folded,
     read_constant,
     read_definition,
+    tree_name,
 )
 from gpstudio.expression.functions import FUNCTIONS, SELECTABLE_FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, call, size, walk
@@ -82,12 +83,16 @@ class Constraints(Value):
 
     @property
     def cost_of(self) -> dict[str, int]:
-        return {name: int(cost) for name, cost in (text.split(" = ") for text in self.costs)}
+        return {self._meant(name): int(cost) for name, cost in (text.split(" = ") for text in self.costs)}
 
     @property
     def nestings(self) -> frozenset[tuple[str, str]]:
         """Each inner function with its outer one."""
-        return frozenset((inner, outer) for inner, outer in (text.split(" in ") for text in self.forbidden_nestings))
+        pairs = (text.split(" in ") for text in self.forbidden_nestings)
+        return frozenset((self._meant(inner), self._meant(outer)) for inner, outer in pairs)
+
+    def _meant(self, function: str) -> str:
+        return tree_name(function) if tree_name(function) in self.defined else function
 
     @property
     def limits_numbers(self) -> bool:
@@ -166,7 +171,7 @@ class Constraints(Value):
         ):
             for name in names:
                 if name not in (*known, *defined):
-                    choices = ", ".join((*known, *defined))
+                    choices = ", ".join(dict.fromkeys((*known, *(one.name for one in defined.values()))))
                     raise ValueError(f"A {what} cannot name {quoted(name)}. Choose from: {choices}.")
         return self
 
@@ -196,11 +201,12 @@ def _defined(texts: tuple[str, ...], constants: tuple[str, ...]) -> Definitions:
     named, defined = _named(constants), dict[str, Definition]()
     for text in texts:
         definition = read_definition(text, named.values(), defined)
-        defined[_checked_name(definition.name, named | defined)] = definition
+        taken = {*named, *(earlier.name for earlier in defined.values())}
+        defined[tree_name(_checked_name(definition.name, taken))] = definition
     return defined
 
 
-def _checked_name(name: str, taken: Mapping[str, object]) -> str:
+def _checked_name(name: str, taken: Collection[str]) -> str:
     if name in taken:
         raise InputError(f"The name {name} is given twice.")
     if not is_identifier(name):

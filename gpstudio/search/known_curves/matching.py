@@ -23,8 +23,8 @@ _SAME_FUNCTION = 1e-20  # a loss
 _ROUNDING = 1e-12
 _TRAITS = {
     **dict.fromkeys(("sin", "cos"), "wave"),
-    **dict.fromkeys(("exp", "tanh", "logistic"), "exponential"),
-    **dict.fromkeys(("max", "min", "abs", "if", "greater"), "kink"),
+    **dict.fromkeys(("exp", "tanh", "logistic", "sinh", "cosh"), "exponential"),
+    **dict.fromkeys(("max", "min", "abs", "if", "greater", "hinge"), "kink"),
     "log": "logarithm",
 }
 

@@ -40,7 +40,9 @@ _BATCH_SIZE = 128
 _SCREENING_ROWS = 128
 _KEPT_OF_EACH_COST = 200
 # A tree's cost is its size with a surcharge on these, since nests of them can mimic anything and crowd out the law.
-_DEAR_FUNCTIONS = [Op[name.upper()] for name, entry in FUNCTIONS.items() if entry.group in ("Growth", "Trigonometry")]
+_DEAR_FUNCTIONS = [
+    Op[name.upper()] for name, entry in FUNCTIONS.items() if entry.group in ("Growth", "Trigonometry", "Special")
+]
 _DEAR_FUNCTIONS += [Op.POW, Op.RLOG]
 _SURCHARGE = 2
 # The limit on cost starts low and rises slowly, so that short forms get their turn.

@@ -12,12 +12,15 @@ from gpstudio.data.steps import Derivative, Formula, Lag
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
+from gpstudio.expression.notation import LETTER_NAME, SHARED_NAMES
 from gpstudio.expression.parser import FormulaError
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import (
     BUILT_INS,
     TypedEquation,
+    as_unknown,
     in_table_functions,
+    unknown_calls,
 )
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
 from gpstudio.task.categories import numeric_forms, with_input
@@ -69,7 +72,8 @@ class Meanings:
             case Call("lag" | "D"):
                 return self._across_rows(tree)
             case Call(function, arguments) if function in BUILT_INS:
-                return Call(function, tuple(self.resolved(argument, columns_only) for argument in arguments))
+                called = Call(function, tuple(self.resolved(argument, columns_only) for argument in arguments))
+                return called if columns_only or function != LETTER_NAME else self._letter_or_built_in(called, tree)
             case Call(function, arguments):
                 if columns_only:
                     raise self.error(
@@ -82,6 +86,19 @@ class Meanings:
                 self.positions.setdefault(resolved, self.positions.get(tree, 0))
                 return resolved
         return tree
+
+    def _letter_or_built_in(self, called: Call, typed: Call) -> Node:
+        """gamma(k) is the gamma function of a constant, but gamma(t), of columns alone, is a function to evolve."""
+        if (
+            not variables(called)
+            or not self.own_constants.keys().isdisjoint(variables(called))
+            or unknown_calls(called)
+        ):
+            return called
+        unknown = Call(as_unknown(called.function), called.arguments)
+        self.functions[unknown.function], self.positions[unknown] = None, self.positions.get(typed, 0)
+        self._doubt(called.function, typed, "Γ", "gamma is taken as a function to evolve. Did you mean Γ(…)?")
+        return unknown
 
     def _argument(self, tree: Node, function: str) -> list[Node]:
         if isinstance(tree, Variable) and (column := self._column(tree.name)):
@@ -167,7 +184,8 @@ class Meanings:
     def _note_function(self, unknown: Call) -> None:
         name = unknown.function
         self.functions[name] = None
-        meant = resembled(name, {built_in: built_in for built_in in BUILT_INS}) if len(name) > 2 else None
+        built_ins = {built_in: built_in for built_in in BUILT_INS} | {LETTER_NAME: "Γ"}
+        meant = resembled(name, built_ins) if len(name) > 2 and name not in map(as_unknown, SHARED_NAMES) else None
         is_product = self._column(name) and not all(isinstance(part, Variable) for part in unknown.arguments)
         if meant := f"{name}*" if is_product else meant:
             self._doubt(name, unknown, meant, f"{name} is taken as a function to evolve. Did you mean {meant}(…)?")

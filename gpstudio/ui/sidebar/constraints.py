@@ -96,9 +96,10 @@ class ConstraintsPanel(QWidget):
         for name, entries in self.lists.items():
             entries.show_entries(getattr(constraints, name))
         _offer(self.required, [name for name in project.recipe.used_inputs if name not in constraints.required_inputs])
-        _offer(self.priced, [*SELECTABLE_FUNCTIONS, *constraints.defined])
+        own = [definition.name for definition in constraints.defined.values()]
+        _offer(self.priced, list(dict.fromkeys([*SELECTABLE_FUNCTIONS, *own])))
         for choice in (self.inner, self.outer):
-            _offer(choice, [*NESTABLE_FUNCTIONS, *constraints.defined])
+            _offer(choice, list(dict.fromkeys([*NESTABLE_FUNCTIONS, *own])))
 
 
 class Refusal(QWidget):
