@@ -3,6 +3,7 @@
 from gpstudio.cli.options import SearchOptions
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.task.categories import numeric_forms
 from gpstudio.task.changes import without_inputs
 from gpstudio.task.groups import with_group
 from gpstudio.task.recipe import Recipe
@@ -28,5 +29,5 @@ def with_chosen_group(table: Table, recipe: Recipe, search: SearchOptions) -> Re
     elif search.holdout and not holdout.needs_groups:
         holdout = holdout.changed(rule="within-groups")
     if search.target and not search.inputs and "=" not in search.target:
-        recipe = without_inputs(recipe, [recipe.group])
+        recipe = without_inputs(recipe, [recipe.group, *numeric_forms(recipe, recipe.group)])
     return recipe.changed(holdout=holdout)

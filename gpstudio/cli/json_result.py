@@ -58,6 +58,7 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> dict[st
         "target": dataset.target,
         "classes": dataset.classes and asdict(dataset.classes),
         "inputs": dataset.inputs,
+        "fills": [asdict(fill) for fill in dataset.fills],
         "group": dataset.groups and dataset.groups.identifier,
         "line": line_of(equation.recipe) if dataset.task.fits_target else None,
         "units": dict(dataset.units),

@@ -59,6 +59,9 @@ class SearchOptions:
     ] = None
     weights: Annotated[str | None, Option(metavar="COLUMN", help="How many rows each one counts as, or none.")] = None
     errors: Annotated[str | None, Option(metavar="COLUMN", help="The target's measurement errors, or none.")] = None
+    gaps: Annotated[
+        str | None, Option(metavar="WAY", help="For rows that lack an input: fill, omit or auto. [default: auto]")
+    ] = None
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Rows that belong together, such as a subject's; or none.")
     ] = None

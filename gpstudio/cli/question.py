@@ -9,7 +9,7 @@ from gpstudio.cli.console import tell
 from gpstudio.cli.constraints import changed_constraints, with_typed_units
 from gpstudio.cli.groups import with_chosen_group, with_named_group
 from gpstudio.cli.options import SearchOptions
-from gpstudio.data.steps import Formula
+from gpstudio.data.steps import Formula, Indicator
 from gpstudio.data.table import Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.noise.kinds import NOISE_MODELS, Loss
@@ -26,7 +26,7 @@ from gpstudio.task.changes import (
     without_form,
     without_inputs,
 )
-from gpstudio.task.default_roles import default_recipe, notes_on_roles, with_suitable_errors
+from gpstudio.task.default_roles import default_recipe, notes_on_roles, with_suitable_errors, with_usual_inputs
 from gpstudio.task.group_columns import likely_group
 from gpstudio.task.lines.reading import is_line, read_marked_line
 from gpstudio.task.ordering import with_chosen_order
@@ -49,9 +49,8 @@ def last_asked(project: Project) -> Project:
 
 def unused_columns(table: Table, recipe: Recipe) -> list[str]:
     used = {name for asked in recipe.equations for name in (asked.target, *asked.used_inputs)}
-    used |= {name for step in recipe.steps for name in step.reads()} | {
-        recipe.weighting.column if recipe.weighting else ""
-    }
+    steps = (step for step in recipe.steps if step.writes() in used or not isinstance(step, Indicator))
+    used |= {name for step in steps for name in step.reads()} | {recipe.weighting.column if recipe.weighting else ""}
     return [column.label for column in table.columns if column.identifier not in {*used, recipe.group}]
 
 
@@ -82,6 +81,7 @@ def changed_recipe(table: Table, recipe: Recipe, search: SearchOptions) -> Recip
         recipe = recipe if step in recipe.steps else with_step(recipe, step)
     recipe = with_chosen_group(table, _asked_anew(table, with_named_group(table, recipe, search.group), search), search)
     recipe = with_suitable_rows(table, recipe, with_chosen_order(table, recipe, search.order_by, search.series))
+    recipe = recipe if search.gaps is None else recipe.changed(gaps=search.gaps)
     return with_typed_units(table, recipe, search)
 
 
@@ -126,11 +126,11 @@ def _asked_by_column(table: Table, recipe: Recipe, name: str) -> Recipe:
         classes = with_class_target(table, recipe, column.identifier)
         if classes.target == recipe.target:
             return classes
-        everything = classes.changed(inputs=default_recipe(table, name).inputs, loss=None)
+        everything = with_usual_inputs(table, classes, name).changed(loss=None)
         return with_class_target(table, everything, column.identifier)  # again, to drop what gives the class away
     if column.identifier == recipe.target and not (recipe.form or recipe.others):
         return recipe
-    return with_target(without_form(recipe).changed(inputs=default_recipe(table, name).inputs), column.identifier)
+    return with_target(with_usual_inputs(table, without_form(recipe), name), column.identifier)
 
 
 def _asked_by_line(table: Table, recipe: Recipe, weighting: Weighting | None, line: str) -> Recipe:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from gpstudio.analysis.baseline import baseline_warning
 from gpstudio.analysis.classes import ClassScores, judge_classes
+from gpstudio.analysis.fills import fill_notes
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import ConstantEstimate
@@ -101,7 +102,7 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> str:
         lines += ["", f"WARNING: {warning}", ""]
     if dataset.classes:
         lines.append(str(dataset.classes))
-    lines.append(snapshot.reason)
+    lines += [*fill_notes(chosen, dataset), snapshot.reason]
     if chosen.simplified:
         lines.append(f"Simplified: {score(chosen.simplified, dataset).short_formula}")
     result = equation.result(chosen, earlier=earlier)

@@ -18,7 +18,7 @@ from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.estimators.samples import sample_reading, sample_table, weighted
-from gpstudio.estimators.text_columns import Categories, with_categories, with_text_as_codes
+from gpstudio.estimators.text_columns import Categories, with_categories, with_text_as_codes, with_text_inputs
 from gpstudio.expression.derived import read_derivations
 from gpstudio.expression.groups import has_unknown_group, needed_columns
 from gpstudio.inference.comparison import ModelComparison, compare
@@ -36,7 +36,7 @@ from gpstudio.task.lines.reading import Reading
 from gpstudio.task.new_rows import prediction_columns
 from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.preparing import prepare
-from gpstudio.task.recipe import Recipe
+from gpstudio.task.recipe import Gaps, Recipe
 from gpstudio.wording import counted
 
 Group = Mapping[str, Any] | None
@@ -63,6 +63,7 @@ class SymbolicEstimator(BaseEstimator):
     constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}.
     units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
     group : the column of X that says which rows belong together. It may hold text. One form is found for all groups.
+    gaps : for a row of X with NaN, "fill", "omit", or "auto", which is the default and decides for each column.
     order_by, series : the columns of the time that lags follow, and of the series that they stay within, or "none".
     derive : quantities to work out from the constants, such as ["t_half = log(2)/k", "auc = area(0, 24)"].
     method : "auto", "gp-de" or "koza".
@@ -79,6 +80,7 @@ class SymbolicEstimator(BaseEstimator):
     front_ : the best model of each size, smallest first.
     alternatives_ : up to five other forms that the data supports nearly as well, best first.
     noise_ : what was learnt, with `kind`, `description`, `outliers` and `autocorrelation`. None under a named loss.
+    fills_ : for each input whose gaps are filled, its `column`, the `value`, and the name of any `flag`.
     reason_ : a sentence on why `model_` is recommended.
     identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
     generation_ : the generation reached, with which a timed fit can be replayed.
@@ -102,6 +104,7 @@ class SymbolicEstimator(BaseEstimator):
         constraints: Group = None,
         units: Mapping[str, str] | None = None,
         group: str | None = None,
+        gaps: Gaps | None = None,
         order_by: str | None = None,
         series: str | None = None,
         derive: str | Sequence[str] | None = None,
@@ -127,6 +130,7 @@ class SymbolicEstimator(BaseEstimator):
         self.constraints = constraints
         self.units = units
         self.group = group
+        self.gaps = gaps
         self.order_by = order_by
         self.series = series
         self.derive = derive
@@ -140,7 +144,7 @@ class SymbolicEstimator(BaseEstimator):
     def _recipe_for(self, table: Table) -> Recipe:
         """What is asked if no target line is given."""
         *inputs, target = table.identifiers
-        return Recipe(target=target, inputs=tuple(inputs))
+        return Recipe(target=target, inputs=tuple(inputs), gaps=self.gaps or "auto")
 
     def _check_recipe(self, recipe: Recipe) -> None:
         """Refuse what this kind of estimator cannot answer."""
@@ -158,7 +162,7 @@ class SymbolicEstimator(BaseEstimator):
         lines = self._derived_lines()
         table = sample_table(inputs, getattr(self, "feature_names_in_", None), target, name, self.target)
         table = with_categories(table, categories or {})
-        recipe = self._recipe_for(table)
+        recipe = with_text_inputs(table, self._recipe_for(table), self.group, self.target)
         recipe = recipe if self.group is None else with_group(recipe, table.find(str(self.group)).identifier)
         if self.target is not None:
             recipe = questioned(sample_reading(table, recipe, self.target), stacklevel=4)
@@ -186,7 +190,7 @@ class SymbolicEstimator(BaseEstimator):
         self.derived_: Any = {one.name: one for one in derive(fitted, lines)}
         self.chi_squared_, self.lack_of_fit_ = fitted.chi_squared, fitted.lack_of_fit
         self.group_differences_ = {one.constant: one for one in fitted.group_differences}
-        self._dataset = dataset
+        self._dataset, self.fills_ = dataset, list(dataset.fills)
         self.reason_, self.generation_ = snapshot.reason, snapshot.generation
         if not snapshot.is_best_fit:
             warnings.warn(snapshot.reason, ConvergenceWarning, stacklevel=3)
@@ -212,19 +216,15 @@ class SymbolicEstimator(BaseEstimator):
     def _table(self, X: ArrayLike, y: ArrayLike | None = None) -> Table:
         """New rows, under the names that the model knows."""
         check_is_fitted(self, "model_")
-        X, categories = self._coded(X)
-        inputs = validate_data(self, X, dtype=np.float64, reset=False)
+        X, categories = with_text_as_codes(X, self._header.columns)
+        inputs = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         arrays = [*inputs.T, *([] if y is None else [one_a_row(y, "y", len(inputs))])]
         columns = (replace(one, values=np.array(new)) for one, new in zip(self._header.columns, arrays, strict=False))
         return with_categories(Table(tuple(columns)), categories)
 
-    def _coded(self, X: ArrayLike) -> tuple[ArrayLike, Categories]:
-        """Text is taken only where there may be groups."""
-        return with_text_as_codes(X) if self.group is not None or "[" in str(self.target) else (X, {})
-
     def _columns(self, table: Table, names: Sequence[str]) -> dict[str, FloatArray]:
         try:
-            return prediction_columns(table, self._recipe, self._header, names)
+            return prediction_columns(table, self._recipe, self._header, names, fills=self.fills_)
         except InputError:
             if len(table.columns) == len(self._header.columns):
                 raise

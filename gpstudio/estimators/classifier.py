@@ -15,6 +15,7 @@ from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights
+from gpstudio.estimators.text_columns import with_text_as_codes
 from gpstudio.task.categories import with_class_target
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import task_of
@@ -24,7 +25,10 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
     __doc__ = f"Finds a formula for the chance of the second of two `classes_`. {SymbolicEstimator.__doc__}"
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        inputs, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        X, categories = with_text_as_codes(X)
+        inputs, labels = validate_data(
+            self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", ensure_min_samples=2
+        )
         check_classification_targets(labels)
         classes, target = np.unique(labels, return_inverse=True)
         weights = checked_weights(sample_weight, len(target))
@@ -33,7 +37,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
             raise InputError(f"Only binary classification is supported, and y holds {len(classes)} classes.")
         if np.count_nonzero(counts) < 2:
             raise InputError("The rows hold only one class, and two are needed.")
-        self._search(inputs, target.astype(np.float64), getattr(y, "name", None), weights, None)
+        self._search(inputs, target.astype(np.float64), getattr(y, "name", None), weights, None, categories)
         self.classes_, self._commoner = classes, int(counts.argmax())
         return self
 
@@ -64,5 +68,5 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class, tags.input_tags.allow_nan = False, True
         return tags

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, checked_weights, one_a_row
+from gpstudio.estimators.text_columns import with_text_as_codes
 from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.groups import fitted_groups, needed_columns
 from gpstudio.inference.calibration import calibrate
@@ -26,8 +28,10 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, errors: ArrayLike | None = None
     ) -> Self:
         """Only the ratios of weights matter. `errors` are the standard deviations of the measurements of `y`."""
-        X, categories = self._coded(X)
-        inputs, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        X, categories = with_text_as_codes(X)
+        inputs, target = validate_data(
+            self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", y_numeric=True, ensure_min_samples=2
+        )
         deviations = None if errors is None else one_a_row(errors, "errors", len(target))
         self._search(
             inputs,
@@ -72,3 +76,8 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         return float(
             r2_score(columns[target][known], predicted, sample_weight=None if weights is None else weights[known])
         )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

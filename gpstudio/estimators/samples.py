@@ -80,7 +80,7 @@ def _standard_order(table: Table, recipe: Recipe, weights: FloatArray | None) ->
     if recipe.looks_across_rows or weights.min() < 0 or table.row_count > _MOST_ROWS_TO_REORDER:
         return None
     used = np.flatnonzero(weights)
-    rows = np.column_stack([column.values[used] for column in table.columns])
+    rows = np.nan_to_num(np.column_stack([column.values[used] for column in table.columns]), nan=-np.pi)
     _, firsts, distinct = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     if np.ptp(np.bincount(distinct, weights[used])) == 0 or _is_sequence(rows[np.sort(firsts)]):
         return None

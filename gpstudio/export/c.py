@@ -21,6 +21,8 @@ static int gp_place(const char *group, const char *const *labels, int count)
 }"""
 
 _HELPERS = {
+    "filled": "static double gp_filled(double a, double usual) { return isnan(a) ? usual : a; }",
+    "missing": "static double gp_missing(double a) { return isnan(a) ? 1.0 : 0.0; }",
     "square": "static double gp_square(double a) { return a*a; }",
     "logistic": "static double gp_logistic(double a) { return 1/(1 + exp(-a)); }",
     "pow": "static double gp_pow(double a, double b) { return isunordered(a, b) ? NAN : pow(a, b); }",

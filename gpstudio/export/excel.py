@@ -19,6 +19,7 @@ from gpstudio.expression.printer import ARITHMETIC, Dialect, power_like
 from gpstudio.expression.tree import Call, Constant, Node, Variable, size
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.task.dataset import Groups
+from gpstudio.task.gaps import GapFill
 
 MOST_ROWS = 10_000
 
@@ -82,6 +83,7 @@ class _Layout:
     next_note_row: int = 0
     steps: list[_FormulaColumn] = field(default_factory=list)
     by_group: dict[Node, str] = field(default_factory=dict)  # the formula that looks each such constant up
+    by_gap: dict[str, str] = field(default_factory=dict)  # the formula for each input that is filled, and each flag
 
     def note(self, text: str, number: float | None = None) -> None:
         self.notes.write_string(self.next_note_row, 0, text)
@@ -92,9 +94,19 @@ class _Layout:
     def column(self, title: str, tree: Node) -> _FormulaColumn:
         return _FormulaColumn(title, _formula(self._over_cells(tree)), tree)
 
+    def add_fill(self, fill: GapFill) -> None:
+        self.note(f"a gap in {fill.column}", fill.value)
+        cell, usual = self._cell(fill.column), f"{self.notes.name}!$B${self.next_note_row}"
+        self.by_gap[fill.column] = f"IF(ISNUMBER({cell}),{cell},{usual})"
+        if fill.flag:
+            self.by_gap[fill.flag] = f"IF(ISNUMBER({cell}),0,1)"
+
+    def _cell(self, name: str) -> str:
+        return f"${xl_col_to_name(self.input_columns[name])}{_ROW}"
+
     def _over_cells(self, node: Node) -> Node:
         if isinstance(node, Variable):
-            return Variable(f"${xl_col_to_name(self.input_columns[node.name])}{_ROW}")
+            return Variable(self.by_gap.get(node.name) or self._cell(node.name))
         if node in self.by_group:
             return Variable(self.by_group[node])
         if isinstance(node, Constant):
@@ -130,6 +142,8 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
     rows = min(dataset.row_count, MOST_ROWS)
     # With a goal, the target's column is not what the formulas give.
     names = [*dataset.inputs] if not dataset.task.fits_target else [*dataset.inputs, dataset.target]
+    flags = [fill.flag for fill in dataset.fills if fill.flag]
+    names = [name for name in names if name not in flags]
     data, notes = workbook.add_worksheet(f"Data{suffix}", _PlainSheet), workbook.add_worksheet(f"Model{suffix}")
     groups = dataset.groups
     first_prediction = len(names) + bool(groups)
@@ -139,6 +153,8 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
     for line in heading("an error value"):
         layout.note(line)
     layout.note(f"The {data.name} sheet holds {rows:,} of {dataset.row_count:,} rows. Fill its formulas down for more.")
+    for fill in dataset.fills:
+        layout.add_fill(fill)
     predictions = [_describe_and_place(model, result, layout) for model in models]
     notes.set_column(0, 1, 24)
 
@@ -155,6 +171,8 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
     inputs = {name: dataset.columns[name][:rows] for name in names}
     # Python's own floats are several times quicker to take out, one at a time, than NumPy's.
     given = [values.tolist() for values in inputs.values()]
+    gaps = {(row, names.index(name)) for name, gap in dataset.gaps.items() for row in gap[:rows].nonzero()[0].tolist()}
+    inputs |= {name: dataset.columns[name][:rows] for name in flags}
     inputs |= {GROUP: dataset.columns[GROUP][:rows]} if groups else {}
     computed = [
         (one.formula.split(_ROW), evaluate(one.tree, inputs, rows).tolist()) for one in predictions + layout.steps
@@ -163,7 +181,7 @@ def _add_sheets(workbook: Workbook, result: EquationResult, suffix: str) -> None
         for column, values in enumerate(given):
             if math.isnan(values[row]):
                 data.write_formula(row + 1, column, _UNDEFINED, None, _UNDEFINED)
-            else:
+            elif (row, column) not in gaps:
                 data.write_number(row + 1, column, _Exact(values[row]))
         if groups:
             data.write_string(row + 1, len(names), groups.labels[int(inputs[GROUP][row])])

@@ -8,6 +8,7 @@ functions beyond the engine's table:
     raised(a, c)  a power with a literal exponent other than 0, which cannot hide a NaN as 1**NaN and NaN**0 do
 """
 
+from gpstudio.export.gaps import GAP_FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, call, variables
 
 # The arguments through which each function passes infinity on. Any other argument gets a guard.
@@ -18,6 +19,7 @@ _PASSES_INFINITY = {
     "if": (1, 2),
 }
 _NEVER_INFINITE = {
+    *GAP_FUNCTIONS,
     "finite",
     "sin",
     "cos",

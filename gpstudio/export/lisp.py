@@ -3,12 +3,13 @@
 import math
 
 from gpstudio.export.bundle import ExportBundle
+from gpstudio.export.gaps import GAP_FUNCTIONS
 from gpstudio.export.group_table import GroupTable
 from gpstudio.export.guards import strict
 from gpstudio.export.program import Routine, commented, heading, needed_helpers, routines
 from gpstudio.export.sexpr import LISP_NAMING, OPERATORS, Form, double, layout
 from gpstudio.expression.printer import prefixed
-from gpstudio.expression.tree import Call, Constant, Node, Variable
+from gpstudio.expression.tree import Call, Constant, Node, Variable, functions_used
 
 # Any other function keeps its name.
 _SPELLINGS = (
@@ -59,6 +60,8 @@ _GAMMA = """
 """
 # Outside their real domains, the standard functions would turn complex.
 _HELPERS = {
+    "filled": "(defun filled (a usual) (or a usual))",
+    "missing": "(defun missing (a) (if a 0d0 1d0))",
     "square": "(defun square (a) (* a a))",
     "sqrt": "(defun real-sqrt (a) (if (>= a 0) (sqrt (abs a)) (no-value)))",
     "cbrt": "(defun real-cbrt (a) (if (zerop a) a (* (signum a) (expt (abs a) (/ 1d0 3)))))",
@@ -89,7 +92,9 @@ def _defun(routine: Routine, tree: Node) -> str:
     form = _with_look_up(_form(tree), routine.groups)
     if not routine.parameters:
         return "\n".join([*lines, "  (nil-if-undefined", f"    {layout(form, 4)}))"])
-    doubles = "\n        ".join(f"({name} (float {name} 1d0))" for name in routine.parameters)
+    may_be_nil = not functions_used(tree).isdisjoint(GAP_FUNCTIONS)
+    binding = "({0} (and {0} (float {0} 1d0)))" if may_be_nil else "({0} (float {0} 1d0))"
+    doubles = "\n        ".join(map(binding.format, routine.parameters))
     return "\n".join([*lines, f"  (let ({doubles})", "    (nil-if-undefined", f"      {layout(form, 6)})))"])
 
 

@@ -50,6 +50,8 @@ _POWER = _define(
 )
 # Outside their real domains, the built-in functions would turn complex.
 _HELPERS = {
+    "filled": _define("a = gp_filled(a, usual)", "a(isnan(a)) = usual;"),
+    "missing": _define("y = gp_missing(a)", "y = double(isnan(a));"),
     "sqrt": _define("y = gp_sqrt(a)", "a(a < 0) = NaN;", "y = sqrt(a);"),
     "log": _define("y = gp_log(a)", "a(a <= 0) = NaN;", "y = log(a);"),
     "asin": _define("y = gp_asin(a)", "a(abs(a) > 1) = NaN;", "y = asin(a);"),

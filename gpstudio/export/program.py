@@ -6,8 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from gpstudio import __version__
+from gpstudio.analysis.fills import fill_notes
 from gpstudio.analysis.model import Model
 from gpstudio.export.bundle import EquationResult, ExportBundle
+from gpstudio.export.gaps import with_gaps_filled
 from gpstudio.export.group_table import GroupTable
 from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.groups import group_constants
@@ -117,6 +119,7 @@ def describe(model: Model, result: EquationResult) -> list[str]:
     ]
     if classes := result.dataset.classes:
         lines.append(f"It gives the chance that {classes.column!r} is {classes.positive!r}.")
+    lines += fill_notes(model, result.dataset)
     if model.fitted_on_all_rows:
         lines.append("Refitted on all rows, so it has no held-out score.")
     if model.simplified:
@@ -126,8 +129,11 @@ def describe(model: Model, result: EquationResult) -> list[str]:
     return lines
 
 
-def routines(bundle: ExportBundle, naming: Naming) -> list[Routine]:
-    """The chosen model as `predict`, then any others as `predict_size_N`. A further equation is `predict_TARGET`."""
+def routines(bundle: ExportBundle, naming: Naming, fills_gaps: bool = True) -> list[Routine]:
+    """The chosen model as `predict`, then any others as `predict_size_N`. A further equation is `predict_TARGET`.
+
+    A notation that has no missing value goes without `fills_gaps`, and has only the notes on them.
+    """
     equations = bundle.equations
     names = naming.assign(dict.fromkeys(name for equation in equations for name in _inputs(equation)))
     result: list[Routine] = []
@@ -135,13 +141,14 @@ def routines(bundle: ExportBundle, naming: Naming) -> list[Routine]:
         dataset, inputs = equation.dataset, _inputs(equation)
         stem = "predict" if equation is equations[0] else f"predict_{ascii_name(dataset.target)[:_LONGEST_TARGET]}"
         for model in equation.exported:
-            used = [identifier for identifier in inputs if identifier in variables(model.tree)]
+            whole = with_gaps_filled(model.tree, dataset.fills) if fills_gaps else model.tree
+            used = [identifier for identifier in inputs if identifier in variables(whole)]
             # repr() keeps a label on one line and closes it with a quote, so it cannot end or extend a comment.
             notes = [f"Predicts {dataset.labels[dataset.target]!r}.", *describe(model, equation)]
             for identifier in used:
                 if (label := dataset.labels.get(identifier, identifier)) != names[identifier]:
                     notes.append(f"{names[identifier]} is the column {label!r}.")
-            tree, groups = _with_group_table(renamed(model.tree, names), dataset, naming, names.values())
+            tree, groups = _with_group_table(renamed(whole, names), dataset, naming, names.values())
             if groups and dataset.groups:
                 notes.append(f"{groups.parameter} is a label from the column {dataset.groups.column!r}.")
                 notes.append("A group that the fit did not have gets the typical constants.")

@@ -27,6 +27,14 @@ def _look_up(groups, labels, rows):
     return np.moveaxis(np.array(rows)[found.reshape(np.shape(groups))], -1, 0)'''
 
 _HELPERS = {
+    "filled": """
+def _filled(value, usual):
+    return np.where(np.isnan(value), usual, value)[()]
+""",
+    "missing": """
+def _missing(value):
+    return np.where(np.isnan(value), 1.0, 0.0)[()]
+""",
     "pow": """
 def _power(base, exponent):
     return np.where(np.isnan(base) | np.isnan(exponent), np.nan, np.power(base, exponent))[()]

@@ -21,6 +21,8 @@ gp_place <- function(groups, labels) {
 }"""
 
 _HELPERS = {
+    "filled": "gp_filled <- function(a, usual) ifelse(is.na(a), usual, a)",
+    "missing": "gp_missing <- function(a) as.double(is.na(a))",
     "cbrt": "gp_cbrt <- function(a) sign(a)*abs(a)^(1/3)",
     "logistic": "gp_logistic <- function(a) 1/(1 + exp(-a))",
     "pow": "gp_pow <- function(a, b) ifelse(is.na(a) | is.na(b), NaN, a^b)",

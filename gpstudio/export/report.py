@@ -6,6 +6,7 @@ from jinja2 import Environment, StrictUndefined
 
 from gpstudio import __version__
 from gpstudio.analysis.baseline import baseline_warning
+from gpstudio.analysis.fills import fill_notes
 from gpstudio.analysis.influence import input_importance
 from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.arrays import root_mean_square
@@ -60,6 +61,7 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
         terms=dataset.task.vocabulary,
         error_name=dataset.task.error_name,
         classes=subject.classes() if dataset.task.has_classes else None,
+        fills=fill_notes(model, dataset),
         names=constant_names(model.tree)
         | ({one.name for one in subject.uncertainty().constants} if model.by_group else set()),
         by_name=format_formula(with_constant_names(model.tree)),

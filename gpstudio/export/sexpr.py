@@ -3,7 +3,7 @@
 from gpstudio.export.bundle import ExportBundle
 from gpstudio.export.program import Naming, Routine, commented, routines
 from gpstudio.expression.printer import format_number
-from gpstudio.expression.tree import Constant, Node, Variable
+from gpstudio.expression.tree import Constant, Node, Variable, variables
 
 Form = str | list["Form"]
 
@@ -15,10 +15,10 @@ _WIDTH = 100
 
 
 def render(bundle: ExportBundle) -> str:
-    models = routines(bundle, LISP_NAMING)
-    if not (
-        bundle.is_system or models[0].groups or bundle.equations[0].everything or bundle.equations[0].dataset.classes
-    ):
+    models = routines(bundle, LISP_NAMING, fills_gaps=False)
+    first = bundle.equations[0]
+    fills = first.dataset.fills_for(variables(first.chosen.tree))
+    if not (bundle.is_system or models[0].groups or first.everything or first.dataset.classes or fills):
         return layout(_form(models[0].tree)) + "\n"
     return "\n".join(f"{commented(';', _notes(routine))}\n{layout(_form(routine.tree))}\n" for routine in models)
 

@@ -30,7 +30,7 @@ _HELPERS = {
 
 
 def render(bundle: ExportBundle) -> str:
-    models = routines(bundle, Naming({"sp"}, spell=str))
+    models = routines(bundle, Naming({"sp"}, spell=str), fills_gaps=False)
     symbols = dict.fromkeys(name for routine in models for name in _symbols(routine))
     names = Naming(symbols, spell=str).assign(routine.name.replace("predict", "model", 1) for routine in models)
     top = [

@@ -20,6 +20,7 @@ from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.groups import group_constants, has_unknown_group, needed_columns
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.project.project import RunRecord
+from gpstudio.task.gaps import GapFill, before_fills
 from gpstudio.task.matching import counterpart
 from gpstudio.task.new_rows import matched_columns, prediction_columns
 from gpstudio.wording import counted
@@ -68,7 +69,9 @@ def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader, wanted
     written = reader.read_as_written([column.label for table in run.table.lineage for column in table.columns])
     written = stacked_like(run.table, written)
     notes = list(written.cells.notes)
-    found = matched_columns(written.cells, run.recipe, run.table, _needed(run, models, wanted))
+    found = matched_columns(
+        written.cells, run.recipe, run.table, before_fills(_needed(run, models, wanted), _fills(run))
+    )
     read = [
         written.read_like(_with_date_order(known, run.table), new.identifier, notes) for known, new in found.items()
     ]
@@ -84,6 +87,10 @@ def predict_file(run: RunRecord, models: Sequence[Model], reader: Reader, wanted
     columns = {column.identifier: column for column in (*written.cells.columns, *read)}
     inputs = Table(tuple(replace(column, values=column.values[rows]) for column in columns.values()), reader.name)
     return _predicted(run, models, replace(written.shown, notes=tuple(notes)), inputs, rows, wanted)
+
+
+def _fills(run: RunRecord) -> tuple[GapFill, ...]:
+    return run.equations[0].dataset.fills
 
 
 def _times(run: RunRecord) -> list[Column]:
@@ -115,7 +122,7 @@ def _predicted(
 ) -> Prediction:
     """`inputs` holds those `rows` of the table that is `shown`."""
     notes, count = list(shown.notes), inputs.row_count
-    columns = prediction_columns(inputs, run.recipe, run.table, _needed(run, models, wanted), notes)
+    columns = prediction_columns(inputs, run.recipe, run.table, _needed(run, models, wanted), notes, _fills(run))
     outside, predicted, edges, remarks = np.zeros(len(rows), dtype=bool), [], [], []
 
     def column(label: str, values: FloatArray) -> Column:

@@ -236,7 +236,9 @@ def _restored(archive: ZipFile, document: Document) -> Project:
             tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models
         )
         run.derived = stored.derived
-        if any(not set(variables(model.tree)) <= {*run.recipe.inputs, *run.recipe.used_inputs} for model in run.models):
+        used = {name for model in run.models for name in variables(model.tree)}
+        # Only the dataset knows the flags of gaps, and it takes time to build.
+        if not (used <= {*run.recipe.inputs, *run.recipe.used_inputs} or used <= set(run.dataset.inputs)):
             raise ValueError("a model uses a column that is not an input")
         if stored.state_arrays is not None:
             names = dict.fromkeys(stored.state_arrays)

@@ -30,7 +30,7 @@ def find_originals(table: Table, target: str, others: Sequence[str], used: BoolA
         return None
     clock = time_column(table)
     names = dict.fromkeys((*others, *([clock.identifier] if clock and clock.identifier != target else [])))
-    inputs = [np.nan_to_num(table[name].values) for name in names]
+    inputs = [np.nan_to_num(table[name].values, nan=-np.pi) for name in names]
     settings = _hashed([column[rows] for column in inputs], np.zeros(len(rows), np.uint64))
     if not _has_ties(keys := _hashed([values], settings)):
         return None

@@ -1,10 +1,11 @@
 """The numbers that a search and its views work on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.table import Column, Note
+from gpstudio.task.gaps import GapFill
 from gpstudio.task.task import ANY_FORMULA, Task
 from gpstudio.wording import quoted
 
@@ -50,6 +51,8 @@ class Dataset:
     with_its_copies: Callable[[], "Dataset"] | None = None  # and what makes it anew without merging them
     classes: ClassLabels | None = None  # if the task has two
     groups: Groups | None = None  # if so, `columns` also holds each row's place among them, under GROUP
+    fills: tuple[GapFill, ...] = ()  # which `columns` already hold
+    gaps: Mapping[str, BoolArray] = field(default_factory=dict)  # where each of those inputs was filled
 
     @property
     def outcome(self) -> str:
@@ -60,6 +63,10 @@ class Dataset:
     @property
     def row_count(self) -> int:
         return len(self.held_out)
+
+    def fills_for(self, used: Collection[str]) -> list[GapFill]:
+        """Those that are part of a model with these inputs."""
+        return [fill for fill in self.fills if fill.column in used or fill.flag in used]
 
     def with_copies(self, table_row: int) -> list[int]:
         """The rows of the table that this one stands for."""

@@ -4,24 +4,28 @@ import re
 
 import numpy as np
 
+from gpstudio.arrays import BoolArray
 from gpstudio.data.columns.error_columns import error_columns, mentions_errors
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.task.categories import with_class_target, with_input
 from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.recipe import Recipe, Weighting, check_target, default_holdout
+from gpstudio.task.series import traced
 from gpstudio.task.task import task_of
 from gpstudio.wording import listed
 
+_FEW_CATEGORIES, _ROWS_FOR_A_CATEGORY = 10, 5
 _COUNTER_LABEL = re.compile(
     r"(?i)#|id|idx|index|row|rownames|row[ _]?(?:id|number)|obs|observation|no\.?|nr\.?|unnamed: 0|pt"
 )
 
 
 def default_recipe(table: Table, target: str | None = None, holdout_fraction: float | None = None) -> Recipe:
-    """Explain `target` (a label or identifier; by default the last that was measured) by the other numeric columns.
+    """Explain `target` (a label or identifier; by default the last that was measured) by the other columns.
 
-    Dates and row counters are inputs only when there is nothing else, since any trend would be put down to them.
+    Text is an input if it has few categories. Dates and row counters are inputs only when there is nothing else, since
+    any trend would be put down to them.
     """
     numeric = _numeric(table)
     if target is None and not numeric:
@@ -35,20 +39,32 @@ def default_recipe(table: Table, target: str | None = None, holdout_fraction: fl
     others = others or [column for column in numeric if column is not explained and _is_counter(column)]
     # A column that is mostly empty would take most rows out of the search with it.
     known = ~np.isnan(explained.values)
-    filled = [column for column in others if 2 * np.count_nonzero(known & ~np.isnan(column.values)) > known.sum()]
+    filled = [column for column in others if _is_mostly_known(column, known)]
     inputs = [column for column in filled if not _counts_rows(column)] or filled or others
-    recipe = Recipe(target=explained.identifier, inputs=tuple(column.identifier for column in inputs))
+    recipe = Recipe(target=explained.identifier, inputs=tuple(column.identifier for column in inputs), gaps="auto")
     if explained.kind is Kind.TEXT:
         recipe = with_class_target(table, recipe, explained.identifier)
     dates = [column for column in table.columns if column.kind is Kind.DATE]
     if not inputs and dates:
         recipe = with_input(table, recipe, dates[0].identifier)
+    texts = [column for column in table.columns if _has_few_categories(column, explained)]
+    for column in texts:
+        recipe = with_input(table, recipe, column.identifier)
     for column in inputs:
         known = known & ~np.isnan(column.values)
-    numbers = [column.identifier for column in inputs]
+    numbers = [column.identifier for column in (*inputs, *texts)]
     known = without_copies(known, find_originals(table, explained.identifier, numbers, known))
     holdout = default_holdout(table, int(known.sum()), holdout_fraction)
     return recipe.changed(holdout=holdout, weighting=usual_errors(table, recipe))
+
+
+def with_usual_inputs(table: Table, recipe: Recipe, target: str) -> Recipe:
+    """With the inputs that this target has by default. `table` is the prepared one, whose steps are used again."""
+    usual = default_recipe(table, target)
+    recipe = recipe.changed(inputs=())
+    for name in dict.fromkeys(source for one in usual.inputs for source in traced([one], usual.steps)[0]):
+        recipe = with_input(table, recipe, name)
+    return recipe
 
 
 def usual_errors(table: Table, recipe: Recipe) -> Weighting | None:
@@ -84,6 +100,22 @@ def notes_on_roles(table: Table, recipe: Recipe) -> list[Note]:
 
 def _errors_of(table: Table, identifier: str) -> Column | None:
     return next((table[name] for name, owner in error_columns(table).items() if owner == identifier), None)
+
+
+def _is_mostly_known(column: Column, rows: BoolArray) -> bool:
+    return bool(2 * np.count_nonzero(rows & ~np.isnan(column.values)) > rows.sum())
+
+
+def _has_few_categories(column: Column, target: Column) -> bool:
+    """Of text that sorts the rows into kinds. It must not be just the target under other names."""
+    if column is target or not 2 <= (count := len(column.categories)) <= _FEW_CATEGORIES:
+        return False
+    rows = ~np.isnan(column.values + target.values)
+    if rows.sum() < _ROWS_FOR_A_CATEGORY * count or not _is_mostly_known(column, ~np.isnan(target.values)):
+        return False
+    codes, example = column.values[rows].astype(np.intp), np.empty(count)
+    example[codes] = target.values[rows]
+    return bool(np.any(example[codes] != target.values[rows]))
 
 
 def _numeric(table: Table) -> list[Column]:

@@ -7,7 +7,7 @@ from gpstudio.data.table import Table
 from gpstudio.task.changes import without_form, without_step
 from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.recipe import Recipe
-from gpstudio.task.series import rate_of
+from gpstudio.task.series import rate_of, traced
 from gpstudio.task.task import task_of
 
 
@@ -19,7 +19,8 @@ def without_dynamics(table: Table, recipe: Recipe) -> Recipe:
     column = rate_of(recipe, recipe.target).column
     usual = default_recipe(table, column if column in table.identifiers else None)
     used = {name for one in recipe.equations for name in (one.target, *one.used_inputs)}
-    recipe = without_form(recipe).changed(target=usual.target, inputs=usual.inputs if not usual.steps else ())
+    inputs = tuple(name for name in usual.inputs if set(traced([name], usual.steps)[1]) <= set(recipe.steps))
+    recipe = without_form(recipe).changed(target=usual.target, inputs=inputs)
     for position, step in reversed(list(enumerate(recipe.steps))):
         if isinstance(step, Lag | Derivative) and step.name in used:
             recipe = without_step(recipe, position, usual.target)

@@ -4,7 +4,9 @@ import re
 
 import numpy as np
 
+from gpstudio.data.steps import Indicator
 from gpstudio.data.table import Column, Kind, Table
+from gpstudio.task.gaps import source_of
 from gpstudio.task.groups import MOST_GROUPS
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import task_of
@@ -21,13 +23,14 @@ def likely_group(table: Table, recipe: Recipe) -> Column | None:
     task = task_of(recipe)
     if recipe.group or recipe.others or recipe.looks_across_rows or task.has_classes or not task.fits_target:
         return None
-    spoken_for = {recipe.target, *(name for step in recipe.steps for name in step.reads())}
+    steps = (step for step in recipe.steps if not isinstance(step, Indicator))
+    spoken_for = {recipe.target, *(name for step in steps for name in step.reads())}
     spoken_for |= {*(recipe.form.columns if recipe.form else ()), (recipe.weighting and recipe.weighting.column) or ""}
     likely = [
         column
         for column in table.columns
         if column.identifier not in spoken_for
-        and set(recipe.used_inputs) - {column.identifier}
+        and any(source_of(recipe, name) != column.identifier for name in recipe.used_inputs)
         and _labels_groups(column)
     ]
     return min(likely, key=lambda column: not _GROUP_WORDS.search(column.label), default=None)

@@ -6,6 +6,7 @@ from gpstudio.arrays import BoolArray
 from gpstudio.data.table import Column, Table
 from gpstudio.errors import InputError
 from gpstudio.task.dataset import Groups
+from gpstudio.task.gaps import source_of
 from gpstudio.task.recipe import Recipe
 
 MOST_GROUPS = 5_000
@@ -22,7 +23,7 @@ def with_group(recipe: Recipe, identifier: str | None) -> Recipe:
         rule = "random" if holdout.needs_groups else holdout.rule
     else:
         rule = "within-groups" if holdout.rule in ("random", "first", "last") else holdout.rule
-    inputs = tuple(name for name in recipe.inputs if name != identifier)
+    inputs = tuple(name for name in recipe.inputs if source_of(recipe, name) != identifier)
     return recipe.changed(group=identifier, inputs=inputs, form=form, holdout=holdout.changed(rule=rule))
 
 

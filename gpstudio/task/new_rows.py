@@ -14,6 +14,7 @@ from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.expression.group_constant import GROUP
 from gpstudio.task.assigned_units import column_units
+from gpstudio.task.gaps import GapFill, before_fills, with_fills
 from gpstudio.task.groups import group_column
 from gpstudio.task.look_ahead import with_causal_fills
 from gpstudio.task.matching import counterpart, in_categories_of, in_unit_of
@@ -21,7 +22,7 @@ from gpstudio.task.ordering import series_rows
 from gpstudio.task.preparing import edited_table
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import traced
-from gpstudio.wording import listed
+from gpstudio.wording import counted, listed
 
 
 def prediction_columns(
@@ -30,6 +31,7 @@ def prediction_columns(
     original: Table,
     needed: Collection[str] | None = None,
     notes: list[Note] | None = None,
+    fills: Sequence[GapFill] = (),
 ) -> dict[str, FloatArray]:
     """The `needed` identifiers (by default every input) for each row of `new_table`, with NaN where one is unknown.
 
@@ -37,16 +39,22 @@ def prediction_columns(
     so they do not apply here. What was converted or not understood is added to `notes`.
     """
     needed, notes = recipe.used_inputs if needed is None else needed, [] if notes is None else notes
+    if fills:
+        columns = prediction_columns(new_table, recipe, original, before_fills(needed, fills), notes)
+        gaps = [np.isnan(columns[fill.column]) for fill in fills if fill.column in columns]
+        if count := int(np.any(gaps, axis=0).sum()):
+            notes.append(Note(f"Gaps on {counted(count, 'row')} were filled as in training."))
+        return with_fills(columns, fills)
     if GROUP in needed:
         others = prediction_columns(new_table, recipe, original, set(needed) - {GROUP}, notes)
         return others | {GROUP: _groups_of(new_table, recipe, original, notes)}
     sources, steps = traced(needed, (with_causal_fills(recipe) if recipe.row_order else recipe).steps)
     found = matched_columns(new_table, recipe, original, needed)
-    columns = [_like(known, recipe, new, notes) for known, new in found.items() if known.identifier in sources]
+    alike = [_like(known, recipe, new, notes) for known, new in found.items() if known.identifier in sources]
     # Without an order of its own, a recipe goes by the time column, even when the model does not use it.
     if time := time_column(new_table):
-        columns.insert(0, replace(time, identifier=""))
-    table = Table(tuple(columns) or new_table.columns)
+        alike.insert(0, replace(time, identifier=""))
+    table = Table(tuple(alike) or new_table.columns)
     if recipe.row_order and any(isinstance(step, AcrossRows) and step.follows_row_order for step in steps):
         order = _order_of(new_table, recipe.row_order, original, found)
         notes.append(Note(order.describe(new_table)))

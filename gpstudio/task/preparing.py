@@ -1,6 +1,6 @@
 """Following a recipe on the table that it was made for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray, root_mean_square
 from gpstudio.data.columns.names import new_identifier
+from gpstudio.data.columns.units import PURE
 from gpstudio.data.steps import Fill
 from gpstudio.data.steps.kinds import AcrossRows, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
@@ -18,6 +19,7 @@ from gpstudio.task.assigned_units import column_units
 from gpstudio.task.categories import class_labels
 from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.dataset import Dataset
+from gpstudio.task.gaps import GapFill, may_fill_gaps, planned_fills, source_of, with_fills
 from gpstudio.task.groups import checked_groups, group_column
 from gpstudio.task.look_ahead import look_ahead, with_causal_fills
 from gpstudio.task.ordering import clock_of, file_direction, held_out_rows, order_notes, series_rows
@@ -33,16 +35,47 @@ class Prepared:
 
     table: Table
     kept: BoolArray  # neither excluded nor filtered out
-    used: BoolArray  # kept, and with a value for the target and every input
+    used: BoolArray  # kept, and with a value or a fill for the target and every input
     held_out: BoolArray
     notes: tuple[Note, ...]
     series: Sequence[IntArray]  # the rows of each, oldest first
     target_errors: FloatArray | None = None  # on each row, if the target is an estimate
     originals: IntArray | None = None  # if there are copies, the row that stands for each one in a dataset
     groups: Column | None = None  # as text
+    fills: tuple[GapFill, ...] = ()  # `table` still has its gaps
+    has_gaps: bool = False  # among the inputs, on rows that are kept
 
 
 def prepare(table: Table, recipe: Recipe) -> Prepared:
+    prepared = _split(table, recipe)
+    return _with_gaps_settled(prepared, recipe) if _keeps_gaps(recipe) else prepared
+
+
+def _keeps_gaps(recipe: Recipe) -> bool:
+    """Whether rows that lack an input stay until the split is made, so that the training rows can decide on them."""
+    return recipe.gaps != "omit" and may_fill_gaps(recipe)
+
+
+def _with_gaps_settled(prepared: Prepared, recipe: Recipe) -> Prepared:
+    table, used = prepared.table, prepared.used
+    fills = planned_fills(table, recipe, used, without_copies(used & ~prepared.held_out, prepared.originals))
+    unfilled = (name for name in recipe.used_inputs if all(name != fill.column for fill in fills))
+    gaps = {name: gap for name in unfilled if (gap := used & np.isnan(table[name].values)).any()}
+    lost = np.any([np.zeros_like(used), *gaps.values()], axis=0)
+
+    def labels(names: Iterable[str]) -> str:
+        return listed(list(dict.fromkeys(table[source_of(recipe, name)].label for name in names)))
+
+    notes = prepared.notes + _left_out(lost, f"with no value for {labels(gaps)}", warning=True)
+    used = used & ~lost
+    if count := int(np.sum(used & np.any([np.isnan(table[fill.column].values) for fill in fills], axis=0))):
+        columns, flags = labels(fill.column for fill in fills), listed([fill.flag for fill in fills if fill.flag])
+        text = f"Kept {counted(count, 'row')} with no value for {columns}: a gap counts as the training rows' median."
+        notes += (Note(text + f" Gaps say something about the target, so formulas may use {flags}." * bool(flags)),)
+    return replace(prepared, used=used, held_out=prepared.held_out & used, notes=notes, fills=fills)
+
+
+def _split(table: Table, recipe: Recipe) -> Prepared:
     kept = np.ones(table.row_count, dtype=bool)
     kept[[row for row in recipe.excluded_rows if 0 <= row < table.row_count]] = False
     table = edited_table(table, recipe.edits)
@@ -85,7 +118,15 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
     labels = {column.identifier: column.label for column in columns}
     units = {name: unit for name, unit in column_units(table, recipe).items() if name in labels}
     values, target = {column.identifier: used_values(column) for column in columns}, recipe.target
-    task = task_of(recipe, values[target])
+    gaps = {fill.column: np.isnan(values[fill.column]) for fill in prepared.fills}
+    flags = {
+        one.flag: f"{prepared.table[source_of(recipe, one.column)].label} is missing"
+        for one in prepared.fills
+        if one.flag
+    }
+    values, inputs = with_fills(values, prepared.fills), (*inputs, *flags)
+    labels, units = labels | flags, units | dict.fromkeys(flags, PURE)
+    task = task_of(recipe.changed(inputs=(*recipe.inputs, *flags)) if flags else recipe, values[target])
     task.check(values[target], labels[target])
     if task.calculus:  # the formulas then give another quantity, which needs a name of its own
         name = f"d{target}_d{inputs[0]}" if task.calculus == "derivative" else f"integral_{target}"
@@ -115,6 +156,8 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         with_its_copies=None if prepared.originals is None else partial(build_dataset, table, unmerged),
         groups=groups,
         resolution=_resolution(prepared, recipe.target),
+        fills=prepared.fills,
+        gaps=gaps,
     )
 
 
@@ -167,15 +210,18 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
     incomplete, is_lost = [], False
     sources = {step.writes(): step.column for step in recipe.steps if isinstance(step, AcrossRows)}
     weighting = recipe.weighting
+    may_lack = set(recipe.used_inputs if _keeps_gaps(recipe) else ())
     for name in dict.fromkeys((recipe.target, *recipe.used_inputs, *([weighting.column] if weighting else []))):
         column = stage.column(name, Kind.NUMBER)
         missing = np.isnan(column.values) & stage.kept
-        if missing.any():
-            incomplete.append(column.label)
+        if missing.any() and (name not in may_lack or (weighting and name == weighting.column)):
+            incomplete.append(stage.table[source_of(recipe, name)].label)
             used &= ~missing
             # That a lag or a derivative has no value at the ends is no cause for a warning.
             is_lost |= bool(np.isnan(stage.table[sources.get(name, name)].values[stage.kept]).any())
-    notes += _left_out(stage.kept & ~used, f"with no value for {listed(incomplete)}", warning=is_lost)
+    notes += _left_out(
+        stage.kept & ~used, f"with no value for {listed(list(dict.fromkeys(incomplete)))}", warning=is_lost
+    )
     if groups := group_column(start.table, recipe):
         notes += _left_out(used & np.isnan(groups.values), f"with no value for {groups.label}", warning=True)
         used &= ~np.isnan(groups.values)
@@ -202,6 +248,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         stage.series,
         stage.errors.get(recipe.target),
         groups=groups,
+        has_gaps=any(np.any(np.isnan(stage.table[name].values) & stage.kept) for name in recipe.used_inputs),
     )
 
 

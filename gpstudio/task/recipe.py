@@ -18,6 +18,7 @@ from gpstudio.task.goals import Goal
 from gpstudio.task.holdout import Holdout, Rule
 
 FEWEST_ROWS_TO_HOLD_OUT = 30
+Gaps = Literal["auto", "fill", "omit"]
 
 
 class Weighting(Value):
@@ -51,6 +52,7 @@ class Recipe(Value):
     weighting: Weighting | None = None
     group: str | None = None  # the column that says which rows belong together
     merges_copies: bool = True
+    gaps: Gaps = "omit"  # what becomes of a row that lacks an input; a new table starts with "auto"
     units: tuple[tuple[str, Annotated[str, Field(max_length=LONGEST_UNIT)]], ...] = ()  # typed, by identifier
 
     @property

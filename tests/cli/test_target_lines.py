@@ -40,7 +40,12 @@ def test_a_saved_project_keeps_its_loss_and_errors_until_they_are_changed(fit):
         return result["target"], result["inputs"], result["error_name"], result["generation"]
 
     given = ("--loss", "absolute", "--errors", "sigma")
-    assert asked(*given, "--save", "a.gpstudio", file="enzyme.csv") == ("rate", ["S"], "MAE (weighted)", 2)
+    assert asked(*given, "--input", "S", "--save", "a.gpstudio", file="enzyme.csv") == (
+        "rate",
+        ["S"],
+        "MAE (weighted)",
+        2,
+    )
     assert asked() == ("rate", ["S"], "MAE (weighted)", 4)
     assert asked(*given, "--target", "rate") == ("rate", ["S"], "MAE (weighted)", 6)
     assert asked("--errors", "none") == ("rate", ["S"], "MAE", 2)

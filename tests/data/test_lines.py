@@ -61,7 +61,7 @@ def test_a_line_reads_back_as_it_was_typed(line):
         ("y=a*e^(-k*t)", "y = a*exp(-k*t)"),
         ('y = f("flow rate (m/s)")', "y = f(flow_rate)"),
         ("y = a*EXP(b*x), 2*pi >= b, a ≥ -1e3", "y = a*exp(b*x), a > -1000, b < 6.283185307179586"),
-        ("ln(y) = f(...)", "log(y) = f(t, x, flow_rate, grade)"),
+        ("ln(y) = f(...)", "log(y) = f(t, x, flow_rate, grade, state_yes, state_no)"),
         ("y = f(state, lag(y))", "y = f(state_yes, state_no, lag(y, 1))"),
         ("grade = logistic(f(x))", "grade_is_2 = logistic(f(x))"),
     ],
@@ -143,7 +143,7 @@ def test_one_function_follows_the_chosen_inputs():
 
 
 def test_removing_a_step_takes_the_form_that_needs_it():
-    recipe = without_step(read("y = a*lag(y, 1) + b*x").recipe, 0, "y")
+    recipe = without_step(read("y = a*lag(y, 1) + b*x").recipe, len(USUAL.steps), "y")
     assert line_of(recipe) == "y = f(x)"
 
 
@@ -189,8 +189,9 @@ def test_whatever_is_typed_is_read_back_the_same_or_refused_with_a_place():
 
 
 def test_dots_take_in_the_old_target_and_nothing_that_tells_the_class():
-    assert line_of(read("x = f(...)").recipe) == "x = f(t, flow_rate, grade, y)"
-    assert line_of(read("grade = logistic(f(...))").recipe) == "grade_is_2 = logistic(f(t, x, flow_rate, y))"
+    assert line_of(read("x = f(...)").recipe) == "x = f(t, flow_rate, grade, state_yes, state_no, y)"
+    classes = read("grade = logistic(f(...))").recipe
+    assert line_of(classes) == "grade_is_2 = logistic(f(t, x, flow_rate, state_yes, state_no, y))"
 
 
 def test_a_column_keeps_its_name_from_the_constants_of_a_curve():

@@ -10,6 +10,7 @@ import numpy as np
 
 from gpstudio.export.formats import FORMATS
 from gpstudio.expression.tree import variables
+from gpstudio.task.gaps import before_fills
 
 
 def exported(bundle):
@@ -26,11 +27,17 @@ def calls(bundle, text, pattern):
     names = re.findall(pattern, text, re.MULTILINE)
     for name, (model, dataset) in zip(names, exported(bundle), strict=True):
         own = {place: column for place, (one, column) in enumerate(input_columns(bundle)) if one is dataset}
-        yield name, list(own), [place for place, column in own.items() if column in variables(model.tree)]
+        used = before_fills(variables(model.tree), dataset.fills)
+        yield name, list(own), [place for place, column in own.items() if column in used]
 
 
-def input_texts(bundle):
-    return [list(map(repr, dataset.columns[name].tolist())) for dataset, name in input_columns(bundle)]
+def as_given(dataset, name):
+    return np.where(dataset.gaps.get(name, False), np.nan, dataset.columns[name])
+
+
+def input_texts(bundle, gap="NaN"):
+    columns = (as_given(dataset, name).tolist() for dataset, name in input_columns(bundle))
+    return [[gap if np.isnan(value) else repr(value) for value in column] for column in columns]
 
 
 def output_of(command, folder):
@@ -49,7 +56,7 @@ def run_python(bundle, folder, program):
     exec(text, namespace)
     return [
         namespace[name](
-            **{column: dataset.columns[column] for dataset, column in (columns[i] for i in used or own[:1])}
+            **{column: as_given(dataset, column) for dataset, column in (columns[i] for i in used or own[:1])}
         )
         for name, own, used in calls(bundle, text, r"^def (predict\w*)")
     ]
@@ -59,7 +66,7 @@ def run_lisp(bundle, folder, program):
     sbcl, text = program("sbcl"), FORMATS["lisp"].text(bundle)
     (folder / "model.lisp").write_text(text, encoding="utf-8")
     lines = ['(load "model.lisp" :external-format :utf-8)', "(setf *read-default-float-format* 'double-float)"]
-    lines += [f"(defvar *c{i}* '({' '.join(column)}))" for i, column in enumerate(input_texts(bundle))]
+    lines += [f"(defvar *c{i}* '({' '.join(column)}))" for i, column in enumerate(input_texts(bundle, "nil"))]
     lines.append('(defun show (v) (check-type v (or null double-float)) (format t "~a " (or v "nan")))')
     for name, own, used in calls(bundle, text, r"^\(defun (predict\w*)"):
         function = f"#'{name}" if used else f"(lambda (row) (declare (ignore row)) ({name}))"
@@ -72,7 +79,7 @@ def run_c(bundle, folder, program):
     gcc, text = program("gcc"), FORMATS["c"].text(bundle)
     (folder / "model.c").write_text(text, encoding="utf-8")
     lines = ['#include "model.c"', "#include <stdio.h>"]
-    lines += [f"double c{i}[] = {{{', '.join(column)}}};" for i, column in enumerate(input_texts(bundle))]
+    lines += [f"double c{i}[] = {{{', '.join(column)}}};" for i, column in enumerate(input_texts(bundle, "NAN"))]
     lines.append("int main(void) {")
     for name, own, used in calls(bundle, text, r"^double (predict\w*)"):
         value = f"{name}({', '.join(f'c{i}[row]' for i in used)})"
@@ -103,7 +110,7 @@ def run_r(bundle, folder, program):
     rscript, text = program("Rscript"), FORMATS["r"].text(bundle)
     (folder / "model.R").write_text(text, encoding="utf-8")
     lines = ["options(warn = 2)", 'source("model.R")']
-    lines += [f"c{i} <- c({', '.join(column)})" for i, column in enumerate(input_texts(bundle))]
+    lines += [f"c{i} <- c({', '.join(column)})" for i, column in enumerate(input_texts(bundle, "NA"))]
     for name, own, used in calls(bundle, text, r"^(predict\w*) <-"):
         lines.append(f'cat(sprintf("%.17g", {name}({", ".join(f"c{i}" for i in used or own[:1])})), "")')
     (folder / "main.R").write_text("\n".join(lines))

@@ -8,6 +8,7 @@ from gpstudio.task.default_roles import notes_on_roles
 from gpstudio.task.recipe import Recipe
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
+from gpstudio.ui.data.gaps import GapChoice
 from gpstudio.ui.data.grid import TableModel, TableView
 from gpstudio.ui.data.groups import GroupChoice
 from gpstudio.ui.data.importer import Importer
@@ -15,7 +16,18 @@ from gpstudio.ui.data.loss import LossChoice, WeightingChoice
 from gpstudio.ui.data.notes import Notes
 from gpstudio.ui.data.prepare_window import PrepareWindow
 from gpstudio.ui.data.roles import HoldoutChoice, InputList, TargetChoice
-from gpstudio.ui.widgets import STRETCH, ElidedLabel, action, column, label, link_button, row, tool_button, tooltip
+from gpstudio.ui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    action,
+    column,
+    holding,
+    label,
+    link_button,
+    row,
+    tool_button,
+    tooltip,
+)
 from gpstudio.wording import counted
 
 _PREVIEW_ROWS = 3
@@ -37,6 +49,10 @@ class DataPanel(QWidget):
         self.groups = GroupChoice(self.editor)
         self.holdout = HoldoutChoice(self.editor)
         self.loss, self.weighting = LossChoice(self.editor), WeightingChoice(self.editor)
+        self.gaps = GapChoice(self.editor)
+        gaps = holding(self._titled("Gaps", self.gaps))
+        gaps.hide()
+        self.editor.settled.connect(lambda: gaps.setVisible(self.gaps.applies))
         self._model = TableModel(compact=True)
         self.preview = TableView("Preview of the table", self._model)
         self.preview.verticalHeader().hide()
@@ -58,6 +74,7 @@ class DataPanel(QWidget):
                 column(
                     row(label("Inputs"), STRETCH, self.set_by_line, *self._links, spacing=0), self.inputs, spacing=0
                 ),
+                gaps,
                 self._titled("Groups", self.groups),
                 self._titled("Hold out", self.holdout),
                 self._titled("Loss", self.loss),

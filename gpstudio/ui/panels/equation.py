@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton
 
 from gpstudio.analysis.baseline import baseline_warning
 from gpstudio.analysis.classes import ClassScores
+from gpstudio.analysis.fills import fill_notes
 from gpstudio.analysis.model import Model
 from gpstudio.expression.groups import group_constants
 from gpstudio.expression.target_line import constant_names
@@ -137,7 +138,8 @@ class EquationPanel(Panel):
         show_text(self.badge, badge)
         show_text(self.curve_name, (model and model.name) or "")
         classes = model and workspace.subject and workspace.subject.dataset.classes
-        show_text(self.reason, f"{classes} {reason}" if classes else reason)
+        fills = fill_notes(model, workspace.subject.dataset) if model and workspace.subject else []
+        show_text(self.reason, " ".join(filter(None, [str(classes or ""), reason, *fills])))
         warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
         warnings += [_EDITED if workspace.task.equation else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))

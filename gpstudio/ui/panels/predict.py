@@ -1,6 +1,7 @@
 """The selected model applied to new values: typed ones, or a file of them."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.groups import fitted_groups, group_constants
 from gpstudio.expression.tree import variables
 from gpstudio.project.project import EquationRecord, RunRecord
+from gpstudio.task.gaps import before_fills, source_of, with_fills
 from gpstudio.task.new_rows import row_inputs, row_sources
 from gpstudio.ui import numbers
 from gpstudio.ui.data.grid import TableModel, TableView
@@ -61,14 +63,17 @@ class TypedValuesPanel(Panel):
         has_inverse = len(needed) == 1 and task.fits_target and not task.has_classes
         self.backwards.setVisible(has_inverse)
         is_inverse = has_inverse and self.backwards.isChecked()
-        sources = row_sources(run.table, run.recipe, [run.recipe.target] if is_inverse else needed) if run else []
+        fills = run.dataset.fills if run and model else ()
+        asked = [run.recipe.target] if run and is_inverse else before_fills(needed, fills)
+        sources = row_sources(run.table, run.recipe, asked) if run else []
+        may_lack = {source_of(run.recipe, fill.column) for fill in fills} if run else set()
         if run and model and group_constants(model.tree) and (groups := run.dataset.groups):
             sources.append(Column(groups.column, GROUP, np.empty(0), Kind.TEXT, categories=groups.labels))
         self._offer(sources, dict(run.recipe.units) if run else {})
         typed = {source: self.fields[source.identifier].text().strip() for source in self._sources}
         if not (run and model):
             self._show_result((NO_MODEL, "", "", ""))
-        elif missing := [source.label for source, text in typed.items() if not text]:
+        elif missing := [source.label for source, text in typed.items() if not (text or source.identifier in may_lack)]:
             self._show_result((f"Type a value for {listed(missing)}.", "", "", ""))
         else:
             self.analyse(partial(_predict_one, run, model, typed, is_inverse), self._show_result)
@@ -113,16 +118,23 @@ def _predict_one(
 
     group = next((text for source, text in typed.items() if source.identifier == GROUP), "")
     typed = {source: text for source, text in typed.items() if source.identifier != GROUP}
-    dataset, row = run.dataset, {source: read_typed(text, source) for source, text in typed.items()}
+    dataset, row = (
+        run.dataset,
+        {
+            source: read_typed(text, source) if text else replace(source, values=np.full(1, np.nan))
+            for source, text in typed.items()
+        },
+    )
     for source, text in typed.items():
-        if source.kind is Kind.TEXT and text not in source.categories:
+        if source.kind is Kind.TEXT and text and text not in source.categories:
             raise InputError(f"{source.label} has no category {quoted(text)}. It has {listed(source.categories)}.")
         if row[source].unit and not (source.unit or source.identifier in dict(run.recipe.units) or ":" in text):
             raise InputError(f"{quoted(text)} is not a number, and {source.label} has no unit to convert it to.")
     notes: list[Note] = []
-    values = (
-        row_inputs(row, run.recipe, [dataset.target] if is_inverse else variables(model.tree), notes) if typed else {}
-    )
+    needed = [dataset.target] if is_inverse else before_fills(variables(model.tree), dataset.fills)
+    values = with_fills(row_inputs(row, run.recipe, needed, notes) if typed else {}, dataset.fills)
+    if empty := [source.label for source, text in typed.items() if not text]:
+        notes.append(Note(f"The empty field of {listed(empty)} counts as a gap."))
     if group:
         values[GROUP] = np.array([fitted_groups(model.tree).get(group, np.nan)], float)
         if np.isnan(values[GROUP]):

@@ -81,7 +81,7 @@ def test_choosing_a_target_makes_the_old_one_an_input_and_can_be_undone(qtbot, p
     before = panel.editor.recipe
     with qtbot.waitSignal(panel.editor.edited) as changed:
         choose(panel.target, "t")
-    assert (changed.args[1].target, changed.args[1].inputs) == ("t", ("b_x_b", "y"))
+    assert (changed.args[1].target, changed.args[1].inputs) == ("t", ("b_x_b", "site_a", "site_b", "y"))
     with qtbot.waitSignal(panel.editor.edited) as changed:
         panel.editor.undo_stack.undo()
     assert changed.args[1] == before
@@ -89,11 +89,19 @@ def test_choosing_a_target_makes_the_old_one_an_input_and_can_be_undone(qtbot, p
 
 
 def test_the_space_bar_unticks_an_input_and_a_ticked_text_column_gives_categories(qtbot, panel):
-    for name, expected in (("t", ("b_x_b",)), ("site", ("b_x_b", "site_a", "site_b")), ("site", ("b_x_b",))):
+    for name, expected in (("site", ("t", "b_x_b")), ("t", ("b_x_b",)), ("site", ("b_x_b", "site_a", "site_b"))):
         panel.inputs.setCurrentItem(panel.inputs.items_by_name[name])
         with qtbot.waitSignal(panel.editor.edited):
             qtbot.keyClick(panel.inputs, Qt.Key.Key_Space)
         assert dataset_of(panel).inputs == expected
+
+
+def test_the_choice_for_gaps_shows_only_while_an_input_has_some(panel):
+    assert dataset_of(panel).row_count == 50 and panel.gaps.isVisible()
+    choose(panel.gaps.choice, "omit")
+    assert dataset_of(panel).row_count == 49 and panel.gaps.isVisible()
+    panel.editor.change("change of inputs", panel.editor.recipe.changed(inputs=("t",)))
+    assert dataset_of(panel).row_count == 50 and not panel.gaps.isVisible()
 
 
 def test_held_out_rows_by_share_and_by_range(panel):
@@ -121,7 +129,7 @@ def test_typing_in_a_cell_edits_it_and_nonsense_is_refused(qtbot, panel, window)
     qtbot.keyClicks(editor, "2,5")
     with qtbot.waitSignal(panel.editor.edited):
         qtbot.keyClick(editor, Qt.Key.Key_Return)
-    assert dataset_of(panel).columns["y"][2] == 2.5
+    assert dataset_of(panel).columns["y"][3] == 2.5
     assert cell.data() == "2.5"
     assert window.isVisible()
     for text, complaint in (("soon", "not a number"), ("1,234", "two ways")):
@@ -176,9 +184,9 @@ def test_a_derivative_is_added_used_by_another_step_and_removed_with_it(qtbot, p
     with pytest.raises(InputError, match="A forecast cannot use dy, which draws on later rows"):
         dataset_of(panel)
     choose(panel.target, "dy")
-    window.step_list.setCurrentRow(0)
+    window.step_list.setCurrentRow(2)
     window.remove_action.trigger()
-    assert (panel.editor.recipe.steps, dataset_of(panel).target) == ((), "y")
+    assert [step.name for step in panel.editor.recipe.steps] == ["site_a", "site_b"] and dataset_of(panel).target == "y"
 
 
 def test_a_step_cannot_be_added_until_it_works(qtbot, panel, window):
@@ -189,9 +197,10 @@ def test_a_step_cannot_be_added_until_it_works(qtbot, panel, window):
     dialog.controls["value"].clear()
     fill_in(qtbot, window, value="100").accept_button.click()
     assert dataset_of(panel).columns["y"].min() == 121
+    window.step_list.setCurrentRow(2)
     window.change_action.trigger()
     fill_in(qtbot, window, value="0").accept_button.click()
-    assert window.step_list.item(0).text() == "Keep rows where y > 1000"
+    assert window.step_list.item(2).text() == "Keep rows where y > 1000"
 
 
 def test_wells_are_stacked_and_averaged_and_each_step_can_be_taken_back(qtbot, panel, window):
