@@ -78,6 +78,14 @@ class SearchOptions:
     whole_numbers: Annotated[
         bool | None, Option("--whole-numbers/--any-numbers", help="Allow only whole numbers in a formula.")
     ] = None
+    shapes: Annotated[
+        list[str] | None,
+        Option("--shape", metavar='"increasing in x"', help='Or convex, "y >= 0", "y = 1 at x = 0"; repeatable.'),
+    ] = None
+    ranges: Annotated[
+        list[str] | None,
+        Option("--over", metavar="x=0..30", help="Where the shapes hold; repeatable. [default: the data's range]"),
+    ] = None
     required_inputs: Annotated[
         list[str] | None, Option("--require", metavar="COLUMN", help="Every model uses this input; repeat it for more.")
     ] = None

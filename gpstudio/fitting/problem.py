@@ -162,16 +162,26 @@ class Problem:
         effort = Effort(steps, 1e-7, 1e-8 * self.exact_loss)
         if not self.bounds:
             return fit_tree(tree, self.names, self.rows, effort, evolution)
-        named = {one.name: one for one in free_constants(tree) if one.name}
-        bounded = replaced(tree, {named[name]: inside for name, inside in self.bounds.clamped(named).items()})
+        bounded = self.clamped(tree)
         # A constant that overshot a bound has a slope again once it is put back on it.
         for plan in (evolution, NO_EVOLUTION):
             fit = fit_tree(bounded, self.names, self.rows, effort, plan)
             bounded = with_named_values(fit.tree, self.bounds.clipped(named_values(fit.tree)))
+        return replace(fit, tree=self.unclamped(bounded, tree))
+
+    def clamped(self, tree: Node) -> Node:
+        """With the bounds on its constants written into it."""
+        named = {one.name: one for one in free_constants(tree) if one.name}
+        return replaced(tree, {named[name]: inside for name, inside in self.bounds.clamped(named).items()})
+
+    def unclamped(self, fitted: Node, tree: Node) -> Node:
+        """The tree, with the values of a fit of its clamped form."""
         # Clamping may have put a named constant in front of its own place, but it moves no other.
-        values, others = named_values(bounded), (one.value for one in free_constants(bounded) if not one.name)
-        fitted = [values[one.name] if one.name else next(others) for one in free_constants(tree)]
-        return replace(fit, tree=with_free_constants(tree, fitted))
+        values = self.bounds.clipped(named_values(fitted))
+        others = (one.value for one in free_constants(fitted) if not one.name)
+        return with_free_constants(
+            tree, [values[one.name] if one.name else next(others) for one in free_constants(tree)]
+        )
 
     @cached_property
     def unframed(self) -> "Problem":

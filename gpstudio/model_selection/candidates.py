@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
     evidence: Evidence
     values: FloatArray  # on some of the rows
     prior: float | None = None  # the code length of a known curve, among the others
+    is_held_back: bool = False  # by the shape constraints, from the best fit of its form
 
 
 def with_proven_poles(candidates: Sequence[Candidate], rows: int) -> list[Candidate]:

@@ -46,7 +46,8 @@ def judge_curve_fit(fits: Collection[Candidate], statement: Statement, formulati
     model, objective = typed[0], formulation.objective.under(typed[0].noise)
     if centred and _falls_short(model, centred[0], objective):
         return _short_of_the_best(model, _unheld(objective.problem), centred, statement, formulation)
-    if doubt := _doubt(model.tree, objective):
+    is_held_back = any(fit.is_held_back for fit in fits if fit.model is model)
+    if not is_held_back and (doubt := _doubt(model.tree, objective)):
         return _short_of_the_best(model, doubt, centred, statement, formulation)
     places = distinct_solutions([objective.compared(one.tree) for one in typed], objective.problem.sample)
     if places[1:]:
@@ -55,6 +56,7 @@ def judge_curve_fit(fits: Collection[Candidate], statement: Statement, formulati
     held = statement.bounds.holding(named_values(model.tree))
     sentences = (
         "It is the form that you gave, with the constants that fit it best.",
+        is_held_back and "The shape constraints hold them back.",
         held and f"The bounds hold back {listed(held)}.",
         alternatives and _on_equals(model, alternatives),
         model.noise and model.noise.description,

@@ -18,6 +18,7 @@ from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdict import Verdict
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
+from gpstudio.search.constraints.shape_conflicts import contradiction_note
 from gpstudio.search.known_curves import FittedCurve
 from gpstudio.search.method import Method
 from gpstudio.search.refinement import refinements
@@ -42,6 +43,8 @@ class Finalists:
             self._baseline = [Constant(0.0)]  # even odds, from which the commoner class's share is fitted
         self._constraints = constraints = settings.constraints
         self._checker = FeasibilityChecker(formulation, constraints) if constraints else None
+        self._shapes = self._checker.shapes if self._checker else None
+        self._contradiction = contradiction_note(self._shapes.demands, formulation.dataset) if self._shapes else ""
         if constraints.whole_numbers:
             self._baseline = [Constant(float(round(number.value)), fixed=True) for number in self._baseline]
         self._scorer = Scorer(formulation)
@@ -73,6 +76,9 @@ class Finalists:
                 if _best_of(candidates) is best:
                     break
         self._judged, self._verdict = (finalists, with_rivals), judge(*self._assessed(candidates), self._is_auto)
+        if self._shapes:
+            reason = self._verdict.reason if candidates else "No model was found that can be proven to keep the shapes."
+            self._verdict = replace(self._verdict, reason=f"{reason} {self._contradiction}".strip())
         return self._verdict
 
     def seeds(self) -> list[Node]:
@@ -112,11 +118,14 @@ class Finalists:
         return replace(scored, cost=self._constraints.cost(curve.tree), noise=model.noise, name=curve.name)
 
     def _is_allowed(self, found: Node, answer: Node) -> bool:
-        return size(found) <= self._max_size and not (self._checker and self._checker.violation(found, answer))
+        if size(found) > self._max_size or (self._checker and self._checker.violation(found, answer)):
+            return False
+        return not (self._shapes and self._shapes.breach(answer))
 
     def _new_candidate(self, found: Node, curve: FittedCurve | None = None, is_noisy: bool = True) -> Candidate | None:
         formulation = self._formulation
-        answer, noise = self._fitted(found, is_noisy)
+        free, noise = self._fitted(found, is_noisy)
+        answer = free and self._within_shapes(found, free, noise)
         if answer is None or not self._is_allowed(found, answer) or (curve and not _keeps_bounds(answer, curve)):
             return None
         # The method knows the tree only as it found it.
@@ -125,7 +134,15 @@ class Finalists:
         model = replace(noted, tree=answer, simplified=simplified, cost=self._constraints.cost(answer), noise=noise)
         values = evaluate(answer, formulation.dataset.columns, min(formulation.dataset.row_count, _COMPARED_ROWS))
         model, prior = (replace(model, name=curve.name), curve.code_length) if curve else (model, None)
-        return Candidate(model, self._assessor_at(1).evidence(answer, prior), values, prior)
+        return Candidate(model, self._assessor_at(1).evidence(answer, prior), values, prior, answer is not free)
+
+    def _within_shapes(self, found: Node, answer: Node, noise: NoiseEstimate | None) -> Node | None:
+        if not self._shapes:
+            return answer
+        objective = self._formulation.objective.under(noise)
+        if self._formulation.task.is_curve_fit:
+            return self._shapes.kept_from_afar(answer, objective)
+        return self._shapes.kept(answer, objective, other_start=self._formulation.answer(found))
 
     def _fitted(self, found: Node, is_noisy: bool) -> tuple[Node | None, NoiseEstimate | None]:
         """The answer, and the noise that its constants were fitted under if that is learnt."""

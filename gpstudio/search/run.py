@@ -91,7 +91,8 @@ class Run:
         self._is_set_up = False
         check_method(dataset, settings)
         # Setting up any other search calls the kernels, so that is put off until they are compiled.
-        if dataset.task.is_free and not dataset.groups and not dataset.task.noise.transform(Variable(dataset.target)):
+        is_plain = dataset.task.is_free and not dataset.groups and not settings.constraints.has_shapes
+        if is_plain and not dataset.task.noise.transform(Variable(dataset.target)):
             self._set_up()
 
     def _set_up(self) -> None:

@@ -69,6 +69,7 @@ class AutoMethod(Method):
         self._handler = handler
         self._constraints = constraints = GenomeConstraints(handler.checker, problem, settings) if handler else None
         self._data = constraints.data if constraints else ScaledData(problem.sample, "sub" in settings.functions)
+        self._shapes = constraints.shapes if constraints else None
         self._template = problem.framing.whole_template
         max_cost = max(settings.gp.max_size * 3 // 2, 12)
         self._max_cost = constraints.max_cost(max_cost) if constraints else max_cost
@@ -111,10 +112,13 @@ class AutoMethod(Method):
                 self._champions,
             )
             size = min(_BATCH_SIZE, gp.population - number * _BATCH_SIZE)
-            batches.append(partial(_breed, island.grammar, brief, seed, size, given))
+            batch = partial(_breed, island.grammar, brief, seed, size, given)
+            batches.append(self._shapes.screened(batch, island.grammar, brief) if self._shapes else batch)
         return batches
 
     def absorb(self, generation: int, results: Sequence[BatchResult]) -> Report:
+        if self._shapes:
+            self._shapes.verify([harvest.champions for harvest in results], self._champions, self._spelled)
         if self._constraints:
             self._constraints.verify([harvest.champions for harvest in results], self._champions, self._remembered)
         self._suggestions = np.zeros(0, GENOME)
@@ -227,7 +231,9 @@ class AutoMethod(Method):
             tree = self._constraints.repairer.tidied(forms, values, loss % self._constraints.penalty)
         else:
             tree = tidy_forms(forms, values, loss, self._data.problem, self._settings.functions)
-        return tree and self._shown(tree)
+        tree = tree and self._shown(tree)
+        # Tidying may drop a number that the data can spare and a shape cannot.
+        return self._spelled(genome) if self._shapes and tree and not self._shapes.can_keep(tree) else tree
 
     def _shown(self, tree: Node) -> Node:
         tree = self._data.in_users_columns(tree)

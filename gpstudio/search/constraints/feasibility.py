@@ -26,6 +26,7 @@ from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.formulations.stated import TemplateFormulation
 from gpstudio.search.constraints.dimensional_analysis import DimensionVectors
 from gpstudio.search.constraints.settings import Constraints, as_square
+from gpstudio.search.constraints.shape_keeper import ShapeKeeper, keeper_of
 from gpstudio.wording import counted, listed
 
 
@@ -61,6 +62,11 @@ class FeasibilityChecker:
                 Hole(calls[number].function, meanings, _functions_around(self.line, _place(number)))
                 for number, meanings in enumerate(self.template.parts if self.template else [{"point": points}])
             ]
+
+    @cached_property
+    def shapes(self) -> ShapeKeeper | None:
+        """`violation` leaves them out, since a refit may still meet them."""
+        return keeper_of(self.formulation.dataset, self.constraints)
 
     @cached_property
     def dimensions(self) -> DimensionVectors:

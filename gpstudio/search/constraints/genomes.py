@@ -14,6 +14,7 @@ from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.constraints.encoding import encode_rules
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.constraints.repair import Repairer
+from gpstudio.search.constraints.shape_breeding import ShapeBreeding
 from gpstudio.search.settings import SearchSettings
 
 # For each island, how many constants over the limit a member may have. The way to a law often leads outside the limits.
@@ -43,6 +44,7 @@ class GenomeConstraints:
         self.extra_cost += _COST_OF_UNITS * constraints.strict_units
         # Removing constants changes the order of the fits, so the best form of each cost below this is tidied.
         self.always_tidied = _CHEAP if constraints.limits_numbers else 0
+        self.shapes = checker.shapes and ShapeBreeding(checker.shapes, checker, self.data)
 
     def reweigh(self) -> float:
         """Follow the data's new weights. Returns the penalty."""

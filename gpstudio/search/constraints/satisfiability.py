@@ -14,6 +14,7 @@ from gpstudio.search.auto.rules import MAX_AXES, MAX_BASES, MAX_MEASURED
 from gpstudio.search.constraints.dimensional_analysis import bases_among, can_make
 from gpstudio.search.constraints.feasibility import FeasibilityChecker, Hole, nestings_in
 from gpstudio.search.constraints.settings import Constraints
+from gpstudio.search.constraints.shape_conflicts import check_compatible
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
@@ -28,6 +29,8 @@ def check_constraints(dataset: Dataset, settings: SearchSettings) -> None:
     _check_method(dataset, settings)
     _check_names(dataset, constraints)
     checker = FeasibilityChecker(formulate(dataset), constraints)
+    if checker.shapes:
+        check_compatible(checker.shapes.demands)
     needed = _required_of_holes(checker)
     if constraints.strict_units:
         needed |= _check_units(checker, settings)
@@ -47,6 +50,10 @@ def _check_method(dataset: Dataset, settings: SearchSettings) -> None:
         )
     if what := dataset.task.worked_out:
         raise InputError(f"{what} is worked out and not bred, so {titles(chosen)} cannot be applied to it.")
+    if dataset.task.varies_by_group:
+        raise InputError(f"A search across groups takes no constraints, so {titles(chosen)} cannot be applied to it.")
+    if settings.constraints.has_shapes and not dataset.task.fits_target:
+        raise InputError("A shape is that of a formula for a table's target, and this question has no such formula.")
     statement = dataset.task.statement
     if breeds_plain_trees(settings) and not dataset.task.is_curve_fit:
         is_repeated = statement and len(statement.unknowns) > 1

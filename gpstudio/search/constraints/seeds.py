@@ -39,6 +39,8 @@ def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None
         return f"It has {size(found)} nodes, and the largest model is set to {settings.gp.max_size}."
     if violation := checker.violation(found, tree):
         return violation
+    if checker.shapes and not checker.shapes.kept(tree, formulation.objective):
+        return checker.shapes.violation(tree)
     if breeds_plain_trees(settings):
         return _as_plain_tree(found, settings)
     handler = ConstraintHandler(formulation, formulation.problem(), settings)

@@ -22,11 +22,13 @@ from gpstudio.expression.definitions import (
 )
 from gpstudio.expression.functions import FUNCTIONS, SELECTABLE_FUNCTIONS
 from gpstudio.expression.tree import Call, Constant, Node, call, size, walk
+from gpstudio.task.shapes import plainly_spelled, read_range, read_shape
 from gpstudio.wording import quoted
 
 HIGHEST_COST = 20
 MOST_DEFINITIONS = MOST_NAMED_CONSTANTS = 8
 MOST_REQUIRED = 24
+MOST_SHAPES = 48
 # Every formula is a sum of products, so arithmetic has to be free to stand anywhere.
 NESTABLE_FUNCTIONS = tuple(name for name in SELECTABLE_FUNCTIONS if FUNCTIONS[name].group != "Arithmetic")
 
@@ -60,6 +62,8 @@ class Constraints(Value):
     strict_units: bool = Field(
         False, title="Strict units", description="Search only formulas whose units agree, with none on any constant."
     )
+    shapes: _Texts = Field((), title="Shapes", description="Every model is proven to keep these, and to be finite.")
+    ranges: _Texts = Field((), title="Ranges", description="Where the shapes hold, if not over an input's own rows.")
     required_inputs: _Texts = Field((), title="Required inputs", description="Every model uses these.")
     costs: _Texts = Field((), title="Costs", description="What a function adds to a model's size, if not 1.")
     forbidden_nestings: _Texts = Field(
@@ -93,6 +97,11 @@ class Constraints(Value):
 
     def _meant(self, function: str) -> str:
         return tree_name(function) if tree_name(function) in self.defined else function
+
+    @property
+    def has_shapes(self) -> bool:
+        """A range alone asks for a model that is finite there."""
+        return bool(self.shapes or self.ranges)
 
     @property
     def limits_numbers(self) -> bool:
@@ -136,6 +145,18 @@ class Constraints(Value):
         if len(set(names)) > MOST_REQUIRED:
             raise ValueError(f"At most {MOST_REQUIRED} inputs can be required.")
         return tuple(dict.fromkeys(names))
+
+    @field_validator("shapes")
+    @classmethod
+    def _readable_and_few(cls, texts: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(texts)) > MOST_SHAPES:
+            raise ValueError(f"There can be at most {MOST_SHAPES} shapes.")
+        return tuple(dict.fromkeys(read_shape(text).text for text in texts))
+
+    @field_validator("ranges")
+    @classmethod
+    def _one_range_each(cls, texts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple({read_range(text)[0]: plainly_spelled(text) for text in texts}.values())
 
     @field_validator("costs")
     @classmethod

@@ -1,0 +1,73 @@
+"""Shape constraints as the method `auto` applies them: every newcomer is probed, and each new leader is proven."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.expression.tree import Node
+from gpstudio.kernels.compilation import Record
+from gpstudio.kernels.constrained_fit import Checks
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.search.auto.archive import Genomes
+from gpstudio.search.auto.breeding import BatchInput, BatchResult
+from gpstudio.search.auto.scaling import ScaledData
+from gpstudio.search.auto.shape_screening import screen
+from gpstudio.search.constraints.feasibility import FeasibilityChecker
+from gpstudio.search.constraints.shape_keeper import ShapeKeeper
+from gpstudio.search.method import Batch
+
+_STEPS_FOR_A_MEMBER, _STEPS_FOR_A_CHAMPION = 2, 8
+_NEW_LEAD = 1 - 1e-5  # a loss closer than this to the leader's is another spelling of it
+
+
+class ShapeBreeding:
+    def __init__(self, keeper: ShapeKeeper, checker: FeasibilityChecker, data: ScaledData) -> None:
+        self._keeper, self._formulation = keeper, checker.formulation
+        self._checks = _checks_for_genomes(keeper, checker, data)
+
+    def screened(self, batch: Batch, grammar: Record, brief: BatchInput) -> Batch:
+        return partial(_breed_and_screen, batch, grammar, brief, self._checks)
+
+    def verify(
+        self, newcomers: Sequence[Genomes], champions: Genomes, spelled: Callable[[Record], Node | None]
+    ) -> None:
+        """Drop each that would lead its size and cannot be proven, so that it keeps out none that can."""
+        to_beat = np.minimum.accumulate(champions["loss"][:, 0])
+        fitted = (one for batch in newcomers for one in batch[:] if one["loss"] < math.inf)
+        for genome in sorted(fitted, key=lambda one: (int(one["cost"]), float(one["loss"]))):
+            if genome["loss"] < to_beat[genome["cost"]] * _NEW_LEAD:
+                if self.can_keep(spelled(genome)):
+                    to_beat[genome["cost"] :] = np.minimum(to_beat[genome["cost"] :], genome["loss"])
+                else:
+                    genome["loss"] = math.inf
+
+    def can_keep(self, found: Node | None) -> bool:
+        answer = found and self._formulation.answer(found)
+        return answer is not None and self._keeper.kept(answer, self._formulation.sample_objective) is not None
+
+
+def _breed_and_screen(breed: Batch, grammar: Record, brief: BatchInput, checks: Checks) -> BatchResult:
+    result: BatchResult = breed()
+    screen(result.members, grammar, brief.ranking.rows, checks, _STEPS_FOR_A_MEMBER)
+    screen(result.champions, grammar, brief.judging.rows, checks, _STEPS_FOR_A_CHAMPION)
+    return result
+
+
+def _checks_for_genomes(keeper: ShapeKeeper, checker: FeasibilityChecker, data: ScaledData) -> Checks:
+    """A genome's program reads scaled columns, and gives the scaled right side of the target line."""
+    probes, problem, dataset = keeper.probes, data.problem, checker.formulation.dataset
+    meanings = {name: meaning for hole in checker.holes for name, meaning in hole.meanings.items()}
+
+    def own_column(name: str) -> FloatArray:
+        source, origin = data.origins.get(name, (name, 0.0))
+        return evaluate(meanings[source], probes.points, probes.count) - origin
+
+    columns = [own_column(name) / scale for name, scale in zip(problem.names, data.scales, strict=True)]
+    columns += [probes.points[name] for name in problem.framing.columns]
+    if (statement := dataset.task.statement) and statement.is_transformed:
+        typical = float(np.median(dataset.columns[dataset.target][~dataset.held_out])) or 1.0
+        probes = probes.through(statement.left, dataset.target, typical, problem.spread)
+    return probes.checks(columns, scale=1.0 if problem.framing else data.output_scales[0])
