@@ -11,13 +11,14 @@ from gpstudio.analysis.classes import ClassScores, judge_classes
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
+from gpstudio.cli.forecasts import backtest_values
 from gpstudio.errors import InputError
 from gpstudio.export.bundle import EquationResult
 from gpstudio.expression.groups import for_group
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
-from gpstudio.forecasting.recursion import Backtest, Comparison, backtest
+from gpstudio.forecasting.backtest import backtest
 from gpstudio.inference.comparison import ModelComparison
 from gpstudio.inference.derived import DerivedQuantity, derive
 from gpstudio.inference.goodness_of_fit import FitCheck
@@ -38,7 +39,7 @@ def as_json(run: RunRecord, earlier: Sequence[RunRecord] = ()) -> str:
         if run.task.can_simulate:
             result["simulation"] = _simulation_values(run.simulated())
         elif run.task.can_forecast:
-            result["forecast"] = _backtest_values(backtest(run.table, run.recipe, run.chosen()))
+            result["forecast"] = backtest_values(backtest(run.table, run.recipe, run.chosen()))
     except InputError as error:
         result["notes"] = [*result["notes"], str(error)]
     return json.dumps(_strict(result), allow_nan=False)
@@ -198,18 +199,4 @@ def _simulation_values(simulation: "Simulation") -> dict[str, Any]:
         "states": {track.name: asdict(track.errors) for track in simulation.tracks},
         "failure": simulation.failure or None,
         "remarks": simulation.remarks,
-    }
-
-
-def _backtest_values(test: Backtest) -> dict[str, Any]:
-    def both(errors: Comparison) -> dict[str, Any]:
-        return {"model": asdict(errors.model), "no_change": asdict(errors.no_change)}
-
-    return {
-        "rows": len(test.scored),
-        "held_out": bool(test.held_out.any()),
-        "targets": {
-            one.name: {"one_step": both(one.one_step_errors), "recursive": both(one.recursive_errors)}
-            for one in test.outlooks
-        },
     }

@@ -11,12 +11,13 @@ from gpstudio.analysis.model import Model
 from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import ConstantEstimate
 from gpstudio.cli.console import printable
+from gpstudio.cli.forecasts import backtest_text
 from gpstudio.errors import InputError
 from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.target_line import constant_names, with_constant_names
 from gpstudio.fitting.roots import root_value
-from gpstudio.forecasting.recursion import Backtest, backtest
+from gpstudio.forecasting.backtest import backtest
 from gpstudio.inference.comparison import ModelComparison
 from gpstudio.inference.derived import DerivedQuantity, derive
 from gpstudio.inference.fitted_model import FittedModel
@@ -50,13 +51,6 @@ def simulation_text(simulation: "Simulation") -> str:
     rows = (f"  {_figure(one.errors.rmse)}  {_figure(one.errors.r2)}  {one.name}" for one in simulation.tracks)
     lines = [*simulation.remarks, simulation.failure, f"  {'RMSE':>10}  {'R²':>10}  State", *rows]
     return "\n".join(filter(None, lines))
-
-
-def backtest_text(test: Backtest) -> str:
-    lines = [*test.remarks, f"  {'Model':>10}  {'No change':>10}  Forecast"]
-    for name, errors in test.comparisons.items():
-        lines.append(f"  {_figure(errors.model.rmse)}  {_figure(errors.no_change.rmse)}  {name}")
-    return "\n".join(lines)
 
 
 def _figure(value: float | None) -> str:

@@ -1,6 +1,6 @@
 """What simulations and forecasts share: formulas that feed each other, worked out for one moment at a time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
@@ -27,8 +27,11 @@ from gpstudio.wording import listed
 
 def definitions(recipe: Recipe, models: Sequence[Model]) -> dict[str, Node]:
     """The formula of each column that has one: a step's, or for a target its model."""
-    steps = {step.name: parse_formula(step.formula) for step in recipe.steps if isinstance(step, Formula)}
-    return steps | {one.target: model.tree for one, model in zip(recipe.equations, models, strict=True)}
+    return step_formulas(recipe) | {one.target: model.tree for one, model in zip(recipe.equations, models, strict=True)}
+
+
+def step_formulas(recipe: Recipe) -> dict[str, Node]:
+    return {step.name: parse_formula(step.formula) for step in recipe.steps if isinstance(step, Formula)}
 
 
 @lru_cache(maxsize=1)  # a view asks again for each model
@@ -43,9 +46,9 @@ def complete_rows(columns: Sequence[FloatArray]) -> BoolArray:
 
 
 class Chain:
-    """The wanted formulas and those that they use. Call it from the thread that made it."""
+    """The wanted formulas and those that they use, for `width` cases at once. Call it from the thread that made it."""
 
-    def __init__(self, formulas: Mapping[str, Node], wanted: Iterable[str]) -> None:
+    def __init__(self, formulas: Mapping[str, Node], wanted: Iterable[str], width: int = 1) -> None:
         uses: dict[str, tuple[str, ...]] = {}
         pending = list(wanted)
         for name in pending:
@@ -58,7 +61,8 @@ class Chain:
             raise InputError(f"{listed(error.args[1][1:])} each need the other's value at the same moment.") from None
         self.given = [name for name in uses if name not in formulas]
         self.names = [*self.given, *made]
-        self._machine, self._table = scratch(MACHINE), padded([np.zeros(1)] * len(self.names), 1)
+        self._machine, self._table = scratch(MACHINE), padded([np.zeros(width)] * len(self.names), width)
+        self._values = dict(zip(self.names, self._table[:, :width], strict=True))
         self._programs = []
         for row, name in enumerate(made, len(self.given)):
             tokens = tokenise(formulas[name], self.names)
@@ -70,3 +74,13 @@ class Chain:
         for tokens, bounds, result in self._programs:
             evaluate_trees(self._machine, tokens, bounds, self._table, NO_FRAME, result)
         return self._table[: len(self.names), 0]
+
+    def __getitem__(self, name: str) -> FloatArray:
+        """Its value in each case, to read or to set."""
+        return self._values[name]
+
+    def in_turn(self) -> Iterator[str]:
+        """Works out each formula and yields its name, so that its values can be changed before the next uses them."""
+        for name, (tokens, bounds, result) in zip(self.names[len(self.given) :], self._programs, strict=True):
+            evaluate_trees(self._machine, tokens, bounds, self._table, NO_FRAME, result)
+            yield name

@@ -14,7 +14,8 @@ from gpstudio.data.table import Table
 from gpstudio.dynamics import simulation
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, questioned, searched
-from gpstudio.forecasting import recursion
+from gpstudio.forecasting.backtest import Backtest, backtest
+from gpstudio.forecasting.scenario import Scenario
 from gpstudio.inference.derived import derive
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
@@ -72,17 +73,29 @@ class SymbolicSystem(SymbolicEstimator):
         """From the first row of `X`, at its times. The states of later rows may be NaN."""
         return simulation.simulate(self._rows(X), self._run.recipe, self._chosen(models))
 
-    def backtest(self, X: ArrayLike, models: Sequence[Model] | None = None) -> recursion.Backtest:
-        """One-step and recursive forecasts through the rows of `X`, beside those of no change."""
-        return recursion.backtest(self._rows(X), self._run.recipe, self._chosen(models))
+    def backtest(self, X: ArrayLike, models: Sequence[Model] | None = None) -> Backtest:
+        """Forecasts through the rows of `X`, by rolling origin and recursively, beside the simple ones."""
+        return backtest(self._rows(X), self._run.recipe, self._chosen(models))
 
-    def forecast(self, X: ArrayLike, rows: int, models: Sequence[Model] | None = None) -> FloatArray:
+    def forecast(
+        self, X: ArrayLike, rows: int, models: Sequence[Model] | None = None, scenario: Scenario | None = None
+    ) -> FloatArray:
         """A column for each equation, for so many rows after the last one of `X` that holds every target.
 
-        The rows of several series follow each other.
+        The rows of several series follow each other. `scenario` gives other columns' later values, by their names.
         """
-        table = recursion.forecast(self._rows(X), self._run.recipe, self._chosen(models), rows)
-        return np.column_stack([column.values for column in table.columns[1 : 1 + len(self.models_)]])
+        table = self._rows(X)
+        values = self._run.forecast(self._chosen(models), rows, scenario, table=table).values
+        return values.reshape(len(values), -1).T
+
+    def forecast_interval(
+        self, X: ArrayLike, rows: int, models: Sequence[Model] | None = None, scenario: Scenario | None = None
+    ) -> FloatArray:
+        """The 95% bands of `forecast`, with one more axis for the lower and the upper edge."""
+        table = self._rows(X)
+        edges = self._run.forecast(self._chosen(models), rows, scenario, with_bands=True, table=table).edges
+        assert edges is not None
+        return edges[:, 0].reshape(2, len(self.models_), -1).T
 
     def _rows(self, X: ArrayLike) -> Table:
         check_is_fitted(self, "models_")

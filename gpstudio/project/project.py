@@ -23,6 +23,8 @@ from gpstudio.wording import counted
 
 if TYPE_CHECKING:
     from gpstudio.dynamics.simulation import Simulation
+    from gpstudio.forecasting.ahead import Forecast
+    from gpstudio.forecasting.scenario import Scenario
 
 _COMPARED_RUNS = 2
 
@@ -143,6 +145,21 @@ class RunRecord:
         from gpstudio.dynamics.simulation import simulate  # SciPy's integrators are slow to import
 
         return simulate(self.table, self.recipe, chosen or self.chosen())
+
+    def forecast(
+        self,
+        chosen: Sequence[Model],
+        rows: int,
+        scenario: "Scenario | None" = None,
+        with_bands: bool = False,
+        table: Table | None = None,
+    ) -> "Forecast":
+        """From the end of its own table, or of another with the same columns."""
+        from gpstudio.forecasting.ahead import forecast
+        from gpstudio.forecasting.bands import Rivalry
+
+        rivalries = [Rivalry(one.dataset, one.snapshot.rivals) for one in self.equations if with_bands]
+        return forecast(table or self.table, self.recipe, chosen, rows, scenario, rivalries)
 
     def bundle(
         self, chosen: Sequence[Model] = (), everything: bool = False, earlier: Sequence["RunRecord"] = ()

@@ -20,6 +20,7 @@ from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.finalists import Finalists
 from gpstudio.search.fitness_curves import Curves
+from gpstudio.search.forecast_finalists import judge_of
 from gpstudio.search.groups.method import GroupMethod
 from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
@@ -101,11 +102,12 @@ class Run:
         self._formulation = formulation = formulate(self.dataset)
         self._problem = formulation.problem()
         self._method: Method = create_method(formulation, self._problem, self.settings)
-        self._finalists = (
+        finalists = (
             self._method
             if isinstance(self._method, GroupMethod)
             else Finalists(formulation, self._problem, self._method, self.settings)
         )
+        self._finalists = judge_of(finalists, formulation, self.settings)
         self._curves = Curves(formulation, self._problem)
         if self._saved:
             self._restore(self._saved)

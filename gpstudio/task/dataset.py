@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
-from gpstudio.data.table import Column, Note
+from gpstudio.data.table import Column, Note, Table
 from gpstudio.task.gaps import GapFill
 from gpstudio.task.task import ANY_FORMULA, Task
 from gpstudio.wording import quoted
@@ -42,6 +42,7 @@ class Dataset:
     task: Task = ANY_FORMULA
     units: Mapping[str, str] = field(default_factory=dict)  # of the columns that have one
     time: Column | None = None  # if the rows are in time order, their dates or times; it need not be an input
+    source: Table | None = None  # before the recipe was followed
     source_rows: IntArray | None = None  # where each row stands in the table
     notes: tuple[Note, ...] = ()  # which rows were left out, and why
     weights: FloatArray | None = None  # how much each row counts in a fit; as evidence, each is one row

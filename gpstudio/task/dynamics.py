@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gpstudio.data.steps import Derivative, Lag
+from gpstudio.data.steps import Derivative, Lag, Season
 from gpstudio.data.table import Table
 from gpstudio.task.changes import without_form, without_step
 from gpstudio.task.default_roles import default_recipe
@@ -22,7 +22,7 @@ def without_dynamics(table: Table, recipe: Recipe) -> Recipe:
     inputs = tuple(name for name in usual.inputs if set(traced([name], usual.steps)[1]) <= set(recipe.steps))
     recipe = without_form(recipe).changed(target=usual.target, inputs=inputs)
     for position, step in reversed(list(enumerate(recipe.steps))):
-        if isinstance(step, Lag | Derivative) and step.name in used:
+        if isinstance(step, Lag | Derivative | Season) and step.name in used:
             recipe = without_step(recipe, position, usual.target)
     return recipe
 

@@ -7,7 +7,9 @@ from gpstudio.data.table import Column, Table
 from gpstudio.errors import InputError
 from gpstudio.task.dataset import Groups
 from gpstudio.task.gaps import source_of
+from gpstudio.task.ordering import with_a_series_for_each_group
 from gpstudio.task.recipe import Recipe
+from gpstudio.task.series import looks_back
 
 MOST_GROUPS = 5_000
 MOST_GROUPED_ROWS = 500_000
@@ -20,11 +22,12 @@ def with_group(recipe: Recipe, identifier: str | None) -> Recipe:
     holdout, form = recipe.holdout, recipe.form
     if identifier is None:
         form = form and form.changed(constants=tuple(one.changed(by_group=False) for one in form.constants))
-        rule = "random" if holdout.needs_groups else holdout.rule
+        rule = ("last" if looks_back(recipe) else "random") if holdout.needs_groups else holdout.rule
     else:
         rule = "within-groups" if holdout.rule in ("random", "first", "last") else holdout.rule
     inputs = tuple(name for name in recipe.inputs if source_of(recipe, name) != identifier)
-    return recipe.changed(group=identifier, inputs=inputs, form=form, holdout=holdout.changed(rule=rule))
+    grouped = recipe.changed(group=identifier, inputs=inputs, form=form, holdout=holdout.changed(rule=rule))
+    return with_a_series_for_each_group(grouped)
 
 
 def with_constant_by_group(recipe: Recipe, name: str, by_group: bool) -> Recipe:

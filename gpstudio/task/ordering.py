@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from gpstudio.arrays import BoolArray, IntArray
+from gpstudio.data.columns.calendar import joined_dates
 from gpstudio.data.columns.order_finding import found_order, order_along, tied_rows
 from gpstudio.data.columns.row_order import joint_values
 from gpstudio.data.columns.time_order import runs_backwards, time_column
@@ -14,7 +15,7 @@ from gpstudio.data.steps.kinds import AcrossRows, BaseStep
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
 from gpstudio.task.recipe import Recipe
-from gpstudio.task.series import traced
+from gpstudio.task.series import looks_back, traced
 from gpstudio.wording import counted, listed
 
 _found_order = lru_cache(maxsize=1)(found_order)  # a line is read again after each key
@@ -26,8 +27,16 @@ def with_row_order(table: Table, before: Recipe, after: Recipe) -> Recipe:
     if not steps:
         return after.changed(row_order=None) if after.row_order else after
     if after.row_order or steps <= _ordered_steps(before):
-        return after
-    return after.changed(row_order=_found_order(table, _measured(after)))
+        return with_a_series_for_each_group(after)
+    return with_a_series_for_each_group(after.changed(row_order=_found_order(table, _measured(after))))
+
+
+def with_a_series_for_each_group(recipe: Recipe) -> Recipe:
+    """In a panel, no lag reaches from one group into another."""
+    order = recipe.row_order
+    if not (order and recipe.group and looks_back(recipe)) or recipe.group in order.series:
+        return recipe
+    return recipe.changed(row_order=order.changed(series=(recipe.group, *order.series)))
 
 
 def with_chosen_order(table: Table, recipe: Recipe, time: str | None, series: str | None) -> Recipe:
@@ -60,10 +69,16 @@ def series_rows(table: Table, recipe: Recipe) -> list[IntArray]:
 
 
 def clock_of(table: Table, recipe: Recipe) -> Column | None:
-    """The one column that holds each row's time, if there is one."""
+    """Each row's time as one column. If that is joined from several, such as year and month, it has no identifier."""
+    columns = time_columns(table, recipe)
+    return columns[0] if len(columns) == 1 else joined_dates(columns)
+
+
+def time_columns(table: Table, recipe: Recipe) -> list[Column]:
+    """The coarsest first."""
     if recipe.row_order is None:
-        return time_column(table)
-    return table[recipe.row_order.time[0]] if len(recipe.row_order.time) == 1 else None
+        return [time] if (time := time_column(table)) else []
+    return [table[name] for name in recipe.row_order.time]
 
 
 def file_direction(series: Sequence[IntArray]) -> int:
@@ -74,14 +89,15 @@ def file_direction(series: Sequence[IntArray]) -> int:
 
 def held_out_rows(recipe: Recipe, series: Sequence[IntArray], usable: BoolArray) -> BoolArray:
     """Where the file is not one series in order, the first and last rows are the earliest and latest."""
-    order = recipe.row_order
-    if order is None or recipe.holdout.rule not in ("first", "last") or file_direction(series):
-        return recipe.holdout.flags(usable)
+    order, holdout = recipe.row_order, recipe.holdout
+    holdout = holdout.changed(rule="last") if holdout.rule == "within-groups" else holdout  # of a panel's forecast
+    if order is None or holdout.rule not in ("first", "last") or file_direction(series):
+        return holdout.flags(usable)
     lateness = np.empty(len(usable))
     for rows in series:
         lateness[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
     by_lateness, held_out = np.argsort(lateness, kind="stable"), np.empty_like(usable)
-    held_out[by_lateness] = recipe.holdout.flags(usable[by_lateness])
+    held_out[by_lateness] = holdout.flags(usable[by_lateness])
     return held_out
 
 

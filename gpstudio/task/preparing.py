@@ -88,7 +88,8 @@ def _split(table: Table, recipe: Recipe) -> Prepared:
         held_out = held_out_rows(recipe, series, distinct)[originals] & unsplit.used
         notes = (*unsplit.notes, _copies_note(unsplit.used, distinct))
         return replace(unsplit, held_out=held_out, notes=notes, originals=originals)
-    if (groups := unsplit.groups) and recipe.holdout.needs_groups:
+    is_by_time = recipe.holdout.rule == "within-groups" and task_of(recipe).can_forecast
+    if (groups := unsplit.groups) and recipe.holdout.needs_groups and not is_by_time:
         held_out = recipe.holdout.flags(unsplit.used, groups.values)
     else:
         held_out = held_out_rows(recipe, series, unsplit.used)
@@ -146,6 +147,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         held_out=prepared.held_out[rows],
         units=units,
         time=time and replace(time, values=used_values(time)),
+        source=table,
         source_rows=rows,
         notes=prepared.notes,
         task=task,

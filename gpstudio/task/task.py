@@ -147,8 +147,8 @@ class Task:
             return
         if recipe.group == recipe.target:
             raise InputError(f"{recipe.group} is the target, so it cannot also tell the groups apart.")
-        if self.has_classes or recipe.others or self.can_simulate or self.can_forecast:
-            raise InputError("Groups cannot be combined with two classes, a system, a rate of change or a forecast.")
+        if self.has_classes or recipe.others or self.can_simulate:
+            raise InputError("Groups cannot be combined with two classes, a system or a rate of change.")
         if not self.noise.is_least_squares:
             raise InputError(f"{self.noise.title} cannot be fitted across groups. Choose the loss auto or squared.")
 

@@ -106,7 +106,8 @@ def _simulation(workspace: Workspace) -> QWidget:
 def _forecast(workspace: Workspace) -> QWidget:
     plot = forecasts.ForecastPanel(workspace)
     errors, ahead = forecasts.ForecastErrorsPanel(workspace, plot), forecasts.AheadPanel(workspace, plot)
-    return beside("forecast", (plot, 3), (above("outlook", (errors, 1), (ahead, 1)), 2))
+    plots = above("forecast_plots", (plot, 3), (forecasts.BacktestPanel(workspace, plot), 2))
+    return beside("forecast", (plots, 1), (above("outlook", (ahead, 1), (errors, 1)), 1))
 
 
 def _close_calls(workspace: Workspace) -> QWidget:

@@ -4,7 +4,8 @@ import pytest
 from gpstudio.data import steps
 from gpstudio.data.reading import read_text
 from gpstudio.errors import InputError
-from gpstudio.forecasting.recursion import backtest, forecast
+from gpstudio.forecasting.ahead import forecast
+from gpstudio.forecasting.backtest import backtest
 from gpstudio.task.holdout import Holdout
 from tests.trajectories import project_asking, run_with
 
@@ -20,7 +21,7 @@ def asked(line, columns, *formulas, **changes):
 
 
 def ahead(rows, *question, **changes):
-    return np.array([column.values for column in forecast(*asked(*question, **changes), rows).columns])
+    return np.array([column.values for column in forecast(*asked(*question, **changes), rows).table.columns])
 
 
 def rms(errors):
@@ -117,5 +118,5 @@ def test_what_cannot_be_forecast_is_explained(line, y, rows, message):
 )
 def test_time_goes_on_at_its_own_pace(times, expected):
     table = read_text("time,y\n" + "".join(f"{time},{row}\n" for row, time in enumerate(times)))
-    time = forecast(*asked("y = f(lag(y, 1))", table, "y_lag1"), 2).columns[0]
+    time = forecast(*asked("y = f(lag(y, 1))", table, "y_lag1"), 2).table.columns[0]
     assert [time.text(0), time.text(1)] == expected

@@ -8,7 +8,8 @@ from gpstudio import SymbolicRegressor
 from gpstudio.data import steps
 from gpstudio.data.reading import Reader, read_text
 from gpstudio.errors import InputError
-from gpstudio.forecasting.recursion import backtest, forecast
+from gpstudio.forecasting.ahead import forecast
+from gpstudio.forecasting.backtest import backtest
 from gpstudio.project.prediction import predict_file
 from gpstudio.task.changes import with_step, with_suitable_rows
 from gpstudio.task.default_roles import default_recipe
@@ -142,9 +143,9 @@ def test_new_rows_need_the_time_if_training_did():
 def test_each_series_is_tested_and_forecast_on_its_own():
     run = run_of(table_of({"unit": UNITS, "t": TIMES}, SHUFFLED))
     test = backtest(run.table, run.recipe, run.chosen())
-    assert [errors.model.rmse for errors in test.comparisons.values()] == [0, 0]
+    assert test.outlooks[0].one_step_errors.model.rmse == test.outlooks[0].recursive_errors.model.rmse == 0
     assert test.outlooks[0].one_step_errors.no_change.rmse == 1
-    time, y, unit = forecast(run.table, run.recipe, run.chosen(), 2).columns
+    time, y, unit = forecast(run.table, run.recipe, run.chosen(), 2).table.columns
     rows = sorted((unit.text(row), time.values[row], y.values[row]) for row in range(8))
     assert rows == [(name, 12 + step, 12 * (at + 1) + step) for at, name in enumerate("ABCD") for step in (0, 1)]
 

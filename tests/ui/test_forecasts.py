@@ -7,17 +7,17 @@ from tests.ui.user import drawn
 
 def test_a_forecast_is_compared_with_no_change_and_runs_past_the_data(user):
     user.open(user.write_table(year=1950 + np.arange(50), y=100 * 1.02 ** np.arange(50)))
-    assert ask_for(user, "A forecast", lambda dialog: dialog.lags.setValue(1)) == "y = f(lag(y, 1))"
+    assert ask_for(user, "A forecast").startswith("y = f(lag(y, 1), lag(y, 2), ")
     user.set("Cores", "1")
     user.search(2)
     assert pages(user) & {"Simulation", "Forecast"} == {"Forecast"}
     panel = user.panel(panels.ForecastPanel)
     panel.rows.setValue(3)
     user.settle()
-    lines = drawn(panel)
-    assert {"No change", "One step", "Recursive"} < set(lines)
-    np.testing.assert_allclose([lines["Ahead"].x, lines["Ahead"].y], [[2000, 2001, 2002], 100 * 1.02 ** np.r_[50:53]])
-    assert user.panel(panels.ForecastErrorsPanel).table.topLevelItem(1).text(0) == "y, recursive"
+    line = drawn(panel)["Forecast"]
+    assert {"No change", "One step", "Recursive"} < set(drawn(user.panel(panels.BacktestPanel)))
+    np.testing.assert_allclose([line.x, line.y], [[1999, 2000, 2001, 2002], 100 * 1.02 ** np.r_[49:53]])
+    assert user.panel(panels.ForecastErrorsPanel).table.topLevelItem(1).text(0) == "No change"
 
 
 def test_the_order_of_a_forecast_is_shown_and_can_be_chosen(user):
@@ -25,7 +25,6 @@ def test_the_order_of_a_forecast_is_shown_and_can_be_chosen(user):
     user.open(user.write_table(k=steps % 20, pot=steps // 20, y=(1 + steps // 20) * 0.9 ** (steps % 20)))
 
     def choose(dialog):
-        dialog.lags.setValue(1)
         assert dialog.order.text() == "Earlier rows are those higher up in the file."
         dialog.order_by.setCurrentText("k")
         assert dialog.order.text() == "Earlier rows are those with an earlier k, within each pot."
@@ -35,6 +34,6 @@ def test_the_order_of_a_forecast_is_shown_and_can_be_chosen(user):
     user.search(2)
     panel = user.panel(panels.ForecastPanel)
     user.wait_until(lambda: panel.table)
-    k, y, pot = (column.values for column in panel.table.columns)
+    k, y, _, _, pot = (column.values for column in panel.table.columns)
     assert set(pot) == {0, 1}
     np.testing.assert_allclose(y, (1 + pot) * 0.9**k)

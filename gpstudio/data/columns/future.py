@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.arrays import FloatArray
+from gpstudio.data.columns.calendar import DAY
 from gpstudio.data.table import Column, Kind
 from gpstudio.errors import InputError
 
 MOST_ROWS_AHEAD = 20_000  # of one recursive forecast
 _RECENT = 30  # rows that set the pace
-_DAY = 86400
 _END_OF_CALENDAR = 253_402_300_800  # the year 10000
 
 
@@ -31,9 +31,9 @@ def continued(time: Column, rows: int) -> Column:
 
 
 def _calendar_steps(seconds: FloatArray, ahead: np.ndarray) -> FloatArray | None:
-    if np.ptp(seconds % _DAY):
+    if np.ptp(seconds % DAY):
         return None
-    days = (seconds // _DAY).astype(np.int64).astype("datetime64[D]")
+    days = (seconds // DAY).astype(np.int64).astype("datetime64[D]")
     # A day of the month is counted from the month's start, or for its last day from the next one's.
     for months in (days.astype("datetime64[M]"), days.astype("datetime64[M]") + 1):
         offsets, steps = days - months, np.diff(months)
@@ -41,7 +41,7 @@ def _calendar_steps(seconds: FloatArray, ahead: np.ndarray) -> FloatArray | None
             later = months[-1] + ahead * np.sort(steps)[len(steps) // 2] + offsets[-1]
             break
     else:
-        if len(days) < 10 or not np.is_busday(days).all() or np.median(np.diff(seconds)) != _DAY:
+        if len(days) < 10 or not np.is_busday(days).all() or np.median(np.diff(seconds)) != DAY:
             return None
         later = np.busday_offset(days[-1], ahead)
-    return later.astype(np.int64) * float(_DAY) + seconds[-1] % _DAY
+    return later.astype(np.int64) * float(DAY) + seconds[-1] % DAY

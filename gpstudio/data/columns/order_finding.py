@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.data.columns.calendar import part_of
 from gpstudio.data.columns.label_units import split_unit
 from gpstudio.data.columns.row_order import RowOrder, joint_values, runs
 from gpstudio.data.columns.time_order import is_named_as_time
@@ -92,6 +93,8 @@ def _possible_times(table: Table, measured: Collection[str]) -> Iterator[tuple[t
     columns = [one for one in table.columns if one.identifier not in measured and _varies(one)]
     numbers = [one for one in columns if one.kind is Kind.NUMBER]
     parts = [next((one.identifier for one in numbers if re.fullmatch(part, _words(one))), "") for part in _CALENDAR]
+    for place, part in ((1, "quarter"), (2, "month")) if parts[0] else ():  # written as Q1 or Jan
+        parts[place] = parts[place] or next((one.identifier for one in columns if part_of(one) == part), "")
     clock = [one.identifier for one in numbers if _words(one) in ("time", "zeit")][:1]
     if len(calendar := [*filter(None, parts)]) > 1:
         yield tuple(calendar), True

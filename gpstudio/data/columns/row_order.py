@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.data.columns.calendar import numbers_of
 from gpstudio.data.columns.time_order import direction_of
 from gpstudio.data.table import Table
 from gpstudio.data.value import Value
@@ -47,7 +48,7 @@ def joint_values(table: Table, names: Sequence[str]) -> FloatArray:
     """One number a row that sorts as these columns do together, and is NaN where one of them is."""
     joint = np.zeros(table.row_count)
     for name in names:
-        values = table[name].values
+        values = numbers_of(table[name])
         ranks = np.unique(joint, return_inverse=True)[1] * len(values) + np.unique(values, return_inverse=True)[1]
         joint = np.where(np.isnan(joint + values), np.nan, ranks)
     return joint

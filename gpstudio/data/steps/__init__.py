@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.data.columns.calendar import Cycle, seasons_of
 from gpstudio.data.columns.units import PURE
 from gpstudio.data.steps.kinds import AcrossRows, NewColumn, OnColumn, SeriesStep, Stage
 from gpstudio.data.steps.smoothing import SMALLEST_WINDOW, local_fit, reliable_derivative
@@ -216,7 +217,10 @@ class ElapsedTime(OnColumn, NewColumn):
     unit: TimeUnit = Field("days", title="Unit")
 
     def values(self, stage: Stage) -> FloatArray:
-        return (self.source(stage).values - self.origin) / SECONDS_IN[self.unit]
+        return self.of(self.source(stage))
+
+    def of(self, source: Column) -> FloatArray:
+        return (source.values - self.origin) / SECONDS_IN[self.unit]
 
     def result_unit(self, units: Mapping[str, str]) -> str:
         return self.unit
@@ -226,6 +230,30 @@ class ElapsedTime(OnColumn, NewColumn):
 
     def describe(self, table: Table) -> str:
         return f"{self.name} = {self.unit} since {table[self.column].spell(self.origin)}"
+
+
+class Season(OnColumn, NewColumn):
+    """A column that is 1 in one quarter, month, weekday or hour, and 0 in the others."""
+
+    title = "Season"
+    name_pattern = "{cycle}_{number}"
+    column_kinds = tuple(Kind)
+    step: Literal["season"] = "season"
+    cycle: Cycle = Field("quarter", title="Cycle")
+    number: int = Field(1, ge=0, le=23, title="Number")
+
+    def values(self, stage: Stage) -> FloatArray:
+        return self.of(self.source(stage))
+
+    def of(self, source: Column) -> FloatArray:
+        seasons = seasons_of(source, self.cycle)
+        return np.where(np.isnan(seasons), np.nan, seasons == self.number)
+
+    def result_unit(self, units: Mapping[str, str]) -> str:
+        return PURE
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} = 1 in {self.cycle} {self.number} of {self.column}"
 
 
 class Fill(AcrossRows):
@@ -290,7 +318,9 @@ class Filter(OnColumn):
         return f"Keep rows where {self.column} {self.comparison} {value}"
 
 
-AnyStep = Formula | Lag | Difference | MovingAverage | Smooth | Derivative | Indicator | ElapsedTime | Fill | Filter
+AnyStep = (
+    Formula | Lag | Difference | MovingAverage | Smooth | Derivative | Indicator | ElapsedTime | Season | Fill | Filter
+)
 Step = Annotated[AnyStep, Field(discriminator="step")]
 
 

@@ -3,12 +3,13 @@
 import re
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from gpstudio.data.columns.calendar import Cycle
 from gpstudio.data.columns.names import is_identifier, new_identifier
-from gpstudio.data.steps import Derivative, Formula, Lag
+from gpstudio.data.steps import Derivative, Formula, Lag, Season
 from gpstudio.data.steps.kinds import NewColumn
 from gpstudio.data.table import Column, Kind, Table
 from gpstudio.errors import InputError
@@ -25,13 +26,16 @@ from gpstudio.expression.target_line import (
 from gpstudio.expression.tree import Call, Constant, Node, Variable, call, variables, walk
 from gpstudio.task.categories import numeric_forms, with_input
 from gpstudio.task.changes import with_classes
+from gpstudio.task.forecasts import proposed_past, season_source
 from gpstudio.task.groups import with_group
 from gpstudio.task.lines.doubts import Doubt, Slip, resembled
+from gpstudio.task.ordering import with_row_order
 from gpstudio.task.recipe import Recipe
 
 MOST_NEW_COLUMNS = 300
 _BY_GROUP = re.compile(r"(?P<stem>\w+)\[(?P<group>.+)\]")
 _LAG = re.compile(r"(?P<column>.+)_lag(?P<rows>[1-9]\d{0,5})")
+_SEASON = re.compile(r"(?P<cycle>quarter|month|weekday|hour)_(?P<number>1?\d|2[0-3])")
 
 
 class Meanings:
@@ -69,6 +73,8 @@ class Meanings:
                 return self._constant_by_group(parts["stem"], parts["group"], tree, columns_only)
             case Variable(name):
                 return self._printed_column(tree) or self._constant(name, columns_only)
+            case Call("past"):
+                raise self.error("Write past(column) as an argument, as in y = f(past(y)).", tree)
             case Call("lag" | "D"):
                 return self._across_rows(tree)
             case Call(function, arguments) if function in BUILT_INS:
@@ -103,7 +109,29 @@ class Meanings:
     def _argument(self, tree: Node, function: str) -> list[Node]:
         if isinstance(tree, Variable) and (column := self._column(tree.name)):
             return [Variable(name) for name in self._numeric(column, tree)]
+        if isinstance(tree, Call) and tree.function == "past" and len(tree.arguments) == 1:
+            return self._past(self._source(tree.arguments[0]), tree)
         return [self.resolved(tree, f"an argument of {function}")]
+
+    def _past(self, name: str, typed: Node) -> list[Node]:
+        past = proposed_past(self._original, self._ordered(name), name)
+        lags = [self._made(Lag, "{column}_lag{rows}", column=name, rows=rows) for rows in past.lags]
+        seasons = [self._season(past.cycle, number, name) for number in past.seasons if past.cycle]
+        trend = self._numeric(past.trend, typed) if past.trend else []
+        return [*lags, *filter(None, seasons), *map(Variable, trend)]
+
+    def _ordered(self, name: str) -> Recipe:
+        """With the order of rows that a forecast of this column would have."""
+        lag = Lag(name=new_identifier("before", self._table.identifiers), column=name)
+        steps = (*self.recipe.steps, lag)
+        asked = self.recipe.changed(target=name, inputs=(lag.name,), steps=steps, form=None, others=())
+        return with_row_order(self._original, self.recipe, asked)
+
+    def _season(self, cycle: Cycle, number: int, target: str) -> Variable | None:
+        source = season_source(self._original, self._ordered(target), cycle)
+        if source is None:
+            return None
+        return self._made(Season, Season.name_pattern, column=source.identifier, cycle=cycle, number=number)
 
     def _column(self, name: str) -> Column | None:
         made = (step for step in self.recipe.steps if isinstance(step, NewColumn) and step.name == name)
@@ -125,6 +153,8 @@ class Meanings:
             return typed if typed.name in self._numeric(source, typed) else None
         if (lag := _LAG.fullmatch(typed.name)) and self._column(lag["column"]):
             return self._across_rows(call("lag", Variable(lag["column"]), Constant(float(lag["rows"]))))
+        if season := _SEASON.fullmatch(typed.name):
+            return self._season(cast(Cycle, season["cycle"]), int(season["number"]), self.recipe.target)
         for against in self._original.identifiers if typed.name.startswith("d") else ():
             for order, (start, end) in enumerate((("d", f"_d{against}"), ("d2", f"_d{against}2")), 1):
                 column = typed.name[len(start) : -len(end)]
@@ -216,7 +246,7 @@ class Meanings:
             source = self._made(Formula, "{formula}", formula=format_formula(in_table_functions(source)))
         return source.name
 
-    def _made(self, kind: type[Lag | Derivative | Formula], pattern: str, **fields: Any) -> Variable:
+    def _made(self, kind: type[Lag | Derivative | Formula | Season], pattern: str, **fields: Any) -> Variable:
         for step in self.recipe.steps:
             if isinstance(step, kind) and all(getattr(step, name) == value for name, value in fields.items()):
                 return Variable(step.name)

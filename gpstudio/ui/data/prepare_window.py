@@ -31,6 +31,7 @@ _NEW_COLUMNS = (
     steps.Smooth,
     steps.Derivative,
     steps.ElapsedTime,
+    steps.Season,
 )
 _MOST_ROWS_TO_EXCLUDE = 100_000
 

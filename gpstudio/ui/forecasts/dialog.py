@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import (
     QComboBox,
-    QSpinBox,
     QWidget,
 )
 
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.task.changes import with_suitable_rows
-from gpstudio.task.forecasts import forecast_line
+from gpstudio.task.dynamics import system_line, without_dynamics
+from gpstudio.task.lines.reading import read_line
 from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import rate_of
@@ -17,10 +17,9 @@ from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.line.dialog import LineDialog
 from gpstudio.ui.widgets import label, narrow_choice, offer
 
-_MOST_LAGS = 24
 _FORECAST_HINT = (
-    "Each column to forecast gets an equation in terms of the latest rows of them all. "
-    "Tick a column as known in advance only if you will have its future values."
+    "Tick the column to forecast. Its lags, seasons and trend are proposed from the data. "
+    "A model uses another column only if that clearly helps, since it then needs a scenario."
 )
 
 
@@ -28,11 +27,7 @@ class ForecastDialog(LineDialog):
     def __init__(self, parent: QWidget, editor: Editor) -> None:
         super().__init__(parent, editor, "Find a forecast", _FORECAST_HINT)
         self.targets = self._add_list("Forecast", [rate_of(editor.recipe, editor.recipe.target).column])
-        self.lags = QSpinBox(minimum=1, maximum=_MOST_LAGS, value=2)
-        self.lags.setAccessibleName("Rows back")
-        self.lags.valueChanged.connect(self._check)
-        self._form.addRow("Rows back", self.lags)
-        self.drivers = self._add_list("Known in advance", [])
+        self.drivers = self._add_list("Other columns", [])
         self.order_by = self._add_choice("Time", "The order of the file", Kind.DATE, Kind.NUMBER)
         self.series = self._add_choice("Series", "All rows are one series", Kind.TEXT, Kind.NUMBER)
         self.order = label(role="muted", wrap=True)
@@ -48,13 +43,20 @@ class ForecastDialog(LineDialog):
         return choice
 
     def _read(self) -> Recipe:
-        table, found = self._editor.table, super()._read()
+        """The order of the rows is settled first, since the proposal depends on it."""
+        table = self._editor.table
+        plain = without_dynamics(table, self._editor.recipe.changed(goal=None))
+        found = read_line(table, plain, self._line("lag")).recipe
         recipe = with_chosen_order(table, found, self.order_by.currentData(), self.series.currentData())
         self.order.setText(recipe.row_order.describe(table) if recipe.row_order else "")
-        return with_suitable_rows(table, found, recipe)
+        return read_line(table, with_suitable_rows(table, found, recipe), self.line()).recipe
 
     def line(self) -> str:
+        return self._line("past")
+
+    def _line(self, looking_back: str) -> str:
         drivers = self.drivers.ticked(targets := self.targets.ticked([]))
         if not targets:
             raise InputError("Tick the columns to forecast.")
-        return forecast_line(targets, self.lags.value(), drivers)
+        others = (spelling.format(name) for name in drivers for spelling in ("{}", "lag({})"))
+        return system_line(targets, [*(f"{looking_back}({name})" for name in targets), *others])

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gpstudio.data.steps import Derivative, Lag
+from gpstudio.data.steps import Derivative, Lag, Season
 from gpstudio.data.table import Kind
 from gpstudio.errors import InputError
 from gpstudio.task.lines.reading import read_line
@@ -51,7 +51,7 @@ class LineDialog(QDialog):
         self.setMinimumWidth(30 * self.fontMetrics().height())
         self._editor = editor
         self.recipe: Recipe | None = None
-        hidden = {step.name for step in editor.recipe.steps if isinstance(step, Lag | Derivative)}
+        hidden = {step.name for step in editor.recipe.steps if isinstance(step, Lag | Derivative | Season)}
         self._numbers = {name: text for name, text in editor.columns(Kind.NUMBER).items() if name not in hidden}
         self._form = QFormLayout()
         self.preview, self.problem = QPlainTextEdit(readOnly=True), ElidedLabel("error")

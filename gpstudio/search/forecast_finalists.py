@@ -1,0 +1,152 @@
+"""The verdict on a forecast. Evolved formulas and the standard forecasts compete by rolling origin."""
+
+import math
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Protocol
+
+import numpy as np
+
+from gpstudio.analysis.model import Model
+from gpstudio.arrays import FloatArray
+from gpstudio.expression.groups import for_group
+from gpstudio.expression.tree import Node, Variable, free_constants, functions_used
+from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.noise_learning import fit_with_noise, likelihood_at
+from gpstudio.forecasting.history import history_of
+from gpstudio.forecasting.linear_models import LinearModel, linear_models
+from gpstudio.forecasting.recursion import Recursion
+from gpstudio.forecasting.rolling_origin import FEWEST_ROWS, STEPS, RollingOrigin, misfit
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.candidates import Candidate, ranked
+from gpstudio.model_selection.description_length import description_length
+from gpstudio.model_selection.evidence import Evidence
+from gpstudio.model_selection.group_evidence import refit_across_groups
+from gpstudio.model_selection.pareto_front import pareto_front
+from gpstudio.model_selection.recommendation import close_calls
+from gpstudio.model_selection.scoring import Scorer
+from gpstudio.model_selection.verdict import Verdict
+from gpstudio.search.constraints.feasibility import FeasibilityChecker
+from gpstudio.search.settings import SearchSettings
+from gpstudio.task.autoregression import MOST_ROWS
+
+_EACH_CONSTANT = 0.5  # nats, of a standard forecast, whose lags were chosen on these very rows
+_OTHER_COLUMN = 3.0  # nats, for needing later values of any
+_GAIN_FOR_PRESENT_VALUES = 0.05  # by which a model must cut the errors, if even its next row needs them
+_COMPARED_ROWS = 256
+
+
+class Judge(Protocol):
+    def verdict(self, with_rivals: bool) -> Verdict: ...
+
+    def seeds(self) -> list[Node]: ...
+
+
+def judge_of(inner: Judge, formulation: Formulation, settings: SearchSettings) -> Judge:
+    """The papers' methods, and lines that prescribe a form, keep their own verdict."""
+    task, dataset = formulation.task, formulation.dataset
+    is_open = task.can_forecast and task.is_free and settings.method == "auto" and dataset.source
+    return ForecastFinalists(inner, formulation, settings) if is_open else inner
+
+
+class ForecastFinalists:
+    def __init__(self, inner: Judge, formulation: Formulation, settings: SearchSettings) -> None:
+        self._inner, self._formulation, self._settings = inner, formulation, settings
+        dataset = formulation.dataset
+        assert dataset.source and dataset.source_rows is not None
+        self._history = history = history_of(dataset.source, dataset.task.recipe.changed(others=()))
+        is_training = np.isin(history.table_rows, dataset.source_rows[~dataset.held_out])
+        self._rows = np.flatnonzero(is_training & history.is_usable)[-MOST_ROWS:]
+        self._candidate = lru_cache(512)(self._new_candidate)
+
+    def seeds(self) -> list[Node]:
+        return self._inner.seeds()
+
+    def verdict(self, with_rivals: bool) -> Verdict:
+        found = self._inner.verdict(with_rivals)
+        if not found.recommended or _is_law(found.recommended) or len(self._rows) < FEWEST_ROWS:
+            return found
+        if not self._standard:
+            return found
+        evolved = dict.fromkeys((*found.front, *found.alternatives))
+        ranking = ranked(
+            [*(self._candidate(one, True) for one in self._standard), *(self._candidate(one, False) for one in evolved)]
+        )
+        if not ranking:
+            return found
+        best = ranking[0].model
+        return Verdict(pareto_front(ranking, anchor=ranking[0]), best, self._reason(best), close_calls(ranking))
+
+    def _reason(self, best: Model) -> str:
+        if best.flaw:
+            return "Every model found so far has a flaw. This forecasts best."
+        if best in self._standard:
+            reason = "By rolling origin within the training rows, no formula forecasts clearly better."
+        else:
+            reason = "By rolling origin within the training rows, it forecasts clearly better than the standard models."
+        return reason + (f" {best.noise.description}" if best.noise else "")
+
+    @cached_property
+    def _rolling(self) -> RollingOrigin:
+        return RollingOrigin(self._history, self._formulation.objective, self._rows)
+
+    @cached_property
+    def _standard(self) -> list[Model]:
+        history, settings = self._history, self._settings
+        training = np.full(history.row_count, np.nan)
+        training[self._rows] = history.measured[history.targets[0]][self._rows]
+        models = linear_models(history, self._rows, history.season(training))
+        allowed = (one for one in models if functions_used(one.tree) <= set(settings.functions))
+        fitted = [self._fitted(one) for one in allowed if settings.constants or not free_constants(one.tree)]
+        checker = FeasibilityChecker(self._formulation, settings.constraints) if settings.constraints else None
+        return [one for one in fitted if not (checker and checker.violation(one.tree, one.tree))]
+
+    def _fitted(self, linear: LinearModel) -> Model:
+        formulation, objective, tree, noise = self._formulation, self._formulation.objective, linear.tree, None
+        if formulation.task.varies_by_group and free_constants(tree):
+            tree, noise = refit_across_groups(tree, formulation.dataset, on_all_rows=False)
+        elif objective.noise.is_learnt and (fit := fit_with_noise(formulation.sample_objective, tree)):
+            tree, noise = fit
+        else:
+            tree = objective.fit(tree)
+        model = Scorer(formulation).score(tree)
+        return replace(model, name=linear.name, noise=noise, cost=self._settings.constraints.cost(tree))
+
+    @cached_property
+    def _scales(self) -> FloatArray:
+        """Every model's errors are weighed alike: by the noise around the likeliest standard one."""
+
+        def cost(model: Model) -> float:
+            likelihood = likelihood_at(self._formulation.sample_objective, model.tree)
+            return likelihood.cost if likelihood else math.inf
+
+        return self._rolling.scales(min(self._standard, key=cost))
+
+    @cached_property
+    def _steps(self) -> int:
+        """Later values of other columns would flatter the models that use them, so then only the next row counts."""
+        return (
+            1
+            if any(self._recursion(tree).drivers for tree in map(Variable, self._formulation.dataset.inputs))
+            else STEPS
+        )
+
+    def _recursion(self, tree: Node) -> Recursion:
+        return Recursion(self._history, [tree])
+
+    def _new_candidate(self, model: Model, is_standard: bool) -> Candidate:
+        dataset, tree, errors = self._formulation.dataset, model.tree, self._rolling.errors(model)
+        if is_standard:
+            form = _EACH_CONSTANT * len(free_constants(for_group(tree, None)))
+        else:
+            inputs = {name: dataset.columns[name][:MOST_ROWS] for name in dataset.inputs}
+            form = description_length(tree, inputs) + _EACH_CONSTANT * len(free_constants(tree))
+        if (recursion := self._recursion(tree)).drivers:
+            form += _OTHER_COLUMN + _GAIN_FOR_PRESENT_VALUES * len(errors) * recursion.needs_present_values
+        evidence = Evidence(misfit(errors, self._scales, self._steps), form=form)
+        return Candidate(model, evidence, evaluate(tree, dataset.columns, min(dataset.row_count, _COMPARED_ROWS)))
+
+
+def _is_law(model: Model) -> bool:
+    """Whether nothing is left to forecast better."""
+    return bool(model.noise and model.noise.is_rounding) or (model.training.r2 or 0.0) > 1 - 1e-12
