@@ -12,10 +12,10 @@ RULES = {
         "seasonal": lambda y, t, e: 5 + 0.5 * y[-1] + 30 * _SEASONS[t % 4] + e,
     },
     "non-linear": {
-        "Ricker": lambda y, t, e: y[-1] * np.exp(1.8 * (1 - y[-1] / 10) + 0.1 * e),
-        "threshold": lambda y, t, e: 10 + (0.8 if y[-1] < 10 else -0.5) * (y[-1] - 10) + e,
-        "sine": lambda y, t, e: 1.5 * np.sin(y[-1]) - 0.4 * y[-2] + 0.2 * e,
-        "delayed logistic": lambda y, t, e: y[-1] * np.exp(0.9 * (1 - y[-2] / 10) + 0.1 * e),
+        "Ricker": lambda y, t, e: y[-1] * np.exp(2.6 * (1 - y[-1] / 10) + 0.05 * e),
+        "threshold": lambda y, t, e: 10 + (0.5 if y[-1] < 10 else -1.5) * (y[-1] - 10) + e,
+        "sine": lambda y, t, e: 2.5 * np.sin(y[-1]) - 0.4 * y[-2] + 0.4 * e,
+        "delayed logistic": lambda y, t, e: y[-1] * np.exp(1.2 * (1 - y[-2] / 10) + 0.1 * e),
     },
     "trending": {
         "walk with drift": lambda y, t, e: y[-1] + 0.3 + e,

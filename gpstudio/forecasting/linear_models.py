@@ -1,6 +1,6 @@
 """The standard forecasts that compete with a search's formulas, written in whichever inputs it has.
 
-Each is a linear model of the target or of its logarithm, in levels or in changes, with its lags chosen by AIC.
+Each is a linear model of the target or of its logarithm, in levels or in changes, with its lags chosen by BIC.
 """
 
 import math
@@ -123,16 +123,15 @@ class _Builder:
             if set(echo) <= set(backs[count:]):
                 yield [*backs[:count], *echo]
 
-    def _criterion(self, terms: Sequence[int | str | None], cost: float = 2.0) -> float:
-        places = [self._terms.index(term) for term in terms]
+    def _criterion(self, terms: Sequence[int | str | None]) -> float:
+        places, cost = [self._terms.index(term) for term in terms], math.log(self._regressions.row_count)
         return self._regressions.criterion(places, cost) if len(terms) <= _MOST_TERMS else math.inf
 
     def _pruned(self, terms: Sequence[int | str | None], optional: Sequence[str]) -> Sequence[int | str | None]:
         """Without the other columns that BIC does not keep."""
-        criterion = partial(self._criterion, cost=math.log(self._regressions.row_count))
         while True:
             fewer = ([term for term in terms if term != name] for name in optional if name in terms)
-            if (best := min([terms, *fewer], key=criterion)) is terms:
+            if (best := min([terms, *fewer], key=self._criterion)) is terms:
                 return terms
             terms = best
 

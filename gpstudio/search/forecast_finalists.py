@@ -30,7 +30,7 @@ from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.settings import SearchSettings
 from gpstudio.task.autoregression import MOST_ROWS
 
-_EACH_CONSTANT = 0.5  # nats, of a standard forecast, whose lags were chosen on these very rows
+_EACH_CONSTANT = 0.5  # nats
 _OTHER_COLUMN = 3.0  # nats, for needing later values of any
 _GAIN_FOR_PRESENT_VALUES = 0.05  # by which a model must cut the errors, if even its next row needs them
 _COMPARED_ROWS = 256
@@ -136,11 +136,12 @@ class ForecastFinalists:
 
     def _new_candidate(self, model: Model, is_standard: bool) -> Candidate:
         dataset, tree, errors = self._formulation.dataset, model.tree, self._rolling.errors(model)
-        if is_standard:
-            form = _EACH_CONSTANT * len(free_constants(for_group(tree, None)))
-        else:
+        form = _EACH_CONSTANT * len(free_constants(for_group(tree, None)))
+        if (
+            not is_standard
+        ):  # it was picked from very many for how it fits the training rows, of which these are a share
             inputs = {name: dataset.columns[name][:MOST_ROWS] for name in dataset.inputs}
-            form = description_length(tree, inputs) + _EACH_CONSTANT * len(free_constants(tree))
+            form += description_length(tree, inputs) * len(errors) / len(self._rows)
         if (recursion := self._recursion(tree)).drivers:
             form += _OTHER_COLUMN + _GAIN_FOR_PRESENT_VALUES * len(errors) * recursion.needs_present_values
         evidence = Evidence(misfit(errors, self._scales, self._steps), form=form)

@@ -48,13 +48,13 @@ def lagged(values: FloatArray, firsts: IntArray, rows: int) -> FloatArray:
     return np.where(sources >= firsts, values[np.maximum(sources, 0)], np.nan)
 
 
-def autoregression(values: FloatArray, firsts: IntArray, season: int = 1) -> FloatArray:
+def autoregression(values: FloatArray, firsts: IntArray, season: int, cost: float = 2.0) -> FloatArray:
     """The intercept and then the coefficient of each lag, of the order that AIC prefers. Missing rows are left out."""
     typical_length = int(np.count_nonzero(~np.isnan(values))) // len(np.unique(firsts))
     most = max(min(max(_MOST_LAGS, min(season, _LONGEST_SEASON) + 1), typical_length // _ROWS_FOR_A_LAG), 1)
     terms = [np.ones(len(values)), *(lagged(values, firsts, rows) for rows in range(1, most + 1))]
     regressions = Regressions(values, terms)
-    count = min(range(2, most + 2), key=lambda count: regressions.criterion(range(count)))
+    count = min(range(2, most + 2), key=lambda count: regressions.criterion(range(count), cost))
     return Regressions(values, terms[:count]).fit(range(count))[0]
 
 

@@ -13,6 +13,7 @@ from gpstudio.task.ordering import clock_of, series_rows, time_columns
 from gpstudio.task.recipe import Recipe
 
 _FEWEST_LAGS = 2
+_COST_OF_A_LAG = 3.0  # between that of AIC and that of BIC, by which the models then choose among them
 _SHORT_LAGS = 4  # of a column whose values are not known yet
 _LONGEST_FULL_SEASON = 12  # up to this length, every lag within a season is offered
 
@@ -42,7 +43,7 @@ def proposed_past(table: Table, recipe: Recipe, name: str) -> Past:
     clock = clock_of(table, recipe)
     time = clock and Column("", "", clock.values[series[0]], clock.kind)
     season = season_in(values, firsts, calendar_season(time) if time else 1)
-    order = len(autoregression(values, firsts, season)) - 1
+    order = len(autoregression(values, firsts, season, _COST_OF_A_LAG)) - 1
     lags = set(range(1, max(order + (lengths[0] > 30), _FEWEST_LAGS) + 1))
     if season > 1:
         lags |= {season, season + 1, *range(1, season + 2 if season <= _LONGEST_FULL_SEASON else 0)}
