@@ -21,6 +21,7 @@ from gpstudio.expression.tree import (
     walk_with_paths,
     with_subtree,
 )
+from gpstudio.fitting.aliasing import with_slowest_waves
 from gpstudio.fitting.problem import Problem
 from gpstudio.fitting.snapping import allowance, snap
 
@@ -39,7 +40,8 @@ def tidy(
     rules = replace(rules or Rules(functions, ()), positive=problem.positive_names)
     worst = loss + _TOTAL_ALLOWANCE * allowance(problem, loss, 0)
     try:
-        pruned = snap(shortest_form(form, rules, budget=0), problem, rules, round_coefficients=False).form
+        slowest = with_slowest_waves(form, problem)
+        pruned = snap(shortest_form(slowest, rules, budget=0), problem, rules, round_coefficients=False).form
         shortest = shortest_form(pruned, rules, _EXACT_BUDGET if is_exact else _BUDGET)
         snapped = snap(shortest, problem, rules, round_coefficients=True).form
         # Brackets that differed only by rounding are now the same, and may be gathered.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -14,6 +15,28 @@ from gpstudio.search.settings import DESettings
 from gpstudio.search.state import RunState
 
 Batch = Callable[[], Any]
+Job = Callable[[BoolArray], Any]  # a batch that is handed its halt flag
+
+
+class Pipeline(list[Batch]):
+    """A generation's batches, which are the first of some jobs. The rest are for later, and can be begun already."""
+
+    def __init__(self, jobs: Sequence[Job], due: int, halt: BoolArray) -> None:
+        super().__init__(partial(job, halt) for job in jobs[:due])
+        self.jobs = jobs
+
+    @classmethod
+    def of(cls, batches: Sequence[Batch], halt: BoolArray) -> Self:
+        return cls([partial(_without_halt, batch) for batch in batches], len(batches), halt)
+
+
+def _without_halt(batch: Batch, _: BoolArray) -> Any:
+    return batch()
+
+
+def median_loss(losses: FloatArray) -> float:
+    defined = losses[np.isfinite(losses)]
+    return float(np.median(defined)) if len(defined) else 1.0
 
 
 @dataclass(frozen=True)
@@ -29,8 +52,7 @@ class Report:
 
     @classmethod
     def of(cls, candidates: int, best_loss: float, losses: FloatArray, hits: int | None = None) -> Self:
-        defined = losses[np.isfinite(losses)]
-        return cls(candidates, best_loss, max(float(np.median(defined)) if len(defined) else 1.0, best_loss), hits)
+        return cls(candidates, best_loss, max(median_loss(losses), best_loss), hits)
 
 
 class Method(Protocol):
@@ -38,6 +60,9 @@ class Method(Protocol):
 
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
         """The work of a generation. It changes nothing, and may give up once `halt[0]` is set.
+
+        There is none if an earlier batch has bred this generation too. A method that wraps another passes on the very
+        sequence that it gets, which may be a `Pipeline`.
 
         A cluster is sent the batches pickled, so each should hold what it needs and not the whole method.
         """

@@ -3,12 +3,11 @@
 import logging
 import math
 import os
-import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import wait
 from contextlib import closing
-from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from gpstudio.analysis.model import Model
@@ -22,17 +21,16 @@ from gpstudio.search.finalists import Finalists
 from gpstudio.search.fitness_curves import Curves
 from gpstudio.search.forecast_finalists import judge_of
 from gpstudio.search.groups.method import GroupMethod
+from gpstudio.search.hints import HintBatch, hint_batches
 from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings, breeds_plain_trees
 from gpstudio.search.state import RunState
-from gpstudio.search.wave_hints import are_hints_due, wave_hints
+from gpstudio.search.stretch import SECONDS_BETWEEN_SNAPSHOTS, Stretch
 from gpstudio.search.workers import Threads, Workers
 from gpstudio.task.dataset import Dataset
 
-_SECONDS_BETWEEN_SNAPSHOTS = 0.1
-_SHARE_OF_TIME_FOR_SNAPSHOTS = 0.12
 _SECONDS_BETWEEN_CHECKS = 0.02
 _LEAST_R2_OF_A_ROUNDED_LAW = 1 - 1e-6
 _RIVALS_FROM = 32  # generations, by which most exact laws have been found and need not wait for them
@@ -42,36 +40,6 @@ _log = logging.getLogger(__name__)
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@dataclass
-class _Stretch:
-    """One call of `advance`: its limits, and how far it has come."""
-
-    limits: Limits
-    control: Control
-    first_generation: int
-    started: float = field(default_factory=time.perf_counter)  # moved forward by each pause
-
-    @property
-    def seconds(self) -> float:
-        return time.perf_counter() - self.started
-
-    def interruption(self) -> Ending | None:
-        if self.control.is_stopped:
-            return Ending.STOPPED
-        return Ending.TIME if self.seconds >= (self.limits.max_time or math.inf) else None
-
-    def sit_out_pause(self) -> None:
-        paused = time.perf_counter()
-        self.control.wait_while_paused()
-        self.started += time.perf_counter() - paused
-
-    def progress(self, generation: int) -> float | None:
-        shares = [self.seconds / self.limits.max_time] if self.limits.max_time else []
-        if self.limits.generations:
-            shares.append((generation - self.first_generation) / self.limits.generations)
-        return min(max(shares), 1.0) if shares else None
 
 
 class Run:
@@ -87,7 +55,6 @@ class Run:
         self._best_loss = math.inf
         self._verdict = Verdict()
         self._suggestions: deque[Node] = deque()
-        self._hinted: int | None = None  # the last generation that was given hints
         self._saved = state
         self._is_set_up = False
         check_method(dataset, settings)
@@ -162,7 +129,7 @@ class Run:
                     if progress is not None:
                         yield self._snapshot(compiling=True, progress=progress)
                 self._set_up()
-                stretch = _Stretch(self.settings.completed(limits), control, self._generation)
+                stretch = Stretch(self.settings.completed(limits), control, self._generation)
                 ending = yield from self._search(stretch, workers, is_live)
             self._verdict = self._finalists.verdict(with_rivals=self._generation > 0)
             if ending is Ending.EXACT and (self._verdict.is_exact is False or _leaves_noise(self._verdict.recommended)):
@@ -176,57 +143,60 @@ class Run:
         else:
             yield self._snapshot(ending=ending, progress=1.0)
 
-    def _search(self, stretch: _Stretch, workers: Workers, is_live: bool) -> Generator[Snapshot, None, Ending]:
-        earlier_seconds, next_snapshot = self._elapsed, 0.0
+    def _search(self, stretch: Stretch, workers: Workers, is_live: bool) -> Generator[Snapshot, None, Ending]:
+        earlier_seconds = self._elapsed
         try:
             while not (ending := self._ending(stretch)):
                 if stretch.control.is_paused:
-                    self._verdict = self._finalists.verdict(self._has_rivals(stretch))
-                    yield self._snapshot(progress=stretch.progress(self._generation))
-                    stretch.sit_out_pause()
+                    with workers.held():
+                        self._verdict = self._finalists.verdict(self._has_rivals(stretch))
+                        yield self._snapshot(progress=stretch.progress(self._generation))
+                        stretch.sit_out_pause()
                     continue
-                self._seed_generation()
-                workers.start(self._method.batches(self._generation, workers.halt))
-                # The workers only read the state, so the last generation is tidied while they breed the next.
-                if is_live and self._generation and stretch.seconds >= next_snapshot:
-                    began = stretch.seconds
-                    self._verdict = self._finalists.verdict(self._has_rivals(stretch))
-                    spent = stretch.seconds - began
-                    next_snapshot = began + max(_SECONDS_BETWEEN_SNAPSHOTS, spent / _SHARE_OF_TIME_FOR_SNAPSHOTS)
-                    yield self._snapshot(progress=stretch.progress(self._generation))
-                while (results := workers.results(_SECONDS_BETWEEN_CHECKS)) is None:
+                self._pass_on_suggestions()
+                batches, errands = self._method.batches(self._generation, workers.halt), self._hint_batches()
+                results: list[Any] | None = None if batches or errands else []
+                if results is None:
+                    workers.start(batches, errands)
+                # Batches only read the state, so the last generation is looked into while they breed the next.
+                seeds = self._finalists.seeds() if self._generation == _RIVALS_FROM and self._wants_hints else []
+                while results is None:
+                    if is_live and self._generation and stretch.is_snapshot_due(self._generation):
+                        with stretch.taking_snapshot(self._generation):
+                            self._verdict = self._finalists.verdict(self._has_rivals(stretch))
+                        self._elapsed = earlier_seconds + stretch.seconds
+                        with workers.held():
+                            yield self._snapshot(progress=stretch.progress(self._generation))
+                    results = workers.results(_SECONDS_BETWEEN_CHECKS)
                     # A generation that is cut short counts for nothing, so that a timed run can be replayed.
-                    if ending := stretch.interruption():
+                    if results is None and (ending := stretch.interruption()):
                         return ending
                 self._elapsed = earlier_seconds + stretch.seconds
-                self._absorb(results)
+                self._absorb(results[: len(batches)])
+                for hint in chain(seeds, *results[len(batches) :]):
+                    self._method.suggest(hint)
             return ending
         finally:
             self._elapsed = earlier_seconds + stretch.seconds
 
-    def _has_rivals(self, stretch: _Stretch) -> bool:
+    def _has_rivals(self, stretch: Stretch) -> bool:
         """A run that goes on has shown them already."""
         return self._generation >= _RIVALS_FROM or stretch.first_generation > 0
 
-    def _seed_generation(self) -> None:
+    def _pass_on_suggestions(self) -> None:
         while self._suggestions:
             if found := self._formulation.as_found(self._suggestions.popleft()):
                 self._method.suggest(found)
-        # A generation that was cut short is bred again, and still holds its hints.
-        wants_hints = self.settings.method == "auto" and self._best_loss > self._problem.exact_loss
-        if (
-            wants_hints
-            and not self.dataset.task.varies_by_group
-            and are_hints_due(self._generation)
-            and self._hinted != self._generation
-        ):
-            self._hinted = self._generation
-            for seed in self._finalists.seeds() if self._generation == _RIVALS_FROM else ():
-                self._method.suggest(seed)
-            for hint in wave_hints(self._problem.sample, self._method.best_tree(), self.settings.functions):
-                self._method.suggest(hint)
 
-    def _ending(self, stretch: _Stretch) -> Ending | None:
+    @property
+    def _wants_hints(self) -> bool:
+        is_open = self.settings.method == "auto" and self._best_loss > self._problem.exact_loss
+        return is_open and not self.dataset.task.varies_by_group
+
+    def _hint_batches(self) -> list[HintBatch]:
+        return hint_batches(self._generation, self._problem, self._method, self.settings) if self._wants_hints else []
+
+    def _ending(self, stretch: Stretch) -> Ending | None:
         is_trivial = self._problem.is_constant and self.settings.constants and not self.settings.constraints
         if is_trivial or self._method.is_finished(self._generation):
             if self.dataset.resolution or self.dataset.task.is_curve_fit:
@@ -286,9 +256,9 @@ def _open_workers(limits: Limits, with_plain_trees: bool) -> Workers:
 
 def _until_ready(kernels: warm_up.WarmUp, workers: Workers) -> Iterator[float | None]:
     """Yields every so often, with the progress of whichever compilation is being waited for."""
-    while wait([kernels.done], _SECONDS_BETWEEN_SNAPSHOTS).not_done:
+    while wait([kernels.done], SECONDS_BETWEEN_SNAPSHOTS).not_done:
         workers.are_ready(0)  # a cluster that cannot be used is reported without waiting for the compiler
         yield kernels.progress if kernels.compilations else None
     kernels.done.result()
-    while not workers.are_ready(_SECONDS_BETWEEN_SNAPSHOTS):
+    while not workers.are_ready(SECONDS_BETWEEN_SNAPSHOTS):
         yield workers.compiling

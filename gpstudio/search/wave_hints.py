@@ -15,11 +15,12 @@ _FEWEST_TURNS = 8  # slower waves are within reach of the breeder's own guesses
 _MOST_WAVES = 3
 _MOST_COLUMNS = 12
 _LARGEST_BASE = 40  # nodes
-_LONGEST_WAIT = 32  # generations
+_USUAL_WAIT = 32  # generations
 
 
 def are_hints_due(generation: int) -> bool:
-    return generation & (generation - 1) == 0 or generation % _LONGEST_WAIT == 0
+    """Four times for each doubling of the search, at most."""
+    return generation & (generation - 1) == 0 or generation % max(_USUAL_WAIT, 2 ** generation.bit_length() // 8) == 0
 
 
 def wave_hints(problem: Problem, best: Node | None, functions: Collection[str]) -> Iterator[Node]:

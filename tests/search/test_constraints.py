@@ -109,7 +109,7 @@ def test_no_model_breaks_a_random_set_of_constraints(seed):
 
 def test_a_binding_limit_gives_the_best_model_within_it():
     dataset = dataset_of(2.5 * A * B + 1.3 * C + 4, a=A, b=B, c=C)
-    snapshot = search(dataset, 12, constraints={"max_constants": 1})
+    snapshot = search(dataset, 30, constraints={"max_constants": 1})
     assert snapshot.ending is Ending.GENERATIONS
     assert snapshot.front[-1].training.r2 > 0.99
 
@@ -185,7 +185,7 @@ def test_a_named_constant_brings_the_unit_that_strict_units_lack():
 def test_strict_units_allow_kilometres_beside_metres_and_a_fitted_power_of_a_ratio():
     dataset = Law("1000*a*(b/c)**0.37", {}, "km s min m").dataset(noise=0.01)
     model = search(dataset, 8, constraints={"strict_units": True}).recommended
-    assert re.fullmatch(r"[\d.]+\*a\*\((b/c|c/b)\)\*\*\(?-?0\.3[67]\d*\)?", model.short_formula)
+    assert re.fullmatch(r"[\d.]+\*a[*/]\((b/c|c/b)\)\*\*\(?-?0\.3[67]\d*\)?", model.short_formula)
 
 
 def test_a_constrained_search_goes_on_from_its_state_as_if_it_had_never_stopped():

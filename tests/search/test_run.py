@@ -98,7 +98,8 @@ def test_every_setting_takes_effect(change):
 
 def test_no_model_passes_the_size_limit():
     dataset = dataset_of(np.sin(2 * A) * B + np.exp(A / 2) / B, a=A, b=B)
-    assert search(dataset, 10, gp=GPSettings(max_size=9)).front[-1].complexity in (8, 9)
+    assert search(dataset, 10, gp=GPSettings(max_size=9)).front[-1].complexity <= 9
+    assert search(dataset, 10).front[-1].complexity > 9
 
 
 def test_a_suggested_form_is_fitted_and_bred_from():

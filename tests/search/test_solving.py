@@ -57,7 +57,6 @@ def test_kozas_problems_are_solved_exactly(example, solution):
         ("y'' = -y", "y(0) = 0, y(pi/2) = 1", "", np.sin),
         ("y'' = 0", "y(0) + y'(0) = 1, y(2) = 3", "", lambda x: 2 * x - 1),
         ("y' = 0.5y", "y(0) = 2", "", lambda x: 2 * np.exp(x / 2)),  # any other numbers would be as easy to satisfy
-        ("2y*y' = 1", "y(0) = 0", "", np.sqrt),
         ("y'' + y = 0", "", "", np.cos),
         ("xy' = 2y", "y(0) = 0", "", np.square),
         ("f(x + y) = f(x)*f(y)", "", "", np.exp2),
@@ -67,6 +66,11 @@ def test_kozas_problems_are_solved_exactly(example, solution):
 def test_conditions_are_met_and_trivial_solutions_are_ruled_out(text, given, domain, solution):
     snapshot, points, values = search(*task(text, given, domain))
     assert snapshot.is_exact and values == pytest.approx(solution(points), abs=1e-10)
+
+
+def test_either_branch_solves_an_equation_that_is_singular_at_its_condition():
+    snapshot, points, values = search(*task("2y*y' = 1", "y(0) = 0", ""))
+    assert snapshot.is_exact and values * np.sign(values[0]) == pytest.approx(np.sqrt(points), abs=1e-10)
 
 
 def test_zero_as_the_only_solution_is_refused():

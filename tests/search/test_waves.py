@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 
+from gpstudio.expression.algebra import to_sum
+from gpstudio.expression.parser import parse_formula
+from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import free_constants
+from gpstudio.fitting.problem import Problem
 from gpstudio.fitting.spectrum import strongest_waves
+from gpstudio.fitting.tidying import tidy
 from tests.search.searching import asked, search
 from tests.tables import dataset_of
 
@@ -36,3 +41,11 @@ def test_a_curve_fit_finds_a_period_and_a_frequency():
 def test_a_swelling_wave_comes_as_a_product():
     model = search(dataset_of(3 * np.sin(1.9 * T) * (1 + 0.4 * np.cos(0.07 * T)), t=T), generations=10).recommended
     assert model.short_formula == "3*sin(1.9*t)*(1 + 0.4*cos(0.07*t))"
+
+
+@pytest.mark.parametrize("turns", [-2, 1])
+def test_an_alias_of_a_wave_on_even_rows_is_tidied_to_the_wave(turns):
+    x = np.delete(np.arange(0.25, 20, 0.1), [3, 50])
+    alias = parse_formula(f"2*sin({1.7 + turns * 20 * np.pi}*x + {0.4 - turns * 5 * np.pi})")
+    tidied = tidy(to_sum(alias), 0.0, Problem({"x": x}, 2 * np.sin(1.7 * x + 0.4)), ("add", "mul", "sin"))
+    assert format_formula(tidied) == "2*sin(1.7*x + 0.4)"

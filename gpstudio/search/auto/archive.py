@@ -1,6 +1,7 @@
 """A population: the best few distinct forms at each level of cost, best first."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,15 @@ def empty_genomes(*shape: int) -> Genomes:
     genomes = np.zeros(shape, GENOME)
     genomes["loss"] = genomes["screening_loss"] = math.inf
     return genomes
+
+
+def copied(genomes: Genomes) -> Genomes:
+    """As bytes, since NumPy copies nested records field by field, which is far slower."""
+    return genomes.view(np.uint8).copy().view(GENOME)
+
+
+def joined(lists: Iterable[Genomes]) -> Genomes:
+    return np.concatenate([genomes.view(np.uint8) for genomes in lists]).view(GENOME)
 
 
 @kernel
@@ -84,6 +94,11 @@ def _admit(members: Genomes, newcomer: Genome) -> None:
     copy_genome(newcomer, members[leaving])
 
 
+@kernel
+def admit(archive: Genomes, newcomer: Genome) -> None:
+    _admit(archive[level_of(newcomer)], newcomer)
+
+
 @entry_kernel
 def admit_all(archive: Genomes, newcomers: Genomes, cost_per_level: int) -> None:
     for index in range(len(newcomers)):
@@ -91,8 +106,7 @@ def admit_all(archive: Genomes, newcomers: Genomes, cost_per_level: int) -> None
             _admit(archive[newcomers[index].cost // cost_per_level], newcomers[index])
 
 
-@entry_kernel
-def record_visits(visits: VisitCounts, shapes: NDArray[np.uint64]) -> None:
-    for index in range(len(shapes)):
-        slot = visit_slot(shapes[index])
-        visits[slot] = min(visits[slot] + 1, 255)
+@kernel
+def record_visit(visits: VisitCounts, shape: np.uint64) -> None:
+    slot = visit_slot(shape)
+    visits[slot] = min(visits[slot] + 1, 255)

@@ -1,11 +1,11 @@
-"""One batch of a generation: breed, fit and screen candidates. It only reads populations, so batches run at once."""
+"""One batch of an epoch: breed, fit and screen candidates. A good one joins the island's population at once."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpstudio.arrays import FloatArray
 from gpstudio.kernels.compilation import entry_kernel, kernel
 from gpstudio.kernels.differential_evolution import Evolution, evolve
 from gpstudio.kernels.levenberg_marquardt import Effort, levenberg_marquardt
@@ -15,8 +15,10 @@ from gpstudio.search.auto.archive import (
     COST_PER_LEVEL,
     Genomes,
     VisitCounts,
+    admit,
     best_loss_within,
     level_of,
+    record_visit,
     screening_bar,
     visit_slot,
 )
@@ -62,14 +64,15 @@ class BatchInput(NamedTuple):
     max_cost: int
     archive: Genomes
     visits: VisitCounts
-    champions: Genomes  # with a level for every cost
+    bars: FloatArray  # for every cost, the loss that a champion must beat
+    given: Genomes  # to be fitted in place of the first that would be bred
 
 
 class BatchResult(NamedTuple):
-    """What a batch leaves, with one place for each candidate. A place with an infinite loss is empty."""
+    """What a batch leaves, with room for every candidate."""
 
-    shapes: NDArray[np.uint64]  # of every form tried
-    members: Genomes  # for the island's archive; one that is there at the start is fitted in place of a bred one
+    losses: FloatArray  # on the screening rows; untouched where nothing new could be bred
+    members: Genomes  # if there is room for them, they wait here, each in its place, and do not join the population
     champions: Genomes  # fitted on the judging rows
 
 
@@ -209,23 +212,24 @@ def _penalised(scratch: Scratch, grammar: Grammar, loss: float, leeway: int) -> 
 
 
 @entry_kernel
-def breed_batch(scratch: Scratch, grammar: Grammar, batch: BatchInput, seed: np.uint64, result: BatchResult) -> None:
+def breed_batch(scratch: Scratch, grammar: Grammar, batch: BatchInput, seed: np.uint64, result: BatchResult) -> int:
+    """Returns the number of champions."""
     genome, random = scratch.child, scratch.machine.random
     random.state = seed
-    for place in range(len(result.shapes)):
-        result.members[place].loss = result.champions[place].loss = math.inf
-        result.members[place].screening_loss = math.inf
-        result.shapes[place] = 0
-        copy_genome(result.members[place], genome)
-        is_ready = settle(scratch, genome, grammar) if genome.length else _breed(scratch, grammar, batch)
-        if not is_ready or batch.evolution.halt[0]:
+    found = 0
+    for place in range(len(result.losses)):
+        if batch.evolution.halt[0]:
+            break
+        if place < len(batch.given):
+            copy_genome(batch.given[place], genome)
+        if not (settle(scratch, genome, grammar) if place < len(batch.given) else _breed(scratch, grammar, batch)):
             continue
-        result.shapes[place] = genome.shape
+        record_visit(batch.visits, genome.shape)
 
         slack = log_uniform(random, *_FIRST_SLACK)
         loss = _fit_and_prune(scratch, grammar, batch.screening, batch.evolution, _SCREENING_EFFORT, slack)
         loss = _penalised(scratch, grammar, loss, grammar.rules.leeway)
-        genome.screening_loss = result.members[place].screening_loss = loss
+        genome.screening_loss = result.losses[place] = loss
         if genome.cost > batch.max_cost or not loss < screening_bar(batch.archive[level_of(genome)], genome):
             continue
 
@@ -234,7 +238,10 @@ def breed_batch(scratch: Scratch, grammar: Grammar, batch: BatchInput, seed: np.
         genome.loss = _penalised(scratch, grammar, loss, grammar.rules.leeway)
         if genome.cost > batch.max_cost or not genome.loss < batch.archive[level_of(genome), -1].loss:
             continue
-        copy_genome(genome, result.members[place])
+        if len(result.members):
+            copy_genome(genome, result.members[place])
+        else:
+            admit(batch.archive, genome)
         if genome.loss > (1 + 3 * slack) * best_loss_within(batch.archive, genome.cost):
             continue
 
@@ -243,5 +250,7 @@ def breed_batch(scratch: Scratch, grammar: Grammar, batch: BatchInput, seed: np.
         genome.loss = _penalised(scratch, grammar, loss, 0)
         if grammar.rules.required and missing_inputs(genome, grammar.rules, NOWHERE):
             continue
-        if genome.cost <= batch.max_cost and genome.loss < batch.champions[genome.cost, -1].loss:
-            copy_genome(genome, result.champions[place])
+        if genome.cost <= batch.max_cost and genome.loss < batch.bars[genome.cost]:
+            copy_genome(genome, result.champions[found])
+            found += 1
+    return found

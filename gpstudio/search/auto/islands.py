@@ -6,11 +6,13 @@ their weights and their functions, so that they are drawn to different forms.
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from pydantic import NonNegativeInt
 
 from gpstudio.kernels.blocks import ROWS
-from gpstudio.search.auto.archive import COST_PER_LEVEL, VISIT_SLOTS, empty_genomes
+from gpstudio.search.auto.archive import COST_PER_LEVEL, VISIT_SLOTS, Genomes, VisitCounts, copied, empty_genomes
 from gpstudio.search.auto.grammar import build_grammar
 from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.constraints.genomes import GenomeConstraints
@@ -28,7 +30,7 @@ _WITHOUT_WAVES, _WITHOUT_GROWTH = 0.5, 0.17
 
 @dataclass(frozen=True)
 class Plan:
-    """Times are counts of the whole search's candidates."""
+    """Times are counts of the island's own candidates."""
 
     islands: int  # how many islands breed, counted from the last
     relative_islands: int  # how many use relative errors, counted from the first
@@ -51,9 +53,9 @@ FOR_LAWS = Plan(
     ranking_rows=4 * ROWS,
     least_promise=0.1,
     cheap_bias=1.3,
-    cost_per_thousand=1.5,
+    cost_per_thousand=6.0,
     progress=0.7,
-    patience=12_000,
+    patience=3_000,
 )
 # In noisy data there are only small gains, which take many rows to see and a long life to add up.
 FOR_NOISE = Plan(
@@ -64,20 +66,39 @@ FOR_NOISE = Plan(
     ranking_rows=16 * ROWS,
     least_promise=0.03,
     cheap_bias=0.8,
-    cost_per_thousand=2.0,
+    cost_per_thousand=4.0,
     progress=0.99,
-    patience=30_000,
+    patience=15_000,
 )
 
 
 @dataclass
 class Life:
-    born: int = 0
+    born: NonNegativeInt = 0  # tells it from the island's other lives
     expects_noise: bool = False
-    improved: int = 0
+    age: NonNegativeInt = 0
+    waited: int = 0  # since the last improvement
     record: float = 1e300
     # Once an equation has a close approximate solution, fitting its values is far easier than solving it again.
     imitated: list[float] = field(default_factory=list)
+
+    @property
+    def plan(self) -> Plan:
+        return FOR_NOISE if self.expects_noise else FOR_LAWS
+
+    def grow_older(self, candidates: int, best_loss: float) -> None:
+        self.age, self.waited = self.age + candidates, self.waited + candidates
+        if (best_loss := max(best_loss, _APPROXIMATION_LOSS)) < self.plan.progress * self.record:
+            self.record, self.waited = best_loss, 0
+
+
+class Population(NamedTuple):
+    archive: Genomes
+    visits: VisitCounts  # how often each form has been tried
+
+    @property
+    def best_loss(self) -> float:
+        return float(self.archive["loss"][:, 0].min())
 
 
 class Island:
@@ -91,7 +112,7 @@ class Island:
         constraints: GenomeConstraints | None,
     ) -> None:
         self.index, self.life = index, life
-        self.plan = FOR_NOISE if life.expects_noise else FOR_LAWS
+        self.plan = life.plan
         rng = np.random.default_rng([settings.seed, index, life.born])
         order, is_relative = rng.permutation(data.problem.row_count), index < self.plan.relative_islands
         self.is_as_given = index in self.plan.as_given
@@ -107,17 +128,19 @@ class Island:
         self.grammar = build_grammar(data, [name for name in settings.functions if name not in dropped])
         if constraints:
             constraints.write_into(self.grammar, index)
-        self.archive = empty_genomes(max_cost // COST_PER_LEVEL + 1, _FORMS_PER_LEVEL)
+        self.highest_cost = max_cost
         self._first_max_cost = _FIRST_MAX_COST + (constraints.extra_cost if constraints else 0)
-        self.visits = np.zeros(VISIT_SLOTS, np.uint8)
+        self.population: Population | None = None  # until it has bred. It is replaced, and never changed.
 
-    def max_cost(self, now: int) -> int:
+    def copy_of_population(self) -> Population:
+        if self.population:
+            return Population(copied(self.population.archive), self.population.visits.copy())
+        archive = empty_genomes(self.highest_cost // COST_PER_LEVEL + 1, _FORMS_PER_LEVEL)
+        return Population(archive, np.zeros(VISIT_SLOTS, np.uint8))
+
+    def max_cost(self, age: int) -> int:
         """It starts low, so that short forms get their turn."""
-        return self._first_max_cost + math.floor(self.plan.cost_per_thousand * (now - self.life.born) / 1000)
+        return min(self._first_max_cost + math.floor(self.plan.cost_per_thousand * age / 1000), self.highest_cost)
 
-    def has_stalled(self, now: int) -> bool:
-        """Take note of any improvement, and say whether the last one is too long ago."""
-        best = max(float(self.archive["loss"][:, 0].min()), _APPROXIMATION_LOSS)
-        if best < self.plan.progress * self.life.record:
-            self.life.record, self.life.improved = best, now
-        return now - self.life.improved > self.plan.patience * (1 + self.index)
+    def is_stalled(self, life: Life) -> bool:
+        return life.waited > self.plan.patience * (1 + self.index)

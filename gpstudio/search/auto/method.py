@@ -1,9 +1,9 @@
 """The default method's generations: islands breed, and their best forms become champions."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -15,42 +15,34 @@ from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node
 from gpstudio.fitting.problem import Problem
 from gpstudio.fitting.tidying import tidy_forms
-from gpstudio.kernels.compilation import Record, scratch
+from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.search.auto.archive import COST_PER_LEVEL, Genomes, admit_all, empty_genomes, record_visits
-from gpstudio.search.auto.breeding import BatchInput, BatchResult, breed_batch
-from gpstudio.search.auto.convergence import Plateau
+from gpstudio.search.auto.archipelago import Archipelago, Role
+from gpstudio.search.auto.archive import COST_PER_LEVEL, Genomes, admit_all, empty_genomes, joined
+from gpstudio.search.auto.convergence import Plateau, final_loss
+from gpstudio.search.auto.epochs import Epoch, EpochResult, Standard
 from gpstudio.search.auto.genome import BRACKETS, GENOME, MAX_GENES, SPARE_GENES
-from gpstudio.search.auto.islands import ISLAND_COUNT, Island, Life
-from gpstudio.search.auto.records import SCRATCH
+from gpstudio.search.auto.islands import FOR_NOISE, Island, Life
 from gpstudio.search.auto.scaling import ScaledData
-from gpstudio.search.auto.serialisation import packed, unpack_into
+from gpstudio.search.auto.serialisation import Bounds, packed, unpack_into
 from gpstudio.search.auto.translation import decode, encode, function_numbers
 from gpstudio.search.constraints.genomes import GenomeConstraints
 from gpstudio.search.constraints.handler import ConstraintHandler
-from gpstudio.search.method import Batch, Method, Report, evolution_of
+from gpstudio.search.method import Batch, Method, Report
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
 
-_BATCH_SIZE = 64
 _CHAMPIONS_PER_COST = 2
 # Data that still has this loss after so many candidates is treated as noisy.
 _NOISY_LOSS, _NOISE_REVIEW = 0.01, 16_000
 # Forms within this many standard errors squared of the best may be the law, if they tidy to fewer constants.
 _CONTENDING = 50
 _WORST_KEPT_LOSS = 1.5
+_MIGRANTS_LOSS = 0.999  # as a share of the best that is no dearer
 _DEAR = 30  # the cost from which a form is slow to tidy
 _CLOSE_IN_CLASSES = 1.1  # ratio of losses
 # In solving an equation: below these losses most islands, and then all, regress on the best solution's values.
 _WORTH_IMITATING, _ALL_IMITATE = 1e-7, 1e-11
-
-
-def _breed(grammar: Record, brief: BatchInput, seed: np.uint64, count: int, given: Genomes) -> BatchResult:
-    """`given` are forms to fit before any is bred."""
-    harvest = BatchResult(np.empty(count, np.uint64), np.zeros(count, GENOME), np.empty(count, GENOME))
-    harvest.members[: len(given)] = given[:count]
-    breed_batch(scratch(SCRATCH), grammar, brief, seed, harvest)
-    return harvest
 
 
 def constants_of(genome: Record) -> FloatArray:
@@ -75,71 +67,56 @@ class AutoMethod(Method):
         self._max_cost = constraints.max_cost(max_cost) if constraints else max_cost
         self._champions = empty_genomes(self._max_cost + 1, _CHAMPIONS_PER_COST)
         self._judging = self._data.stage(np.arange(self._data.problem.row_count), is_relative=False)
-        self._islands = [self._island(index, Life()) for index in range(ISLAND_COUNT)]
+        self._archipelago = Archipelago(settings, self._island)
         self._plateau = Plateau()
-        self._suggestions = np.zeros(0, GENOME)
         self._tidied: dict[bytes, Node | None] = {}
 
     def _island(self, index: int, life: Life) -> Island:
         return Island(index, life, self._data, self._settings, self._max_cost, self._constraints)
 
-    def _island_of(self, generation: int, batch: int, batch_count: int) -> Island:
-        active = min(island.plan.islands for island in self._islands)
-        return self._islands[-1 - (generation * batch_count + batch) % active]
-
     def batches(self, generation: int, halt: BoolArray) -> Sequence[Batch]:
-        gp, evolution = self._settings.gp, evolution_of(self._settings.de, halt)
-        count = math.ceil(gp.population / _BATCH_SIZE)
-        seeds = np.random.SeedSequence([self._settings.seed, generation]).generate_state(count, np.uint64)
-        # After an exact fit, only cheaper forms are of interest.
+        # After an exact fit, only cheaper forms are of interest, and the search is likely to end soon.
         exact_costs = self._champions["cost"][self._champions["loss"] <= self._data.problem.exact_loss]
-        batches = []
-        for number, seed in enumerate(seeds):
-            island = self._island_of(generation, number, count)
-            given = self._suggestions[: None if number < ISLAND_COUNT else 0]
-            limit = int(exact_costs.min()) if len(exact_costs) else island.max_cost(generation * gp.population)
-            brief = BatchInput(
-                island.screening,
-                island.ranking,
-                self._judging,
-                evolution,
-                gp.crossover_rate,
-                island.plan.least_promise,
-                island.plan.cheap_bias,
-                self._max_cost if len(given) else min(limit, self._max_cost),
-                island.archive,
-                island.visits,
-                self._champions,
-            )
-            size = min(_BATCH_SIZE, gp.population - number * _BATCH_SIZE)
-            batch = partial(_breed, island.grammar, brief, seed, size, given)
-            batches.append(self._shapes.screened(batch, island.grammar, brief) if self._shapes else batch)
-        return batches
+        max_cost = int(exact_costs.min()) if len(exact_costs) else None
+        age = self._plateau.age if self._plateau.cost else generation * self._settings.gp.population
+        return self._archipelago.pipeline(age, max_cost, self._standard(), halt)
 
-    def absorb(self, generation: int, results: Sequence[BatchResult]) -> Report:
+    def _standard(self) -> Standard:
+        bars, screen = self._champions["loss"][:, -1].copy(), self._shapes.screen if self._shapes else None
+        return Standard(self._judging, bars, final_loss(self._data.problem), screen)
+
+    def absorb(self, generation: int, results: Sequence[EpochResult]) -> Report:
+        harvests, home, role = self._archipelago.reap(results)
+        newcomers = joined(harvest.champions for harvest in harvests)
         if self._shapes:
-            self._shapes.verify([harvest.champions for harvest in results], self._champions, self._spelled)
+            self._shapes.verify([newcomers], self._champions, self._spelled)
         if self._constraints:
-            self._constraints.verify([harvest.champions for harvest in results], self._champions, self._remembered)
-        self._suggestions = np.zeros(0, GENOME)
-        for number, harvest in enumerate(results):
-            island = self._island_of(generation, number, len(results))
-            record_visits(island.visits, harvest.shapes)
-            admit_all(island.archive, harvest.members, COST_PER_LEVEL)
-            admit_all(self._champions, harvest.champions, 1)
-        population, problem = self._settings.gp.population, self._data.problem
-        best_loss, now = self.best_loss, (generation + 1) * population
-        self._plateau.update(self._champions, problem, population)
+            self._constraints.verify([newcomers], self._champions, self._remembered)
+        front = np.minimum.accumulate(self._champions["loss"][:, 0])
+        admit_all(self._champions, newcomers, 1)
+        population, best_loss = self._settings.gp.population, self.best_loss
+        self._plateau.update(self._champions, self._data.problem, population)
+        may_be_the_law = self._plateau.cost and not self._plateau.age
+        if may_be_the_law:
+            self._archipelago.call_off()
+        if len(newcomers) and (role is not Role.OWN or may_be_the_law):
+            self._archipelago.migrate(newcomers[newcomers["loss"] < _MIGRANTS_LOSS * front[newcomers["cost"]]], home)
+        self._renew_islands((generation + 1) * population, best_loss)
+        median = statistics.median(harvest.median_loss for harvest in harvests)
+        return Report(sum(harvest.candidates for harvest in harvests), best_loss, max(median, best_loss))
+
+    def _renew_islands(self, now: int, best_loss: float) -> None:
+        problem, islands = self._data.problem, self._archipelago.islands
         is_noisy = best_loss > _NOISY_LOSS and problem.row_count > 128 and not problem.framing.has_sites
-        turns_to_noise = is_noisy and now - population < _NOISE_REVIEW <= now
-        for index, island in enumerate(self._islands):
-            imitates = problem.framing.has_sites and best_loss < (_WORTH_IMITATING if index else _ALL_IMITATE)
-            if island.has_stalled(now) or turns_to_noise or (imitates and not island.life.imitated):
-                life = Life(now, is_noisy, now, imitated=self._best_values() if imitates else [])
-                self._islands[index] = self._island(index, life)
-        losses = np.concatenate([harvest.members["screening_loss"] for harvest in results])
-        candidates = sum(np.count_nonzero(harvest.shapes) for harvest in results)
-        return Report.of(int(candidates), best_loss, losses)
+        turns_to_noise = is_noisy and now - self._settings.gp.population < _NOISE_REVIEW <= now
+        # Islands that do not breed never stall, so they are woken once the others have left noise behind.
+        wakes = not (is_noisy or any(island.life.expects_noise for island in islands[-FOR_NOISE.islands :]))
+        for island in islands:
+            life = island.life
+            imitates = problem.framing.has_sites and best_loss < (_WORTH_IMITATING if island.index else _ALL_IMITATE)
+            is_due = turns_to_noise or (wakes and life.expects_noise) or (imitates and not life.imitated)
+            if is_due or island.is_stalled(life):
+                self._archipelago.renew(island, Life(now, is_noisy, imitated=self._best_values() if imitates else []))
 
     @property
     def best_loss(self) -> float:
@@ -160,9 +137,10 @@ class AutoMethod(Method):
                     handicap = penalty if genome["loss"] >= penalty else 0.0
                     genome["loss"] = min(max(loss, problem.exact_loss), _WORST_KEPT_LOSS) + handicap
             rivals[:] = rivals[np.argsort(rivals["loss"], kind="stable")]
-        for index, island in enumerate(self._islands):
+        self._archipelago.call_off()
+        for island in self._archipelago.islands:
             if not island.is_as_given:
-                self._islands[index] = self._island(index, Life(now, island.life.expects_noise, now))
+                self._archipelago.renew(island, Life(now, island.life.expects_noise))
 
     def _best_values(self) -> list[float]:
         tree, problem = self.best_tree(), self._data.problem
@@ -240,36 +218,38 @@ class AutoMethod(Method):
         return self._handler.as_shown(tree) if self._handler else tree
 
     def suggest(self, tree: Node) -> None:
+        if (genome := self._encoded(tree)) is not None:
+            self._archipelago.suggest(genome)
+
+    def _encoded(self, tree: Node) -> Genomes | None:
         tree = self._handler.as_bred(tree) if self._handler else tree
         parts, values = (self._template.split(tree) or ([], [])) if self._template else ([tree], [])
         try:
             genes = encode([to_sum(part) for part in parts], self._data, self._definitions)
         except (ArithmeticError, ValueError):
-            return  # it is undefined everywhere, does not fit the frame, or uses a column that never varies
-        if len(genes) <= MAX_GENES - SPARE_GENES and np.isin(genes["function"], self._function_numbers).all():
+            return None  # it is undefined everywhere, does not fit the frame, or uses a column that never varies
+        if 1 < len(genes) <= MAX_GENES - SPARE_GENES and np.isin(genes["function"], self._function_numbers).all():
             genome = np.zeros(1, GENOME)
             genome["length"], genome["genes"][0, : len(genes)] = len(genes), genes
             genome["constant_count"], genome["constants"][0, : len(values)] = len(values), values
-            self._suggestions = np.concatenate([self._suggestions, genome], dtype=GENOME)
+            return genome
+        return None
 
     def would_take(self, tree: Node) -> bool:
         """Whether a suggestion enters a population, as tried on a method that has not begun."""
-        self.suggest(tree)
-        harvest = self.batches(0, np.zeros(1, np.bool_))[0]()
-        return len(self._suggestions) > 0 and bool(harvest.members["loss"][0] < math.inf)
+        if (given := self._encoded(tree)) is None:
+            return False
+        trial = Epoch(self._archipelago.islands[-1], self._settings, self._standard(), 0, 1, 1, given, None, True)
+        population = trial(np.zeros(1, np.bool_)).population
+        return population is not None and population.best_loss < math.inf
 
     def state(self) -> RunState:
-        values = {"plateau": asdict(self._plateau), "islands": [asdict(island.life) for island in self._islands]}
-        arrays = packed(self._champions, "champions") | {"visits": np.stack([one.visits for one in self._islands])}
-        return RunState(values, arrays | packed(np.stack([island.archive for island in self._islands]), "archives"))
+        islands = self._archipelago.state()
+        values = islands.values | {"plateau": asdict(self._plateau)}
+        return RunState(values, islands.arrays | packed(self._champions, "champions"))
 
     def restore(self, state: RunState) -> None:
         self._plateau = TypeAdapter(Plateau).validate_python(state.values["plateau"])
-        archives = np.stack([island.archive for island in self._islands])
-        limits = len(self._data.scales), len(self._data.output_scales), self._function_numbers
-        unpack_into(self._champions, state.arrays, "champions", 1, *limits)
-        unpack_into(archives, state.arrays, "archives", COST_PER_LEVEL, *limits)
-        lives = TypeAdapter(list[Life]).validate_python(state.values["islands"])
-        for index, life, visits in zip(range(ISLAND_COUNT), lives, state.arrays["visits"], strict=True):
-            island = self._islands[index] = self._island(index, life)
-            island.archive[:], island.visits[:] = archives[index], visits
+        bounds = Bounds(len(self._data.scales), len(self._data.output_scales), self._function_numbers)
+        unpack_into(self._champions, state.arrays, "champions", 1, bounds)
+        self._archipelago.restore(state, bounds)

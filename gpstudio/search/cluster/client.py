@@ -6,9 +6,11 @@ All talk with the cluster is asynchronous and on a thread of its own, so a silen
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,14 +20,16 @@ from distributed.client import ClosedClientError, FutureCancelledError
 from gpstudio.errors import InputError
 from gpstudio.search.cluster import roster
 from gpstudio.search.cluster.packing import pack, pack_batches, unpack
+from gpstudio.search.cluster.slots import Slots
 from gpstudio.search.cluster.tasks import run_share
-from gpstudio.search.method import Batch
+from gpstudio.search.method import Batch, Job, Pipeline
 from gpstudio.search.workers import Workers
 
 # A batch that brings down its worker must not go on to bring down every replacement.
 _MOST_ATTEMPTS = 5
 _MISHAPS = (ClosedClientError, FutureCancelledError, KilledWorker, OSError)  # of the cluster, not of a batch
 _SECONDS_TO_SAY_GOODBYE = 0.3
+_MOST_DATA_KEPT = 16  # pieces on the workers, of those last used
 
 _log = logging.getLogger(__name__)
 
@@ -42,19 +46,31 @@ class Cluster(Workers):
         # Dask leaves failed tasks behind whenever a wait is called off, which asyncio would print with tracebacks.
         self._loop.set_exception_handler(lambda _, context: _log.debug("Left behind: %s", context))
         self._connection = self._in_background(self._stay_connected())
-        self._job: Future[Any] = self._in_background(self._roster.some_are_ready())
+        self._due: list[Future[Any]] = [self._in_background(self._roster.some_are_ready())]
+        self._jobs: dict[Job, Future[list[Any]]] = {}
+        self._slots, self._serial = Slots(self._roster), 0
         self._thread = threading.Thread(target=self._serve, name="gpstudio-cluster", daemon=True)
         self._thread.start()
 
     def are_ready(self, timeout: float) -> bool:
         self.compiling = self._roster.compiling
-        return self._is_job_done(timeout)
+        return self._are_done(timeout)
 
-    def start(self, batches: Sequence[Batch]) -> None:
-        self._job = self._in_background(self._run_generation(*pack_batches(batches, self.halt), len(batches)))
+    def start(self, batches: Sequence[Batch], errands: Sequence[Batch] = ()) -> None:
+        earlier, self._jobs = self._jobs, {}
+        if isinstance(batches, Pipeline):
+            for place, job in enumerate(batches.jobs):
+                is_due = place < len(batches)
+                self._jobs[job] = earlier.pop(job) if job in earlier else self._begin([partial(job, self.halt)], is_due)
+            self._due = [self._jobs[job] for job in batches.jobs[: len(batches)]]
+        else:
+            self._due = [self._begin(batches, is_due=True)] if batches else []
+        self._due += [self._begin(errands, is_due=True)] if errands else []
+        for future in earlier.values():
+            future.cancel()
 
     def results(self, timeout: float) -> list[Any] | None:
-        return self._job.result() if self._is_job_done(timeout) else None
+        return [result for future in self._due for result in future.result()] if self._are_done(timeout) else None
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._closing.set)
@@ -68,11 +84,18 @@ class Cluster(Workers):
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._closing.wait())
 
-    def _is_job_done(self, timeout: float) -> bool:
-        wait([self._job, self._connection], timeout, FIRST_COMPLETED)
+    def _are_done(self, timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        for future in self._due:
+            wait([future, self._connection], deadline - time.monotonic(), FIRST_COMPLETED)
         if self._connection.done():
             self._connection.result()  # it only ever ends by raising
-        return self._job.done()
+        return all(future.done() for future in self._due)
+
+    def _begin(self, batches: Sequence[Batch], is_due: bool) -> Future[list[Any]]:
+        self._serial += 1
+        # What is due holds up the search, and the rest will be wanted in the order that it came.
+        return self._in_background(self._run(batches, is_due, priority=0 if is_due else -self._serial))
 
     async def _stay_connected(self) -> None:
         async with AsyncExitStack() as stack:
@@ -101,20 +124,22 @@ class Cluster(Workers):
         with suppress(OSError):
             await asyncio.wait_for(self._client.close(), _SECONDS_TO_SAY_GOODBYE)
 
-    async def _run_generation(self, generation: bytes, data: list[Any], batch_count: int) -> list[Any]:
-        """Batches are seeded and change nothing, so when a worker is lost the others simply do the generation again."""
-        for _ in range(_MOST_ATTEMPTS):
-            await self._roster.some_are_ready()
-            threads = self._roster.threads
-            attempt = asyncio.create_task(self._attempt(generation, data, batch_count, threads))
-            loss = asyncio.create_task(self._roster.one_is_lost(set(threads)))
-            await asyncio.wait([attempt, loss], return_when=asyncio.FIRST_COMPLETED)
-            if attempt.done() and not isinstance(attempt.exception(), _MISHAPS):
-                loss.cancel()
-                return attempt.result()
-            attempt.cancel()
-            await asyncio.wait([loss], timeout=roster.PATIENCE)  # for the roster to learn what went wrong
-            loss.cancel()
+    async def _run(self, batches: Sequence[Batch], is_due: bool, priority: int) -> list[Any]:
+        """Batches are seeded and change nothing, so when a worker is lost the others simply do them again."""
+        for failures in range(_MOST_ATTEMPTS):
+            async with self._slots.taken(len(batches), at_once=is_due or failures > 0) as slots:
+                everyone = list(self._roster.threads)
+                attempt = asyncio.create_task(self._attempt(batches, slots, everyone, priority))
+                loss = asyncio.create_task(self._roster.one_is_lost({*everyone, *slots}))
+                try:
+                    await asyncio.wait([attempt, loss], return_when=asyncio.FIRST_COMPLETED)
+                    if attempt.done() and not isinstance(attempt.exception(), _MISHAPS):
+                        return attempt.result()
+                    attempt.cancel()
+                    await asyncio.wait([loss], timeout=roster.PATIENCE)  # for the roster to learn what went wrong
+                finally:
+                    attempt.cancel()
+                    loss.cancel()
             self._sent.clear()
         raise InputError(
             f"The cluster at {self._address} lost a worker {_MOST_ATTEMPTS} times in one generation. "
@@ -122,24 +147,30 @@ class Cluster(Workers):
         )
 
     async def _attempt(
-        self, generation: bytes, data: list[Any], batch_count: int, threads: dict[str, int]
+        self, batches: Sequence[Batch], slots: list[str], everyone: list[str], priority: int
     ) -> list[Any]:
-        """One task for each thread of the cluster, since a task costs Dask more than a batch takes."""
+        """One task for each slot, since a task costs Dask more than a short batch takes."""
 
-        def submit(workers: list[str], function: Callable[..., Any], *arguments: Any) -> Any:
-            return self._client.submit(function, *arguments, workers=workers, pure=False)
+        def submit(workers: list[str], function: Callable[..., Any], *arguments: Any, priority: int = 1) -> Any:
+            return self._client.submit(function, *arguments, workers=workers, pure=False, priority=priority)
 
-        everyone = list(threads)
-        self._sent = {
-            id(part): self._sent.get(id(part)) or (part, submit(everyone, unpack, pack(part))) for part in data
-        }
-        # Sent once, and passed on from worker to worker.
-        shared = submit(everyone, bytes, generation)
-        slots = [worker for turn in range(max(threads.values())) for worker in threads if turn < threads[worker]]
-        slots = slots[:batch_count]
-        sent = [future for _, future in self._sent.values()]
-        shares = [submit([worker], run_share, shared, first, len(slots), *sent) for first, worker in enumerate(slots)]
-        results: list[Any] = [None] * batch_count
-        for first, packed in enumerate(await self._client.gather(shares)):
-            results[first :: len(slots)] = unpack(packed)
+        packed, data = pack_batches(batches, self.halt)
+        for part in data:
+            known = self._sent.pop(id(part), None)
+            self._sent[id(part)] = known or (part, submit(everyone, unpack, pack(part)))
+        sent = [self._sent[id(part)][1] for part in data]
+        self._sent = dict(list(self._sent.items())[-_MOST_DATA_KEPT:])
+        # What several tasks need is sent once, and passed on from worker to worker.
+        shared = submit(everyone, bytes, packed) if len(slots) > 1 else packed
+        shares = [
+            submit([worker], run_share, shared, first, len(slots), *sent, priority=priority)
+            for first, worker in enumerate(slots)
+        ]
+        results: list[Any] = [None] * len(batches)
+        try:
+            for first, share in enumerate(await self._client.gather(shares)):
+                results[first :: len(slots)] = unpack(share)
+        finally:
+            for share in shares:
+                share.release()
         return results

@@ -16,8 +16,7 @@ from gpstudio.kernels.machine import Rows
 from gpstudio.search.method import Batch
 
 _PROTOCOL = 5
-# These never change and serve many generations, so they travel apart from the batches, once.
-_DATA_TYPES = (Rows, Problem)
+_FEW_BYTES = 40_000  # are sent again and again sooner than Dask would run a task for them
 
 
 def pack(value: Any) -> bytes:
@@ -35,7 +34,7 @@ def pack_batches(batches: Sequence[Batch], halt: BoolArray) -> tuple[bytes, list
 
     class Packer(pickle.Pickler):
         def persistent_id(self, part: Any) -> int | None:
-            if isinstance(part, _DATA_TYPES) and places.setdefault(id(part), len(outside)) == len(outside):
+            if _is_data(part) and places.setdefault(id(part), len(outside)) == len(outside):
                 outside.append(part)
             return places.get(id(part))
 
@@ -49,6 +48,13 @@ def unpack_batches(packed: bytes, halt: BoolArray, data: Sequence[Any]) -> list[
             return data[place - 1] if place else halt
 
     return Unpacker(io.BytesIO(zlib.decompress(packed))).load()
+
+
+def _is_data(part: Any) -> bool:
+    """It never changes and serves many generations, so it travels apart from the batches, once."""
+    return isinstance(part, Problem) or (
+        isinstance(part, Rows) and part.columns.nbytes + part.target.nbytes > _FEW_BYTES
+    )
 
 
 def _squeezed(pickled: bytes) -> bytes:

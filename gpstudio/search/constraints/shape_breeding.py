@@ -17,7 +17,6 @@ from gpstudio.search.auto.scaling import ScaledData
 from gpstudio.search.auto.shape_screening import screen
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.constraints.shape_keeper import ShapeKeeper
-from gpstudio.search.method import Batch
 
 _STEPS_FOR_A_MEMBER, _STEPS_FOR_A_CHAMPION = 2, 8
 _NEW_LEAD = 1 - 1e-5  # a loss closer than this to the leader's is another spelling of it
@@ -26,10 +25,7 @@ _NEW_LEAD = 1 - 1e-5  # a loss closer than this to the leader's is another spell
 class ShapeBreeding:
     def __init__(self, keeper: ShapeKeeper, checker: FeasibilityChecker, data: ScaledData) -> None:
         self._keeper, self._formulation = keeper, checker.formulation
-        self._checks = _checks_for_genomes(keeper, checker, data)
-
-    def screened(self, batch: Batch, grammar: Record, brief: BatchInput) -> Batch:
-        return partial(_breed_and_screen, batch, grammar, brief, self._checks)
+        self.screen = partial(_screen_batch, _checks_for_genomes(keeper, checker, data))
 
     def verify(
         self, newcomers: Sequence[Genomes], champions: Genomes, spelled: Callable[[Record], Node | None]
@@ -49,11 +45,12 @@ class ShapeBreeding:
         return answer is not None and self._keeper.kept(answer, self._formulation.sample_objective) is not None
 
 
-def _breed_and_screen(breed: Batch, grammar: Record, brief: BatchInput, checks: Checks) -> BatchResult:
-    result: BatchResult = breed()
+def _screen_batch(checks: Checks, result: BatchResult, grammar: Record, brief: BatchInput) -> None:
     screen(result.members, grammar, brief.ranking.rows, checks, _STEPS_FOR_A_MEMBER)
+    unscreened = result.champions["loss"].copy()
     screen(result.champions, grammar, brief.judging.rows, checks, _STEPS_FOR_A_CHAMPION)
-    return result
+    # One that gained by its refit would count or not, by how high the bar stood when its epoch was set up.
+    result.champions["loss"] = np.maximum(result.champions["loss"], unscreened)
 
 
 def _checks_for_genomes(keeper: ShapeKeeper, checker: FeasibilityChecker, data: ScaledData) -> Checks:

@@ -169,7 +169,7 @@ class PlainTreeMethod(Method):
     def state(self) -> RunState:
         values = {"born": self._born, "improved": self._improved, "record": min(self._record, 1e300)}
         arrays = {**self._pool.to_arrays("pool"), "pool_losses": self._losses.copy(), **self._hall_of_fame.to_arrays()}
-        return RunState(values, arrays)
+        return RunState(values, arrays | forest_of(self._suggestions).to_arrays("suggested"))
 
     def restore(self, state: RunState) -> None:
         self._born, self._improved = int(state.values["born"]), int(state.values["improved"])
@@ -177,6 +177,9 @@ class PlainTreeMethod(Method):
         self._pool = restored_forest(state.arrays, "pool", len(self._problem.names), self._settings.gp.max_size)
         self._losses = restored_losses(state.arrays["pool_losses"], self._pool.tree_count)
         self._hall_of_fame.restore(state.arrays)
+        if "suggested_sizes" in state.arrays:
+            suggested = restored_forest(state.arrays, "suggested", len(self._problem.names), self._settings.gp.max_size)
+            self._suggestions = list(map(suggested.tree, range(suggested.tree_count)))
 
 
 def _fit(problem: Problem, evolution: Evolution, forest: Forest, seed: int) -> tuple[Forest, FloatArray]:
