@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gpstudio.estimators.classifier import SymbolicClassifier
+    from gpstudio.estimators.invariant import SymbolicInvariant
     from gpstudio.estimators.regressor import SymbolicRegressor
     from gpstudio.estimators.system import SymbolicSystem
 
-__all__ = ["SymbolicClassifier", "SymbolicRegressor", "SymbolicSystem", "__version__"]
+__all__ = ["SymbolicClassifier", "SymbolicInvariant", "SymbolicRegressor", "SymbolicSystem", "__version__"]
 __version__ = "0.1.0"
 
-_ESTIMATORS = {"SymbolicClassifier": "classifier", "SymbolicRegressor": "regressor", "SymbolicSystem": "system"}
+_ESTIMATORS = {
+    "SymbolicClassifier": "classifier",
+    "SymbolicInvariant": "invariant",
+    "SymbolicRegressor": "regressor",
+    "SymbolicSystem": "system",
+}
 
 
 def __getattr__(name: str) -> Any:

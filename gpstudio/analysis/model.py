@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.expression.groups import fitted_groups, for_group
-from gpstudio.expression.printer import format_formula
+from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.tree import Node, size
 from gpstudio.noise.estimate import NoiseEstimate
 
@@ -24,6 +24,8 @@ class Model:
     cost: int | None = None  # its size with each function at its cost, if the user has set any
     noise: NoiseEstimate | None = None  # what was learnt about it, if the constants were fitted under that
     name: str | None = None  # of the known curve that it is
+    # Of a law with no target: each group's label and the formula's value there. Without groups, the label is empty.
+    levels: tuple[tuple[str, float], ...] = ()
     # Its share of the evidence for all the models of its search. It stays the same model as rivals come and go.
     support: float | None = field(default=None, compare=False)
 
@@ -35,6 +37,19 @@ class Model:
     @property
     def short_formula(self) -> str:
         return format_formula(self.tree, self.digits)
+
+    @property
+    def constant(self) -> float | dict[str, float] | None:
+        """The right side of a law with no target, or each group's."""
+        return dict(self.levels).get("", dict(self.levels) or None)
+
+    def right_side(self, digits: int | None = None) -> str:
+        return format_number(self.constant, digits) if isinstance(self.constant, float) else "constant"
+
+    def equation(self, target: str, digits: int | None = None) -> str:
+        """Both sides. A law with no target has its formula on the left."""
+        formula = format_formula(self.tree, digits)
+        return f"{formula} = {self.right_side(digits)}" if self.levels else f"{target} = {formula}"
 
     @property
     def by_group(self) -> dict[str, str]:

@@ -100,6 +100,10 @@ class Uncertainty:
 def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[str, str] | None = None) -> Uncertainty:
     """From the rows that the model was fitted on, by linearising it around its constants."""
     tree = model.tree
+    if dataset.task.is_implicit:
+        from gpstudio.analysis.implicit_uncertainty import law_uncertainty  # which builds on this module
+
+        return law_uncertainty(model, dataset)
     if not dataset.task.fits_target:
         return Uncertainty(tree, warning="Error bars are only for a formula that is fitted to the target itself.")
     if group_constants(tree):

@@ -20,7 +20,10 @@ _LONGEST_LABEL = 20
 def group_points(subject: Subject, x: FloatArray, y: FloatArray, held_out: BoolArray) -> Iterator[Trace]:
     groups, codes = subject.dataset.groups, subject.dataset.columns[GROUP]
     assert groups
-    coloured, points = _coloured(subject), Trace("", Style.CIRCLES, "disabled", x, y, keys=subject.table_rows, size=5)
+    coloured, points = (
+        coloured_groups(subject),
+        Trace("", Style.CIRCLES, "disabled", x, y, keys=subject.table_rows, size=5),
+    )
     yield points_where(~np.isin(codes, coloured), replace(points, name="Other groups", size=3))
     for place, group in enumerate(coloured):
         name = groups.labels[group][:_LONGEST_LABEL] * (len(coloured) <= _MOST_NAMED)
@@ -36,7 +39,7 @@ def group_curves(subject: Subject, axis: str, with_bands: bool) -> tuple[list[Tr
     assert subject.model
     tree, along = subject.model.tree, subject.dataset.columns[axis]
     x, fitted = np.linspace(along.min(), along.max(), CURVE_POINTS), set(fitted_groups(tree).values())
-    coloured, bands, curves = _coloured(subject), [], []
+    coloured, bands, curves = coloured_groups(subject), [], []
 
     def add(group: float, curve: Trace, band: str | None) -> None:
         columns = {axis: x, GROUP: np.full(len(x), group)}
@@ -56,5 +59,5 @@ def group_curves(subject: Subject, axis: str, with_bands: bool) -> tuple[list[Tr
     return bands, curves
 
 
-def _coloured(subject: Subject) -> list[int]:
+def coloured_groups(subject: Subject) -> list[int]:
     return [int(group) for group in np.unique(subject.dataset.columns[GROUP])[:MOST_COLOURED]]

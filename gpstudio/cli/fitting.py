@@ -82,6 +82,8 @@ def fit(project: Project, asked: Project, destination: KnownFile | None, search:
 def _ask_for_derived(run: RunRecord, lines: tuple[str, ...]) -> None:
     """Slips are refused before the search. A typed curve's names are known by then, and a search's are not."""
     derivations = read_derivations(lines)
+    if derivations and run.task.is_implicit:
+        raise InputError("Quantities cannot be derived from a law with no target.")
     if run.task.is_curve_fit and not run.is_system and (form := run.recipe.form):
         known = [one.name for one in form.constants]
         for one in derivations:

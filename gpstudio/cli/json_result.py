@@ -61,7 +61,7 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> dict[st
         "inputs": dataset.inputs,
         "fills": [asdict(fill) for fill in dataset.fills],
         "group": dataset.groups and dataset.groups.identifier,
-        "line": line_of(equation.recipe) if dataset.task.fits_target else None,
+        "line": line_of(equation.recipe) if dataset.task.fits_target or dataset.task.is_implicit else None,
         "units": dict(dataset.units),
         "loss_name": dataset.task.loss,
         "error_name": dataset.task.error_name,
@@ -118,6 +118,7 @@ def comparison_as_json(comparison: ModelComparison) -> str:
 def _noise(chosen: Model | None, task: Task) -> dict[str, Any]:
     if not (chosen and chosen.noise):
         description = f"{task.noise.title}. {task.noise.explanation}"
+        description = "The squared distance of each row from the law." if task.is_implicit else description
         return {"kind": task.loss, "description": description, "outliers": None, "autocorrelation": None}
     return {key: getattr(chosen.noise, key) for key in ("kind", "description", "outliers", "autocorrelation")}
 
@@ -152,6 +153,8 @@ def _model(model: Model, equation: EquationRecord, uncertainty: Uncertainty | No
         result["by_name"] = format_formula(with_constant_names(model.tree))
     if by_group := model.by_group:
         result |= {"by_group": by_group, "typical": format_formula(for_group(model.tree, None))}
+    if model.levels:
+        result["constant"] = model.constant
     if model.simplified:
         result["simplified"] = format_formula(model.simplified)
     if uncertainty or constant_names(model.tree):

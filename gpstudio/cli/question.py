@@ -28,6 +28,7 @@ from gpstudio.task.changes import (
 )
 from gpstudio.task.default_roles import default_recipe, notes_on_roles, with_suitable_errors, with_usual_inputs
 from gpstudio.task.group_columns import likely_group
+from gpstudio.task.implicit import law_of
 from gpstudio.task.lines.reading import is_line, read_marked_line
 from gpstudio.task.ordering import with_chosen_order
 from gpstudio.task.preparing import prepare
@@ -128,7 +129,7 @@ def _asked_by_column(table: Table, recipe: Recipe, name: str) -> Recipe:
             return classes
         everything = with_usual_inputs(table, classes, name).changed(loss=None)
         return with_class_target(table, everything, column.identifier)  # again, to drop what gives the class away
-    if column.identifier == recipe.target and not (recipe.form or recipe.others):
+    if column.identifier == recipe.target and not (recipe.form or recipe.others or task_of(recipe).is_implicit):
         return recipe
     return with_target(with_usual_inputs(table, without_form(recipe), name), column.identifier)
 
@@ -147,6 +148,8 @@ def _asked_by_line(table: Table, recipe: Recipe, weighting: Weighting | None, li
 def _with_inputs(table: Table, recipe: Recipe, names: list[str]) -> Recipe:
     if recipe.form and not recipe.form.follows_inputs:
         raise InputError("The target line names its own columns, so --input does not apply to it.")
+    if task_of(recipe).is_implicit:
+        return law_of(recipe, [table.find(name).identifier for name in names])
     recipe = recipe.changed(inputs=())
     for column in map(table.find, names):
         if column.identifier == recipe.target:

@@ -86,7 +86,9 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> str:
             + model.title
             + (f"   ({model.flaw})" if model.flaw else "")
         )
-    lines += ["", f"{dataset.target} = {chosen.short_formula}"]
+    lines += ["", chosen.equation(dataset.target, chosen.digits)]
+    if dataset.groups:
+        lines += [f"  {label}: {format_number(level, chosen.digits + 1)}" for label, level in chosen.levels]
     names = constant_names(chosen.tree)
     if names - {one.name for one in group_constants(chosen.tree)}:
         lines.append(f"{' ' * len(dataset.target)} = {format_formula(with_constant_names(chosen.tree), chosen.digits)}")
@@ -103,7 +105,7 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> str:
     fitted = result.fitted
     uncertainty = fitted.uncertainty
     for constant in uncertainty.constants:
-        if constant.name in names or dataset.groups or equation.derived:
+        if constant.name in {*names, dataset.target} or dataset.groups or equation.derived:
             lines.append(f"  {constant.name} = {_estimate(constant, chosen.digits + 1)}")
         elif constant.interval or constant.unit_suffix:
             lines.append(f"  {_estimate(constant, chosen.digits + 1)}")

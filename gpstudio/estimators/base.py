@@ -269,7 +269,9 @@ def searched(project: Project, stacklevel: int) -> RunRecord:
     with threadpool_limits(1, "blas"):  # idle BLAS threads spin, and would take cores from the search
         run.finish(project.limits)
     snapshot = run.last_word
-    if not all(equation.models for equation in run.equations):
+    # That the rows obey no law is an answer too.
+    is_answered = run.task.is_implicit and snapshot.reason and snapshot.ending is not Ending.FAILED
+    if not (is_answered or all(equation.models for equation in run.equations)):
         raise RuntimeError(f"The search found no model. {snapshot.failure or 'Give it more time.'}")
     if snapshot.ending is Ending.FAILED:
         warnings.warn(f"The search ended early. {snapshot.failure}", RuntimeWarning, stacklevel=stacklevel)

@@ -15,6 +15,7 @@ from gpstudio.expression.target_line import read_equations
 from gpstudio.expression.tree import variables
 from gpstudio.task.lines.reading import Reading, read_marked_line
 from gpstudio.task.recipe import Recipe, Weighting
+from gpstudio.task.task import task_of
 
 _MOST_ROWS_TO_REORDER = 10_000
 
@@ -38,6 +39,7 @@ def sample_reading(table: Table, recipe: Recipe, line: str) -> Reading:
     """Refuses a line that is about anything but the table's last column."""
     reading = read_marked_line(table, recipe, line)
     *inputs, target = table.columns
+    refuse_law(reading.recipe)
     if reading.recipe.others:
         raise InputError("This estimator's line can hold only one equation. For several, use SymbolicSystem.")
     is_input = any(reading.recipe.target == column.identifier for column in inputs)
@@ -45,6 +47,11 @@ def sample_reading(table: Table, recipe: Recipe, line: str) -> Reading:
         raise InputError(f"The first column in the line must be the target, which is called {target.identifier}.")
     # The caller splits the data, whatever the line asks.
     return replace(reading, recipe=reading.recipe.changed(holdout=recipe.holdout))
+
+
+def refuse_law(recipe: Recipe) -> None:
+    if task_of(recipe).is_implicit:
+        raise InputError("For a law with no target, use SymbolicInvariant.")
 
 
 def weighted(

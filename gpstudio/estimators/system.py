@@ -14,6 +14,7 @@ from gpstudio.data.table import Table
 from gpstudio.dynamics import simulation
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, questioned, searched
+from gpstudio.estimators.samples import refuse_law
 from gpstudio.forecasting.backtest import Backtest, backtest
 from gpstudio.forecasting.scenario import Scenario
 from gpstudio.inference.derived import derive
@@ -48,6 +49,7 @@ class SymbolicSystem(SymbolicEstimator):
         values = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         table = Table.from_arrays(values.T, getattr(self, "feature_names_in_", None))
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
+        refuse_law(reading.recipe)
         recipe = self._with_units(table, questioned(reading, stacklevel=3).changed(holdout=Holdout(), loss=self.loss))
         recipe = with_chosen_order(table, recipe, self.order_by, self.series)
         lines = self._derived_lines()

@@ -215,7 +215,7 @@ def _add_groups(sheet: Worksheet, groups: Groups, constants: Sequence[GroupConst
 
 def _describe_and_place(model: Model, result: EquationResult, layout: _Layout) -> _FormulaColumn:
     dataset = result.dataset
-    for line in ("", f"{dataset.target} = {model.formula}", *describe(model, result)):
+    for line in ("", model.equation(dataset.target), *describe(model, result)):
         layout.note(line)
     title = f"predicted {dataset.outcome}"
     return layout.column(f"{title} (size {model.complexity})" if result.everything else title, model.tree)

@@ -18,13 +18,15 @@ def render(bundle: ExportBundle) -> str:
     held_out_names = [f"held_out_{name}" for name in _METRICS]
     names = ["complexity", "formula", "recommended", *_METRICS, *held_out_names, "fitted_on", "flaw"]
     has_classes = any(one.dataset.classes for one in bundle.equations)
-    has_groups = any(one.dataset.groups for one in bundle.equations)
+    is_implicit = bundle.equations[0].dataset.task.is_implicit
+    has_groups = any(one.dataset.groups for one in bundle.equations) and not is_implicit
     writer.writerow(
         ["target"] * bundle.is_system
         + names
         + ["support", "name"]
         + ["gives"] * has_classes
         + ["by_group"] * has_groups
+        + ["constant"] * is_implicit
     )
     for equation, model in ((one, model) for one in bundle.equations for model in one.models):
         # A spreadsheet would run a cell that starts with a minus sign. The brackets change nothing in Python.
@@ -43,6 +45,7 @@ def render(bundle: ExportBundle) -> str:
                 model.name and f"Known curve: {model.name}",
                 *[f"the {equation.dataset.outcome}"] * has_classes,
                 *[json.dumps(model.by_group, ensure_ascii=False)] * has_groups,
+                *[json.dumps(model.constant, ensure_ascii=False)] * is_implicit,
             ]
         )
     return text.getvalue()

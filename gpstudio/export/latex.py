@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from gpstudio.analysis.model import Model
 from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.printer import Dialect, Operator, Precedence, Printed, format_number
 from gpstudio.expression.signs import with_plain_signs
@@ -70,6 +71,19 @@ def format_terms(
 
 def format_equation(target: str, tree: Node, digits: int | None = None, columns: Collection[str] = ()) -> str:
     return f"{format_name(target, columns)} = {' '.join(format_terms(tree, digits, columns=columns))}"
+
+
+def format_right_side(model: Model) -> str:
+    """Of a law with no target."""
+    level = model.constant
+    return format_latex(Constant(level), model.digits) if isinstance(level, float) else r"\mathrm{constant}"
+
+
+def format_model(target: str, tree: Node, model: Model, columns: Collection[str]) -> str:
+    """The model's equation, with `tree` as its formula."""
+    if not model.levels:
+        return format_equation(target, tree, model.digits, columns)
+    return f"{' '.join(format_terms(tree, model.digits, columns=columns))} = {format_right_side(model)}"
 
 
 def known_columns(dataset: Dataset) -> set[str]:

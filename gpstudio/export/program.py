@@ -106,6 +106,8 @@ def describe(model: Model, result: EquationResult) -> list[str]:
         # repr() keeps the user's text on one line and closes it with a quote.
         residual = f"Size {model.complexity}. Largest residual {model.largest_residual:.2g}."
         lines = [f"{result.verdict(model)} of {str(equation)!r}.", residual]
+    for label, level in model.levels:
+        lines.append(f"In the group {label!r} it equals {level!r}." if label else f"On the rows it equals {level!r}.")
     if model.name:  # names come from a project's file, so repr() keeps them on one line too
         usual_form = f"{result.dataset.target} = {format_formula(with_constant_names(model.tree))}"
         lines.append(f"The known curve {model.name!r}: {usual_form!r}.")
@@ -144,7 +146,8 @@ def routines(bundle: ExportBundle, naming: Naming, fills_gaps: bool = True) -> l
             whole = with_gaps_filled(model.tree, dataset.fills) if fills_gaps else model.tree
             used = [identifier for identifier in inputs if identifier in variables(whole)]
             # repr() keeps a label on one line and closes it with a quote, so it cannot end or extend a comment.
-            notes = [f"Predicts {dataset.labels[dataset.target]!r}.", *describe(model, equation)]
+            gives = "The left side of a law." if model.levels else f"Predicts {dataset.labels[dataset.target]!r}."
+            notes = [gives, *describe(model, equation)]
             for identifier in used:
                 if (label := dataset.labels.get(identifier, identifier)) != names[identifier]:
                     notes.append(f"{names[identifier]} is the column {label!r}.")

@@ -14,7 +14,7 @@ from gpstudio.charts.chart import Chart
 from gpstudio.charts.close_calls import close_calls_chart
 from gpstudio.charts.subject import Subject
 from gpstudio.export.bundle import EquationResult, ExportBundle
-from gpstudio.export.latex import format_equation, known_columns
+from gpstudio.export.latex import format_model, known_columns
 from gpstudio.export.report_plots import report_charts
 from gpstudio.export.svg_plot import chart_svg
 from gpstudio.export.typesetting import typeset_svg
@@ -39,7 +39,7 @@ def _part(result: EquationResult, is_first: bool, is_last: bool) -> str:
     model, dataset = result.chosen, result.dataset
     subject = Subject(dataset, model, constraints=result.settings.constraints)
     importance = {} if not dataset.task.fits_target else input_importance(model, dataset)
-    equation = typeset_svg(format_equation(dataset.target, model.tree, model.digits, known_columns(dataset)))
+    equation = typeset_svg(format_model(dataset.target, model.tree, model, known_columns(dataset)))
     rivals, fitted = result.snapshot.rivals, result.fitted
     suggested = next_measurement(rivals, dataset)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)

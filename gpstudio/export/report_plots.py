@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gpstudio.charts.chart import Chart, Style
 from gpstudio.charts.fit import PREDICTED, ROW, fit_chart, residual_chart, response_chart, roc_chart
+from gpstudio.charts.level_curves import distances_chart, level_curves_chart
 from gpstudio.charts.search import fitness_curves, front_chart_without_outliers
 from gpstudio.charts.solutions import answer_chart, check_chart, roots_chart
 from gpstudio.charts.subject import Subject
@@ -27,6 +28,8 @@ def report_charts(result: EquationResult, subject: Subject, inputs: list[str]) -
         yield replace(response_chart(subject, name, {}, with_rows=len(inputs) == 1), title=title)
     if result.lists_roots and task.equation:
         yield roots_chart(task.equation.read(), [model.tree for model in snapshot.front or [result.chosen]])
+    elif task.is_implicit:
+        yield from (level_curves_chart(subject), distances_chart(subject))
     elif not task.fits_target:
         yield answer_chart(dataset, result.chosen.tree)
         if not task.seeks_roots:

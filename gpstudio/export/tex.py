@@ -6,7 +6,7 @@ from itertools import count
 
 from gpstudio.export.bundle import EquationResult, ExportBundle
 from gpstudio.export.group_table import group_notes
-from gpstudio.export.latex import GREEK_LETTERS, format_equation, known_columns
+from gpstudio.export.latex import GREEK_LETTERS, format_model, known_columns
 from gpstudio.export.program import Naming, ascii_name, commented, describe, renamed
 from gpstudio.expression.group_constant import GroupConstant
 from gpstudio.expression.tree import Constant, Node, Variable, map_leaves, variables
@@ -45,7 +45,7 @@ def render(bundle: ExportBundle) -> str:
             if names[identifier] != identifier:
                 notes.append(f"{names[identifier]} is the column {dataset.labels.get(identifier, identifier)!r}.")
         tree = map_leaves(renamed(model.tree, names), _as_symbol)
-        equation = format_equation(names[dataset.target], tree, model.digits, known_columns(dataset))
+        equation = format_model(names[dataset.target], tree, model, known_columns(dataset))
         blocks.append(f"{commented('%', notes)}\n\\[\n  {_with_commands(equation)}\n\\]\n")
     return "\n".join(blocks)
 

@@ -46,6 +46,8 @@ class FittedModel:
     def uncertainty(self) -> Uncertainty:
         """With intervals by profile likelihood where the linear ones mislead."""
         linear = self.linear
+        if not self.can_be_tested:
+            return linear
         constants = tuple(
             replace(one, interval=interval, is_profiled=True)
             if one.interval and (interval := profile_interval(self.deviance, constant_at(place), one.interval))

@@ -18,7 +18,7 @@ from gpstudio.expression.tree import (
     variables,
     with_constants_of,
 )
-from gpstudio.fitting.formulations import formulate
+from gpstudio.fitting.formulations import formulate, implicit_formulation
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.noise_learning import fit_with_noise, likelihood_at
 from gpstudio.fitting.objective import Objective
@@ -28,6 +28,7 @@ from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.digits import digits_to_show
 from gpstudio.model_selection.flaws import POLE, has_pole_among
 from gpstudio.model_selection.group_evidence import refit_across_groups
+from gpstudio.model_selection.implicit_scoring import refit_law, score_law
 from gpstudio.task.dataset import Dataset
 
 # A fit this close has shown that its poles are the data's own.
@@ -76,6 +77,8 @@ class Scorer:
 
 def score(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     _check_columns(tree, dataset)
+    if dataset.task.is_implicit:
+        return score_law(tree, implicit_formulation(dataset), on_all_rows)
     return Scorer(formulate(dataset), on_all_rows).score(tree)
 
 
@@ -84,6 +87,8 @@ def refit(tree: Node, dataset: Dataset, on_all_rows: bool = False) -> Model:
     _check_columns(tree, dataset)
     if not dataset.task.can_refit:
         raise InputError("A derivative's constants come from the fit of the data itself, and cannot be refitted alone.")
+    if dataset.task.is_implicit:
+        return refit_law(tree, implicit_formulation(dataset), on_all_rows)
     if dataset.task.varies_by_group:
         fitted_tree, noise = refit_across_groups(tree, dataset, on_all_rows)
         return replace(score(fitted_tree, dataset, on_all_rows), noise=noise)

@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    FiniteFloat,
     PlainSerializer,
     PlainValidator,
     field_validator,
@@ -51,6 +52,7 @@ class StoredModel(_Stored):
     cost: int | None = Field(None, ge=1)
     noise: NoiseEstimate | None = None
     name: str | None = None
+    levels: tuple[tuple[str, FiniteFloat], ...] = ()
     support: float | None = Field(None, ge=0, le=1)
 
     def restored(self) -> Model:

@@ -101,6 +101,8 @@ def _times(run: RunRecord) -> list[Column]:
 
 
 def _needed(run: RunRecord, models: Sequence[Model], wanted: Wanted) -> set[str]:
+    if wanted == "intervals" and run.task.is_implicit:
+        raise InputError("A law with no target predicts no measurement, so it has no band.")
     if wanted == "inverse":
         if run.is_system or run.task.has_classes or not run.task.fits_target:
             raise InputError("The inverse needs one curve that is fitted to a measured target.")

@@ -38,7 +38,7 @@ class Curves:
         parts = [np.flatnonzero(flags) for flags in (~dataset.held_out, dataset.held_out)]
         parts = [rows[:: math.ceil(len(rows) / SAMPLE_ROWS) or 1] for rows in parts]
         self._samples = [_Sample(dataset, rows) if len(rows) else None for rows in parts]
-        self._is_framed = bool(not dataset.task.fits_target and problem.framing)
+        self._is_framed = bool(not dataset.task.fits_target and problem.framing) or dataset.task.is_implicit
         self._best_error = math.inf
         self._held_out_error: float | None = None
         self._best_size = 1

@@ -5,6 +5,7 @@ from functools import partial
 
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import free_constants
+from gpstudio.fitting.formulations.implicit import ImplicitFormulation
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import Problem
 from gpstudio.search.auto.method import AutoMethod
@@ -12,6 +13,7 @@ from gpstudio.search.centred_fit import curve_fit_method
 from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.constraints.satisfiability import check_constraints
 from gpstudio.search.groups.method import GroupMethod
+from gpstudio.search.implicit.method import ImplicitMethod
 from gpstudio.search.method import Method
 from gpstudio.search.reweighting import ReweightingMethod
 from gpstudio.search.roots import RootMethod
@@ -26,6 +28,11 @@ from gpstudio.task.dataset import Dataset
 def check_method(dataset: Dataset, settings: SearchSettings) -> None:
     """Refuse what the method could only ignore."""
     statement, method = dataset.task.statement, settings.method
+    if dataset.task.is_implicit and (breeds_plain_trees(settings) or settings.constraints):
+        raise InputError(
+            "A law with no target needs the method auto, with addition, multiplication and constants among the "
+            "building blocks, and takes no constraints."
+        )
     if method != "auto" and (not dataset.task.noise.lists_rmse() or dataset.task.recipe.weighting):
         choice = "weights or errors" if dataset.task.noise.lists_rmse() else dataset.task.noise.title.lower()
         raise InputError(f"The method {method} counts errors as its paper does. For {choice}, choose the method auto.")
@@ -43,6 +50,8 @@ def check_method(dataset: Dataset, settings: SearchSettings) -> None:
 
 
 def create_method(formulation: Formulation, problem: Problem, settings: SearchSettings) -> Method:
+    if isinstance(formulation, ImplicitFormulation):
+        return ImplicitMethod(formulation, settings)
     if formulation.task.varies_by_group:
         return GroupMethod(formulation, settings, create_method)
     if settings.method == "koza":

@@ -22,6 +22,7 @@ from gpstudio.search.fitness_curves import Curves
 from gpstudio.search.forecast_finalists import judge_of
 from gpstudio.search.groups.method import GroupMethod
 from gpstudio.search.hints import HintBatch, hint_batches
+from gpstudio.search.implicit.method import ImplicitMethod
 from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
@@ -71,7 +72,7 @@ class Run:
         self._method: Method = create_method(formulation, self._problem, self.settings)
         finalists = (
             self._method
-            if isinstance(self._method, GroupMethod)
+            if isinstance(self._method, GroupMethod | ImplicitMethod)
             else Finalists(formulation, self._problem, self._method, self.settings)
         )
         self._finalists = judge_of(finalists, formulation, self.settings)
@@ -191,7 +192,7 @@ class Run:
     @property
     def _wants_hints(self) -> bool:
         is_open = self.settings.method == "auto" and self._best_loss > self._problem.exact_loss
-        return is_open and not self.dataset.task.varies_by_group
+        return is_open and not (self.dataset.task.varies_by_group or self.dataset.task.is_implicit)
 
     def _hint_batches(self) -> list[HintBatch]:
         return hint_batches(self._generation, self._problem, self._method, self.settings) if self._wants_hints else []

@@ -38,6 +38,7 @@ def with_classes(table: Table, recipe: Recipe, identifier: str) -> Recipe:
 
 def without_form(recipe: Recipe) -> Recipe:
     """Ask for any function of the inputs, and for one target only."""
+    recipe = recipe.changed(goal=None) if task_of(recipe).is_implicit else recipe
     return recipe.changed(form=None, others=(), loss=None if recipe.loss == "log-loss" else recipe.loss)
 
 

@@ -86,6 +86,8 @@ def with_suitable_errors(table: Table, before: Recipe, after: Recipe) -> Recipe:
 
 def notes_on_roles(table: Table, recipe: Recipe) -> list[Note]:
     """Why the last column is not the target, and what became of the target's errors."""
+    if task_of(recipe).is_implicit:
+        return []
     notes, errors = [], _errors_of(table, recipe.target)
     if (numeric := _numeric(table)) and (usual := _usual_target(table, numeric)).identifier == recipe.target:
         passed = [column.label for column in _passed_over(table, numeric) if column is not errors]

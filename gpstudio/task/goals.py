@@ -25,4 +25,5 @@ class Equation(Value):
 
 # The target's derivative or integral, by the one input.
 Calculus = Literal["derivative", "integral"]
-Goal = Equation | Calculus | None
+# A law with no target is asked for by the right side of its line, f(x, y) = constant.
+Goal = Equation | Calculus | Literal["constant"] | None

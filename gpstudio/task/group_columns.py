@@ -21,10 +21,16 @@ _FEWEST_ROWS_A_GROUP = 3
 def likely_group(table: Table, recipe: Recipe) -> Column | None:
     """Text that repeats, or whole numbers that are named like an ID or that count blocks of rows."""
     task = task_of(recipe)
-    if recipe.group or recipe.others or recipe.looks_across_rows or task.has_classes or not task.fits_target:
+    if (
+        recipe.group
+        or recipe.others
+        or recipe.looks_across_rows
+        or task.has_classes
+        or not (task.fits_target or task.is_implicit)
+    ):
         return None
     steps = (step for step in recipe.steps if not isinstance(step, Indicator))
-    spoken_for = {recipe.target, *(name for step in steps for name in step.reads())}
+    spoken_for = {*[recipe.target] * task.fits_target, *(name for step in steps for name in step.reads())}
     spoken_for |= {*(recipe.form.columns if recipe.form else ()), (recipe.weighting and recipe.weighting.column) or ""}
     likely = [
         column

@@ -10,6 +10,7 @@ from gpstudio.task.gaps import source_of
 from gpstudio.task.ordering import with_a_series_for_each_group
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import looks_back
+from gpstudio.task.task import task_of
 
 MOST_GROUPS = 5_000
 MOST_GROUPED_ROWS = 500_000
@@ -19,6 +20,8 @@ def with_group(recipe: Recipe, identifier: str | None) -> Recipe:
     """The column is no longer an input, since a subject's number is no quantity. Each group keeps training rows."""
     if identifier == recipe.group:
         return recipe
+    if identifier == recipe.target and task_of(recipe).is_implicit and recipe.inputs:
+        recipe = recipe.changed(target=recipe.inputs[-1], inputs=recipe.inputs[:-1])
     holdout, form = recipe.holdout, recipe.form
     if identifier is None:
         form = form and form.changed(constants=tuple(one.changed(by_group=False) for one in form.constants))

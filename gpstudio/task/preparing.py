@@ -134,6 +134,9 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         target = new_identifier(name, set(inputs))
         values[target], labels[target] = values.pop(recipe.target), f"{task.calculus} of {labels.pop(recipe.target)}"
         units.pop(recipe.target, None)
+    if task.is_implicit:  # the target is a column like any other, and every row's distance from the law should be zero
+        inputs, target = (*inputs, target), new_identifier("constant", set(values))
+        values[target], labels[target] = np.zeros(len(rows)), "constant"
     time = clock_of(prepared.table, recipe) if file_direction(prepared.series) else None
     weighting = {recipe.weighting.kind: prepared.table[recipe.weighting.column]} if recipe.weighting else {}
     groups = checked_groups(prepared.groups, prepared.used) if prepared.groups else None
@@ -157,9 +160,9 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         originals=prepared.originals,
         with_its_copies=None if prepared.originals is None else partial(build_dataset, table, unmerged),
         groups=groups,
-        resolution=_resolution(prepared, recipe.target),
         fills=prepared.fills,
         gaps=gaps,
+        resolution=0.0 if task.is_implicit else _resolution(prepared, recipe.target),
     )
 
 

@@ -17,6 +17,8 @@ from gpstudio.task.goals import Equation
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.series import looks_back, rate_of
 
+MOST_LAW_COLUMNS = 16
+
 
 class Vocabulary(NamedTuple):
     """What a model's error and its two sets of rows are called."""
@@ -34,6 +36,7 @@ class Task:
     fits_target: ClassVar[bool] = True
     is_curve_fit: ClassVar[bool] = False  # there are only constants to fit, and no function to evolve
     seeks_roots: ClassVar[bool] = False  # an answer is a number, not a curve
+    is_implicit: ClassVar[bool] = False  # an answer is the left side of f(columns) = constant
     calculus: ClassVar[str] = ""  # "derivative" or "integral", if that of the target is sought
     worked_out: ClassVar[str] = ""  # what to call an answer that is not bred, and so takes no constraints
     can_refit: ClassVar[bool] = True
@@ -203,6 +206,38 @@ class Integration(_IndirectTask):
     calculus, worked_out = "integral", "The integral of a table"
 
 
+class ImplicitLaw(Task):
+    """A law with no target: a formula that has one value on all rows, or on all rows of each group."""
+
+    fits_target, is_implicit = False, True
+    vocabulary = Vocabulary("Distance")
+
+    @property
+    def varies_by_group(self) -> bool:
+        """Only the constant on the right is each group's own."""
+        return False
+
+    @property
+    def error_name(self) -> str:
+        return "Distance"
+
+    def is_comparable_with(self, other: Task) -> bool:
+        ours, theirs = ({task.recipe.target, *task.recipe.inputs, task.recipe.group} for task in (self, other))
+        return other.is_implicit and ours == theirs
+
+    def check(self, target: FloatArray, label: str) -> None:
+        recipe = self.recipe
+        if not 2 <= (count := len(recipe.used_inputs) + 1) <= MOST_LAW_COLUMNS:
+            raise InputError(f"A law with no target takes from 2 to {MOST_LAW_COLUMNS} columns, not {count}.")
+        if recipe.form or recipe.others or recipe.weighting or self.loss not in (self.usual_loss, "auto"):
+            raise InputError(
+                "A law with no target is fitted by its distance from the rows. It takes no loss or weights."
+            )
+        if recipe.group in (recipe.target, *recipe.used_inputs):
+            raise InputError(f"{recipe.group} tells the groups apart, so it cannot also be in the law.")
+        self._check_groups()
+
+
 ANY_FORMULA = Task(Recipe(target="y", inputs=()))  # for rows that no recipe made
 
 
@@ -210,6 +245,8 @@ def task_of(recipe: Recipe, target: FloatArray | None = None) -> Task:
     """Without the target's values, a logistic line is taken at its word, as one for two classes."""
     if isinstance(recipe.goal, Equation):
         return RootFinding(recipe) if recipe.goal.read().seeks_roots else FunctionalEquation(recipe)
+    if recipe.goal == "constant":
+        return ImplicitLaw(recipe)
     if recipe.goal:
         return Differentiation(recipe) if recipe.goal == "derivative" else Integration(recipe)
     form = recipe.form

@@ -37,6 +37,8 @@ def try_formula(workspace: Workspace, text: str) -> None:
 
 def read_formula(text: str, dataset: Dataset, constraints: Constraints = NO_CONSTRAINTS) -> Node:
     left, equals, right = text.partition("=")
+    if dataset.task.is_implicit:  # its constant is worked out anew
+        text, equals = left, ""
     if equals and left.strip() != dataset.target:
         raise FormulaError(f"Only the target, {dataset.target}, can stand before the equals sign.")
     # Blanks keep the position of any error true to what was typed.

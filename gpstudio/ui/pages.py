@@ -14,6 +14,7 @@ from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.figures import ConstantsPanel, ScoresPanel
 from gpstudio.ui.panels.fit import AgreementPanel, BandsPanel, FitPanel, ResidualsPanel
 from gpstudio.ui.panels.groups import GroupsPanel
+from gpstudio.ui.panels.implicit import DistancesPanel, LevelCurvesPanel, LevelsPanel
 from gpstudio.ui.panels.inputs import InputsPanel, ResponsePanel
 from gpstudio.ui.panels.models import ModelsPanel
 from gpstudio.ui.panels.predict import PredictFilePanel, TypedValuesPanel
@@ -66,6 +67,7 @@ def _search(workspace: Workspace) -> QWidget:
     choice = either(workspace, ModelsPanel(workspace), lambda shown: shown.has_only_its_fit, ConstantsPanel(workspace))
     models = beside("models", (choice, 1), (TreePanel(workspace), 1))
     fit = either(workspace, FitPanel(workspace), lambda shown: not shown.task.fits_target, SolutionPanel(workspace))
+    fit = either(workspace, fit, lambda shown: shown.task.is_implicit, LevelCurvesPanel(workspace))
     curves, front = CurvesPanel(workspace), FrontPanel(workspace)
     check = either(workspace, ResidualsPanel(workspace), lambda shown: shown.task.has_classes, RocPanel(workspace))
     plots = beside("plots", (curves, 10), (front, 9), (fit, 12), (check, 10))
@@ -83,9 +85,13 @@ def _errors(workspace: Workspace) -> QWidget:
     )
     figures = beside("figures", (ScoresPanel(workspace), 1), (ConstantsPanel(workspace), 2))
     checks = beside("checks", (CheckPanel(workspace), 1), (SolutionPanel(workspace), 1))
-    return either(
+    errors = either(
         workspace, above("errors", (plots, 3), (figures, 2)), lambda shown: not shown.task.fits_target, checks
     )
+    levels = LevelsPanel(workspace)
+    follow(workspace, lambda shown: not shown.task.recipe.group, levels.setHidden)
+    law = beside("law", (LevelCurvesPanel(workspace), 2), (DistancesPanel(workspace), 2), (levels, 1))
+    return either(workspace, errors, lambda shown: shown.task.is_implicit, law)
 
 
 def _inputs(workspace: Workspace) -> QWidget:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gpstudio.analysis.model import Model
 from gpstudio.colours import Colours
-from gpstudio.export.latex import format_name, format_terms, known_columns
+from gpstudio.export.latex import format_name, format_right_side, format_terms, known_columns
 from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
 from gpstudio.expression.target_line import with_constant_names
 from gpstudio.expression.tree import Constant
@@ -37,8 +37,10 @@ def typeset(dataset: Dataset, model: Model, colours: Colours) -> list[str] | str
     for tree in dict.fromkeys((with_constant_names(model.tree), model.tree)):
         first, *rest = format_terms(tree, model.digits, mark_if_snapped, columns)
         terms += [f"{'{}' if terms else format_name(target, columns)} = {first}", *("{}" + term for term in rest)]
+    if model.levels:
+        terms = [first, *terms[len(terms) - len(rest) :], f"{{}} = {format_right_side(model)}"]
     drawn = list(takewhile(bool, (typeset_svg(term, colours.text) or "" for term in terms)))
-    return drawn if len(drawn) == len(terms) else f"{target} = {model.short_formula}"
+    return drawn if len(drawn) == len(terms) else model.equation(target, model.digits)
 
 
 class TypesetAhead(QObject):

@@ -78,8 +78,22 @@ def project_of_a_study():
     return project
 
 
+def project_of_a_law():
+    """The energy of a spring, from three starts."""
+    angle, radius = np.linspace(0, 18, 60), np.repeat([1, 2, 3], 20)
+    noise = np.random.default_rng(0).normal(0, 0.002, (2, 60))
+    project = project_of(
+        {"run": radius, "x": radius * np.cos(angle) + noise[0], "v": 2 * radius * np.sin(angle) + noise[1]}
+    )
+    project.recipe = read_line(project.table, project.recipe.changed(group="run"), "f(x, v) = constant").recipe
+    project.runs = [project.new_run()]
+    project.runs[0].finish(Limits(max_time=None, generations=2, jobs=1))
+    return project
+
+
 if __name__ == "__main__":
     SAMPLES.mkdir(exist_ok=True)
     save_project(searched_project(2), SAMPLES / f"version-{FORMAT_VERSION}.gpstudio")
     save_project(project_of_every_kind(), SAMPLES / f"version-{FORMAT_VERSION}-every-kind.gpstudio")
     save_project(project_of_a_study(), SAMPLES / f"version-{FORMAT_VERSION}-study.gpstudio")
+    save_project(project_of_a_law(), SAMPLES / f"version-{FORMAT_VERSION}-law.gpstudio")

@@ -366,3 +366,14 @@ def test_a_model_of_version_1_gets_percent_cells_as_it_was_fitted(trained_on, as
     save_project(load_project(path), path)
     run = load_project(path).run()
     assert predict_file(run, run.chosen(), Reader(files / new)).values[0] == expected
+
+
+@pytest.mark.parametrize("version", SAMPLED_VERSIONS[1:])
+def test_the_law_with_no_target_of_every_version_keeps_its_constants_and_continues(version):
+    run = load_project(SAMPLES / f"version-{version}-law.gpstudio").run()
+    assert run.chosen()[0].constant == pytest.approx({"1": 4, "2": 16, "3": 36}, rel=0.01)
+    run.finish(Limits(max_time=None, generations=1, jobs=1))
+    assert (run.last_word.generation, run.chosen()[0].constant) == (
+        3,
+        pytest.approx({"1": 4, "2": 16, "3": 36}, rel=0.01),
+    )

@@ -102,6 +102,15 @@ def roots(user):
     yield from pages(user, "roots")
 
 
+def law(user):
+    angle, radius = np.linspace(0, 18, 90), np.repeat([1, 2, 3], 30)
+    user.open(user.write_table(run=radius, x=radius * np.cos(angle), v=2 * radius * np.sin(angle)))
+    user.type(user.window.line, "f(x, v) = constant")
+    user.click("Group by “run”?")
+    user.search(1)
+    yield from pages(user, "law")
+
+
 def preparing(user):
     user.open_noisy_law()
     data = user.window.sidebar.data
@@ -115,4 +124,4 @@ def preparing(user):
     yield from _dialog(user, show_manual(user.window))
 
 
-TOURS = (search, close_calls, curve_fit, classes, system, forecast, equation, roots, preparing)
+TOURS = (search, close_calls, curve_fit, classes, system, forecast, equation, roots, law, preparing)

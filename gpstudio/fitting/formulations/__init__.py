@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from gpstudio.fitting.formulations.goals import DerivativeFormulation, EquationFormulation, IntegralFormulation
+from gpstudio.fitting.formulations.implicit import ImplicitFormulation
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.formulations.stated import RepeatedCallFormulation, TemplateFormulation
 from gpstudio.task.dataset import Dataset
@@ -15,8 +16,13 @@ def _framed(dataset: Dataset) -> Formulation:
     return EquationFormulation(dataset, equation) if equation else IntegralFormulation(dataset)
 
 
+implicit_formulation = lru_cache(maxsize=1)(ImplicitFormulation)
+
+
 def formulate(dataset: Dataset) -> Formulation:
     task = dataset.task
+    if task.is_implicit:
+        return implicit_formulation(dataset)
     if task.varies_by_group:  # its forms are bred on views without groups, each with its own formulation
         return Formulation(dataset)
     if statement := task.statement:

@@ -41,6 +41,8 @@ def _cause(tree: Node, dataset: Dataset, settings: SearchSettings) -> str | None
         return violation
     if checker.shapes and not checker.shapes.kept(tree, formulation.objective):
         return checker.shapes.violation(tree)
+    if dataset.task.is_implicit:
+        return None
     if breeds_plain_trees(settings):
         return _as_plain_tree(found, settings)
     handler = ConstraintHandler(formulation, formulation.problem(), settings)

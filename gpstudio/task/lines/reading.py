@@ -20,17 +20,20 @@ from gpstudio.expression.target_line import (
 )
 from gpstudio.expression.tree import Call, Node, Variable, call, replaced, variables
 from gpstudio.task.bounds import Bounds
-from gpstudio.task.changes import with_suitable_rows, with_target
+from gpstudio.task.changes import with_suitable_rows, with_target, without_form
 from gpstudio.task.default_roles import usual_errors
 from gpstudio.task.forms import Asked, Form, NamedConstant
+from gpstudio.task.implicit import law_of, usual_law_columns
 from gpstudio.task.lines.doubts import Doubt, Slip
 from gpstudio.task.lines.meanings import Meanings
 from gpstudio.task.recipe import Recipe
-from gpstudio.task.task import task_of
+from gpstudio.task.task import MOST_LAW_COLUMNS, task_of
 
 MOST_CONSTANTS = 32
 MOST_FUNCTIONS = 8
 MOST_EQUATIONS = 12
+_CONSTANT = Variable("constant")
+_LAW_HINT = "For a law with no target, write f(x, y) = constant."
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,12 @@ def read_line(table: Table, recipe: Recipe, line: str) -> Reading:
     equations = read_equations(line)
     if len(equations) > MOST_EQUATIONS:
         raise FormulaError(f"A system can have up to {MOST_EQUATIONS} equations.")
-    reader = _Reader(table, recipe, line)
+    reader = _Reader(table, without_form(recipe) if task_of(recipe).is_implicit else recipe, line)
+    if law := next(filter(_is_law, equations), None):
+        if len(equations) > 1:
+            raise FormulaError("A law with no target cannot be part of a system.", min(law.positions.values()))
+        implicit = with_suitable_rows(table, recipe, reader.law(law, usual_law_columns(table, recipe)))
+        return Reading(implicit, (), tuple(reader.functions), tuple(reader.doubts.values()))
     first, *others = everything = [reader.asked(equation) for equation in equations]
     for number, (asked, equation) in enumerate(zip(everything, equations, strict=True)):
         if any(asked.target == earlier.target for earlier in everything[:number]):
@@ -79,6 +87,10 @@ def read_marked_line(table: Table, recipe: Recipe, line: str) -> Reading:
         raise InputError(EquationError(str(error), error.position, line.replace("\n", ";")).marked) from None
 
 
+def _is_law(equation: TypedEquation) -> bool:
+    return equation.left in unknown_calls(equation.left) and equation.right == _CONSTANT
+
+
 class _Reader(Meanings):
     """Checks that each equation is one that can be asked."""
 
@@ -87,12 +99,31 @@ class _Reader(Meanings):
         self._line = line
         self.constants: dict[str, None] = {}
 
+    def law(self, equation: TypedEquation, usual_columns: tuple[str, ...]) -> Recipe:
+        """The recipe for f(columns) = constant. Dots stand for the usual columns."""
+        self.begin(equation)
+        left = self.resolved(equation.left, "")
+        assert isinstance(left, Call)
+        self._named_constants(equation)  # there are none, so any bound is refused
+        if not all(isinstance(argument, Variable) for argument in left.arguments):
+            raise self.error("A law with no target takes plain columns. Add a column for anything else.", left)
+        columns = variables(left) or usual_columns
+        if not 2 <= len(columns) <= MOST_LAW_COLUMNS:
+            raise self.error(f"A law with no target takes from 2 to {MOST_LAW_COLUMNS} columns.", left)
+        if (group := self.recipe.group) in columns:
+            raise self.error(f"{group} tells the groups apart, so it cannot also be in the law.", Variable(group))
+        return law_of(self.recipe, columns)
+
     def asked(self, equation: TypedEquation) -> Asked:
         self.begin(equation)
         for unknown in unknown_calls(equation.left):
             raise self.error(
-                f"There is no function named {unknown.function}. One to evolve goes on the right.", unknown
+                f"There is no function named {unknown.function}. One to evolve goes on the right."
+                + f" {_LAW_HINT}" * (unknown == equation.left and len(unknown.arguments) != 1),
+                unknown,
             )
+        if equation.right == _CONSTANT and not self._column(_CONSTANT.name):
+            raise self.error(f"The right side needs at least one column. {_LAW_HINT}", equation.right)
         is_logistic = isinstance(equation.right, Call) and equation.right.function == "logistic"
         left = (is_logistic and self.class_target(equation.left)) or self.resolved(equation.left, "the left side")
         if not variables(left):

@@ -8,12 +8,17 @@ from gpstudio.expression.calculus import substituted
 from gpstudio.expression.printer import format_as_typed, format_number
 from gpstudio.expression.tree import Constant, Node, Variable, call
 from gpstudio.task.forms import Form, NamedConstant
+from gpstudio.task.implicit import law_columns
 from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import task_of
 
 
 def line_of(recipe: Recipe, most_inputs: float = math.inf) -> str:
     """The line that reads back as this recipe. More chosen inputs than `most_inputs` are written as `...`."""
     spellings = _spellings(recipe)
+    if task_of(recipe).is_implicit:
+        columns = (spellings.get(name, Variable(name)) for name in law_columns(recipe))
+        return f"{format_as_typed(call('f', *columns))} = constant"
     names = chain("fghuvw", (f"f{number}" for number in count(7)))
 
     def equation(asked: Recipe, function: str) -> str:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from gpstudio.task.group_columns import likely_group
 from gpstudio.task.groups import with_constant_by_group, with_group
+from gpstudio.task.task import task_of
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.widgets import STRETCH, action, column, label, link_button, narrow_choice, offer, row, tooltip
 from gpstudio.wording import quoted
@@ -32,7 +33,11 @@ class GroupChoice(QWidget):
 
     def _show(self) -> None:
         table, recipe = self._editor.table, self._editor.recipe
-        offered = {one.identifier: one.label for one in table.columns if one.identifier != recipe.target}
+        offered = {
+            one.identifier: one.label
+            for one in table.columns
+            if one.identifier != recipe.target or task_of(recipe).is_implicit
+        }
         offer(self.choice, {"": "None"} | offered, recipe.group or "")
         likely = likely_group(table, recipe)
         self._likely = likely.identifier if likely else ""

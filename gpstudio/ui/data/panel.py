@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 from gpstudio.data.table import Note, Table
 from gpstudio.task.default_roles import notes_on_roles
 from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import task_of
 from gpstudio.ui import theme
 from gpstudio.ui.data.editor import Editor
 from gpstudio.ui.data.gaps import GapChoice
@@ -67,18 +68,23 @@ class DataPanel(QWidget):
         self._links = [link_button(choice) for choice in self.inputs.actions()]
         self.set_by_line = label("as the target line names them", "muted")
         self.set_by_line.setMinimumHeight(self._links[0].sizeHint().height())
+        self._inputs_title = label("Inputs")
+        target, loss, weights = self._for_a_target = [
+            holding(self._titled(*pair))
+            for pair in (("Target", self.target), ("Loss", self.loss), ("Weights", self.weighting))
+        ]
         self.setLayout(
             column(
                 row(column(self.name, self.size_label, spacing=0), tool_button(self.options_action)),
-                self._titled("Target", self.target),
+                target,
                 column(
-                    row(label("Inputs"), STRETCH, self.set_by_line, *self._links, spacing=0), self.inputs, spacing=0
+                    row(self._inputs_title, STRETCH, self.set_by_line, *self._links, spacing=0), self.inputs, spacing=0
                 ),
                 gaps,
                 self._titled("Groups", self.groups),
                 self._titled("Hold out", self.holdout),
-                self._titled("Loss", self.loss),
-                self._titled("Weights", self.weighting),
+                loss,
+                weights,
                 self.notes,
                 self.preview,
                 self.prepare_button,
@@ -135,6 +141,10 @@ class DataPanel(QWidget):
         table = self.editor.table
         self.name.setText(table.name or "Table")
         self.options_action.setEnabled(table.origin is not None)
+        is_implicit = task_of(self.editor.recipe).is_implicit
+        self._inputs_title.setText("Columns" if is_implicit else "Inputs")
+        for control in self._for_a_target:
+            control.setHidden(is_implicit)
         is_free = self.inputs.tick_all.isEnabled()
         self.set_by_line.setVisible(not is_free)
         for link in self._links:

@@ -10,6 +10,7 @@ from gpstudio.task.assigned_units import column_units
 from gpstudio.task.categories import numeric_forms, with_input
 from gpstudio.task.changes import giving_away, with_classes, with_target, without_form, without_inputs
 from gpstudio.task.holdout import Rule
+from gpstudio.task.implicit import law_columns, law_of
 from gpstudio.task.lines.writing import spelled
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import task_of
@@ -109,16 +110,19 @@ class InputList(QTreeWidget):
         labels = self._editor.columns(*Kind)
         behind = _text_behind_target(recipe)
         used = {name for one in recipe.equations for name in one.used_inputs}
-        targets = {one.target for one in recipe.equations} - used
+        is_implicit = task_of(recipe).is_implicit
+        targets = set() if is_implicit else {one.target for one in recipe.equations} - used
         for name in (*targets, *([behind, *numeric_forms(recipe, behind)] if behind else ())):
             labels.pop(name, None)
         is_free = not recipe.others and (recipe.form is None or recipe.form.follows_inputs)
         written = set(recipe.form.columns if recipe.form else ())
-        for choice in (self.tick_all, self.tick_none):
-            choice.setEnabled(is_free)
-        self.tick_time.setEnabled(is_free and len(labels) > 1 and time_to_follow(table, recipe) is not None)
+        self.tick_all.setEnabled(is_free)
+        self.tick_none.setEnabled(is_free and not is_implicit)
+        self.tick_time.setEnabled(
+            is_free and not is_implicit and len(labels) > 1 and time_to_follow(table, recipe) is not None
+        )
         sources, units = {source.identifier: source for source in table.columns}, column_units(table, recipe)
-        inputs = set(recipe.inputs) if is_free else used
+        inputs = set(law_columns(recipe) if is_implicit else recipe.inputs) if is_free else used
         with QSignalBlocker(self):
             if list(labels) != list(self.items_by_name):
                 self.clear()
@@ -155,7 +159,9 @@ class InputList(QTreeWidget):
         editor, name = self._editor, item.data(0, _IDENTIFIER)
         recipe = editor.recipe
         try:
-            if item.checkState(0) == Qt.CheckState.Unchecked:
+            if item.checkState(0) == Qt.CheckState.Unchecked and name == recipe.target:  # of a law with no target
+                recipe = law_of(recipe, recipe.inputs)
+            elif item.checkState(0) == Qt.CheckState.Unchecked:
                 recipe = without_inputs(recipe, [name, *numeric_forms(recipe, name)])
             elif name in editor.columns(Kind.NUMBER):
                 recipe = recipe.changed(inputs=tuple(dict.fromkeys((*recipe.inputs, name))))

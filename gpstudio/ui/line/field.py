@@ -24,6 +24,7 @@ _MOST_INPUTS_WRITTEN = 12
 _WORD_OR_SIGN = re.compile(r"""\w+|"[^"]*"|.?""", re.DOTALL)
 _HELP = (
     "What to search for, such as y = f(a, b) or y = a*exp(-k*t), k > 0.\n"
+    "For a law with no target, write f(x, y) = constant.\n"
     "A name that is no column is a constant to fit, and one that is called is a function to evolve.\n"
     "Tab completes a name, Ctrl+Space lists them, Enter takes the line and Escape puts it back."
 )
@@ -103,7 +104,8 @@ class TargetLine(MarkedLineEdit):
 
     def _follow_recipe(self) -> None:
         """A half-typed line outlives a change that the line says nothing about, such as to the held-out rows."""
-        self.setReadOnly(not task_of(self.editor.recipe).fits_target)
+        task = task_of(self.editor.recipe)
+        self.setReadOnly(not (task.fits_target or task.is_implicit))
         self.setStyleSheet("QLineEdit { border-color: transparent; }" if self.isReadOnly() else "")
         self.setToolTip(tooltip(question_line(self.editor.recipe) if self.isReadOnly() else _HELP))
         if question_line(self.editor.recipe) != self._taken:

@@ -14,6 +14,7 @@ from gpstudio.data.table import Kind
 from gpstudio.task.changes import with_classes, without_form
 from gpstudio.task.dynamics import without_dynamics
 from gpstudio.task.goals import Calculus
+from gpstudio.task.implicit import law_of, usual_law_columns
 from gpstudio.task.lines.curve_family import CurveFamily
 from gpstudio.task.lines.known_curves import FIELDS, linear_model, power_product
 from gpstudio.task.lines.reading import MOST_CONSTANTS, read_line
@@ -50,6 +51,7 @@ class FindMenu(QMenu):
         self.addSeparator()
         self._offer("A &forecast…", partial(self._from_dialog, ForecastDialog))
         self._offer("Differential &equations…", partial(self._from_dialog, DifferentialDialog))
+        self._offer("A law with &no target", self._law)
         self.addSeparator()
         for goal in get_args(Calculus):
             self._offer(f"The target's &{goal}", partial(self._derived, goal))
@@ -114,6 +116,11 @@ class FindMenu(QMenu):
     def _any_formula(self) -> Recipe:
         recipe = self._plain()
         return without_form(recipe).changed(inputs=recipe.inputs or recipe.used_inputs)
+
+    def _law(self) -> Recipe:
+        """Rates and lags that are inputs stay, since an energy needs its velocity."""
+        recipe = self._editor.recipe
+        return law_of(recipe, usual_law_columns(self._editor.table, recipe))
 
     def _formula_of_time(self) -> Recipe:
         return against_time(self._editor.table, self._plain())

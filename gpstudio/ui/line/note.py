@@ -5,10 +5,13 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from gpstudio.task.lines.reading import Reading
+from gpstudio.task.task import task_of
 from gpstudio.ui.line.bounds import bounds_action
 from gpstudio.ui.line.field import TargetLine
 from gpstudio.ui.widgets import STRETCH, ElidedLabel, action, link_button, menu_text, row
 from gpstudio.wording import counted
+
+_LAW = "Any formula of the ticked columns that has one value on all rows, or on all rows of each group."
 
 
 class LineNote(QWidget):
@@ -50,7 +53,9 @@ class LineNote(QWidget):
         if any(texts.values()):
             self.show()
         elif line.reading:
-            texts[self.names] = "Any formula of the ticked inputs."
+            texts[self.names] = (
+                _LAW if task_of(line.reading.recipe).is_implicit else "Any formula of the ticked inputs."
+            )
         for shown, text in texts.items():
             shown.setText(text)
             shown.setVisible(bool(text))
@@ -93,6 +98,6 @@ def _names(reading: Reading, line: str) -> str:
         for title, verb, names in (("Constant", "fit", reading.constants), ("Function", "evolve", reading.functions))
         if names and not reading.is_plain
     ]
-    if "..." in line and not recipe.others:
+    if "..." in line and not (recipe.others or task_of(recipe).is_implicit):
         parts.append(f"The dots stand for the {counted(len(recipe.inputs), 'ticked input')}.")
     return "  ".join(parts)

@@ -173,7 +173,9 @@ class EquationPanel(Panel):
         self._seed_button.setVisible(
             workspace.is_own(model) and not (model.fitted_on_all_rows or workspace.task.is_curve_fit)
         )
-        self._refit_button.setVisible(model.held_out is not None and workspace.task.fits_target)
+        self._refit_button.setVisible(
+            model.held_out is not None and (workspace.task.fits_target or workspace.task.is_implicit)
+        )
         self.smaller.setEnabled(model != workspace.models[0])
         self.larger.setEnabled(model != workspace.models[-1])
         for step in self._steps:
@@ -202,7 +204,9 @@ class EquationPanel(Panel):
         if group_constants(uncertainty.tree):
             names |= {one.name for one in uncertainty.constants}
         bars = ",   ".join(
-            f"{one.name} = " * (one.name in names) + numbers.with_error(one.value, one.error) + one.unit_suffix
+            f"{one.name} = " * (one.name in names or (not one.path and self.workspace.task.is_implicit))
+            + numbers.with_error(one.value, one.error)
+            + one.unit_suffix
             for one in uncertainty.constants[:_MOST_ERROR_BARS]
         ) + ",   …" * (len(uncertainty.constants) > _MOST_ERROR_BARS)
         self.constants.setText(f"Constants ± standard error:  {bars}" if bars and (uncertainty.method or names) else "")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar, QWidget
 
 from gpstudio.project.project import RunRecord
-from gpstudio.task.lines.writing import spelled
+from gpstudio.task.lines.writing import line_of, spelled
 from gpstudio.ui import numbers
 from gpstudio.ui.comparing import run_name
 from gpstudio.ui.dialogs import ask
@@ -82,6 +82,7 @@ class RunChoice(QWidget):
         asked = (
             run.task.equation or run.task.calculus or "; ".join(equation.recipe.target for equation in run.equations)
         )
+        asked = line_of(run.recipe) if run.task.is_implicit else asked
         details = [str(asked)[:30], run.settings.method, f"seed {run.settings.seed}"]
         is_going_on = run is self._workspace.run and self._workspace.activity is not Activity.IDLE
         if run.last_word.ending and not is_going_on:

@@ -18,7 +18,7 @@ from gpstudio.ui.tree.view import TreeView
 from gpstudio.ui.widgets import ElidedLabel, action
 from gpstudio.ui.workspace import Workspace
 
-_HINT = "Stronger colour, greater impact. Click a node to change it."
+_HINT = "Click a node to change it."
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,13 @@ class TreePanel(Panel):
         model = self._model
         self.background.cancel()
         self.view.show_tree(model.tree if model else None, model.digits if model else 0)
-        self.hint.setText(_HINT if model else "")
+        self.hint.setText(self._usual_hint if model else "")
         if subject and model:
             self.analyse(partial(_study, subject), self._shade)
+
+    @property
+    def _usual_hint(self) -> str:
+        return _HINT if self.workspace.task.is_implicit else f"Stronger colour, greater impact. {_HINT}"
 
     def _shade(self, study: Study) -> None:
         self._study = study
@@ -61,7 +65,7 @@ class TreePanel(Panel):
 
     def _point_at(self, path: Path | None) -> None:
         impact = None if path is None else self._study.impacts.get(tuple(path))
-        hint = _HINT if impact is None else f"Impact {impact:.0%}. Its values are plotted below."
+        hint = self._usual_hint if impact is None else f"Impact {impact:.0%}. Its values are plotted below."
         self.hint.setText(hint if self._model else "")
         self.workspace.part_pointed.emit(None if path is None else self.view.nodes[tuple(path)])
 
@@ -109,4 +113,5 @@ def _study(subject: Subject) -> Study:
     assert subject.model
     constants = {path: node for path, node in walk_with_paths(subject.model.tree) if isinstance(node, Constant)}
     roundings = {path: _edits().roundings(node.value) for path, node in constants.items() if not node.fixed}
-    return Study(node_impacts(subject.model, subject.dataset), roundings)
+    # An impact is measured against the spread of the model's values, and a law with no target has none.
+    return Study({} if subject.dataset.task.is_implicit else node_impacts(subject.model, subject.dataset), roundings)

@@ -48,7 +48,12 @@ class Sidebar(QScrollArea):
                 column(question, blocks, self._constraints_section, self.refusal, self._units_section, search, STRETCH)
             )
         )
-        follow(workspace, lambda shown: shown.task.equation, self._units_section.setHidden)
+        follow(
+            workspace,
+            lambda shown: shown.task.equation or _has_no_use_for_constraints(shown),
+            self._units_section.setHidden,
+        )
+        follow(workspace, _has_no_use_for_constraints, self._constraints_section.setHidden)
         follow(workspace, lambda shown: shown.project and shown.project.task.is_curve_fit, blocks.setHidden)
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -130,3 +135,9 @@ class Sidebar(QScrollArea):
         self._show_method(project.settings)
         self.search.show_settings(project.settings)
         self.limits.show_settings(project.limits)
+
+
+def _has_no_use_for_constraints(workspace: Workspace) -> bool:
+    """Any that are set stay in sight, since the search is refused until they are cleared."""
+    project = workspace.project
+    return bool(project and project.task.is_implicit and not project.settings.constraints)

@@ -1,0 +1,105 @@
+"""Which laws with no target the rows support, and which of those to recommend."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpstudio.analysis.model import Model
+from gpstudio.arrays import FloatArray
+from gpstudio.expression.tree import Node, free_constants, size
+from gpstudio.fitting.implicit import ImplicitProblem, are_in_one_order, autocorrelation_of
+from gpstudio.kernels.evaluation import evaluate
+from gpstudio.model_selection.contrast import Closeness, Contrast
+from gpstudio.model_selection.description_length import description_length
+from gpstudio.model_selection.verdict import Verdict
+
+NO_LAW = "No law was found. No formula is closer to the rows than to shuffled rows, by more than its length explains."
+
+_DECOYS = 4096
+_CLEAR = 5.0  # nats by which a law must beat chance
+_STRIDE = 4.0  # times the scatter: a row that is nearer than this to the one before is only partly news
+_SAME_ROOM = 1.5  # spellings of one level set get rooms within this factor
+_FEWEST_ROWS_WORTH = 30.0
+
+
+class AssessedLaw(NamedTuple):
+    tree: Node
+    closeness: Closeness
+    length: float  # of its description, its constants included
+    constants: int
+    autocorrelation: float  # of the distances, in the order of the rows
+    values: FloatArray  # on the decoys
+
+
+class LawAssessor:
+    def __init__(self, rows: ImplicitProblem) -> None:
+        self.rows = rows
+        self._contrast = Contrast(rows, rows.shuffled(_DECOYS))
+        steps = [np.diff(rows.columns[name]) / scale for name, scale in rows.varying.items()]
+        self._squared_steps = sum(map(np.square, steps), np.zeros(rows.row_count - 1))[np.diff(rows.groups) == 0]
+
+    def assess(self, tree: Node, noise_gain: float = 0.0) -> AssessedLaw | None:
+        """None unless it clearly beats chance. `noise_gain` is what a better account of the noise adds for each row."""
+        rows, constants = self.rows, len(free_constants(tree))
+        projection = rows.project(tree)
+        if (closeness := self._contrast.closeness(tree, projection, constants)) is None:
+            return None
+        length = description_length(tree, rows.columns) + constants * math.log(rows.row_count) / 2
+        # A path that creeps, as a random walk does, stays beside some curve without obeying it.
+        news = float(np.minimum(self._squared_steps / (_STRIDE * closeness.scatter) ** 2, 1.0).sum())
+        if closeness.contrast <= 0 or (news - constants) * closeness.contrast < length + _CLEAR:
+            return None
+        autocorrelation, decoys = autocorrelation_of(projection.distances), self._contrast.decoys
+        values = evaluate(tree, decoys.columns, decoys.row_count)
+        closeness = closeness._replace(scatter=closeness.scatter * math.exp(-noise_gain))
+        return AssessedLaw(tree, closeness, length, constants, autocorrelation, values)
+
+    def front(self, laws: Iterable[AssessedLaw]) -> list[AssessedLaw]:
+        """By rising size, each better supported than the one before. So the last is the best of all."""
+        if not (laws := list(laws)):
+            return []
+        closest, spare = max(laws, key=lambda law: law.closeness.contrast), self.rows.row_count - self.rows.group_count
+        # Distances that run on are a law's own small error, which more rows do not make more telling.
+        persistence = max(closest.autocorrelation, 0.0)
+        worth = max(spare * (1 - persistence) / (1 + persistence), min(spare, _FEWEST_ROWS_WORTH))
+
+        def score(law: AssessedLaw) -> float:
+            # The room is only estimated, and many rows would multiply its error.
+            room, usual = law.closeness.room, closest.closeness.room
+            room = min(room * _SAME_ROOM, usual)
+            return law.length - worth * (1 - law.constants / spare) * math.log(room / law.closeness.scatter)
+
+        front: list[AssessedLaw] = []
+        for law in sorted(laws, key=lambda law: (size(law.tree), score(law))):
+            is_better = not front or (score(law) < score(front[-1]) and size(law.tree) > size(front[-1].tree))
+            if is_better and not any(_is_function_of(law, shorter) for shorter in front):
+                front.append(law)
+        return front
+
+    def is_exact(self, law: AssessedLaw) -> bool:
+        return law.closeness.scatter**2 <= 4 * self.rows.tidy_exact_loss
+
+
+def _is_function_of(law: AssessedLaw, shorter: AssessedLaw) -> bool:
+    """A power of a law puts all points in the same order, and is no closer to the rows."""
+    is_closer = law.closeness.scatter < shorter.closeness.scatter * (1 - 2 * shorter.closeness.scatter)
+    return not is_closer and are_in_one_order(law.values, shorter.values)
+
+
+def judge_laws(laws: Iterable[AssessedLaw], assessor: LawAssessor, scored: Callable[[Node], Model]) -> Verdict:
+    """A law that is undefined on a row which the search did not see is left out."""
+    if not (front := assessor.front(law for law in laws if not scored(law.tree).flaw)):
+        return Verdict(reason=NO_LAW)
+    models, best = tuple(scored(law.tree) for law in front), front[-1]
+    reason = "It holds on every row, as exactly as the numbers are stored."
+    if not assessor.is_exact(best):
+        distance, ratio = (
+            float(f"{one:.2g}") for one in (100 * models[-1].training.rmse, math.exp(best.closeness.contrast))
+        )
+        reason = (
+            f"The rows miss it by {distance:g}% of the columns' spread, which is {ratio:,.15g} times closer than "
+            "chance. More terms gain too little to pay for their length."
+        )
+    return Verdict(models, models[-1], reason)

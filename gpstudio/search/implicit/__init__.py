@@ -1,0 +1,1 @@
+"""The search for a law with no target, F(x) = constant, as a sparse sum of terms."""
