@@ -26,6 +26,7 @@ from gpstudio.model_selection.pareto_front import pareto_front
 from gpstudio.model_selection.recommendation import close_calls
 from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdict import Verdict
+from gpstudio.noise.model import COARSEST_RESOLUTION
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.settings import SearchSettings
 from gpstudio.task.autoregression import MOST_ROWS
@@ -68,14 +69,18 @@ class ForecastFinalists:
             return found
         if not self._standard:
             return found
-        evolved = dict.fromkeys((*found.front, *found.alternatives))
-        ranking = ranked(
-            [*(self._candidate(one, True) for one in self._standard), *(self._candidate(one, False) for one in evolved)]
-        )
+        evolved = (self._rival(one, found.recommended) for one in dict.fromkeys((*found.front, *found.alternatives)))
+        ranking = ranked([*(self._candidate(one, True) for one in self._standard), *evolved])
         if not ranking:
             return found
         best = ranking[0].model
         return Verdict(pareto_front(ranking, anchor=ranking[0]), best, self._reason(best), close_calls(ranking))
+
+    def _rival(self, model: Model, leader: Model) -> Candidate:
+        """Between two evolved formulas, the evidence of all training rows counts as much as the rolling errors."""
+        candidate = self._candidate(model, False)
+        behind = math.log(max((leader.support or 1.0) / max(model.support or 0.0, 1e-300), 1.0))
+        return candidate._replace(evidence=replace(candidate.evidence, occam=behind))
 
     def _reason(self, best: Model) -> str:
         if best.flaw:
@@ -150,4 +155,5 @@ class ForecastFinalists:
 
 def _is_law(model: Model) -> bool:
     """Whether nothing is left to forecast better."""
-    return bool(model.noise and model.noise.is_rounding) or (model.training.r2 or 0.0) > 1 - 1e-12
+    is_rounding = model.noise and model.noise.is_rounding
+    return 1 - (model.training.r2 or 0.0) < (COARSEST_RESOLUTION**2 if is_rounding else 1e-12)
