@@ -26,10 +26,12 @@ def fan_chart(test: "Backtest", ahead: "Forecast", place: int, series: int = 0) 
         return Chart(message="This series lacks a value that its forecast needs.")
     times, x_label = time_axis(replace(test.time, values=np.append(test.time.values[rows], ahead.times[series])))
     x, observed, later = times[: len(rows)], outlook.observed[rows], times[len(rows) - 1 :]
+    edges = () if ahead.edges is None else ahead.edges[:, :, place, series].swapaxes(0, 1)
     bands = [
-        Trace(title, Style.BAND, "model", later, np.append(observed[-1], lower), np.append(observed[-1], upper))
-        for title, lower, upper in ahead.bands(place, series)
+        Trace("", Style.BAND, "model", later, np.append(observed[-1], lower), np.append(observed[-1], upper))
+        for lower, upper in edges
     ]
+    bands[:1] = [replace(widest, name=ahead.band_titles) for widest in bands[:1]]
     central = np.append(observed[-1], ahead.values[place, series])
     forecast = broken_line("Forecast", "model", later, central)
     points = points_where(np.isfinite(x), Trace("Data", Style.CIRCLES, "training", x, observed))

@@ -21,6 +21,7 @@ def forecast(
         list[str] | None,
         Option(metavar="TEXT", help='Later values of another column, as in "rate = 5, 4.5, 4". The last one stays.'),
     ] = None,
+    refit: Annotated[bool, Option("--refit", help="First fit the constants to all rows, held-out ones too.")] = False,
     size: options.Size = None,
     alternative: options.Alternative = None,
     run_number: options.RunNumber = None,
@@ -29,13 +30,18 @@ def forecast(
     from gpstudio.data.writing import write_csv
     from gpstudio.forecasting.backtest import backtest
     from gpstudio.forecasting.scenario import read_scenario
+    from gpstudio.model_selection import scoring
     from gpstudio.project.storage import load_project
 
     run = load_project(file).run(run_number)
     models = run.chosen(size, alternative)
+    tested = backtest_text(backtest(run.table, run.recipe, models))
+    if refit:
+        pairs = zip(models, run.equations, strict=True)
+        models = tuple(scoring.refit(model.tree, one.dataset, on_all_rows=True) for model, one in pairs)
     ahead = run.forecast(models, rows, read_scenario(scenario or ()), with_bands=intervals)
     write_csv(ahead.table, sys.stdout)
-    tell("\n".join([backtest_text(backtest(run.table, run.recipe, models)), *ahead.remarks]))
+    tell("\n".join([tested, *ahead.remarks]))
 
 
 def backtest_text(test: "Backtest") -> str:

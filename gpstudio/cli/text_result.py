@@ -93,7 +93,7 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> str:
     if names - {one.name for one in group_constants(chosen.tree)}:
         lines.append(f"{' ' * len(dataset.target)} = {format_formula(with_constant_names(chosen.tree), chosen.digits)}")
     if chosen.name:
-        lines.append(f"This is a known curve: {chosen.name}.")
+        lines.append(f"This is a known {'model' if task.can_forecast else 'curve'}: {chosen.name}.")
     if warning := baseline_warning(chosen, dataset):
         lines += ["", f"WARNING: {warning}", ""]
     if dataset.classes:

@@ -10,6 +10,7 @@ from gpstudio.arrays import FloatArray
 from gpstudio.data.columns.future import MOST_ROWS_AHEAD
 from gpstudio.data.table import Column, Table
 from gpstudio.errors import InputError
+from gpstudio.expression.tree import free_constants
 from gpstudio.forecasting.bands import LEVELS, Rivalry, bands
 from gpstudio.forecasting.history import checked_history, history_of
 from gpstudio.forecasting.recursion import Recursion
@@ -31,11 +32,9 @@ class Forecast:
     remarks: tuple[str, ...]
     series: tuple[str, ...]  # what each is called
 
-    def bands(self, target: int, series: int) -> list[tuple[str, FloatArray, FloatArray]]:
-        """The widest first, each with its title and its two edges."""
-        if self.edges is None:
-            return []
-        return list(zip((f"{level:.0%}" for level in LEVELS), *self.edges[:, :, target, series], strict=True))
+    @property
+    def band_titles(self) -> str:
+        return listed([f"{level:.0%}" for level in reversed(LEVELS)]) + " bands"
 
 
 def forecast(
@@ -66,6 +65,8 @@ def forecast(
     values[:, goes_on] = np.stack(list(recursion.steps(origins[goes_on], rows)), axis=-1)
 
     remarks = []
+    if history.held_out.any() and any(one.held_out and free_constants(one.tree) for one in models):
+        remarks.append("The constants are those of the training rows. A refit on all rows takes in the latest too.")
     if obstacles:
         remarks.append(f"{len(obstacles):,} of the series cannot go on. {next(iter(obstacles.values()))}")
     if unused := [name for name in scenario if history.table.find(name).identifier not in recursion.drivers]:

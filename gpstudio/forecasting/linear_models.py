@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.steps import Lag, Season
 from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Constant, Node, Variable, call
 from gpstudio.forecasting.history import History
-from gpstudio.task.autoregression import Regressions
+from gpstudio.task.autoregression import Regressions, centred
 
 _MOST_TERMS = 48
 _MOST_OTHER_INPUTS = 16
@@ -56,7 +56,7 @@ class _Family:
         return name + " with seasons" * has_seasons + f" {'and' if has_seasons else 'with'} a trend" * has_trend
 
 
-def linear_models(history: History, rows: np.ndarray, season: int) -> list[LinearModel]:
+def linear_models(history: History, rows: IntArray, season: int) -> list[LinearModel]:
     """Fitted to these rows of a history with one equation."""
     recipe, (target,) = history.recipe, history.targets
     steps = [step for step in recipe.steps if step.writes() in recipe.used_inputs]
@@ -71,7 +71,9 @@ def linear_models(history: History, rows: np.ndarray, season: int) -> list[Linea
     models: list[LinearModel] = []
     for family in (_Family(*choice) for choice in product((False, True)[: 1 + is_positive], spans)):
         if family.change(0).keys() - {0} <= lags.keys():
-            builder = _Builder(family, columns, {0: target} | lags, [*seasons, *trend, *others], season)
+            builder = _Builder(
+                family, columns, {0: target} | lags, [*seasons, *trend, *others], season, history.groups[1][rows]
+            )
             models += builder.models(seasons, trend, others)
     return list({model.tree: model for model in reversed(models)}.values())[::-1]
 
@@ -80,7 +82,13 @@ class _Builder:
     """A term is a lag of what is modelled, by its number of rows; another column, by its name; or 1, as None."""
 
     def __init__(
-        self, family: _Family, columns: Mapping[str, FloatArray], lags: Mapping[int, str], extra: list[str], season: int
+        self,
+        family: _Family,
+        columns: Mapping[str, FloatArray],
+        lags: Mapping[int, str],
+        extra: list[str],
+        season: int,
+        groups: IntArray,
     ) -> None:
         self._family, self._lags, self._season = family, lags, season
         self._backs = [back for back in sorted(lags) if back and family.change(back).keys() <= lags.keys()][
@@ -92,7 +100,10 @@ class _Builder:
             for back in (0, *self._backs)
         )
         self._terms: list[int | str | None] = [None, *self._backs, *extra]
-        self._regressions = Regressions(target, [np.ones(len(target)), *earlier, *(columns[name] for name in extra)])
+        ones, terms = np.ones(len(target)), [*earlier, *(columns[name] for name in extra)]
+        self._regressions = Regressions(target, [ones, *terms])
+        # Groups that differ in their levels would seem to remember them over many lags.
+        self._within_groups = Regressions(centred(target, groups), [ones, *(centred(one, groups) for one in terms)])
 
     def models(self, seasons: Sequence[str], trend: Sequence[str], others: Sequence[str]) -> Iterator[LinearModel]:
         spans = self._family.spans
@@ -125,7 +136,8 @@ class _Builder:
 
     def _criterion(self, terms: Sequence[int | str | None]) -> float:
         places, cost = [self._terms.index(term) for term in terms], math.log(self._regressions.row_count)
-        return self._regressions.criterion(places, cost) if len(terms) <= _MOST_TERMS else math.inf
+        regressions = self._within_groups if None in terms else self._regressions
+        return regressions.criterion(places, cost) if len(terms) <= _MOST_TERMS else math.inf
 
     def _pruned(self, terms: Sequence[int | str | None], optional: Sequence[str]) -> Sequence[int | str | None]:
         """Without the other columns that BIC does not keep."""

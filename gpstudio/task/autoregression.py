@@ -13,6 +13,7 @@ MOST_ROWS = 4096  # that a choice is made on: the latest
 _ROWS_FOR_A_LAG = 8
 _MOST_LAGS = 12
 _LONGEST_SEASON = 24  # of those that are looked for without a calendar
+_ROWS_FOR_A_SEASON = 600
 _WEEKS = 52
 
 
@@ -48,6 +49,13 @@ def lagged(values: FloatArray, firsts: IntArray, rows: int) -> FloatArray:
     return np.where(sources >= firsts, values[np.maximum(sources, 0)], np.nan)
 
 
+def centred(values: FloatArray, labels: IntArray) -> FloatArray:
+    """Less the mean of the known values that have the same label."""
+    places, is_known = np.unique(labels, return_inverse=True)[1], ~np.isnan(values)
+    sums, counts = np.bincount(places, np.where(is_known, values, 0.0)), np.bincount(places, is_known)
+    return values - (sums / np.maximum(counts, 1))[places]
+
+
 def autoregression(values: FloatArray, firsts: IntArray, season: int, cost: float = 2.0) -> FloatArray:
     """The intercept and then the coefficient of each lag, of the order that AIC prefers. Missing rows are left out."""
     typical_length = int(np.count_nonzero(~np.isnan(values))) // len(np.unique(firsts))
@@ -70,17 +78,20 @@ def calendar_season(time: Column) -> int:
 def season_in(values: FloatArray, firsts: IntArray, calendar: int) -> int:
     """The rows after which the series' changes repeat: those of the calendar if it has any. It is 1 if they do not."""
     changes = values - lagged(values, firsts, 1)
-    ones, before = np.ones(len(values)), [lagged(changes, firsts, rows) for rows in (1, 2)]
-    places = np.arange(len(values)) - firsts
+    rows = np.flatnonzero(~np.isnan(changes))[-_ROWS_FOR_A_SEASON:]
+    ones, places = np.ones(len(rows)), rows - firsts[rows]
+
+    def earlier(back: int) -> FloatArray:
+        return np.where(places >= back, changes[np.maximum(rows - back, 0)], np.nan)
 
     def gain(season: int) -> float:
         """In BIC, by a mean for each season or by the change one season ago, beyond the latest changes."""
-        if 3 * season > np.count_nonzero(~np.isnan(changes)):
+        if 3 * season > len(rows):
             return 0.0
         means = [places % season == place for place in range(1, season) if season <= _LONGEST_SEASON]
         gains = []
-        for terms in (means, [lagged(changes, firsts, season)] * (calendar > 1)):
-            regressions = Regressions(changes, [ones, *before, *terms])
+        for terms in (means, [earlier(season)] * (calendar > 1)):
+            regressions = Regressions(changes[rows], [ones, earlier(1), earlier(2), *terms])
             cost = math.log(max(regressions.row_count, 1)) if calendar == 1 or terms is not means else 3.0
             plain, seasonal = (regressions.criterion(range(count), cost) for count in (3, 3 + len(terms)))
             is_echo = terms is not means and terms and regressions.fit(range(4))[0][-1] < 0
@@ -95,11 +106,6 @@ def season_in(values: FloatArray, firsts: IntArray, calendar: int) -> int:
 def is_trending(values: FloatArray, firsts: IntArray) -> bool:
     """Whether a straight line in time explains a fair share of how each series varies."""
     is_known = ~np.isnan(values)
-    series = np.unique(firsts[is_known], return_inverse=True)[1]
-
-    def centred(numbers: FloatArray) -> FloatArray:
-        numbers = numbers / (np.abs(numbers).max(initial=0.0) or 1.0)
-        return numbers - (np.bincount(series, numbers) / np.bincount(series))[series]
-
-    levels, times = centred(values[is_known]), centred(np.flatnonzero(is_known).astype(np.float64))
+    sizes = values[is_known] / (np.abs(values[is_known]).max(initial=0.0) or 1.0)
+    levels, times = (centred(one, firsts[is_known]) for one in (sizes, np.flatnonzero(is_known).astype(np.float64)))
     return bool((levels @ times) ** 2 > 0.1 * (levels @ levels) * (times @ times))

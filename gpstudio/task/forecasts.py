@@ -7,7 +7,7 @@ import numpy as np
 
 from gpstudio.data.columns.calendar import Cycle, cycle_of, part_of, seasons_of
 from gpstudio.data.table import Column, Table
-from gpstudio.task.autoregression import MOST_ROWS, autoregression, calendar_season, is_trending, season_in
+from gpstudio.task.autoregression import MOST_ROWS, autoregression, calendar_season, centred, is_trending, season_in
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.ordering import clock_of, series_rows, time_columns
 from gpstudio.task.recipe import Recipe
@@ -43,7 +43,7 @@ def proposed_past(table: Table, recipe: Recipe, name: str) -> Past:
     clock = clock_of(table, recipe)
     time = clock and Column("", "", clock.values[series[0]], clock.kind)
     season = season_in(values, firsts, calendar_season(time) if time else 1)
-    order = len(autoregression(values, firsts, season, _COST_OF_A_LAG)) - 1
+    order = len(autoregression(centred(values, firsts), firsts, season, _COST_OF_A_LAG)) - 1
     lags = set(range(1, max(order + (lengths[0] > 30), _FEWEST_LAGS) + 1))
     if season > 1:
         lags |= {season, season + 1, *range(1, season + 2 if season <= _LONGEST_FULL_SEASON else 0)}

@@ -91,7 +91,7 @@ class ForecastErrorsPanel(Panel):
     def __init__(self, workspace: Workspace, source: ForecastPanel) -> None:
         super().__init__(workspace, "Errors of the forecast")
         self._source = source
-        self.table = TextTable("Errors of the forecast", ["Forecast", "1", "2", "4", "8", "Recursive"])
+        self.table = TextTable("Errors of the forecast", ["Forecast", "1 step", "2", "4", "8", "Recursive"])
         self.remarks = label(role="muted", wrap=True)
         self.arrange(self.table, self.remarks)
         self.observe(source.worked_out)
