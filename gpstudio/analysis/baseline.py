@@ -1,4 +1,4 @@
-"""Whether a model predicts the held-out rows better than a constant. It is only reported, and never steers a search."""
+"""A constant and a linear model, for a formula to beat on held-out rows. They are reported, and steer no search."""
 
 import math
 from dataclasses import dataclass
@@ -8,9 +8,12 @@ import numpy as np
 
 from gpstudio.analysis.metrics import Metrics, Observations
 from gpstudio.analysis.model import Model
+from gpstudio.arrays import FloatArray
 from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import variables
 from gpstudio.task.dataset import Dataset
+
+_NEWTON_STEPS = 25
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,34 @@ def baseline_of(dataset: Dataset) -> Baseline | None:
     share = minimize_scalar(relative_error, bounds=(0, 1), method="bounded", options={"xatol": 1e-12}).x
     constant = low + float(share) * span
     return Baseline(constant, Observations.of(dataset, held_out).measure(np.full(len(held_out), constant)))
+
+
+def linear_baseline(dataset: Dataset) -> FloatArray:
+    """For every row, the prediction of a linear regression on the training rows, or for two classes a logistic one.
+
+    That has the usual ridge, a standard normal prior on each standardised input's coefficient.
+    """
+    from scipy.special import expit
+
+    training = ~dataset.held_out
+    inputs = np.column_stack([dataset.columns[name] for name in dataset.inputs])
+    inputs = inputs / (np.abs(inputs).max(axis=0) + 1e-300)
+    inputs = inputs[:, np.ptp(inputs[training], axis=0) > 0]
+    design = np.column_stack([np.ones(len(inputs)), (inputs - inputs[training].mean(0)) / inputs[training].std(0)])
+    seen, target = design[training], dataset.columns[dataset.target][training]
+    weights = np.ones(len(target)) if dataset.weights is None else dataset.weights[training]
+    weights = weights / weights.mean() / (1.0 if dataset.errors is None else np.square(dataset.errors[training]))
+    if not dataset.task.has_classes:
+        return design @ np.linalg.lstsq(seen * np.sqrt(weights)[:, None], target * np.sqrt(weights), rcond=1e-10)[0]
+    coefficients, ridge = np.zeros(design.shape[1]), np.diag([1e-6, *[1.0] * inputs.shape[1]])
+    for _ in range(_NEWTON_STEPS):
+        chances = expit(seen @ coefficients)
+        curvature = (seen.T * (weights * chances * (1 - chances))) @ seen + ridge
+        step = np.linalg.solve(curvature, seen.T @ (weights * (target - chances)) - ridge @ coefficients)
+        coefficients += step
+        if np.abs(step).max() < 1e-8:
+            break
+    return np.asarray(expit(design @ coefficients))
 
 
 def baseline_warning(model: Model, dataset: Dataset) -> str | None:

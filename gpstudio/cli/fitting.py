@@ -11,6 +11,7 @@ from gpstudio.cli.console import ProgressLine, reader_left, tell
 from gpstudio.cli.json_result import as_json
 from gpstudio.cli.options import SearchOptions
 from gpstudio.cli.text_result import as_text
+from gpstudio.cli.validation import validated
 from gpstudio.errors import InputError
 from gpstudio.expression.derived import read_derivations
 from gpstudio.expression.tree import variables
@@ -20,6 +21,7 @@ from gpstudio.project.project import Project, RunRecord
 from gpstudio.project.saving import KnownFile
 from gpstudio.project.storage import is_project_file, load_project
 from gpstudio.search.control import Control
+from gpstudio.search.cross_validation import CrossValidation
 from gpstudio.search.results import Ending
 from gpstudio.search.session import Session
 from gpstudio.signals import ending_signals
@@ -55,10 +57,13 @@ def fit(project: Project, asked: Project, destination: KnownFile | None, search:
         _ask_for_derived(run, () if search.derived == ["none"] else tuple(search.derived))
     for note in dict.fromkeys(note for equation in run.equations for note in equation.dataset.notes):
         tell(str(note))
+    validation = None if search.folds is None else CrossValidation(run.table, run.recipe, run.settings, search.folds)
     session = Session(run.equations, project.limits)
     control = session.control
     with _stopping_on_interrupt(control):
         destination = _search(session, project, destination)
+        if validation and run.equations[0].models and not control.is_stopped:
+            run.equations[0].validation = validated(validation, project.limits, control) or run.equations[0].validation
         # That there is no root is an answer too.
         is_answered = all(equation.models or equation.snapshot.reason for equation in run.equations)
         has_models = any(equation.models for equation in run.equations)

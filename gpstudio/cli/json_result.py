@@ -12,6 +12,7 @@ from gpstudio.analysis.model import Model
 from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import Uncertainty, estimate_uncertainty
 from gpstudio.cli.forecasts import backtest_values
+from gpstudio.cli.validation import validation_values
 from gpstudio.errors import InputError
 from gpstudio.export.bundle import EquationResult
 from gpstudio.expression.groups import for_group
@@ -70,6 +71,7 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> dict[st
         "centred_line": snapshot.centred_line,
         "warning": chosen and baseline_warning(chosen, dataset),
         "baseline": baseline and asdict(baseline),
+        "validation": equation.validation and validation_values(equation.validation),
         "noise": _noise(chosen, dataset.task),
         "alternatives": [_model(model, equation) for model in snapshot.alternatives],
         "next_measurement": suggested and asdict(suggested) | {"description": suggested.advice(dataset.labels)},

@@ -126,6 +126,9 @@ class SearchOptions:
             "--holdout-groups/--holdout-within", help="Hold out whole groups, or rows within each. [default: within]"
         ),
     ] = None
+    folds: Annotated[
+        int | None, Option(metavar="N", help="Then cross-validate the whole search; each fold has the same limits.")
+    ] = None
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting, such as gp.population=512.")
     ] = None

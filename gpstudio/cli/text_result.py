@@ -12,6 +12,7 @@ from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import ConstantEstimate
 from gpstudio.cli.console import printable
 from gpstudio.cli.forecasts import backtest_text
+from gpstudio.cli.validation import validation_text
 from gpstudio.errors import InputError
 from gpstudio.expression.groups import group_constants
 from gpstudio.expression.printer import format_formula, format_number
@@ -34,6 +35,7 @@ _FALSE_POSITIVE_RATES = (0.01, 0.05, 0.1, 0.25)  # at which the text reads the R
 
 def as_text(run: RunRecord, earlier: Sequence[RunRecord] = ()) -> str:
     parts = [_equation(equation, earlier) for equation in run.equations]
+    parts += [validation_text(one.validation) for one in run.equations if one.validation]
     if run.is_system:
         lines = (f"  {spelled(run.recipe, one.recipe.target)} = {one.model().short_formula}" for one in run.equations)
         parts.append("\n".join(["The system:", *lines]))

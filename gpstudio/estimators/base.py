@@ -27,6 +27,7 @@ from gpstudio.inference.fitted_model import FittedModel
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.noise.kinds import Loss
 from gpstudio.project.project import Project, RunRecord
+from gpstudio.search.cross_validation import CrossValidation
 from gpstudio.search.results import Ending
 from gpstudio.search.run import available_cores
 from gpstudio.search.settings import SETTING_GROUPS, Limits, SearchSettings
@@ -64,6 +65,7 @@ class SymbolicEstimator(BaseEstimator):
     units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
     group : the column of X that says which rows belong together. It may hold text. One form is found for all groups.
     gaps : for a row of X with NaN, "fill", "omit", or "auto", which is the default and decides for each column.
+    folds : cross-validate the whole search on so many, each with the same limits, for `validation_`.
     order_by, series : the columns of the time that lags follow, and of the series that they stay within, or "none".
     derive : quantities to work out from the constants, such as ["t_half = log(2)/k", "auc = area(0, 24)"].
     method : "auto", "gp-de" or "koza".
@@ -81,6 +83,7 @@ class SymbolicEstimator(BaseEstimator):
     alternatives_ : up to five other forms that the data supports nearly as well, best first.
     noise_ : what was learnt, with `kind`, `description`, `outliers` and `autocorrelation`. None under a named loss.
     fills_ : for each input whose gaps are filled, its `column`, the `value`, and the name of any `flag`.
+    validation_ : with `folds`, the `scores` beside those of a `baseline`, and how often `forms` and `inputs` came back.
     reason_ : a sentence on why `model_` is recommended.
     identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
     generation_ : the generation reached, with which a timed fit can be replayed.
@@ -105,6 +108,7 @@ class SymbolicEstimator(BaseEstimator):
         units: Mapping[str, str] | None = None,
         group: str | None = None,
         gaps: Gaps | None = None,
+        folds: int | None = None,
         order_by: str | None = None,
         series: str | None = None,
         derive: str | Sequence[str] | None = None,
@@ -131,6 +135,7 @@ class SymbolicEstimator(BaseEstimator):
         self.units = units
         self.group = group
         self.gaps = gaps
+        self.folds = folds
         self.order_by = order_by
         self.series = series
         self.derive = derive
@@ -169,9 +174,11 @@ class SymbolicEstimator(BaseEstimator):
         recipe = self._with_units(table, recipe.changed(loss=self.loss))
         recipe = with_chosen_order(table, recipe, self.order_by, self.series)
         self._check_recipe(recipe)
-        (equation,) = searched(
-            Project(*weighted(table, recipe, weights, errors), settings, limits), stacklevel=4
-        ).equations
+        asked = weighted(table, recipe, weights, errors)
+        validation = None if self.folds is None else CrossValidation(*asked, settings, self.folds)
+        (equation,) = searched(Project(*asked, settings, limits), stacklevel=4).equations
+        with threadpool_limits(1, "blas"):
+            self.validation_ = validation and validation.run(limits)
         snapshot, dataset = equation.snapshot, equation.dataset
         assert snapshot.recommended
         self._recipe = recipe

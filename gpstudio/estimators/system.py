@@ -46,6 +46,8 @@ class SymbolicSystem(SymbolicEstimator):
             raise InputError("Give every column in X, and name the targets in a line such as D(x1, x0) = f(x1, x2).")
         if self.group is not None:
             raise InputError("A system cannot be fitted across groups.")
+        if self.folds is not None:
+            raise InputError("A system cannot be cross-validated. Use simulate or backtest on other rows.")
         values = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         table = Table.from_arrays(values.T, getattr(self, "feature_names_in_", None))
         reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)

@@ -24,6 +24,11 @@ class Candidate(NamedTuple):
     prior: float | None = None  # the code length of a known curve, among the others
     is_held_back: bool = False  # by the shape constraints, from the best fit of its form
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether it came from stepwise regression, and not from a named family."""
+        return self.prior is not None and self.model.name is None
+
 
 def with_proven_poles(candidates: Sequence[Candidate], rows: int) -> list[Candidate]:
     """A pole is the data's own, and no flaw, if nothing without one comes near on most rows."""

@@ -20,6 +20,7 @@ from gpstudio.fitting.objective import Objective
 from gpstudio.kernels.evaluation import jacobian
 from gpstudio.model_selection.description_length import description_length
 from gpstudio.model_selection.extrapolation import Surroundings
+from gpstudio.model_selection.pooling import pooled_occam_cost
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.noise.likelihood import Likelihood
 
@@ -85,7 +86,7 @@ class Assessor:
         count = self.problem.row_count
         return max(math.floor(min(best.memory, math.sqrt(count), count / _FEWEST_STRIDES) + 1e-9), 1)
 
-    def _weigh(self, tree: Node, curve_prior: float | None = None) -> Evidence:
+    def _weigh(self, tree: Node, curve_prior: float | None = None, is_additive: bool = False) -> Evidence:
         """`curve_prior` is the code length of a known curve among the others, if the tree is one."""
         objective, count = self._objective, self.problem.row_count
         form = description_length(tree, self.problem.sample.columns)
@@ -106,6 +107,8 @@ class Assessor:
         # A known curve's constants have a meaning. However large they are, as in years, the data is of its own size.
         reach = None if curve_prior is None else self._sample.noise.target / self._sample.noise.spread
         occam = _occam_cost(tree, slopes, self._sample.noise.spread, on_sample, self._counted_rows / sample_rows, reach)
+        if is_additive and not is_exact:
+            occam = pooled_occam_cost(tree, slopes / self._sample.noise.spread, on_sample, self._counted_rows)
         blow_up = (
             self._surroundings.penalty(self._sample.compared(tree), self._counted_rows)
             if self._surroundings and not is_exact

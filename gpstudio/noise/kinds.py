@@ -24,6 +24,7 @@ _LEAST_CHANCE = 1e-15
 _SURE_LOG_ODDS = 30.0  # beyond this, a logistic is as good as 0 or 1
 # A formula that parts two classes would steepen without end, and then no term of it would seem to matter.
 _LABEL_SMOOTHING = 0.005
+_LEAST_BREEDING_VARIANCE = 0.02  # or one row that a formula is sure of, and wrongly, would outweigh all the others
 
 
 class RelativeNoise(NoiseModel):
@@ -240,6 +241,12 @@ class BernoulliNoise(NoiseModel):
 
     def for_breeding(self) -> WorkingFit:
         return WorkingFit(_LABEL_SMOOTHING + (1 - 2 * _LABEL_SMOOTHING) * self.target, self.weights)
+
+    def breeding_weights(self, fitted: FloatArray) -> FloatArray:
+        """With these, least squares on the chance has the slope and curvature of the likelihood near this fit."""
+        chances = _logistic(fitted)
+        variances = np.maximum(chances * (1 - chances), _LEAST_BREEDING_VARIANCE)
+        return (1.0 if self.weights is None else self.weights) / np.sqrt(variances)
 
     def working_fit(self, fitted: FloatArray, sharpness: float) -> WorkingFit:
         """Fisher scoring."""

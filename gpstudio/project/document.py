@@ -17,6 +17,7 @@ from pydantic import (
 
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.analysis.model import Model
+from gpstudio.analysis.validation import Validation
 from gpstudio.data.reshaping import Reshaping
 from gpstudio.data.tree_entries import flattened, unflattened
 from gpstudio.errors import InputError
@@ -105,6 +106,7 @@ class StoredRun(_Stored):
     own_models: tuple[StoredModel, ...]
     state_arrays: tuple[str, ...] | None  # None if the run has no state
     derived: tuple[str, ...] = ()
+    validation: Validation | None = None
 
     @field_validator("derived")
     @classmethod

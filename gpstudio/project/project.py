@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Self
 
 from gpstudio.analysis.model import Model
+from gpstudio.analysis.validation import Validation
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.export.bundle import EquationResult, ExportBundle
@@ -40,6 +41,7 @@ class EquationRecord:
     own_models: tuple[Model, ...] = ()  # typed, edited or refitted by the user
     state: RunState | None = None  # from which the search continues
     derived: tuple[str, ...] = ()  # such as "t_half = log(2)/k"
+    validation: Validation | None = None  # of this search, if it was asked for
 
     @cached_property
     def task(self) -> Task:

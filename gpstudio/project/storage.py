@@ -140,6 +140,7 @@ def _stored_run(run: EquationRecord, table: int) -> StoredRun:
         own_models=tuple(map(StoredModel.model_validate, run.own_models)),
         state_arrays=tuple(run.state.arrays) if run.state else None,
         derived=run.derived,
+        validation=run.validation,
     )
 
 
@@ -235,7 +236,7 @@ def _restored(archive: ZipFile, document: Document) -> Project:
         run = EquationRecord(
             tables[stored.table], stored.recipe, stored.settings, stored.snapshot.restored(), own_models
         )
-        run.derived = stored.derived
+        run.derived, run.validation = stored.derived, stored.validation
         used = {name for model in run.models for name in variables(model.tree)}
         # Only the dataset knows the flags of gaps, and it takes time to build.
         if not (used <= {*run.recipe.inputs, *run.recipe.used_inputs} or used <= set(run.dataset.inputs)):

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from gpstudio.analysis.model import Model
 from gpstudio.expression.tree import Constant, Node, free_constants, size, variables
 from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.intercept import with_intercept
 from gpstudio.fitting.noise_learning import fit_with_noise, likelihood_at
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.evaluation import evaluate
@@ -23,7 +24,7 @@ from gpstudio.search.known_curves import FittedCurve
 from gpstudio.search.method import Method
 from gpstudio.search.refinement import refinements
 from gpstudio.search.rivals import Rivals
-from gpstudio.search.settings import SearchSettings
+from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 
 _COMPARED_ROWS = 256
 _MOST_REFINEMENTS = 3
@@ -82,9 +83,11 @@ class Finalists:
         return self._verdict
 
     def seeds(self) -> list[Node]:
-        """The best supported of the known curves, to breed from."""
-        candidates = filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
-        return [one.model.tree for one in sorted(candidates, key=lambda one: one.evidence.score)[:_SEEDS]]
+        """The best supported of the rivals, to breed from."""
+        curves = (curve for curve in self._rivals.curves if size(curve.tree) <= self._max_size)
+        candidates = filter(None, (self._candidate(curve.tree, curve) for curve in curves))
+        best = sorted(candidates, key=lambda one: one.evidence.score)[:_SEEDS]
+        return list(filter(None, (self._formulation.as_found(one.model.tree) for one in best)))
 
     def _is_exact(self, found: Node) -> bool:
         """Passing through every row shows nothing unless there are rows to spare."""
@@ -105,7 +108,9 @@ class Finalists:
         if all(one.evidence.score > best.evidence.score + _CLEAR_RELATION for one in constants):
             stride = assessor.stride_for(best.evidence)
             assessor = self._assessor_at(stride, best.evidence.noise.outliers > 0) if stride > 1 else assessor
-        candidates = [one._replace(evidence=assessor.evidence(one.model.tree, one.prior)) for one in candidates]
+        candidates = [
+            one._replace(evidence=assessor.evidence(one.model.tree, one.prior, one.is_additive)) for one in candidates
+        ]
         leaders = sorted(candidates, key=lambda one: one.evidence.score)[: 1 if best.evidence.is_exact else _NAMED]
         named = {id(one): one._replace(model=self._under_its_name(one.model)) for one in leaders}
         return [named.get(id(one), one) for one in candidates], assessor
@@ -117,24 +122,29 @@ class Finalists:
         scored = self._scorer.score(curve.tree)
         return replace(scored, cost=self._constraints.cost(curve.tree), noise=model.noise, name=curve.name)
 
-    def _is_allowed(self, found: Node, answer: Node) -> bool:
-        if size(found) > self._max_size or (self._checker and self._checker.violation(found, answer)):
+    def _is_allowed(self, found: Node, answer: Node, is_additive: bool = False) -> bool:
+        most = self._settings.gp.largest_rival if is_additive else self._max_size
+        if size(found) > most or (self._checker and self._checker.violation(found, answer)):
             return False
         return not (self._shapes and self._shapes.breach(answer))
 
     def _new_candidate(self, found: Node, curve: FittedCurve | None = None, is_noisy: bool = True) -> Candidate | None:
         formulation = self._formulation
-        free, noise = self._fitted(found, is_noisy)
+        free, noise = self._fitted(self._with_intercept(found), is_noisy)
         answer = free and self._within_shapes(found, free, noise)
-        if answer is None or not self._is_allowed(found, answer) or (curve and not _keeps_bounds(answer, curve)):
+        is_additive = bool(curve and not curve.name)
+        if answer is None or not self._is_allowed(found, answer, is_additive):
+            return None
+        if curve and not _keeps_bounds(answer, curve):
             return None
         # The method knows the tree only as it found it.
         noted = self._method.annotated(replace(self._scorer.score(answer), tree=found))
         simplified = noted.simplified and formulation.answer(noted.simplified)
         model = replace(noted, tree=answer, simplified=simplified, cost=self._constraints.cost(answer), noise=noise)
         values = evaluate(answer, formulation.dataset.columns, min(formulation.dataset.row_count, _COMPARED_ROWS))
-        model, prior = (replace(model, name=curve.name), curve.code_length) if curve else (model, None)
-        return Candidate(model, self._assessor_at(1).evidence(answer, prior), values, prior, answer is not free)
+        model, prior = (replace(model, name=curve.name or None), curve.code_length) if curve else (model, None)
+        evidence = self._assessor_at(1).evidence(answer, prior, is_additive)
+        return Candidate(model, evidence, values, prior, answer is not free)
 
     def _within_shapes(self, found: Node, answer: Node, noise: NoiseEstimate | None) -> Node | None:
         if not self._shapes:
@@ -143,6 +153,15 @@ class Finalists:
         if self._formulation.task.is_curve_fit:
             return self._shapes.kept_from_afar(answer, objective)
         return self._shapes.kept(answer, objective, other_start=self._formulation.answer(found))
+
+    def _with_intercept(self, found: Node) -> Node:
+        """Without one, the chances would not add up to the share of each class. Only the user's rules forbid it."""
+        formulation = self._formulation
+        if not formulation.task.has_free_log_odds or breeds_plain_trees(self._settings):
+            return found
+        longer = with_intercept(found, formulation.sample_objective.problem)
+        answer = formulation.answer(longer)
+        return found if not answer or (self._checker and self._checker.violation(longer, answer)) else longer
 
     def _fitted(self, found: Node, is_noisy: bool) -> tuple[Node | None, NoiseEstimate | None]:
         """The answer, and the noise that its constants were fitted under if that is learnt."""

@@ -8,6 +8,7 @@ from gpstudio.expression.tree import free_constants
 from gpstudio.fitting.formulations.implicit import ImplicitFormulation
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.problem import Problem
+from gpstudio.noise.kinds import BernoulliNoise
 from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.centred_fit import curve_fit_method
 from gpstudio.search.constraints.handler import ConstraintHandler
@@ -68,6 +69,7 @@ def create_method(formulation: Formulation, problem: Problem, settings: SearchSe
     if formulation.objective.noise.is_robust:
         return TrimmingMethod(problem, create)
     method = create(problem)
-    if formulation.objective.noise.is_learnt and isinstance(method, AutoMethod) and not problem.framing.has_sites:
+    is_reweighted = formulation.objective.noise.is_learnt or isinstance(formulation.objective.noise, BernoulliNoise)
+    if is_reweighted and isinstance(method, AutoMethod) and not problem.framing.has_sites:
         return ReweightingMethod(method, formulation)
     return method

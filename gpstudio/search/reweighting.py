@@ -12,6 +12,7 @@ from gpstudio.expression.tree import Constant, Node
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.noise_learning import fit_with_noise
 from gpstudio.model_selection.evidence import Assessor
+from gpstudio.noise.kinds import BernoulliNoise
 from gpstudio.noise.learnt import LearntNoise
 from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.method import Batch, Method, Report
@@ -50,6 +51,9 @@ class ReweightingMethod(Method):
         rough = self._inner.rough_trees()
         rough = rough[:: -math.ceil(len(rough) / _MOST_SCORED) or 1]
         trees = sorted(filter(None, map(formulation.answer, rough)), key=score)[:_MOST_TRIED]
+        if isinstance(objective.noise, BernoulliNoise):
+            chances = (objective.noise.breeding_weights(objective.fitted(objective.fit(tree))) for tree in trees[:1])
+            return self._take(next(chances, self._weights), generation)
         trees += [] if objective.left else [Constant(objective.problem.mean)]
         fits = [fit for tree in trees if (fit := fit_with_noise(objective, tree, from_afar=True))]
         if not fits:
@@ -61,8 +65,13 @@ class ReweightingMethod(Method):
                 noise = objective.under(estimate).noise
                 assert isinstance(noise, LearntNoise)
                 weights = noise.breeding_weights(objective.fitted(tree))
-        present, wanted = (objective.problem.weights if one is None else one for one in (self._weights, weights))
-        if not _efficiency(present, wanted, objective.problem.row_count) < _LEAST_EFFICIENCY:
+        return self._take(weights, generation)
+
+    def _take(self, weights: FloatArray | None, generation: int) -> bool:
+        """Unless the present ones are nearly as good. Returns whether they changed."""
+        problem = self._objective.problem
+        present, wanted = (problem.weights if one is None else one for one in (self._weights, weights))
+        if not _efficiency(present, wanted, problem.row_count) < _LEAST_EFFICIENCY:
             return False
         self._weights = weights
         self._inner.reweigh(weights, generation)

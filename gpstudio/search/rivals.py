@@ -1,19 +1,24 @@
-"""The known curves that compete with a search's evolved formulas, each with its prior on this table."""
+"""The known curves and additive models that compete with a search's evolved formulas, each with its prior."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from gpstudio.expression.calculus import ONE
 from gpstudio.expression.tree import Call, Node, free_constants, variables
 from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.stepwise import Stepwise
 from gpstudio.kernels.evaluation import evaluate
-from gpstudio.model_selection.description_length import exponent_cost
+from gpstudio.model_selection.description_length import description_length, exponent_cost
 from gpstudio.search.known_curves import FittedCurve, fit_known_curves, known_curve_of
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.lines.curve_family import Role
 from gpstudio.task.lines.known_curves import CURVES, FIELDS, linear_model
 
+_WIDE, _LONG = 6, 200  # inputs and rows
+_RELATION = 1.5  # nats, that a sum of inputs is any better than its intercept
 _BEST_CURVES = 18  # for each weighting
 _USUAL = 4.0  # curves with a shorter code than this are kept too, since they may win once the noise is known
 _WIDE_SPAN = 5.0  # of the target's sizes, from which relative errors give other fits than plain ones
@@ -25,11 +30,30 @@ _EACH_TERM = 1.0  # of a linear model, a polynomial or a product of powers, sinc
 class Rivals:
     def __init__(self, formulation: Formulation, settings: SearchSettings) -> None:
         self._formulation, self._settings = formulation, settings
-        self._has_curves = settings.known_curves and formulation.task.is_free and not breeds_plain_trees(settings)
+        self._are_wanted = settings.known_curves and not breeds_plain_trees(settings)
+        self._has_curves = self._are_wanted and formulation.task.is_free
 
     @cached_property
     def curves(self) -> list[FittedCurve]:
-        """They do not depend on how far the search has come."""
+        """They do not depend on how far the search has come. An additive model has no name."""
+        return [*self._known_curves(), *self.additive_models]
+
+    @cached_property
+    def additive_models(self) -> list[FittedCurve]:
+        """For two classes, and for a table so large that the sum of many small effects may be all there is to find."""
+        task, settings, objective = self._formulation.task, self._settings, self._formulation.sample_objective
+        problem = objective.problem
+        is_large = len(problem.names) >= _WIDE and problem.row_count >= _LONG
+        if not (self._are_wanted and (task.has_free_log_odds or (task.is_free and is_large and not objective.left))):
+            return []
+        with np.errstate(all="ignore"):
+            fits = (Stepwise(problem.columns, objective.noise, settings.functions, plain) for plain in (True, False))
+            models = [model for fit in fits for model in fit.path(settings.gp.largest_rival)]
+        # Each holds the constant model, and must pay all that it does.
+        intercept = description_length(self._formulation.answer(ONE) or ONE, problem.columns) + _RELATION
+        return [FittedCurve("", model.tree, intercept + model.code_length, math.nan, {}) for model in models]
+
+    def _known_curves(self) -> list[FittedCurve]:
         if not self._has_curves:
             return []
         problems, noise = [self._formulation.problem().sample], self._formulation.sample_objective.noise

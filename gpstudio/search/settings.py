@@ -14,6 +14,7 @@ from gpstudio.search.paper_settings import GP_DE_FUNCTIONS, KOZA_FUNCTIONS, GPDE
 USUAL_FUNCTIONS = {"auto": DEFAULT_FUNCTIONS, "gp-de": GP_DE_FUNCTIONS, "koza": KOZA_FUNCTIONS}
 SETTING_GROUPS = {"auto": ("gp", "de"), "gp-de": ("gp_de", "nested_de"), "koza": ("koza",)}
 
+_USUAL_MAX_SIZE = 60
 _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]{1,253}|\[[0-9a-fA-F:]{2,45}\]):([0-9]{1,5})")
 
 
@@ -78,12 +79,17 @@ class GPSettings(Value):
         description="The share of new formulas that combine parts of two parents. The rest are mutations of one.",
     )
     max_size: int = Field(
-        60,
+        _USUAL_MAX_SIZE,
         ge=3,
         le=120,
         title="Largest model",
         description="The most nodes that the search may evolve. A size limit is among the constraints.",
     )
+
+    @property
+    def largest_rival(self) -> int:
+        """A sum over a wide table's inputs is long yet plain, so it has more room unless less was asked for."""
+        return self.max_size if self.max_size < _USUAL_MAX_SIZE else 3 * _USUAL_MAX_SIZE
 
 
 class DESettings(Value):

@@ -83,6 +83,12 @@ class Form(Value):
         return isinstance(left, Variable) and isinstance(right, Call) and right.function == "logistic"
 
     @property
+    def is_logistic_of_inputs(self) -> bool:
+        """Whether it is logistic(f(...)) and no more."""
+        right = self.sides[1]
+        return self.follows_inputs and any(right == Call("logistic", (one,)) for one in unknown_calls(right))
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """Those that it names itself, the target first."""
         names = dict.fromkeys(name for side in self.sides for name in variables(side))

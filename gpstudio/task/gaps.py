@@ -42,7 +42,7 @@ class GapFill:
 def may_fill_gaps(recipe: Recipe) -> bool:
     """A typed line leaves rows out as other programs do, and a series has its own ways to fill them."""
     task = task_of(recipe)
-    is_open = task.is_free or (task.has_classes and not task.is_curve_fit)
+    is_open = task.is_free or task.has_free_log_odds
     return is_open and not (recipe.looks_across_rows or recipe.others or recipe.group or task.can_simulate)
 
 

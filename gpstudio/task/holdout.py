@@ -1,6 +1,6 @@
 """Which rows are kept from the search, to test its models on."""
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -9,6 +9,13 @@ from gpstudio.arrays import BoolArray, FloatArray, IntArray
 from gpstudio.data.value import Value
 
 Rule = Literal["random", "first", "last", "range", "groups", "within-groups", "none"]
+
+
+class Fold(NamedTuple):
+    """One turn of a cross-validation, in place of the held-out rows. Each has a flag for every row of the table."""
+
+    tested: BoolArray
+    unseen: BoolArray  # neither trained nor tested on, as they come later in time
 
 
 class Holdout(Value):
@@ -42,12 +49,12 @@ class Holdout(Value):
         elif self.rule == "last":
             held_out[rows[-count] :] = True
         elif self.needs_groups and groups is not None:
-            held_out[rows] = self._by_group(groups[rows].astype(np.intp), self._lots(len(usable))[rows])
+            held_out[rows] = self._by_group(groups[rows].astype(np.intp), self.lots(len(usable))[rows])
         elif self.rule == "random":
-            held_out[rows[np.argpartition(self._lots(len(usable))[rows], count)[:count]]] = True
+            held_out[rows[np.argpartition(self.lots(len(usable))[rows], count)[:count]]] = True
         return held_out
 
-    def _lots(self, count: int) -> FloatArray:
+    def lots(self, count: int) -> FloatArray:
         # Every table row draws its own lot, so that leaving one row out does not reshuffle the rest.
         # The second number keeps the lots apart from any data that was itself made from this seed.
         return np.random.default_rng([self.seed, 0x401D]).random(count)
@@ -58,7 +65,7 @@ class Holdout(Value):
         if self.rule == "groups":
             present = np.flatnonzero(sizes)
             count = max(min(max(round(self.fraction * len(present)), 1), len(present) - 2), 0)
-            return np.isin(groups, present[np.argsort(self._lots(len(sizes))[present])[:count]])
+            return np.isin(groups, present[np.argsort(self.lots(len(sizes))[present])[:count]])
         order, places = np.lexsort((lots, groups)), np.empty(len(groups), np.intp)
         places[order] = np.arange(len(groups)) - (np.cumsum(sizes) - sizes)[groups[order]]
         return places < np.minimum(np.round(self.fraction * sizes), sizes - 1)[groups]

@@ -93,12 +93,17 @@ def held_out_rows(recipe: Recipe, series: Sequence[IntArray], usable: BoolArray)
     holdout = holdout.changed(rule="last") if holdout.rule == "within-groups" else holdout  # of a panel's forecast
     if order is None or holdout.rule not in ("first", "last") or file_direction(series):
         return holdout.flags(usable)
-    lateness = np.empty(len(usable))
-    for rows in series:
-        lateness[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
-    by_lateness, held_out = np.argsort(lateness, kind="stable"), np.empty_like(usable)
+    by_lateness, held_out = oldest_first(series), np.empty_like(usable)
     held_out[by_lateness] = holdout.flags(usable[by_lateness])
     return held_out
+
+
+def oldest_first(series: Sequence[IntArray]) -> IntArray:
+    """Every row, by how far along its own series it lies."""
+    lateness = np.empty(sum(map(len, series)))
+    for rows in series:
+        lateness[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
+    return np.argsort(lateness, kind="stable")
 
 
 def order_notes(table: Table, recipe: Recipe, series: Sequence[IntArray]) -> tuple[Note, ...]:

@@ -21,6 +21,7 @@ from gpstudio.task.copies import find_originals, without_copies
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.gaps import GapFill, may_fill_gaps, planned_fills, source_of, with_fills
 from gpstudio.task.groups import checked_groups, group_column
+from gpstudio.task.holdout import Fold
 from gpstudio.task.look_ahead import look_ahead, with_causal_fills
 from gpstudio.task.ordering import clock_of, file_direction, held_out_rows, order_notes, series_rows
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
@@ -46,8 +47,8 @@ class Prepared:
     has_gaps: bool = False  # among the inputs, on rows that are kept
 
 
-def prepare(table: Table, recipe: Recipe) -> Prepared:
-    prepared = _split(table, recipe)
+def prepare(table: Table, recipe: Recipe, fold: Fold | None = None) -> Prepared:
+    prepared = _split(table, recipe, fold)
     return _with_gaps_settled(prepared, recipe) if _keeps_gaps(recipe) else prepared
 
 
@@ -75,8 +76,8 @@ def _with_gaps_settled(prepared: Prepared, recipe: Recipe) -> Prepared:
     return replace(prepared, used=used, held_out=prepared.held_out & used, notes=notes, fills=fills)
 
 
-def _split(table: Table, recipe: Recipe) -> Prepared:
-    kept = np.ones(table.row_count, dtype=bool)
+def _split(table: Table, recipe: Recipe, fold: Fold | None) -> Prepared:
+    kept = ~fold.unseen if fold else np.ones(table.row_count, dtype=bool)
     kept[[row for row in recipe.excluded_rows if 0 <= row < table.row_count]] = False
     table = edited_table(table, recipe.edits)
     series = series_rows(table, recipe)
@@ -85,11 +86,13 @@ def _split(table: Table, recipe: Recipe) -> Prepared:
     unsplit = _follow(start, recipe)
     if (originals := _originals(unsplit, recipe)) is not None:
         distinct = without_copies(unsplit.used, originals)
-        held_out = held_out_rows(recipe, series, distinct)[originals] & unsplit.used
+        held_out = (fold.tested if fold else held_out_rows(recipe, series, distinct))[originals] & unsplit.used
         notes = (*unsplit.notes, _copies_note(unsplit.used, distinct))
         return replace(unsplit, held_out=held_out, notes=notes, originals=originals)
     is_by_time = recipe.holdout.rule == "within-groups" and task_of(recipe).can_forecast
-    if (groups := unsplit.groups) and recipe.holdout.needs_groups and not is_by_time:
+    if fold:
+        held_out = fold.tested
+    elif (groups := unsplit.groups) and recipe.holdout.needs_groups and not is_by_time:
         held_out = recipe.holdout.flags(unsplit.used, groups.values)
     else:
         held_out = held_out_rows(recipe, series, unsplit.used)
@@ -101,8 +104,8 @@ def _split(table: Table, recipe: Recipe) -> Prepared:
     return replace(split, used=used, held_out=held_out & used, notes=notes)
 
 
-def build_dataset(table: Table, recipe: Recipe) -> Dataset:
-    prepared = prepare(table, recipe)
+def build_dataset(table: Table, recipe: Recipe, fold: Fold | None = None) -> Dataset:
+    prepared = prepare(table, recipe, fold)
     if recipe.row_order and (reason := look_ahead(recipe)):
         raise InputError(reason)
     if not prepared.used.any():
@@ -158,7 +161,7 @@ def build_dataset(table: Table, recipe: Recipe) -> Dataset:
         weights=_weights(prepared, weighting.get("weights"), rows),
         errors=used_values(weighting["errors"]) if "errors" in weighting else None,
         originals=prepared.originals,
-        with_its_copies=None if prepared.originals is None else partial(build_dataset, table, unmerged),
+        with_its_copies=None if prepared.originals is None else partial(build_dataset, table, unmerged, fold),
         groups=groups,
         fills=prepared.fills,
         gaps=gaps,

@@ -64,6 +64,12 @@ class Task:
         return self.fits_target and self.recipe.form is None
 
     @property
+    def has_free_log_odds(self) -> bool:
+        """Whether there are two classes, and any formula of the inputs will do for their log odds."""
+        form = self.recipe.form
+        return bool(self.has_classes and form and form.is_logistic_of_inputs)
+
+    @property
     def constants_by_group(self) -> frozenset[str]:
         """Those of the target line that it gives to each group."""
         return frozenset(one.name for one in (self.recipe.form.constants if self.recipe.form else ()) if one.by_group)

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
+from gpstudio.task.folds import can_fold
 from gpstudio.ui.dynamics import panels as dynamics
 from gpstudio.ui.following import Test, either, follow
 from gpstudio.ui.forecasts import panels as forecasts
@@ -23,6 +24,7 @@ from gpstudio.ui.panels.roc import RocPanel
 from gpstudio.ui.panels.runs import EquationChoice, RunChoice
 from gpstudio.ui.panels.statistics import ChecksPanel, ComparisonPanel, DerivedPanel
 from gpstudio.ui.panels.tree import TreePanel
+from gpstudio.ui.panels.validation import ValidationPanel
 from gpstudio.ui.solving.panels import CheckPanel, RootsPanel, SolutionPanel
 from gpstudio.ui.widgets import column, holding
 from gpstudio.ui.workspace import Workspace
@@ -122,7 +124,9 @@ def _close_calls(workspace: Workspace) -> QWidget:
 
 def _statistics(workspace: Workspace) -> QWidget:
     tests = above("tests", (ChecksPanel(workspace), 1), (ComparisonPanel(workspace), 1))
-    return beside("statistics", (tests, 1), (DerivedPanel(workspace), 1))
+    validation = ValidationPanel(workspace)
+    follow(workspace, lambda shown: can_fold(shown.system_task), validation.setVisible)
+    return beside("statistics", (tests, 1), (above("beyond", (DerivedPanel(workspace), 2), (validation, 3)), 1))
 
 
 def _groups(workspace: Workspace) -> QWidget:

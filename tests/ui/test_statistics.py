@@ -2,6 +2,7 @@
 
 from gpstudio.ui.panels.predict import TypedValuesPanel
 from gpstudio.ui.panels.statistics import ChecksPanel, ComparisonPanel, DerivedPanel
+from gpstudio.ui.panels.validation import ValidationPanel
 from tests.inference.test_statistics import X, Y
 from tests.tables import project_of
 
@@ -31,6 +32,23 @@ def test_a_model_is_tested_compared_and_derived_from(user):
     derived.table.topLevelItem(0).setSelected(True)
     derived.remove.trigger()
     assert user.workspace.equation.derived == ()
+
+
+def test_a_run_is_cross_validated_and_a_validation_can_be_stopped(user):
+    user.open_noisy_law()
+    user.search(1)
+    panel = user.panel(ValidationPanel)
+    panel.count.setValue(40)
+    panel.button.click()
+    user.wait_until(lambda: "cannot make 40 folds" in panel.problem.text())
+    panel.count.setValue(2)
+    for _ in range(2):
+        panel.button.click()
+    assert not panel.work.busy and user.workspace.equation.validation is None
+    panel.button.click()
+    user.wait_until(lambda: panel.table.topLevelItemCount())
+    assert panel.table.topLevelItem(0).text(1) == str(user.workspace.equation.validation.scores["error"])
+    assert "2 folds of random rows" in panel.status.text() and not panel.problem.isVisible()
 
 
 def test_a_typed_value_is_read_forwards_and_backwards(user):
