@@ -9,6 +9,7 @@ from gpstudio.analysis.model import Model
 from gpstudio.analysis.uncertainty import ConstantEstimate, Uncertainty, named_constants
 from gpstudio.fitting.formulations import implicit_formulation
 from gpstudio.fitting.implicit import autocorrelation_of
+from gpstudio.fitting.implicit_noise import inliers_of
 from gpstudio.noise.covariance import LEVEL
 from gpstudio.task.dataset import Dataset
 
@@ -17,7 +18,7 @@ _MOST_PERSISTENCE = 0.99
 
 def law_uncertainty(model: Model, dataset: Dataset) -> Uncertainty:
     """Of the fitted constants and, without groups, of the right side. The noise may differ from row to row."""
-    tree, rows = model.tree, implicit_formulation(dataset).sample(model.fitted_on_all_rows)
+    tree, rows = inliers_of(model.tree, implicit_formulation(dataset).sample(model.fitted_on_all_rows))
     listed = named_constants(tree)
     spare = rows.row_count - rows.group_count - len(listed)
     if model.flaw or spare < 1:

@@ -129,6 +129,8 @@ class ImplicitProblem(Problem):
             values, slopes = self.values_and_slopes(tree, columns)
             steepness = np.hypot.reduce(np.abs(slopes))
             steepness[(steepness == 0) | ~np.isfinite(steepness + values)] = np.nan
+            if levels is not None:
+                levels = np.append(levels, np.full(max(self.groups.max() + 1 - len(levels), 0), np.nan))
             if levels is None or np.isnan(levels[self.groups]).any():
                 own = self._group_means(
                     np.nan_to_num(values), self._pulls(steepness), 0 if levels is None else len(levels)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
 from gpstudio.expression.tree import Node, free_constants, size
 from gpstudio.fitting.implicit import ImplicitProblem, are_in_one_order, autocorrelation_of
+from gpstudio.fitting.implicit_noise import WeightedFit
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.contrast import Closeness, Contrast
 from gpstudio.model_selection.description_length import description_length
 from gpstudio.model_selection.verdict import Verdict
+from gpstudio.wording import counted
 
 NO_LAW = "No law was found. No formula is closer to the rows than to shuffled rows, by more than its length explains."
 
@@ -27,8 +30,10 @@ _FEWEST_ROWS_WORTH = 30.0
 class AssessedLaw(NamedTuple):
     tree: Node
     closeness: Closeness
-    length: float  # of its description, its constants included
+    noise_gain: float  # what a better account of the noise adds to the contrast
+    length: float  # of its description, its constants and outliers included
     constants: int
+    outliers: int
     autocorrelation: float  # of the distances, in the order of the rows
     values: FloatArray  # on the decoys
 
@@ -36,25 +41,25 @@ class AssessedLaw(NamedTuple):
 class LawAssessor:
     def __init__(self, rows: ImplicitProblem) -> None:
         self.rows = rows
-        self._contrast = Contrast(rows, rows.shuffled(_DECOYS))
-        steps = [np.diff(rows.columns[name]) / scale for name, scale in rows.varying.items()]
-        self._squared_steps = sum(map(np.square, steps), np.zeros(rows.row_count - 1))[np.diff(rows.groups) == 0]
+        self._decoys = rows.shuffled(_DECOYS)
 
-    def assess(self, tree: Node, noise_gain: float = 0.0) -> AssessedLaw | None:
-        """None unless it clearly beats chance. `noise_gain` is what a better account of the noise adds for each row."""
-        rows, constants = self.rows, len(free_constants(tree))
+    def assess(self, fit: WeightedFit) -> AssessedLaw | None:
+        """None unless it clearly beats chance."""
+        tree, rows, decoys = fit.tree, replace(fit.problem, weights=None), self._decoys
+        constants, outliers = len(free_constants(tree)), self.rows.row_count - rows.row_count
         projection = rows.project(tree)
-        if (closeness := self._contrast.closeness(tree, projection, constants)) is None:
+        if (closeness := Contrast(rows, decoys).closeness(tree, projection, constants)) is None:
             return None
         length = description_length(tree, rows.columns) + constants * math.log(rows.row_count) / 2
+        length += outliers * (1 + math.log(self.rows.row_count / max(outliers, 1)))  # to say which they are
         # A path that creeps, as a random walk does, stays beside some curve without obeying it.
-        news = float(np.minimum(self._squared_steps / (_STRIDE * closeness.scatter) ** 2, 1.0).sum())
+        steps = sum(np.square(np.diff(rows.columns[name]) / scale) for name, scale in rows.varying.items())
+        news = float(np.minimum(steps * (np.diff(rows.groups) == 0) / (_STRIDE * closeness.scatter) ** 2, 1.0).sum())
         if closeness.contrast <= 0 or (news - constants) * closeness.contrast < length + _CLEAR:
             return None
-        autocorrelation, decoys = autocorrelation_of(projection.distances), self._contrast.decoys
+        autocorrelation = autocorrelation_of(projection.distances)
         values = evaluate(tree, decoys.columns, decoys.row_count)
-        closeness = closeness._replace(scatter=closeness.scatter * math.exp(-noise_gain))
-        return AssessedLaw(tree, closeness, length, constants, autocorrelation, values)
+        return AssessedLaw(tree, closeness, fit.gain, length, constants, outliers, autocorrelation, values)
 
     def front(self, laws: Iterable[AssessedLaw]) -> list[AssessedLaw]:
         """By rising size, each better supported than the one before. So the last is the best of all."""
@@ -69,7 +74,8 @@ class LawAssessor:
             # The room is only estimated, and many rows would multiply its error.
             room, usual = law.closeness.room, closest.closeness.room
             room = min(room * _SAME_ROOM, usual)
-            return law.length - worth * (1 - law.constants / spare) * math.log(room / law.closeness.scatter)
+            share = 1 - (law.constants + law.outliers) / spare
+            return law.length - worth * share * (math.log(room / law.closeness.scatter) + law.noise_gain)
 
         front: list[AssessedLaw] = []
         for law in sorted(laws, key=lambda law: (size(law.tree), score(law))):
@@ -93,13 +99,15 @@ def judge_laws(laws: Iterable[AssessedLaw], assessor: LawAssessor, scored: Calla
     if not (front := assessor.front(law for law in laws if not scored(law.tree).flaw)):
         return Verdict(reason=NO_LAW)
     models, best = tuple(scored(law.tree) for law in front), front[-1]
-    reason = "It holds on every row, as exactly as the numbers are stored."
+    reason = "It holds as exactly as the numbers are stored."
     if not assessor.is_exact(best):
         distance, ratio = (
-            float(f"{one:.2g}") for one in (100 * models[-1].training.rmse, math.exp(best.closeness.contrast))
+            float(f"{one:.2g}") for one in (100 * best.closeness.scatter, math.exp(best.closeness.contrast))
         )
         reason = (
             f"The rows miss it by {distance:g}% of the columns' spread, which is {ratio:,.15g} times closer than "
             "chance. More terms gain too little to pay for their length."
         )
+    if best.outliers:
+        reason += f" That is without {counted(best.outliers, 'outlier')} among {assessor.rows.row_count:,} rows."
     return Verdict(models, models[-1], reason)

@@ -31,7 +31,7 @@ def score_law(tree: Node, formulation: ImplicitFormulation, on_all_rows: bool = 
     labels = dataset.groups.labels if dataset.groups else ("",)
     levels = tuple(pair for pair in zip(labels, projection.levels.tolist(), strict=False) if math.isfinite(pair[1]))
     digits, flaw = 17, None
-    if len(probed := np.flatnonzero(np.isfinite(distances))[:: math.ceil(dataset.row_count / _PROBED_ROWS)]):
+    if len(probed := np.flatnonzero(np.isfinite(projection.steepness))[:: math.ceil(dataset.row_count / _PROBED_ROWS)]):
         columns = {name: dataset.columns[name][probed] for name in dataset.inputs}
         whole = call("sub", tree, Constant(levels[0][1]))
         error = float(np.median(np.abs(distances * projection.steepness)[probed]))
@@ -46,9 +46,9 @@ def score_law(tree: Node, formulation: ImplicitFormulation, on_all_rows: bool = 
 def refit_law(tree: Node, formulation: ImplicitFormulation, on_all_rows: bool = False) -> Model:
     """Fit the free constants from where they stand, and say if the result is no law."""
     rows = formulation.sample(on_all_rows)
-    tree = fit_under_learnt_noise(_with_fixed_scale(tree), rows).tree
-    model = score_law(tree, formulation, on_all_rows)
-    return model if model.flaw or LawAssessor(rows).assess(tree) else replace(model, flaw=_TRIVIAL)
+    fit = fit_under_learnt_noise(_with_fixed_scale(tree), rows)
+    model = score_law(fit.tree, formulation, on_all_rows)
+    return model if model.flaw or LawAssessor(rows).assess(fit) else replace(model, flaw=_TRIVIAL)
 
 
 def _with_fixed_scale(tree: Node) -> Node:

@@ -15,9 +15,12 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.printer import format_formula
 from gpstudio.expression.tree import free_constants, functions_used
 from gpstudio.fitting.formulations import implicit_formulation
+from gpstudio.fitting.implicit_noise import fit_under_learnt_noise
 from gpstudio.fitting.implicit_tidying import tidy_law
 from gpstudio.model_selection.implicit_judging import NO_LAW, LawAssessor
 from gpstudio.model_selection.scoring import refit, score
+from gpstudio.search.cluster.packing import pack, pack_batches, unpack, unpack_batches
+from gpstudio.search.implicit.method import ImplicitMethod
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
@@ -59,6 +62,21 @@ def test_an_exact_law_ends_the_search_with_its_plain_numbers():
     assert (snapshot.ending, snapshot.recommended.equation("", 9)) == (Ending.EXACT, "x**2 + y**2 = 25")
 
 
+def test_a_few_outliers_get_no_curve_of_their_own():
+    columns = noisy(ring)
+    columns["x"][:3] = 0, 1, 9
+    snapshot = searched(columns, 4)
+    assert snapshot.recommended.formula == "x**2 + y**2" and "without 3 outliers" in snapshot.reason
+    assert snapshot.recommended.constant == pytest.approx(25, abs=0.01)
+
+
+def test_a_group_at_rest_keeps_a_law_that_is_flat_there():
+    columns = laws.spring(np.random.default_rng(0))
+    columns["x"][:60] = columns["v"][:60] = 0
+    model = score(parse_formula("v**2 + 3.7*x**2"), dataset_of(columns))
+    assert model.flaw is None and model.training.error < 1e-9
+
+
 def test_a_constant_inside_a_function_is_fitted_with_the_ticked_blocks_alone():
     x = np.random.default_rng(0).uniform(-2, 2, 120)
     columns = {"x": x, "y": np.sqrt(1.2 - np.tanh(1.7 * x)) * np.resize([1, -1], 120)}
@@ -84,7 +102,10 @@ def test_a_trivial_answer_is_flawed_though_it_hardly_varies(formula):
 def test_a_power_of_a_law_is_not_listed_beside_it():
     assessor = LawAssessor(implicit_formulation(dataset_of(noisy(ring))).sample())
     trees = list(map(parse_formula, ["x**2 + y**2", "(x**2 + y**2)**4", "x**4 + 2*x**2*y**2 + y**4"]))
-    assert [law.tree for law in assessor.front(map(assessor.assess, trees))] == trees[:1]
+    assert [
+        law.tree
+        for law in assessor.front(assessor.assess(fit_under_learnt_noise(tree, assessor.rows)) for tree in trees)
+    ] == trees[:1]
 
 
 @pytest.mark.parametrize(
@@ -143,6 +164,13 @@ def test_neither_the_workers_nor_a_break_change_the_result():
     first.finish(limits)
     continued = Run(dataset_of(columns), SearchSettings.checked(), first.state()).finish(limits)
     assert continued.front == searched(columns, jobs=3).front != ()
+
+
+def test_a_batch_gives_the_same_after_travelling_to_a_cluster():
+    halt = np.zeros(1, bool)
+    batch = ImplicitMethod(implicit_formulation(dataset_of(noisy(ring))), SearchSettings.checked()).batches(0, halt)[0]
+    packed, data = pack_batches([batch], halt)
+    assert unpack(pack(unpack_batches(packed, halt, unpack(pack(data)))[0]())) == batch()
 
 
 def test_the_level_curve_passes_through_the_rows():

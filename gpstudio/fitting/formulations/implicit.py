@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray, root_mean_square
+from gpstudio.arrays import BoolArray, FloatArray, root_mean_square
 from gpstudio.expression.group_constant import GROUP
 from gpstudio.expression.tree import Node
 from gpstudio.fitting.formulations.plain import Formulation
 from gpstudio.fitting.implicit import ImplicitProblem, Projection
+from gpstudio.fitting.implicit_noise import inliers_of
 from gpstudio.fitting.objective import Objective
 from gpstudio.fitting.problem import SAMPLE_ROWS
 from gpstudio.noise.model import NoiseModel
@@ -47,15 +48,20 @@ class ImplicitFormulation(Formulation):
 
     def projection(self, tree: Node, with_held_out: bool = False) -> Projection:
         """Of every row. A group that is held out whole gets the level that suits its own rows."""
-        levels = np.full(self.everywhere.groups.max() + 1, np.nan)
-        fitted = (self.everywhere if with_held_out else self.training).project(tree)
-        known = fitted.levels
+        fitted = inliers_of(tree, self.everywhere if with_held_out else self.training)[1].project(tree)
         with np.errstate(all="ignore"):  # a constant that the rows cannot tell from zero is zero
             reach = _REACH_TO_ZERO * root_mean_square(fitted.distances) / np.hypot.reduce(1 / fitted.steepness)
-        if not self.dataset.groups and abs(known[0]) < reach:
-            known = np.zeros(1)
-        levels[: len(known)] = known
-        return self.everywhere.project(tree, levels)
+        is_zero = not self.dataset.groups and abs(fitted.levels[0]) < reach
+        projection = self.everywhere.project(tree, np.zeros(1) if is_zero else fitted.levels)
+        return projection._replace(distances=np.where(self._is_at_rest, 0.0, projection.distances))
+
+    @cached_property
+    def _is_at_rest(self) -> BoolArray:
+        """Flags the groups that stay at one point. They keep any law, even where it is flat, as energy is at rest."""
+        rows = self.everywhere
+        firsts, places = np.unique(rows.groups, return_index=True, return_inverse=True)[1:]
+        has_moved = np.any([column != column[firsts][places] for column in rows.columns.values()], axis=0)
+        return (np.bincount(places, has_moved) == 0)[places] & bool(self.dataset.groups)
 
     def predicted(self, tree: Node) -> FloatArray:
         return self.projection(tree).distances

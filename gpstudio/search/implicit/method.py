@@ -10,13 +10,15 @@ from gpstudio.arrays import BoolArray
 from gpstudio.data.tree_entries import flattened, unflattened
 from gpstudio.expression.tree import Node, size, variables
 from gpstudio.fitting.formulations.implicit import ImplicitFormulation
-from gpstudio.fitting.implicit_noise import fit_under_learnt_noise
+from gpstudio.fitting.implicit_noise import fit_under_learnt_noise, inliers_of
 from gpstudio.fitting.implicit_tidying import tidy_law
+from gpstudio.model_selection.contrast import Contrast
 from gpstudio.model_selection.implicit_judging import AssessedLaw, LawAssessor, judge_laws
 from gpstudio.model_selection.implicit_scoring import score_law
 from gpstudio.model_selection.verdict import Verdict
+from gpstudio.search.implicit.term_table import DECOYS
 from gpstudio.search.implicit.terms import pick
-from gpstudio.search.implicit.walk import Law, WalkBatch
+from gpstudio.search.implicit.walk import Law, WalkBatch, fitted_law
 from gpstudio.search.method import Batch, Method, Report
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
@@ -29,6 +31,7 @@ _PLACES = 3
 _ROWS_WORTH = 40.0  # that contrast counts for, against length, in choosing the leader
 _SHORTER = 0.02  # nats a row that a longer law must gain to join the front
 _LAST_LOOK = 8  # generations in which to find a shorter form of an exact law
+_BETWEEN_TRIMMINGS = 4  # generations
 _LEEWAY = 1.5  # tidying may shorten a law by this factor
 
 
@@ -37,7 +40,7 @@ class ImplicitMethod(Method):
 
     def __init__(self, formulation: ImplicitFormulation, settings: SearchSettings) -> None:
         self._settings, self._sample = settings, formulation.sample()
-        self._rows = self._sample.thinned(_SEARCHED_ROWS)
+        self._set_aside_outliers_of(None)
         self._archive: list[Law] = []
         self._suggested: list[Node] = []
         self._last_change = 0  # the generation in which the leader was found
@@ -85,8 +88,25 @@ class ImplicitMethod(Method):
         self._archive, self._suggested = [law for shelf in shelves.values() for law in shelf], []
         if (best := self._leader()) and not (leader and _are_alike(best, leader)):
             self._last_change = generation
+        if (generation + 1) % _BETWEEN_TRIMMINGS == 0:
+            self._trim()
         losses = np.square([law.scatter for law in self._archive])
         return Report.of(sum(tried for _, tried in results), best.scatter**2 if best else math.inf, losses)
+
+    def _trim(self) -> None:
+        """Outliers spoil every quick fit. Once a law shows them up, the search goes on without them."""
+        laws = self._assessor.front(filter(None, map(self._assessed, self.finalists())))
+        trimmer = laws[-1].tree if laws and laws[-1].outliers else None
+        before = self._rows
+        if trimmer or self._trimmer:
+            self._set_aside_outliers_of(trimmer)
+        if not all(np.array_equal(before.columns[name], column) for name, column in self._rows.columns.items()):
+            contrast = Contrast(self._rows, self._rows.shuffled(DECOYS))
+            self._archive = list(filter(None, (fitted_law(law.tree, law.length, contrast) for law in self._archive)))
+
+    def _set_aside_outliers_of(self, trimmer: Node | None) -> None:
+        self._trimmer = trimmer
+        self._rows = (inliers_of(trimmer, self._sample)[1] if trimmer else self._sample).thinned(_SEARCHED_ROWS)
 
     def is_finished(self, generation: int) -> bool:
         leader = self._leader()
@@ -120,10 +140,10 @@ class ImplicitMethod(Method):
 
     def _new_assessment(self, found: Node) -> AssessedLaw | None:
         fit = fit_under_learnt_noise(found, self._sample)
-        if self._assessor.assess(fit.tree) is None:
+        if self._assessor.assess(fit) is None:
             return None
         tidied = tidy_law(fit.tree, fit.problem, self._settings.functions)
-        return self._assessor.assess(tidied if size(tidied) <= self._settings.gp.max_size else fit.tree, fit.gain)
+        return self._assessor.assess(fit._replace(tree=tidied) if size(tidied) <= self._settings.gp.max_size else fit)
 
     def seeds(self) -> list[Node]:
         return []
@@ -133,14 +153,18 @@ class ImplicitMethod(Method):
 
     def state(self) -> RunState:
         laws = [[flattened(law.tree), *law[1:]] for law in self._archive]
-        return RunState({"laws": laws, "last_change": self._last_change}, {})
+        trimmer = self._trimmer and flattened(self._trimmer)
+        return RunState({"laws": laws, "last_change": self._last_change, "trimmer": trimmer}, {})
 
     def restore(self, state: RunState) -> None:
         laws = [Law(unflattened(tree), *map(float, numbers)) for tree, *numbers in state.values["laws"]]
-        for law in laws:
-            is_sound = math.isfinite(sum(law[1:])) and size(law.tree) <= self._settings.gp.max_size
-            if not (is_sound and set(variables(law.tree)) <= set(self._rows.names)):
+        trimmer = unflattened(state.values["trimmer"]) if state.values["trimmer"] else None
+        for tree in filter(None, [trimmer, *(law.tree for law in laws)]):
+            if size(tree) > self._settings.gp.max_size or not set(variables(tree)) <= set(self._rows.names):
                 raise ValueError("a law does not fit the data")
+        if not all(math.isfinite(sum(law[1:])) for law in laws):
+            raise ValueError("a law's scores are impossible")
+        self._set_aside_outliers_of(trimmer)
         self._archive, self._last_change = laws, int(state.values["last_change"])
 
 

@@ -20,7 +20,7 @@ from gpstudio.model_selection.contrast import Contrast, room_among
 from gpstudio.model_selection.description_length import description_length
 from gpstudio.search.implicit.terms import Product, TermSource
 
-_DECOYS = 192
+DECOYS = 192
 _KEPT_TERMS = 1500
 _COEFFICIENT, _INNER_CONSTANT = 4.0, 3.0  # nats; the first with its sign and its product
 _RIDGE = 1e-11
@@ -48,7 +48,7 @@ class QuickFits(NamedTuple):
 class TermTable:
     def __init__(self, rows: ImplicitProblem, functions: Collection[str]) -> None:
         self.rows, self.functions = rows, functions
-        self.contrast = Contrast(rows, rows.shuffled(_DECOYS))
+        self.contrast = Contrast(rows, rows.shuffled(DECOYS))
         self.source = TermSource(rows, functions)
         both = rows, self.contrast.decoys
         groups = np.concatenate([one.groups for one in both])

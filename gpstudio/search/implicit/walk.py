@@ -14,6 +14,7 @@ from gpstudio.expression.algebra import ONE, Exact, Factor, Sum, Term, to_sum
 from gpstudio.expression.spelling import spell
 from gpstudio.expression.tree import Node, free_constants, size
 from gpstudio.fitting.implicit import ImplicitProblem
+from gpstudio.model_selection.contrast import Contrast
 from gpstudio.search.implicit.term_table import Tabulated, TermTable
 from gpstudio.search.implicit.terms import Product, inverse_of, pick, product_of
 
@@ -204,13 +205,17 @@ class _Walker:
         return spell(Sum(tuple(terms)), self._table.functions)
 
     def _finish(self, one: _Sum) -> Law | None:
-        key, rows = frozenset(term.factors for term in one.terms), self._table.rows
+        key = frozenset(term.factors for term in one.terms)
         if key in self._finished or len(key) > self._most_terms or size(tree := self._tree(one)) > self._batch.max_size:
             return None
         self._finished.add(key)
-        tree = rows.fit(tree, _FIT_STEPS).tree
-        closeness = self._table.contrast.closeness(tree, rows.project(tree), len(free_constants(tree)))
-        return closeness and Law(tree, one.length, closeness.contrast, closeness.scatter)
+        return fitted_law(tree, one.length, self._table.contrast)
+
+
+def fitted_law(tree: Node, length: float, contrast: Contrast) -> Law | None:
+    tree = contrast.rows.fit(tree, _FIT_STEPS).tree
+    closeness = contrast.closeness(tree, contrast.rows.project(tree), len(free_constants(tree)))
+    return closeness and Law(tree, length, closeness.contrast, closeness.scatter)
 
 
 def terms_of(tree: Node) -> list[Product]:
