@@ -46,7 +46,7 @@ class _Sum(NamedTuple):
 
 
 _EMPTY = _Sum((), np.empty(0), -math.inf, None)
-_one_table_at_a_time = Lock()
+_one_batch_at_a_time = Lock()  # more threads would only fight the window, and each other, for the interpreter
 _table_of = lru_cache(maxsize=2)(TermTable)
 
 
@@ -63,8 +63,10 @@ class WalkBatch:
 
     def __call__(self) -> tuple[list[Law], int]:
         """The laws that come near the front, and how many sums were tried."""
-        with _one_table_at_a_time:
-            table = _table_of(self.rows, self.functions)
+        with _one_batch_at_a_time:
+            return self._walked(_table_of(self.rows, self.functions))
+
+    def _walked(self, table: TermTable) -> tuple[list[Law], int]:
         walker = _Walker(self, table, np.random.default_rng(self.seed))
         for tree in self.suggested:
             walker.walk(terms_of(tree))
