@@ -25,6 +25,7 @@ from gpstudio.expression.algebra import (
 )
 from gpstudio.expression.conventions import conventional, is_logarithm, is_positive
 from gpstudio.expression.readability import SAME_NUMBER, Rules, is_unit, weight
+from gpstudio.expression.trigonometry import wave_rewritings
 
 _MOST_TERMS = 24
 
@@ -53,7 +54,8 @@ def _rewritings(form: Sum, rules: Rules) -> Iterator[Sum]:
     """Each form that one step, at any depth, leads to."""
     yield from _completed_squares(form)
     yield from _merged_logarithms(form)
-    yield from _factorings(form)
+    yield from _factorings(_with_brackets_alike(form))
+    yield from wave_rewritings(form, rules)
     for position, term in enumerate(form.terms):
         before, after = form.terms[:position], form.terms[position + 1 :]
         for place, factor in enumerate(term.factors):
@@ -72,6 +74,22 @@ def _rewritings(form: Sum, rules: Rules) -> Iterator[Sum]:
 def _divided(terms: Collection[Term], divisor: Collection[Factor]) -> Sum:
     inverse = tuple(Factor(base, negated(exponent)) for base, exponent in divisor)
     return add(multiply(term.coefficient, term.factors + inverse) for term in terms)
+
+
+def _with_brackets_alike(form: Sum) -> Sum:
+    """b - a as -(a - b), where another term has a - b, so that it can be taken out of both."""
+    first_spellings: dict[frozenset[Term], Sum] = {}
+    terms = []
+    for coefficient, factors in form.terms:
+        respelt = []
+        for base, exponent in factors:
+            if isinstance(base, Sum) and exponent % 1 == 0:
+                opposite = first_spellings.get(frozenset(scaled(base, Exact(-1.0)).terms))
+                coefficient = negated(coefficient) if opposite and exponent % 2 else coefficient
+                base = opposite or first_spellings.setdefault(frozenset(base.terms), base)
+            respelt.append(Factor(base, exponent))
+        terms.append(multiply(coefficient, respelt))
+    return add(terms) if first_spellings else form
 
 
 def _factorings(form: Sum) -> Iterator[Sum]:
@@ -135,17 +153,18 @@ def _bracket_rewritings(rest: Term, factor: Factor, rules: Rules) -> Iterator[Su
 
 
 def _completed_squares(form: Sum) -> Iterator[Sum]:
-    """a*u**2 + b*u*v as a*(u + b*v/(2*a))**2 - b**2*v**2/(4*a), where u is one factor and the rest is shared."""
+    """a*u**2 + b*u*v as a*(u + b*v/(2*a))**2 - b**2*v**2/(4*a), where u is a factor's power and the rest is shared."""
     for square in form.terms:
         for base, exponent in square.factors:
-            if exponent != 2:
+            if not isinstance(exponent, Exact) or exponent % 2 or exponent < 0:
                 continue
+            root = Factor(base, Exact(exponent / 2))
             rest = Term(square.coefficient, tuple(part for part in square.factors if part.base != base))
-            linear = [term for term in form.terms if dict(term.factors).get(base) == 1]
+            linear = [term for term in form.terms if dict(term.factors).get(base) == root.exponent]
             for cross_terms in dict.fromkeys([tuple(linear), *((term,) for term in linear)]):
                 if cross_terms:
-                    shift = scaled(_divided(cross_terms, [*rest.factors, Factor(base, ONE)]), 0.5 / square.coefficient)
-                    brackets = Factor(add(single(base).terms + shift.terms), Exact(2.0))
+                    shift = scaled(_divided(cross_terms, [*rest.factors, root]), 0.5 / square.coefficient)
+                    brackets = Factor(add(single(*root).terms + shift.terms), Exact(2.0))
                     excess = product(Sum((Term(-square.coefficient, rest.factors),)), product(shift, shift))
                     others = [term for term in form.terms if term is not square and term not in cross_terms]
                     yield add([*others, multiply(square.coefficient, [*rest.factors, brackets]), *excess.terms])
