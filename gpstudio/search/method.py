@@ -90,9 +90,31 @@ class Method(Protocol):
     def suggest(self, tree: Node) -> None:
         """Breed from this formula too."""
 
+    def advice(self) -> str:
+        """A sentence on what the user could change to get a better answer, if it has learnt of anything."""
+        return ""
+
     def state(self) -> RunState: ...
 
     def restore(self, state: RunState) -> None: ...
+
+
+class WrappingMethod(Method):
+    """One that steers another, whose models are its own."""
+
+    _inner: Method
+
+    def is_finished(self, generation: int) -> bool:
+        return self._inner.is_finished(generation)
+
+    def best_tree(self) -> Node | None:
+        return self._inner.best_tree()
+
+    def finalists(self) -> Sequence[Node]:
+        return self._inner.finalists()
+
+    def suggest(self, tree: Node) -> None:
+        self._inner.suggest(tree)
 
 
 def evolution_of(de: DESettings, halt: BoolArray) -> Evolution:

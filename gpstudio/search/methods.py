@@ -13,6 +13,7 @@ from gpstudio.search.auto.method import AutoMethod
 from gpstudio.search.centred_fit import curve_fit_method
 from gpstudio.search.constraints.handler import ConstraintHandler
 from gpstudio.search.constraints.satisfiability import check_constraints
+from gpstudio.search.decomposition.method import DecomposingMethod, can_decompose
 from gpstudio.search.groups.method import GroupMethod
 from gpstudio.search.implicit.method import ImplicitMethod
 from gpstudio.search.method import Method
@@ -69,7 +70,8 @@ def create_method(formulation: Formulation, problem: Problem, settings: SearchSe
     if formulation.objective.noise.is_robust:
         return TrimmingMethod(problem, create)
     method = create(problem)
+    if not isinstance(method, AutoMethod) or problem.framing.has_sites:
+        return method
     is_reweighted = formulation.objective.noise.is_learnt or isinstance(formulation.objective.noise, BernoulliNoise)
-    if is_reweighted and isinstance(method, AutoMethod) and not problem.framing.has_sites:
-        return ReweightingMethod(method, formulation)
-    return method
+    bred = ReweightingMethod(method, formulation) if is_reweighted else method
+    return DecomposingMethod(bred, problem, settings) if can_decompose(problem) else bred

@@ -15,7 +15,7 @@ from gpstudio.model_selection.evidence import Assessor
 from gpstudio.noise.kinds import BernoulliNoise
 from gpstudio.noise.learnt import LearntNoise
 from gpstudio.search.auto.method import AutoMethod
-from gpstudio.search.method import Batch, Method, Report
+from gpstudio.search.method import Batch, Report, WrappingMethod
 from gpstudio.search.state import RunState
 
 _FIRST_REVIEW = 8  # generations; most exact laws are found by then, and need none
@@ -23,7 +23,9 @@ _MOST_SCORED, _MOST_TRIED = 12, 2  # in one review: formulas of all sizes, and t
 _LEAST_EFFICIENCY = 0.85  # weights are kept while they waste less of the data than this
 
 
-class ReweightingMethod(Method):
+class ReweightingMethod(WrappingMethod):
+    _inner: AutoMethod
+
     def __init__(self, inner: AutoMethod, formulation: Formulation) -> None:
         self._inner, self._formulation = inner, formulation
         self._objective, self._assessor = formulation.sample_objective, Assessor(formulation, on_sample=True)
@@ -76,18 +78,6 @@ class ReweightingMethod(Method):
         self._weights = weights
         self._inner.reweigh(weights, generation)
         return True
-
-    def is_finished(self, generation: int) -> bool:
-        return self._inner.is_finished(generation)
-
-    def best_tree(self) -> Node | None:
-        return self._inner.best_tree()
-
-    def finalists(self) -> Sequence[Node]:
-        return self._inner.finalists()
-
-    def suggest(self, tree: Node) -> None:
-        self._inner.suggest(tree)
 
     def state(self) -> RunState:
         state = self._inner.state()

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import wait
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -133,6 +134,8 @@ class Run:
                 stretch = Stretch(self.settings.completed(limits), control, self._generation)
                 ending = yield from self._search(stretch, workers, is_live)
             self._verdict = self._finalists.verdict(with_rivals=self._generation > 0)
+            if advice := self._method.advice():
+                self._verdict = replace(self._verdict, reason=f"{self._verdict.reason} {advice}")
             if ending is Ending.EXACT and (self._verdict.is_exact is False or _leaves_noise(self._verdict.recommended)):
                 ending = Ending.STALLED
             if ending is Ending.CONVERGED and not self._verdict.is_best_fit:

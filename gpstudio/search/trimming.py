@@ -16,7 +16,7 @@ from gpstudio.arrays import BoolArray, IntArray
 from gpstudio.expression.tree import Node, size
 from gpstudio.fitting.problem import Problem
 from gpstudio.noise.outliers import MOST_OUTLIERS, NORMAL_COST, find_outliers
-from gpstudio.search.method import Batch, Method, Report
+from gpstudio.search.method import Batch, Method, Report, WrappingMethod
 from gpstudio.search.state import RunState
 
 _CONCENTRATIONS = 3  # rounds of refitting a model on its ordinary rows, as in least trimmed squares
@@ -32,7 +32,7 @@ class _Progress:
     best_loss: float = 1e300
 
 
-class TrimmingMethod(Method):
+class TrimmingMethod(WrappingMethod):
     def __init__(self, problem: Problem, create: Callable[[Problem], Method]) -> None:
         self._problem, self._create = problem.sample, create
         self._progress = _Progress()
@@ -91,15 +91,6 @@ class TrimmingMethod(Method):
 
     def is_finished(self, generation: int) -> bool:
         return self._inner.is_finished(generation - self._progress.born)
-
-    def best_tree(self) -> Node | None:
-        return self._inner.best_tree()
-
-    def finalists(self) -> Sequence[Node]:
-        return self._inner.finalists()
-
-    def suggest(self, tree: Node) -> None:
-        self._inner.suggest(tree)
 
     def state(self) -> RunState:
         inner = self._inner.state()

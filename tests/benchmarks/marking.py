@@ -39,7 +39,7 @@ class Law:
         ]
         inputs = np.column_stack(columns)
         target = values_of(self.formula, inputs)
-        return inputs, target + rng.normal(0, noise * target.std(), self.rows)
+        return inputs, target + rng.normal(0, noise * target.std(), self.rows) if noise else target
 
     def is_recovered_by(self, formula, noise=0.0):
         """It is close as it stands, not bloated, and of the right form: refitted, it matches to nine digits."""
