@@ -7,6 +7,7 @@ one is never proven.
 import math
 from collections.abc import Callable, Mapping
 from functools import reduce
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ _WIDE_RATIO = 64.0  # of its ends, from which a side is split by factors
 class Doubt(NamedTuple):
     """Where a claim could not be proven."""
 
-    place: dict[str, float]  # in the inputs that the formula uses
+    place: dict[str, float]  # in the inputs that matter
     shortfall: float = 0.0  # by how much a demand is missed there, if it is known to be
 
 
@@ -63,10 +64,10 @@ class Prover:
             for step in steps:
                 if (fails_first := ~found[step].is_finite & ~are_open).any():
                     are_open |= fails_first
-                    to_blame[[name in self._tape.inputs[step] for name in self._names]] |= fails_first
+                    to_blame[[name in self._tape.suspects(step) for name in self._names]] |= fails_first
             return _Outcome(parts, are_open, to_blame * (parts.high - parts.low) / widths, np.zeros(len(are_open)))
 
-        return self._subdivided(box, examine)
+        return self._subdivided(box, examine, only_to_blame=True)
 
     def doubt_of(self, demand: Demand) -> Doubt | None:
         """None if it is met. The formula must be finite on its box."""
@@ -115,7 +116,7 @@ class Prover:
 
         return self._subdivided(box, examine)
 
-    def _subdivided(self, box: Box, examine: Callable[[_Parts], _Outcome]) -> Doubt | None:
+    def _subdivided(self, box: Box, examine: Callable[[_Parts], _Outcome], only_to_blame: bool = False) -> Doubt | None:
         parts, budget = self._whole(box), _MOST_PARTS
         with np.errstate(all="ignore"):
             for _ in range(_MOST_ROUNDS):
@@ -127,6 +128,8 @@ class Prover:
                 urgencies, shortfalls = urgencies[:, are_open], shortfalls[are_open]
                 worst = int(shortfalls.argmax())
                 place = dict(zip(self._names, parts.middles[:, worst].tolist(), strict=True))
+                if only_to_blame and urgencies[:, worst].any():
+                    place = dict(compress(place.items(), urgencies[:, worst]))
                 doubt = Doubt(place, max(float(shortfalls[worst]), 0.0))
                 if doubt.shortfall or 2 * len(shortfalls) > budget or not urgencies.any(axis=0).all():
                     break

@@ -96,6 +96,8 @@ def search_in_every_way() -> Project:
     recipes = [read_line(table, recipe, line).recipe for line in ("y = k*a/b**n", "y = f(a)/b**n")]
     for asked in (*recipes, *(recipe.changed(loss=loss) for loss in NOISE_MODELS if loss != "log-loss")):
         _searched(Project(table, asked, small, briefly))
+    shaped = small.changed(constraints=small.constraints.changed(shapes=["decreasing in b", "y >= 100"]))
+    _searched(Project(table, recipe, shaped, briefly))
     for method in USUAL_FUNCTIONS:
         _searched(Project(table, recipe, small.changed(method=method), briefly))
     return _searched(Project(table, recipe, limits=briefly.changed(generations=20, jobs=max(available_cores(), 2))))

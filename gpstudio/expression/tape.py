@@ -40,7 +40,7 @@ class Tape:
     def __init__(self) -> None:
         self._steps: list[TapeStep] = []
         self._places: dict[TapeStep, int] = {}
-        self.inputs: list[frozenset[str]] = []  # on which each step depends
+        self._inputs: list[frozenset[str]] = []  # on which each step depends
         self._numbers: dict[int, Interval] = {}  # the steps that depend on none
         self._gradients: dict[int, dict[str, int]] = {}
         self._zero, self._one = self.written(ZERO), self.written(ONE)
@@ -61,13 +61,18 @@ class Tape:
             place = self._places[step] = len(self._steps)
             self._steps.append(step)
             own = frozenset([step.leaf] if isinstance(step.leaf, str) else ())
-            self.inputs.append(own.union(*(self.inputs[operand] for operand in step.operands)))
+            self._inputs.append(own.union(*(self._inputs[operand] for operand in step.operands)))
             if not step.function and not isinstance(step.leaf, str):
                 self._numbers[place] = exactly(step.leaf)
-            elif not self.inputs[place]:
+            elif not self._inputs[place]:
                 with np.errstate(all="ignore"):
                     self._numbers[place] = ENCLOSURES[step.function](*map(self._numbers.__getitem__, step.operands))
         return self._places[step]
+
+    def suspects(self, place: int) -> frozenset[str]:
+        """The inputs that decide whether a step is defined, given that its operands are."""
+        function, operands, _ = self._steps[place]
+        return self._inputs[operands[1] if function in ("div", "pdiv") else place]
 
     def steps_of(self, *formulas: int) -> list[int]:
         """All that these need, in order."""
@@ -92,7 +97,7 @@ class Tape:
                 continue
             given = dict(zip(SLOPE_NAMES, operands, strict=False)) | {"result": place}
             for operand, slope in zip(operands, _OWN_SLOPES.get(function) or slopes_of(function), strict=True):
-                if self.inputs[operand] and slope != ZERO:
+                if self._inputs[operand] and slope != ZERO:
                     part = self._product(adjoints[place], self.written(slope, given))
                     is_first = operand not in adjoints
                     adjoints[operand] = part if is_first else self._place_of(TapeStep("add", (adjoints[operand], part)))

@@ -19,7 +19,7 @@ from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdict import Verdict
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
-from gpstudio.search.constraints.shape_conflicts import contradiction_note
+from gpstudio.search.constraints.satisfiability import doubt_of_constraints
 from gpstudio.search.known_curves import FittedCurve
 from gpstudio.search.method import Method
 from gpstudio.search.refinement import refinements
@@ -45,7 +45,7 @@ class Finalists:
         self._constraints = constraints = settings.constraints
         self._checker = FeasibilityChecker(formulation, constraints) if constraints else None
         self._shapes = self._checker.shapes if self._checker else None
-        self._contradiction = contradiction_note(self._shapes.demands, formulation.dataset) if self._shapes else ""
+        self._contradiction = doubt_of_constraints(formulation.dataset, constraints)
         if constraints.whole_numbers:
             self._baseline = [Constant(float(round(number.value)), fixed=True) for number in self._baseline]
         self._scorer = Scorer(formulation)

@@ -184,6 +184,12 @@ def _filled(layout: QBoxLayout, parts: Sequence[QWidget | QLayout | None], spaci
     return layout
 
 
+def emptied(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) and (old := item.widget()):
+        old.hide()
+        old.deleteLater()
+
+
 def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)

@@ -14,7 +14,8 @@ from gpstudio.search.auto.rules import MAX_AXES, MAX_BASES, MAX_MEASURED
 from gpstudio.search.constraints.dimensional_analysis import bases_among, can_make
 from gpstudio.search.constraints.feasibility import FeasibilityChecker, Hole, nestings_in
 from gpstudio.search.constraints.settings import Constraints
-from gpstudio.search.constraints.shape_conflicts import check_compatible
+from gpstudio.search.constraints.shape_conflicts import check_compatible, contradiction_note
+from gpstudio.search.constraints.shape_keeper import keeper_of
 from gpstudio.search.settings import SearchSettings, breeds_plain_trees
 from gpstudio.task.dataset import Dataset
 from gpstudio.wording import listed
@@ -35,6 +36,12 @@ def check_constraints(dataset: Dataset, settings: SearchSettings) -> None:
     if constraints.strict_units:
         needed |= _check_units(checker, settings)
     _check_size(checker, len(needed), settings)
+
+
+def doubt_of_constraints(dataset: Dataset, constraints: Constraints) -> str:
+    """A sentence on those that can be met, but only against the data. It is empty if there are none."""
+    keeper = keeper_of(dataset, constraints)
+    return contradiction_note(keeper.demands, dataset) if keeper else ""
 
 
 def _check_method(dataset: Dataset, settings: SearchSettings) -> None:

@@ -1,16 +1,16 @@
 """Keeping finished formulas to the shape constraints: each is proven, after a constrained refit if it needs one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from gpstudio.analysis.behaviour import place_text
 from gpstudio.analysis.model import Model
 from gpstudio.analysis.proof import Doubt, Prover
 from gpstudio.errors import InputError
-from gpstudio.expression.printer import format_number
 from gpstudio.expression.tree import Node, free_constants, with_free_constants
 from gpstudio.fitting.formulations import formulate
 from gpstudio.fitting.objective import Objective
@@ -20,7 +20,7 @@ from gpstudio.model_selection.scoring import score
 from gpstudio.search.constraints.settings import Constraints
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.demands import Demand, Demands, demands_on
-from gpstudio.wording import listed, quoted
+from gpstudio.wording import quoted
 
 # In a demand's units: how much room each further refit is asked to leave where the proof failed.
 _MARGINS = (1e-6, 1e-5, 1e-4, 1e-4, 1e-3, 1e-3, 1e-2, 1e-2)
@@ -55,7 +55,7 @@ class ShapeKeeper:
         if (breach := self.breach(tree)) is None:
             return None
         demand, (place, shortfall) = breach
-        where = f" near {place_text(place)}" if place else ""
+        where = f" near {place_text(place, self.demands.box)}" if place else ""
         if demand is None:
             return f"It may be undefined or infinite{where}."
         shape = quoted(demand.shape.text)
@@ -119,7 +119,3 @@ def _scattered_starts(tree: Node) -> Iterator[Node]:
     for _ in range(_FURTHER_STARTS if len(values) else 0):
         factors = rng.choice([1, 1, -1], len(values)) * np.exp(rng.normal(0, 1, len(values)))
         yield with_free_constants(tree, (values * factors).tolist())
-
-
-def place_text(place: Mapping[str, float]) -> str:
-    return listed([f"{name} = {format_number(value, 3)}" for name, value in place.items()])

@@ -11,6 +11,7 @@ from gpstudio.charts.fit import response_chart
 from gpstudio.charts.subject import Subject
 from gpstudio.expression.tree import variables
 from gpstudio.ui import numbers
+from gpstudio.ui.panels.behaviour import Behaviour
 from gpstudio.ui.panels.panel import NO_MODEL, Panel, PlotPanel
 from gpstudio.ui.widgets import STRETCH, column, label, menu_text, row, scrolling, show_text
 from gpstudio.ui.workspace import Workspace
@@ -84,8 +85,9 @@ class InputsPanel(Panel):
         self._choice.buttonClicked.connect(self.changed)
         self._list = column(spacing=12)
         self.note = label(role="muted", wrap=True)
-        self.arrange(scrolling(column(self._list, self.note, STRETCH, spacing=12)))
-        self.observe(workspace.selection_changed)
+        self.behaviour = Behaviour(workspace)
+        self.arrange(scrolling(column(self._list, self.note, self.behaviour, STRETCH, spacing=12)))
+        self.observe(workspace.selection_changed, workspace.settings_changed)
 
     @property
     def plotted(self) -> str | None:
@@ -97,6 +99,7 @@ class InputsPanel(Panel):
 
     def refresh(self) -> None:
         subject = self.workspace.subject
+        self.behaviour.refresh()
         if subject and subject.model:
             self.analyse(partial(_study, subject), partial(self._show_inputs, subject))
         else:

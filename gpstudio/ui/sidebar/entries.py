@@ -7,7 +7,18 @@ from pydantic.fields import FieldInfo
 from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 
 from gpstudio.errors import InputError
-from gpstudio.ui.widgets import ElidedLabel, action, column, holding, label, link_button, row, show_text, tool_button
+from gpstudio.ui.widgets import (
+    ElidedLabel,
+    action,
+    column,
+    emptied,
+    holding,
+    label,
+    link_button,
+    row,
+    show_text,
+    tool_button,
+)
 
 
 class EntryList(QWidget):
@@ -45,9 +56,7 @@ class EntryList(QWidget):
         if entries == self.entries:
             return
         self.entries = entries
-        while (item := self._rows.takeAt(0)) and (old := item.widget()):
-            old.hide()
-            old.deleteLater()
+        emptied(self._rows)
         before: QWidget = self.add_button
         for entry in entries:
             text = ElidedLabel("heading")
