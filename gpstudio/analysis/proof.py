@@ -15,13 +15,14 @@ import numpy as np
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.expression.intervals import Interval, add, exactly, multiply, negative, subtract
 from gpstudio.expression.tape import Tape
-from gpstudio.expression.tree import Node, variables
+from gpstudio.expression.tree import Node, size, variables
 from gpstudio.task.demands import Box, Demand
 
 _MOST_ROUNDS = 24
-_MOST_PARTS = 8192  # that one claim may look at
+# The parts that one claim may look at. A longer formula is slower and matters less, so it gets fewer.
+_MOST_PARTS, _LEAST_PARTS, _SHORT = 2**16, 2**11, 12
 _PARTS_AT_ONCE = 128  # fewer take no less time, so a few open parts are split several times over
-_WIDE_RATIO = 64.0  # of its ends, from which a side is split by factors
+_WIDE_RATIO = 8.0  # of its ends, from which a side is split by factors
 
 
 class Doubt(NamedTuple):
@@ -51,6 +52,7 @@ class _Outcome(NamedTuple):
 
 class Prover:
     def __init__(self, tree: Node) -> None:
+        self._most_parts = max(_MOST_PARTS * min(_SHORT / size(tree), 1.0) ** 2, _LEAST_PARTS)
         self._tape, self._names = Tape(), variables(tree)
         self._formula = self._tape.written(tree)
 
@@ -117,7 +119,7 @@ class Prover:
         return self._subdivided(box, examine)
 
     def _subdivided(self, box: Box, examine: Callable[[_Parts], _Outcome], only_to_blame: bool = False) -> Doubt | None:
-        parts, budget = self._whole(box), _MOST_PARTS
+        parts, budget = self._whole(box), self._most_parts
         with np.errstate(all="ignore"):
             for _ in range(_MOST_ROUNDS):
                 budget -= parts.low.shape[1]

@@ -6,6 +6,7 @@ undefined there, so finite ends prove that it is neither. Call these with NumPy'
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from gpstudio.expression.functions import FUNCTIONS
 _ROUNDING = 2.0**-52
 _LIBRARY_ERROR = 2.0**-44  # relative; many times what the maths libraries promise
 _UNDERFLOW = 1e-300
+_BULK = 200  # intervals
 _TURN_OF_GAMMA, _LEAST_GAMMA = (1.4616, 1.4617), 0.8856031944  # on the positive numbers
 
 
@@ -59,6 +61,10 @@ def _around(value: FloatArray, is_exact: BoolArray, error: float) -> Interval:
     return _chosen(np.signbit(value), negative(sizes), sizes)
 
 
+def _widened(low: FloatArray, high: FloatArray) -> Interval:
+    return Interval(low - 2 * _ROUNDING * np.abs(low), high + 2 * _ROUNDING * np.abs(high))
+
+
 def _is_trivial(value: FloatArray) -> BoolArray:
     return (value == 0) | (np.abs(value) == 1)
 
@@ -86,6 +92,10 @@ def _sum_towards(a: FloatArray, b: FloatArray, direction: float) -> FloatArray:
 
 
 def add(a: Interval, b: Interval) -> Interval:
+    if max(a.low.size, b.low.size) >= _BULK:  # a sum that is zero, or underflows, is exact
+        low, high = a.low + b.low, a.high + b.high
+        if low.max() < math.inf and high.min() > -math.inf:
+            return _widened(low, high)
     return Interval(_sum_towards(a.low, b.low, -1.0), _sum_towards(a.high, b.high, 1.0))
 
 
@@ -93,13 +103,27 @@ def subtract(a: Interval, b: Interval) -> Interval:
     return add(a, negative(b))
 
 
+def _in_bulk(operation: np.ufunc, a: Interval, b: Interval) -> Interval | None:
+    """Several times faster, since it looks for no exact ends but zero. None for few, or if any is a special case."""
+    if max(a.low.size, b.low.size) < _BULK:
+        return None
+    with suppress(FloatingPointError), np.errstate(all="raise"):
+        ends = [operation(left, right) for left in a for right in b]
+        return _widened(reduce(np.minimum, ends), reduce(np.maximum, ends))
+    return None
+
+
 def multiply(a: Interval, b: Interval) -> Interval:
+    if product := _in_bulk(np.multiply, a, b):
+        return product
     left, right = _ends(a, b)
     products = np.where((left == 0) | (right == 0), 0.0, left * right)  # an infinite end is never reached
     return _over_ends(_around(products, _is_trivial(left) | _is_trivial(right), 2 * _ROUNDING))
 
 
 def _divide(a: Interval, b: Interval) -> Interval:
+    if not b.holds_zero.any() and (quotient := _in_bulk(np.divide, a, b)):
+        return quotient
     # A divisor that ends at zero leaves the quotient its sign.
     left, right = _ends(a, Interval(np.where(b.low == 0, 0.0, b.low), np.where(b.high == 0, -0.0, b.high)))
     is_zero = (left == 0) | np.isinf(right)

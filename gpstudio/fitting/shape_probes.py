@@ -16,11 +16,12 @@ from gpstudio.task.dataset import Dataset
 from gpstudio.task.demands import Box, Demand, Demands
 
 _SCATTERED, _ON_A_FACE = 192, 8
-_ALONG_THE_ONLY_LINE, _ALONG_A_LINE, _LINES = 128, 24, 16
+_ALONG_THE_ONLY_LINE, _ALONG_A_LINE, _LINES = 128, 24, 16  # at a density of one
 _ON_ALL_LINES = MAX_PROBES // 2
 _LEAST_STEP = 1e-4  # of a range; over less, a second difference is mostly rounding
 _MARGIN = 1e-6  # in a demand's units: how far inside a limit a fit is put, so that it can be proven to be inside
 _OVERSHOOT = 1.3
+_ROUNDING = 1e-12
 
 Points = dict[str, FloatArray]
 
@@ -36,16 +37,16 @@ class ShapeProbes:
     orders: IntArray  # of the derivative that each check stands for
 
     @classmethod
-    def of(cls, demands: Demands, dataset: Dataset) -> "ShapeProbes":
+    def of(cls, demands: Demands, dataset: Dataset, density: int = 1) -> "ShapeProbes":
         rng, box = np.random.default_rng(0), demands.box
-        probes = cls(scattered(box, dataset, _SCATTERED, rng), *_no_checks())
+        probes = cls(scattered(box, dataset, _SCATTERED * density, rng), *_no_checks())
         along = list(dict.fromkeys(one.input for one in demands.each if one.order))
         is_alone = sum(low < high for low, high in box.values()) == 1
         for name in along or list(box)[:is_alone]:
             stations = stations_along(
-                box[name], dataset.columns[name], _ALONG_THE_ONLY_LINE if is_alone else _ALONG_A_LINE
+                box[name], dataset.columns[name], _ALONG_THE_ONLY_LINE * density if is_alone else _ALONG_A_LINE
             )
-            count = 1 if is_alone else max(min(_LINES, _ON_ALL_LINES // len(along) // len(stations)), 1)
+            count = 1 if is_alone else max(min(_LINES * density, _ON_ALL_LINES // len(along) // len(stations)), 1)
             lines = lines_through(scattered(box, dataset, count, rng), name, stations)
             places = probes.count + np.arange(count * len(stations)).reshape(count, -1)
             probes = probes._with_points(lines)
@@ -78,6 +79,14 @@ class ShapeProbes:
     @property
     def count(self) -> int:
         return len(next(iter(self.points.values())))
+
+    def rule_out(self, tree: Node) -> bool:
+        """Whether it plainly fails some check, which is far quicker to see than by a proof."""
+        terms = self.factors * (values := evaluate(tree, self.points, self.count))[self.places]
+        with np.errstate(all="ignore"):
+            levels, doubts = terms.sum(axis=1), _ROUNDING * np.abs(terms).sum(axis=1)
+            fails = (levels + doubts < self.limits[:, 0]) | (levels - doubts > self.limits[:, 1])
+        return bool(fails.any() or np.isnan(values).any())
 
     def with_place(
         self, demand: Demand, place: Mapping[str, float], tree: Node, shortfall: float, margin: float
@@ -160,12 +169,13 @@ def are_within(box: Box, points: Points) -> BoolArray:
 
 
 def scattered(box: Box, dataset: Dataset, count: int, rng: np.random.Generator) -> Points:
-    """In turn: a corner, where a formula most often goes wrong, a row, and a place with some inputs at their ends."""
-    kinds, rows, points = np.arange(count) % 3, rng.integers(dataset.row_count, size=count), {}
+    """In turn: a corner, where a formula most often goes wrong, a row, any place, and one that is near a corner."""
+    kinds, rows, points = np.arange(count) % 4, rng.integers(dataset.row_count, size=count), {}
     for number, (name, (low, high)) in enumerate(box.items()):
-        is_high = np.arange(count) // 3 >> number & 1 if number < 2 else rng.integers(2, size=count)
+        is_high = np.arange(count) // 4 >> number & 1 if number < 2 else rng.integers(2, size=count)
         anywhere = low + (high - low) * rng.uniform(-0.25, 1.25, count)
-        choices = [np.where(is_high, high, low), dataset.columns[name][rows], anywhere]
+        corners, inwards = np.where(is_high, high, low), np.where(is_high, low - high, high - low)
+        choices = [corners, dataset.columns[name][rows], anywhere, corners + inwards * 10 ** rng.uniform(-3, 0, count)]
         points[name] = np.choose(kinds, choices).clip(low, high)
     return points
 

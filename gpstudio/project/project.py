@@ -120,6 +120,12 @@ class RunRecord:
     def is_system(self) -> bool:
         return len(self.equations) > 1
 
+    def can_start_with(self, settings: SearchSettings) -> bool:
+        """Whether it holds only the user's formulas, and would not then list any that break the shapes."""
+        old, new = self.settings.constraints, settings.constraints
+        keeps_shapes = not new.has_shapes or (old.shapes, old.ranges) == (new.shapes, new.ranges)
+        return not any(one.snapshot.front or (one.own_models and not keeps_shapes) for one in self.equations)
+
     @property
     def last_word(self) -> Snapshot:
         """The snapshot that tells how the whole run stands: of an equation that goes on, else of the worst ending."""

@@ -124,9 +124,7 @@ class Finalists:
 
     def _is_allowed(self, found: Node, answer: Node, is_additive: bool = False) -> bool:
         most = self._settings.gp.largest_rival if is_additive else self._max_size
-        if size(found) > most or (self._checker and self._checker.violation(found, answer)):
-            return False
-        return not (self._shapes and self._shapes.breach(answer))
+        return size(found) <= most and (not self._checker or self._checker.allows(found, answer))
 
     def _new_candidate(self, found: Node, curve: FittedCurve | None = None, is_noisy: bool = True) -> Candidate | None:
         formulation = self._formulation

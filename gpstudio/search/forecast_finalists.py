@@ -104,7 +104,7 @@ class ForecastFinalists:
         allowed = (one for one in models if functions_used(one.tree) <= set(settings.functions))
         fitted = [self._fitted(one) for one in allowed if settings.constants or not free_constants(one.tree)]
         checker = FeasibilityChecker(self._formulation, settings.constraints) if settings.constraints else None
-        return [one for one in fitted if not (checker and checker.violation(one.tree, one.tree))]
+        return [one for one in fitted if not checker or checker.allows(one.tree, one.tree)]
 
     def _fitted(self, linear: LinearModel) -> Model:
         formulation, objective, tree, noise = self._formulation, self._formulation.objective, linear.tree, None

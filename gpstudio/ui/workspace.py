@@ -231,7 +231,7 @@ class Workspace(QObject):
         assert project
         if not all(dataset.inputs for dataset in datasets):
             raise InputError("No input is chosen. Tick at least one under Data.")
-        if run is None or self.is_outdated or any(equation.snapshot.front for equation in run.equations):
+        if run is None or self.is_outdated or not run.can_start_with(project.settings):
             project.runs.append(run := project.new_run())
         for equation, dataset in zip(run.equations, datasets, strict=True):
             equation.settings, equation.snapshot, equation.state = project.settings, Snapshot(), None

@@ -130,9 +130,9 @@ def on_ground_motion(path, seeds, generations):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--generations", type=int, default=30)
+    parser.add_argument("--generations", type=int, default=20)
     parser.add_argument("--ground-motion", type=Path, help="a table with the columns mag, dist and accel")
     parser.add_argument("--verbose", action="store_true", help="print every model")
     options = parser.parse_args()

@@ -53,9 +53,10 @@ def test_an_enclosure_holds_every_value_and_is_finite_only_where_the_function_is
 
 
 @pytest.mark.parametrize("name", ["add", "sub", "mul", "div"])
-def test_arithmetic_is_rounded_outwards(name):
+@pytest.mark.parametrize(("count", "least"), [(100, -170), (400, -170), (400, -20)])
+def test_arithmetic_is_rounded_outwards(name, count, least):
     rng = np.random.default_rng(1)
-    left, right = rng.normal(size=(2, 400)) * 10.0 ** rng.choice([-170, -9, 0, 0, 9], (2, 400))
+    left, right = rng.normal(size=(2, count)) * 10.0 ** rng.choice([least, -9, 0, 0, 9], (2, count))
     with np.errstate(all="ignore"):
         bounds = ENCLOSURES[name](exactly(left), exactly(right))
     for a, b, low, high in zip(map(Fraction, left), map(Fraction, right), *bounds, strict=True):

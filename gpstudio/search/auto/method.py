@@ -211,7 +211,7 @@ class AutoMethod(Method):
             tree = tidy_forms(forms, values, loss, self._data.problem, self._settings.functions)
         tree = tree and self._shown(tree)
         # Tidying may drop a number that the data can spare and a shape cannot.
-        return self._spelled(genome) if self._shapes and tree and not self._shapes.can_keep(tree) else tree
+        return self._spelled(genome) if self._shapes and tree and self._shapes.is_spoilt(tree) else tree
 
     def _shown(self, tree: Node) -> Node:
         tree = self._data.in_users_columns(tree)

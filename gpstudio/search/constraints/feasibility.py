@@ -103,6 +103,10 @@ class FeasibilityChecker:
         split = self.template.split(found)
         return split[0] if split else None
 
+    def allows(self, found: Node, answer: Node) -> bool:
+        """Whether a finished model may be listed."""
+        return not (self.violation(found, answer) or (self.shapes and self.shapes.breach(answer)))
+
     def violation(self, found: Node, answer: Node | None = None) -> str | None:
         """A sentence on what a found tree breaks, or None. `answer` is the model that is shown for it."""
         constraints, parts, answer = self.constraints, self.parts_of(found), answer or self.formulation.answer(found)

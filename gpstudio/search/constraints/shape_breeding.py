@@ -1,13 +1,14 @@
-"""Shape constraints as the method `auto` applies them: every newcomer is probed, and each new leader is proven."""
+"""Shape constraints as the method `auto` applies them: every newcomer is probed, and new leaders are proven."""
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.expression.tree import Node
+from gpstudio.expression.tree import Node, free_constants, with_free_constants
+from gpstudio.fitting.shape_probes import ShapeProbes
 from gpstudio.kernels.compilation import Record
 from gpstudio.kernels.constrained_fit import Checks
 from gpstudio.kernels.evaluation import evaluate
@@ -19,30 +20,46 @@ from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.constraints.shape_keeper import ShapeKeeper
 
 _STEPS_FOR_A_MEMBER, _STEPS_FOR_A_CHAMPION = 2, 8
+_MOST_VERIFIED = 3  # in one generation, the cheapest first
+_DIGITS = 4
 _NEW_LEAD = 1 - 1e-5  # a loss closer than this to the leader's is another spelling of it
 
 
 class ShapeBreeding:
     def __init__(self, keeper: ShapeKeeper, checker: FeasibilityChecker, data: ScaledData) -> None:
         self._keeper, self._formulation = keeper, checker.formulation
+        self._may_be_kept = lru_cache(1024)(partial(keeper.may_be_kept, objective=self._formulation.sample_objective))
         self.screen = partial(_screen_batch, _checks_for_genomes(keeper, checker, data))
 
     def verify(
         self, newcomers: Sequence[Genomes], champions: Genomes, spelled: Callable[[Record], Node | None]
     ) -> None:
-        """Drop each that would lead its size and cannot be proven, so that it keeps out none that can."""
-        to_beat = np.minimum.accumulate(champions["loss"][:, 0])
+        """Drop those that would lead their size and cannot be proven, so that they keep out none that can."""
+        to_beat, turns, dropped = np.minimum.accumulate(champions["loss"][:, 0]), _MOST_VERIFIED, set()
         fitted = (one for batch in newcomers for one in batch[:] if one["loss"] < math.inf)
         for genome in sorted(fitted, key=lambda one: (int(one["cost"]), float(one["loss"]))):
-            if genome["loss"] < to_beat[genome["cost"]] * _NEW_LEAD:
-                if self.can_keep(spelled(genome)):
+            if genome["shape"] in dropped:
+                genome["loss"] = math.inf
+            elif turns and genome["loss"] < to_beat[genome["cost"]] * _NEW_LEAD:
+                turns -= 1
+                if self._can_keep(spelled(genome)):
                     to_beat[genome["cost"] :] = np.minimum(to_beat[genome["cost"] :], genome["loss"])
                 else:
                     genome["loss"] = math.inf
+                    dropped.add(genome["shape"])
 
-    def can_keep(self, found: Node | None) -> bool:
+    def is_spoilt(self, tidied: Node) -> bool:
+        """Whether no constants of its form pass the probes."""
+        answer = self._formulation.answer(tidied)
+        return not (answer and self._keeper.probed(answer, self._formulation.sample_objective))
+
+    def _can_keep(self, found: Node | None) -> bool:
         answer = found and self._formulation.answer(found)
-        return answer is not None and self._keeper.kept(answer, self._formulation.sample_objective) is not None
+        if answer is None:
+            return False
+        # One form comes up again and again with nearly the same constants, and rounded it is looked at only once.
+        rounded = (float(f"{one.value:.{_DIGITS}g}") for one in free_constants(answer))
+        return self._may_be_kept(with_free_constants(answer, rounded))
 
 
 def _screen_batch(checks: Checks, result: BatchResult, grammar: Record, brief: BatchInput) -> None:
@@ -55,7 +72,8 @@ def _screen_batch(checks: Checks, result: BatchResult, grammar: Record, brief: B
 
 def _checks_for_genomes(keeper: ShapeKeeper, checker: FeasibilityChecker, data: ScaledData) -> Checks:
     """A genome's program reads scaled columns, and gives the scaled right side of the target line."""
-    probes, problem, dataset = keeper.probes, data.problem, checker.formulation.dataset
+    problem, dataset = data.problem, checker.formulation.dataset
+    probes = ShapeProbes.of(keeper.demands, dataset)
     meanings = {name: meaning for hole in checker.holes for name, meaning in hole.meanings.items()}
 
     def own_column(name: str) -> FloatArray:

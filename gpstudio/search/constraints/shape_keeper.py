@@ -24,8 +24,10 @@ from gpstudio.wording import quoted
 
 # In a demand's units: how much room each further refit is asked to leave where the proof failed.
 _MARGINS = (1e-6, 1e-5, 1e-4, 1e-4, 1e-3, 1e-3, 1e-2, 1e-2)
-_ROOM_FOR_A_PROOF = 1e-3
 _FURTHER_STARTS = 24
+_ROOM_FOR_A_PROOF = 1e-3
+_NEAR_MISS = 0.1  # in a demand's units
+_DENSITY = 4  # of the probes, beside the breeder's
 
 
 class Breach(NamedTuple):
@@ -40,7 +42,7 @@ class ShapeKeeper:
 
     @cached_property
     def probes(self) -> ShapeProbes:
-        return ShapeProbes.of(self.demands, self._dataset)
+        return ShapeProbes.of(self.demands, self._dataset, _DENSITY)
 
     def _breach(self, tree: Node) -> Breach | None:
         """None if the formula is proven to meet every demand."""
@@ -65,10 +67,22 @@ class ShapeKeeper:
 
     def kept(self, tree: Node, objective: Objective, other_start: Node | None = None) -> Node | None:
         """The tree itself if it is proven, or else the closest fit of its form that is. None if none was found."""
-        if not self.breach(tree):
+        if not (self.probes.rule_out(tree) or self.breach(tree)):
             return tree
         fits = (self._refitted(start, objective) for start in dict.fromkeys((tree, other_start or tree)))
         return next(filter(None, fits), None)
+
+    def probed(self, tree: Node, objective: Objective) -> Node | None:
+        """The tree, or else a fit of its form, if the probes find no fault in it."""
+        return fit_within_shapes(tree, objective, self.probes) if self.probes.rule_out(tree) else tree
+
+    def may_be_kept(self, tree: Node, objective: Objective) -> bool:
+        """Whether `kept` is likely to succeed, from its first refit alone."""
+        fit = self.probed(tree, objective)
+        if fit is None or (breach := self.breach(fit)) is None:
+            return fit is not None
+        # A fit that was held to the probes is likely to miss by a little between them.
+        return breach.demand is not None and 0 < breach.doubt.shortfall < _NEAR_MISS * breach.demand.unit
 
     def kept_from_afar(self, tree: Node, objective: Objective) -> Node | None:
         """For a form that the user gave. No step of a fit crosses a pole, so it starts from other places too."""
@@ -83,7 +97,7 @@ class ShapeKeeper:
 
     def _refitted(self, tree: Node, objective: Objective) -> Node | None:
         """An exchange method: wherever the proof of a fit fails, the next fit is checked too."""
-        probes, was_given_room = self.probes, False
+        probes, was_given_room = self.probes, not self.probes.rule_out(tree)  # room only helps a fit that is held back
         for margin in _MARGINS if free_constants(tree) else ():
             if (fit := fit_within_shapes(tree, objective, probes)) is None:
                 break
