@@ -71,7 +71,7 @@ def linear_baseline(dataset: Dataset) -> FloatArray:
 
 def baseline_warning(model: Model, dataset: Dataset) -> str | None:
     """A sentence, if the model does worse. One that is undefined on some row has a flaw to say so."""
-    own = model.held_out
+    own = None if model.trajectory else model.held_out  # a derivative's noise can drown any model
     if not (own and math.isfinite(own.error) and variables(model.tree) and (baseline := baseline_of(dataset))):
         return None
     # Where there are wild rows, one of them among the held-out decides the squared error by chance.

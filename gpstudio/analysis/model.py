@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gpstudio.analysis.metrics import Metrics
+from gpstudio.analysis.trajectory_fit import TrajectoryFit
 from gpstudio.expression.groups import fitted_groups, for_group
 from gpstudio.expression.printer import format_formula, format_number
 from gpstudio.expression.tree import Node, size
@@ -28,6 +29,7 @@ class Model:
     levels: tuple[tuple[str, float], ...] = ()
     # Its share of the evidence for all the models of its search. It stays the same model as rivals come and go.
     support: float | None = field(default=None, compare=False)
+    trajectory: TrajectoryFit | None = None  # if it was fitted to trajectories, as part of a whole system
 
     @property
     def formula(self) -> str:
@@ -79,3 +81,8 @@ class Model:
     def largest_residual(self) -> float:
         """On the held-out rows if there are any. For an equation, those are the fresh points."""
         return (self.held_out or self.training).max_error
+
+
+def are_partners(one: Model, other: Model) -> bool:
+    """Whether they were fitted to trajectories together, as equations of one system."""
+    return bool(one.trajectory and other.trajectory and one.trajectory.system == other.trajectory.system)

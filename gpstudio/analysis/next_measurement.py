@@ -51,7 +51,7 @@ def next_measurement(rivals: Sequence[Model], dataset: Dataset) -> NextMeasureme
     columns = {name: dataset.columns[name] for name in dataset.inputs if name in used}
     if len(rivals) < 2 or not columns or not dataset.task.fits_target:
         return None
-    if dataset.task.is_curve_fit:  # its equal fits are one curve
+    if dataset.task.is_curve_fit or rivals[0].trajectory:  # its equal fits are one curve, and a rate is not measured
         return None
     noise_at = _noise_around(rivals[0], dataset)
     supports = [model.support or 0.0 for model in rivals]

@@ -106,6 +106,10 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
         return law_uncertainty(model, dataset)
     if not dataset.task.fits_target:
         return Uncertainty(tree, warning="Error bars are only for a formula that is fitted to the target itself.")
+    if model.trajectory:
+        from gpstudio.analysis.trajectory_uncertainty import trajectory_uncertainty  # which builds on this module
+
+        return trajectory_uncertainty(model, dataset, named_units or {})
     if group_constants(tree):
         from gpstudio.analysis.group_uncertainty import group_uncertainty  # which builds on this module
 

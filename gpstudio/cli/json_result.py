@@ -201,7 +201,12 @@ def _strict(value: Any) -> Any:
 
 def _simulation_values(simulation: "Simulation") -> dict[str, Any]:
     return {
-        "states": {track.name: asdict(track.errors) for track in simulation.tracks},
+        "states": {
+            track.name: asdict(track.errors) | {"starts": track.simulated[list(simulation.starts)].tolist()}
+            for track in simulation.tracks
+        },
+        "follows": not (simulation.failure or simulation.strays_at),
+        "lyapunov_exponent": simulation.lyapunov_exponent,
         "failure": simulation.failure or None,
         "remarks": simulation.remarks,
     }

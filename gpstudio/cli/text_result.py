@@ -12,6 +12,7 @@ from gpstudio.analysis.next_measurement import next_measurement
 from gpstudio.analysis.uncertainty import ConstantEstimate
 from gpstudio.cli.console import printable
 from gpstudio.cli.forecasts import backtest_text
+from gpstudio.cli.systems_text import close_systems_text
 from gpstudio.cli.validation import validation_text
 from gpstudio.errors import InputError
 from gpstudio.expression.groups import group_constants
@@ -41,7 +42,7 @@ def as_text(run: RunRecord, earlier: Sequence[RunRecord] = ()) -> str:
         parts.append("\n".join(["The system:", *lines]))
     try:
         if run.task.can_simulate:
-            parts.append(simulation_text(run.simulated()))
+            parts += [simulation_text(run.simulated()), *filter(None, [close_systems_text(run)])]
         elif run.task.can_forecast:
             parts.append(backtest_text(backtest(run.table, run.recipe, run.chosen())))
     except InputError as error:
@@ -50,8 +51,10 @@ def as_text(run: RunRecord, earlier: Sequence[RunRecord] = ()) -> str:
 
 
 def simulation_text(simulation: "Simulation") -> str:
-    rows = (f"  {_figure(one.errors.rmse)}  {_figure(one.errors.r2)}  {one.name}" for one in simulation.tracks)
-    lines = [*simulation.remarks, simulation.failure, f"  {'RMSE':>10}  {'R²':>10}  State", *rows]
+    lines = [*simulation.remarks, simulation.failure, f"  {'Start':>10}  {'RMSE':>10}  {'R²':>10}  State"]
+    for track in simulation.tracks:
+        errors = f"{_figure(track.errors.rmse)}  {_figure(track.errors.r2)}" if track.is_measured else "unmeasured"
+        lines.append(f"  {_figure(track.simulated[simulation.starts[0]])}  {errors:>22}  {track.name}")
     return "\n".join(filter(None, lines))
 
 
@@ -88,6 +91,10 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> str:
             + model.title
             + (f"   ({model.flaw})" if model.flaw else "")
         )
+    if task.has_unmeasured_states:  # there is no derivative for those errors to be of
+        del lines[1:]
+    elif chosen.trajectory:
+        lines.append("These errors are against the estimated derivative, and hold its noise.")
     lines += ["", chosen.equation(dataset.target, chosen.digits)]
     if dataset.groups:
         lines += [f"  {label}: {format_number(level, chosen.digits + 1)}" for label, level in chosen.levels]
@@ -126,7 +133,7 @@ def _equation(equation: EquationRecord, earlier: Sequence[RunRecord]) -> str:
 
 
 def _close_calls(equation: EquationRecord) -> list[str]:
-    if not (rivals := equation.snapshot.rivals):
+    if not (rivals := equation.snapshot.rivals) or rivals[0].trajectory:
         return []
     lines = ["", "Close calls. With --alternative, export and predict take one by its number."]
     lines.append(f"  {'No.':>4}  {'Evidence':>8}  {'Size':>4}  Formula")

@@ -1,28 +1,32 @@
 """Differential equations run forwards from the first row, beside the data that they were found from."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from gpstudio.analysis.metrics import Metrics, measure
 from gpstudio.analysis.model import Model
+from gpstudio.analysis.trajectory_fit import TrajectoryFit
 from gpstudio.arrays import BoolArray, FloatArray, IntArray
-from gpstudio.data.columns.time_order import runs_backwards
-from gpstudio.data.steps import SECONDS_IN, ElapsedTime
-from gpstudio.data.steps.smoothing import local_fit, reliable_derivative, stretches
+from gpstudio.data.steps import ElapsedTime
 from gpstudio.data.table import Column, Kind, Table
-from gpstudio.dynamics.feedback import Chain, complete_rows, definitions, history
+from gpstudio.dynamics.bands import HalfWidths, half_widths
+from gpstudio.dynamics.chaos import lyapunov_exponent
+from gpstudio.dynamics.feedback import complete_rows
 from gpstudio.dynamics.integration import Integrator
+from gpstudio.dynamics.system import Field, System
+from gpstudio.dynamics.trajectories import Recording, Trajectories, astray, interpolation, recognisable
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
+from gpstudio.noise.learnt import LearntNoise
+from gpstudio.noise.model import NoiseModel
 from gpstudio.task.recipe import Recipe
-from gpstudio.task.series import Rate, rate_of
-from gpstudio.task.task import task_of
 from gpstudio.wording import listed
 
-_ASTRAY = 0.5  # standard deviations of a state, from its smoothed data
+_MOST_ROWS_WITH_BANDS = 20_000
+_FIRST_ROWS = 100  # of a trajectory, among which that of its fitted start is looked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +37,20 @@ class Track:
     label: str
     observed: FloatArray
     simulated: FloatArray  # NaN where the simulation did not reach
+    # The half-widths of the 95% bands of a fitted system, for the true trajectory and for a new measurement.
+    confidence: FloatArray | None = None
+    prediction: FloatArray | None = None
+
+    @property
+    def is_measured(self) -> bool:
+        return not np.isnan(self.observed + self.simulated).all()
 
     @property
     def errors(self) -> Metrics:
-        """Over the rows that it reached."""
+        """Over the rows that it reached. They are infinite if it was not measured on any."""
         both = ~np.isnan(self.observed + self.simulated)
+        if not both.any():
+            return Metrics(math.inf, math.inf, math.inf, None, math.inf, math.inf)
         return measure(self.simulated[both], self.observed[both])
 
 
@@ -50,61 +63,79 @@ class Simulation:
     drivers: tuple[str, ...]  # the labels of the inputs that were interpolated from the data
     strays_at: str  # when it first leaves the data, if it does
     failure: str  # a sentence on why it ended early, if it did
+    has_fitted_starts: bool = False
+    lyapunov_exponent: float | None = None  # if it strays, and was found to be chaotic
+    groups: Column | None = None
 
     @property
     def remarks(self) -> list[str]:
         start = f"{self.time.label} = {_moment(self.time, self.starts[0])}"
         several = f"the first row of each of {len(self.starts):,} trajectories"
-        remarks = [f"Simulated from {start if len(self.starts) == 1 else several}."]
+        fitted = ", with fitted starting values" * self.has_fitted_starts
+        remarks = [f"Simulated from {start if len(self.starts) == 1 else several}{fitted}."]
         if self.drivers:
             remarks.append(f"It takes {listed(self.drivers)} from the data.")
         if self.failure:
             return [*remarks, "The errors cover only the rows that it reached."]
-        if self.strays_at:
-            return [*remarks, f"It strays from the data at {self.strays_at}. Under chaos, even the right model does."]
-        return [*remarks, "It follows the data to the end."]
+        if not self.strays_at:
+            return [*remarks, "It follows the data to the end."]
+        remarks.append(f"It strays from the data at {self.strays_at}.")
+        if exponent := self.lyapunov_exponent:
+            unit = "days" if self.time.kind is Kind.DATE else f"in {self.time.label}"
+            span = f"{format_number(math.log(10) / exponent, 2)} {unit}"
+            remarks.append(
+                f"It is chaotic: nearby runs part tenfold every {span}, so even the right system would stray."
+            )
+        return remarks
 
     @property
     def table(self) -> Table:
-        observed = (Column(track.label, "", track.observed) for track in self.tracks)
+        observed = (Column(track.label, "", track.observed) for track in self.tracks if track.is_measured)
         simulated = (Column(f"simulated {track.label}", "", track.simulated) for track in self.tracks)
-        return Table.from_columns([self.time, *observed, *simulated])
+        return Table.from_columns([self.time, *observed, *simulated, *filter(None, [self.groups])])
+
+    @property
+    def has_bands(self) -> bool:
+        return self.tracks[0].confidence is not None
+
+    @property
+    def table_with_intervals(self) -> Table:
+        """The band is that of a new measurement, or for an unmeasured state that of its true value."""
+        edges = []
+        for track in self.tracks:
+            if track.confidence is None or track.prediction is None:
+                raise InputError("There are bands only for a system that was fitted to these trajectories as a whole.")
+            half = np.fmax(track.confidence, track.prediction)
+            sides = (("lower", -half), ("upper", half))
+            edges += [Column(f"{side} {track.label}", "", track.simulated + move) for side, move in sides]
+        return Table.from_columns([*self.table.columns, *edges])
 
 
 def simulate(table: Table, recipe: Recipe, models: Sequence[Model]) -> Simulation:
     """With a model for each equation. Raises InputError if they do not make a system that can be run."""
-    prepared, held_out = history(table, recipe)
-    system = _System(recipe, models)
-    clock = Column("Row", "", np.arange(1.0, table.row_count + 1))
-    rows = np.flatnonzero(prepared.kept)[:: -1 if runs_backwards(prepared.table) else 1]
-    if system.against:
-        clock = prepared.table[system.against]
-    elif recipe.row_order:  # the count starts again with each series
-        counts, rows = np.empty(table.row_count), np.concatenate(prepared.series)
-        counts[rows] = np.concatenate([np.arange(1.0, len(one) + 1) for one in prepared.series])
-        clock, rows = replace(clock, values=counts), rows[prepared.kept[rows]]
-    elif runs_backwards(prepared.table):
-        clock = replace(clock, values=clock.values[::-1])
-    rows = rows[~np.isnan(clock.values[rows])]
-    time = replace(clock, values=clock.values[rows])
-    times = time.values / (SECONDS_IN["days"] if time.kind is Kind.DATE else 1)
-    observed = np.array([_observed(times, prepared.table[one.column].values[rows], one.order) for one in system.states])
-    inputs = [prepared.table[name].values[rows] for name in system.inputs]
-    is_complete = complete_rows([*observed, *inputs])
+    system = System(recipe, [model.tree for model in models])
+    recording, own = Recording.of(table, recipe, system), [models[place] for place in system.equations]
+    time, times, observed = recording.time, recording.times, recording.observed
+    fit = _shared_fit(own)
+    known = {one.row: np.array(one.values) for one in (fit.starts if fit else ()) if len(one.values) == len(observed)}
+    # What is unmeasured starts where it was fitted to, under whichever model.
+    fits = (one.values for model in own if model.trajectory for one in model.trajectory.starts)
+    hidden = np.array(next((values for values in fits if len(values) == len(observed)), np.full(len(observed), np.nan)))
 
-    sizes = np.nan_to_num(np.abs(observed)).max(axis=1, initial=0)
-    integrator = Integrator(np.where(sizes > 0, sizes, 1.0), is_driven=bool(inputs))
-    simulated, starts, failure = np.full_like(observed, np.nan), [], ""
-    for stretch in stretches(times):
-        members = np.arange(len(rows))[stretch]
-        if not len(complete := members[is_complete[members]]):
+    sizes = np.nan_to_num(np.fmax(np.abs(observed), np.abs(hidden)[:, None])).max(axis=1, initial=0)
+    sizes = np.where(sizes > 0, sizes, 1.0)
+    integrator = Integrator(sizes, is_driven=bool(system.inputs))
+    simulated, starts, failure, fitted = np.full_like(observed, np.nan), [], "", 0
+    for members in recording.members:
+        if (start := _start(recording, members, known, hidden)) is None:
             continue
-        starts.append(first := int(complete[times[complete].argmin()]))
-        members = members[times[members] >= times[first]]
+        first, values, is_fitted = start
+        starts.append(first)
+        members, fitted = members[times[members] >= times[first]], fitted + is_fitted
         moments, places = np.unique(times[members], return_inverse=True)
         if len(moments) > 1:
-            rates = system.rates([_interpolated(times[members], values[members]) for values in inputs])
-            path, reason = integrator.follow(rates, moments, observed[:, first])
+            rates = system.rates([interpolation(times[members], one[members]) for one in recording.inputs])
+            path, reason = integrator.follow(rates, moments, values)
             simulated[:, members] = path[:, places]
             if reason and not failure:
                 last = members[np.argmax(np.where(np.isnan(path[0, places]), -1, places))]
@@ -112,82 +143,78 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Model]) -> Simulatio
     if np.isnan(simulated).all():
         raise InputError("A simulation needs a row with a value for every state and input, and a later time to reach.")
 
+    equations = system.field(tuple(model.tree for model in own))
+    bands = _bands(recording, equations, own, known) if fit and not (fit.is_piecewise or failure) else None
     tracks = []
-    for state, seen, found in zip(system.states, observed, simulated, strict=True):
-        name, label = state.column, prepared.table[state.column].label
+    for place, state in enumerate(system.states):
+        name, label = state.column, recording.table[state.column].label
         for _ in range(state.order):
             name = label = f"D({name}, {state.against or 'row'})"
-        tracks.append(Track(name, label, seen, found))
-    astray = np.concatenate([_rows_astray(times, track) for track in tracks])
+        tracks.append(Track(name, label, observed[place], simulated[place], *(one[:, place] for one in bands or ())))
+    strays = np.flatnonzero(astray(simulated.T, observed.T, recording.smoothed))
+    strays_at = f"{time.label} = {_moment(time, strays[0])}" if len(strays) else ""
+    exponent, longest = None, max(recording.members, key=len)
+    if strays_at and not (failure or system.inputs) and np.ptp(times[longest]):
+        exponent = lyapunov_exponent(equations, times[longest], simulated[:, starts[0]], sizes)
     elapsed = {step.name for step in recipe.steps if isinstance(step, ElapsedTime) and step.column == system.against}
-    drivers = tuple(prepared.table[name].label for name in system.inputs if name not in {system.against, *elapsed})
-    strays_at = f"{time.label} = {_moment(time, astray.min())}" if len(astray) else ""
-    return Simulation(time, tuple(tracks), held_out[rows], tuple(starts), drivers, strays_at, failure)
+    drivers = tuple(recording.table[name].label for name in system.inputs if name not in {system.against, *elapsed})
+    held_out = recording.held_out & (not all(model.fitted_on_all_rows for model in own))
+    return Simulation(
+        time,
+        tuple(tracks),
+        held_out,
+        tuple(starts),
+        drivers,
+        strays_at,
+        failure,
+        fitted > 0,
+        exponent,
+        recording.groups,
+    )
 
 
-class _System:
-    """In first-order form: an equation of order n has its column and n - 1 of that one's derivatives as states."""
+def _shared_fit(models: Sequence[Model]) -> TrajectoryFit | None:
+    """If these very models were fitted together."""
+    fit = models[0].trajectory
+    return fit if fit and fit.system == tuple(model.formula for model in models) else None
 
-    def __init__(self, recipe: Recipe, models: Sequence[Model]) -> None:
-        if not task_of(recipe).can_simulate:
-            raise InputError("Only differential equations can be simulated, such as D(x, t) = f(x, y).")
-        highest = {rate: one.target for one in recipe.equations if (rate := rate_of(recipe, one.target)).order}
-        self.against, *other_clocks = {rate.against for rate in highest}
-        if other_clocks or len({rate.column for rate in highest}) < len(highest):
-            raise InputError("A simulation needs one equation for each column, all against the same time.")
-        self.states = [rate._replace(order=order) for rate in highest for order in range(rate.order)]
-        state_of = {(state.column, state.order): place for place, state in enumerate(self.states)}
-        formulas = {name: tree for name, tree in definitions(recipe, models).items() if (name, 0) not in state_of}
-        self._chain = chain = Chain(formulas, highest.values())
 
-        def place_of_state(name: str) -> int | None:
-            rate = rate_of(recipe, name)
-            return state_of.get(rate[:2] if rate.against == self.against else (name, 0))
+def _start(
+    recording: Recording, members: IntArray, known: dict[tuple[float | None, ...], FloatArray], hidden: FloatArray
+) -> tuple[int, FloatArray, bool] | None:
+    """A trajectory's first row, its states there, and whether those were fitted."""
+    members = members[complete_rows([recording.times[members], *recording.inputs[:, members]])]
+    for row in members[:_FIRST_ROWS].tolist() if known else ():
+        key = recognisable(recording.times[row], np.where(recording.is_estimate, np.nan, recording.observed[:, row]))
+        if key in known:
+            return row, known[key], True
+    observed = recording.observed[:, members]
+    values = np.where(np.isnan(observed).all(axis=1, keepdims=True), hidden[:, None], observed)
+    if len(complete := np.flatnonzero(complete_rows(list(values)))):
+        return int(members[complete[0]]), values[:, complete[0]], False
+    return None
 
-        # Both are places in a vector of the states, followed by the inputs or by the chain's values.
-        places = {name: place for name in chain.given if (place := place_of_state(name)) is not None}
-        self.inputs = [name for name in chain.given if name not in places]
-        places |= {name: place for place, name in enumerate(self.inputs, len(self.states))}
-        self._given = np.array([places[name] for name in chain.given], dtype=np.int64)
-        above: list[Rate] = [state._replace(order=state.order + 1) for state in self.states]
-        self._rates = np.array(
-            [
-                len(self.states) + chain.names.index(highest[rate]) if rate in highest else state_of[rate[:2]]
-                for rate in above
-            ]
+
+def _bands(
+    recording: Recording, equations: Field, models: Sequence[Model], known: dict[tuple[float | None, ...], FloatArray]
+) -> HalfWidths | None:
+    if len(recording.times) > _MOST_ROWS_WITH_BANDS:
+        return None
+    try:
+        fitted, further = (
+            Trajectories.of(recording, models[0].fitted_on_all_rows, to_the_end) for to_the_end in (False, True)
         )
-
-    def rates(self, inputs: Sequence[Callable[[float], float]]) -> Callable[[float, FloatArray], FloatArray]:
-        def at(time: float, state: FloatArray) -> FloatArray:
-            known = np.append(state, [value_at(time) for value_at in inputs]) if inputs else state
-            return np.concatenate([state, self._chain(known[self._given])])[self._rates]
-
-        return at
-
-
-def _observed(times: FloatArray, values: FloatArray, order: int) -> FloatArray:
-    known = ~np.isnan(values)
-    if order:
-        values = values.copy()
-        values[known] = reliable_derivative(times[known], values[known], order).values
-    return values
-
-
-def _interpolated(times: FloatArray, values: FloatArray) -> Callable[[float], float]:
-    """Smoothly, but with no overshoot at a step. Past its last value, an input stays there."""
-    known = ~np.isnan(values)
-    moments, firsts = np.unique(times[known], return_index=True)
-    if len(moments) < 2:
-        return lambda _: values[known][0]
-    curve = PchipInterpolator(moments, values[known][firsts])
-    return lambda time: curve(min(time, moments[-1]))
-
-
-def _rows_astray(times: FloatArray, track: Track) -> IntArray:
-    rows = np.flatnonzero(~np.isnan(track.observed))
-    size = np.abs(track.observed[rows]).max() or 1.0
-    smooth = local_fit(times[rows], track.observed[rows] / size)
-    return rows[np.abs(track.simulated[rows] / size - smooth) > _ASTRAY * smooth.std() + 1e-9]
+    except InputError:
+        return None
+    keys = [fitted.first_row(row) for row in fitted.whole.firsts.tolist()]
+    if len(keys) != len(further.whole.firsts) or set(keys) != set(known):
+        return None
+    kind = LearntNoise if any(model.noise for model in models) else NoiseModel
+    if (found := half_widths(equations, fitted, further, np.array([known[key] for key in keys]), kind)) is None:
+        return None
+    on_all = np.full((2, *recording.observed.T.shape), np.nan)
+    on_all[:, further.rows] = found
+    return HalfWidths(*on_all)
 
 
 def _moment(time: Column, row: int) -> str:

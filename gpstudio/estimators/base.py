@@ -193,7 +193,7 @@ class SymbolicEstimator(BaseEstimator):
         self.alternatives_: list[Any] = list(snapshot.alternatives)  # a system has a list for each equation
         self.noise_ = self.model_.noise
         fitted = FittedModel(self.model_, dataset, settings.constraints.named_units)
-        self.constants_ = {one.name: one for one in fitted.uncertainty.constants}
+        self.constants_: Any = {one.name: one for one in fitted.uncertainty.constants}
         self.derived_: Any = {one.name: one for one in derive(fitted, lines)}
         self.chi_squared_, self.lack_of_fit_ = fitted.chi_squared, fitted.lack_of_fit
         self.group_differences_ = {one.constant: one for one in fitted.group_differences}

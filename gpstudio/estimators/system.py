@@ -10,16 +10,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
-from gpstudio.data.table import Table
+from gpstudio.data.table import Kind, Table
 from gpstudio.dynamics import simulation
 from gpstudio.errors import InputError
 from gpstudio.estimators.base import SymbolicEstimator, questioned, searched
 from gpstudio.estimators.samples import refuse_law
+from gpstudio.estimators.text_columns import with_categories, with_text_as_codes
 from gpstudio.forecasting.backtest import Backtest, backtest
 from gpstudio.forecasting.scenario import Scenario
 from gpstudio.inference.derived import derive
 from gpstudio.project.prediction import predict
 from gpstudio.project.project import Project
+from gpstudio.task.groups import with_group
 from gpstudio.task.holdout import Holdout
 from gpstudio.task.lines.reading import read_marked_line
 from gpstudio.task.lines.writing import spelled
@@ -36,21 +38,23 @@ class SymbolicSystem(SymbolicEstimator):
     Attributes
     ----------
     targets_ : the left side of each equation.
-    models_, fronts_, alternatives_, noises_, derived_, reasons_, generations_ : lists, with an entry an equation.
+    models_, fronts_, alternatives_, constants_, noises_, derived_, reasons_, generations_ : an entry an equation.
     identifiers_ : what formulas call each column. Those of a bare array are x0, x1, ...
     """
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """`X` holds the time and the states alike, with a row for each moment."""
+        """`X` holds the time and the states alike, with a row for each moment. A gap is NaN."""
         if self.target is None or y is not None:
             raise InputError("Give every column in X, and name the targets in a line such as D(x1, x0) = f(x1, x2).")
-        if self.group is not None:
-            raise InputError("A system cannot be fitted across groups.")
         if self.folds is not None:
             raise InputError("A system cannot be cross-validated. Use simulate or backtest on other rows.")
-        values = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
-        table = Table.from_arrays(values.T, getattr(self, "feature_names_in_", None))
-        reading = read_marked_line(table, Recipe(target=table.identifiers[-1], inputs=table.identifiers), self.target)
+        X, categories = with_text_as_codes(X)
+        values = validate_data(self, X, dtype=np.float64, ensure_min_samples=2, ensure_all_finite="allow-nan")
+        table = with_categories(Table.from_arrays(values.T, getattr(self, "feature_names_in_", None)), categories)
+        numbers = tuple(one.identifier for one in table.columns if one.kind is Kind.NUMBER) or table.identifiers
+        recipe = Recipe(target=numbers[-1], inputs=numbers)
+        recipe = recipe if self.group is None else with_group(recipe, table.find(str(self.group)).identifier)
+        reading = read_marked_line(table, recipe, self.target)
         refuse_law(reading.recipe)
         recipe = self._with_units(table, questioned(reading, stacklevel=3).changed(holdout=Holdout(), loss=self.loss))
         recipe = with_chosen_order(table, recipe, self.order_by, self.series)
@@ -62,7 +66,8 @@ class SymbolicSystem(SymbolicEstimator):
         self.models_, self.fronts_ = list(run.chosen()), [list(snapshot.front) for snapshot in snapshots]
         self.alternatives_ = [list(snapshot.alternatives) for snapshot in snapshots]
         self.noises_ = [model.noise for model in self.models_]
-        fits = (equation.result(equation.model()).fitted for equation in run.equations)
+        fits = [equation.result(equation.model()).fitted for equation in run.equations]
+        self.constants_ = [{one.name: one for one in fitted.uncertainty.constants} for fitted in fits]
         self.derived_ = [{one.name: one for one in derive(fitted, lines)} for fitted in fits]
         self.reasons_, self.generations_ = [one.reason for one in snapshots], [one.generation for one in snapshots]
         return self
@@ -103,9 +108,11 @@ class SymbolicSystem(SymbolicEstimator):
 
     def _rows(self, X: ArrayLike) -> Table:
         check_is_fitted(self, "models_")
-        values = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite="allow-nan")
         known = self._run.table.columns
-        return Table(tuple(replace(one, values=new.copy()) for one, new in zip(known, values.T, strict=True)))
+        X, categories = with_text_as_codes(X, known)
+        values = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite="allow-nan")
+        columns = (replace(one, values=new.copy()) for one, new in zip(known, values.T, strict=True))
+        return with_categories(Table(tuple(columns)), categories)
 
     def _chosen(self, models: Sequence[Model] | None) -> Sequence[Model]:
         if models is not None and len(models) != len(self.models_):

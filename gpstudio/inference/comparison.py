@@ -110,6 +110,10 @@ def with_comparable(fitted: FittedModel, others: Iterable[FittedModel]) -> list[
 
 
 def _check_comparable(first: FittedModel, second: FittedModel) -> None:
+    if first.model.trajectory or second.model.trajectory:
+        raise InputError(
+            "A system is fitted to its trajectory as a whole. Its close calls have their shares of evidence."
+        )
     if not (first.can_be_tested and second.can_be_tested):
         raise InputError("Only formulas that are fitted to the target, and defined on every row, can be compared.")
     one, other = first.deviance.objective, second.deviance.objective

@@ -98,7 +98,9 @@ class _Calculator:
         if not math.isfinite(stderr):
             return replace(result, problem="The data do not determine it.")
         interval = (centre - linear.noise.quantile * stderr, centre + linear.noise.quantile * stderr)
-        profiled = profile_interval(self._fitted.deviance, quantity, interval)
+        profiled = (
+            None if self._fitted.model.trajectory else profile_interval(self._fitted.deviance, quantity, interval)
+        )
         return replace(result, stderr=stderr, interval=profiled or interval, is_profiled=bool(profiled))
 
     def _quantity(self, name: str, errors: dict[int, float]) -> Quantity:

@@ -36,7 +36,8 @@ class FittedModel:
 
     @property
     def can_be_tested(self) -> bool:
-        return self.dataset.task.fits_target and math.isfinite(self.model.training.error)
+        """The tests go by the target's residuals, which are not what a system was fitted by."""
+        return self.dataset.task.fits_target and not self.model.trajectory and math.isfinite(self.model.training.error)
 
     @cached_property
     def linear(self) -> Uncertainty:
@@ -66,7 +67,11 @@ class FittedModel:
             return math.nan
         if not isinstance(linear, GroupUncertainty):
             assert linear.shape is not None
-            is_known = self.deviance.determines(gradient)
+            is_known = (
+                all(linear.constants[place].stderr for place in np.flatnonzero(gradient))
+                if self.model.trajectory
+                else self.deviance.determines(gradient)
+            )
             return float(linear.noise.standard_errors(gradient[None] @ linear.shape)[0]) if is_known else math.nan
         if any(linear.constants[place].stderr is None for place in np.flatnonzero(gradient)):
             return math.nan

@@ -17,6 +17,7 @@ from pydantic import (
 
 from gpstudio.analysis.metrics import Metrics
 from gpstudio.analysis.model import Model
+from gpstudio.analysis.trajectory_fit import TrajectoryFit
 from gpstudio.analysis.validation import Validation
 from gpstudio.data.reshaping import Reshaping
 from gpstudio.data.tree_entries import flattened, unflattened
@@ -24,6 +25,7 @@ from gpstudio.errors import InputError
 from gpstudio.expression.derived import read_derivations
 from gpstudio.expression.notation import SHARED_NAMES
 from gpstudio.expression.target_line import as_unknown, with_calls_renamed
+from gpstudio.expression.tree import free_constants
 from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.results import CurvePoint, Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings
@@ -55,6 +57,13 @@ class StoredModel(_Stored):
     name: str | None = None
     levels: tuple[tuple[str, FiniteFloat], ...] = ()
     support: float | None = Field(None, ge=0, le=1)
+    trajectory: TrajectoryFit | None = None
+
+    @model_validator(mode="after")
+    def _has_errors_for_its_constants(self) -> Self:
+        if self.trajectory and len(self.trajectory.root) != len(free_constants(self.tree)):
+            raise ValueError("a fit to a trajectory does not match its formula")
+        return self
 
     def restored(self) -> Model:
         return Model(**dict(self))

@@ -140,6 +140,9 @@ class RunRecord:
             raise InputError("Choose a model either by its size or as an alternative, not both.")
         if not (numbers := sizes or alternatives):
             return tuple(equation.model() for equation in self.equations)
+        is_whole = [bool(one.snapshot.recommended and one.snapshot.recommended.trajectory) for one in self.equations]
+        if alternatives and len(alternatives) == 1 and any(is_whole):  # its close calls are whole systems
+            numbers = [alternatives[0] * one for one in is_whole]
         if len(numbers) != (count := len(self.equations)):
             what = "size" if sizes else "alternative"
             raise InputError(f"The run has {counted(count, 'equation')}. Give one {what} for each.")

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Node
 from gpstudio.search.control import Control
 from gpstudio.search.results import Ending, Snapshot
-from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.search.settings import Limits, SearchSettings, breeds_plain_trees
 from gpstudio.search.state import RunState
 from gpstudio.search.turns import advance_in_turn
 from gpstudio.task.dataset import Dataset
@@ -20,6 +21,7 @@ from gpstudio.task.dataset import Dataset
 class Searchable(Protocol):
     """An equation to search for, with what has been found so far."""
 
+    table: Table
     settings: SearchSettings
     snapshot: Snapshot
     state: RunState | None
@@ -78,7 +80,12 @@ class Session:
                 runs[place].suggest(tree)
 
         pass_on_suggestions()
-        for place, snapshot in advance_in_turn(runs, self.limits, self.control, is_live):
+        progress = advance_in_turn(runs, self.limits, self.control, is_live)
+        if runs[0].dataset.task.fits_trajectories and not breeds_plain_trees(runs[0].settings):
+            from gpstudio.search.systems.stages import Stages
+
+            progress = Stages(self.equations[0].table, runs, snapshots, self.limits, self.control).advance(is_live)
+        for place, snapshot in progress:
             pass_on_suggestions()
             has_begun = bool(snapshot.generation or snapshot.front or snapshot.reason)
             is_due = time.monotonic() - last_checkpoints[place] >= seconds_between_checkpoints

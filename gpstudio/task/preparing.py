@@ -27,6 +27,7 @@ from gpstudio.task.ordering import clock_of, file_direction, held_out_rows, orde
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
 from gpstudio.task.series import traced
 from gpstudio.task.task import task_of
+from gpstudio.task.trajectories import grouped_trajectories, with_stand_ins
 from gpstudio.wording import counted, listed
 
 
@@ -44,6 +45,7 @@ class Prepared:
     originals: IntArray | None = None  # if there are copies, the row that stands for each one in a dataset
     groups: Column | None = None  # as text
     fills: tuple[GapFill, ...] = ()  # `table` still has its gaps
+    as_measured: Table | None = None  # if `table` has stand-ins for the states of a system
     has_gaps: bool = False  # among the inputs, on rows that are kept
 
 
@@ -81,7 +83,7 @@ def _split(table: Table, recipe: Recipe, fold: Fold | None) -> Prepared:
     kept[[row for row in recipe.excluded_rows if 0 <= row < table.row_count]] = False
     table = edited_table(table, recipe.edits)
     series = series_rows(table, recipe)
-    start = Stage(table, kept, np.zeros_like(kept), series)
+    start = Stage(table, kept, np.zeros_like(kept), series, trajectories=grouped_trajectories(table, recipe))
     # The split depends on which rows are usable, and the steps that look across rows depend on the split.
     unsplit = _follow(start, recipe)
     if (originals := _originals(unsplit, recipe)) is not None:
@@ -143,7 +145,8 @@ def build_dataset(table: Table, recipe: Recipe, fold: Fold | None = None) -> Dat
     time = clock_of(prepared.table, recipe) if file_direction(prepared.series) else None
     weighting = {recipe.weighting.kind: prepared.table[recipe.weighting.column]} if recipe.weighting else {}
     groups = checked_groups(prepared.groups, prepared.used) if prepared.groups else None
-    values |= {GROUP: used_values(prepared.groups)} if prepared.groups else {}
+    groups = None if task.groups_are_trajectories else groups
+    values |= {GROUP: used_values(prepared.groups)} if prepared.groups and groups else {}
     unmerged = recipe.changed(merges_copies=False)
     return Dataset(
         target=target,
@@ -214,6 +217,8 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         before, stage = stage, step.apply(stage)
         notes += _left_out(before.kept & ~stage.kept, f"by the filter “{step.describe(stage.table)}”")
     check_target(stage.table[recipe.target])
+    as_measured, (stage, on_states) = stage.table, with_stand_ins(stage, recipe)
+    notes += on_states
     used = stage.kept.copy()
     incomplete, is_lost = [], False
     sources = {step.writes(): step.column for step in recipe.steps if isinstance(step, AcrossRows)}
@@ -227,9 +232,9 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             used &= ~missing
             # That a lag or a derivative has no value at the ends is no cause for a warning.
             is_lost |= bool(np.isnan(stage.table[sources.get(name, name)].values[stage.kept]).any())
-    notes += _left_out(
-        stage.kept & ~used, f"with no value for {listed(list(dict.fromkeys(incomplete)))}", warning=is_lost
-    )
+    if not ((task := task_of(recipe)).is_rate and task.fits_trajectories):  # which takes every measurement
+        lacking = listed(list(dict.fromkeys(incomplete)))
+        notes += _left_out(stage.kept & ~used, f"with no value for {lacking}", warning=is_lost)
     if groups := group_column(start.table, recipe):
         notes += _left_out(used & np.isnan(groups.values), f"with no value for {groups.label}", warning=True)
         used &= ~np.isnan(groups.values)
@@ -256,6 +261,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         stage.series,
         stage.errors.get(recipe.target),
         groups=groups,
+        as_measured=as_measured,
         has_gaps=any(np.any(np.isnan(stage.table[name].values) & stage.kept) for name in recipe.used_inputs),
     )
 

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from gpstudio.arrays import FloatArray
-from gpstudio.data.steps import Lag
+from gpstudio.data.steps import Lag, Unmeasured
 from gpstudio.errors import InputError
 from gpstudio.expression.tree import Variable
 from gpstudio.noise.kinds import NOISE_MODELS, Loss
@@ -83,7 +83,8 @@ class Task:
     @property
     def varies_by_group(self) -> bool:
         """Whether a model may have constants by group."""
-        return bool(self.recipe.group and (self.constants_by_group or not self.is_curve_fit))
+        may_vary = self.constants_by_group or not self.is_curve_fit
+        return bool(self.recipe.group and may_vary and not self.groups_are_trajectories)
 
     @property
     def usual_loss(self) -> Loss:
@@ -109,6 +110,27 @@ class Task:
     def can_simulate(self) -> bool:
         """Whether some target is a rate of change."""
         return self.fits_target and any(rate_of(self.recipe, one.target).order for one in self.recipe.equations)
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether this equation's own target is a rate of change."""
+        return self.fits_target and rate_of(self.recipe, self.recipe.target).order > 0
+
+    @property
+    def fits_trajectories(self) -> bool:
+        """Whether a system is judged by its simulation. Weights and other losses are meant for the derivative."""
+        recipe = self.recipe
+        is_plain = all(one.form is None or one.form.left == one.target for one in recipe.equations)
+        return self.can_simulate and is_plain and recipe.loss in (None, "auto", "squared") and not recipe.weighting
+
+    @property
+    def has_unmeasured_states(self) -> bool:
+        return any(isinstance(step, Unmeasured) for step in self.recipe.steps)
+
+    @property
+    def groups_are_trajectories(self) -> bool:
+        """They then share one system, and differ only in their starting values."""
+        return bool(self.recipe.group) and self.can_simulate
 
     @cached_property
     def can_forecast(self) -> bool:
@@ -140,6 +162,8 @@ class Task:
         recipe, noise = self.recipe, self.noise
         self.check_loss()
         self._check_groups()
+        if self.has_unmeasured_states and not (self.is_curve_fit and self.fits_trajectories):
+            raise InputError("A state can be unmeasured only in a system that is typed in full, under the usual loss.")
         is_transformed = recipe.form and recipe.form.sides[0] != Variable(recipe.target)
         has_errors = recipe.weighting and recipe.weighting.kind == "errors"
         if noise.sets_the_scale and (has_errors or is_transformed):
@@ -156,8 +180,14 @@ class Task:
             return
         if recipe.group == recipe.target:
             raise InputError(f"{recipe.group} is the target, so it cannot also tell the groups apart.")
-        if self.has_classes or recipe.others or self.can_simulate:
-            raise InputError("Groups cannot be combined with two classes, a system or a rate of change.")
+        if self.groups_are_trajectories:
+            if not all(task.is_rate and not task.constants_by_group for task in map(task_of, recipe.equations)):
+                raise InputError(
+                    "Groups of trajectories need an equation with D for each state, and share its constants."
+                )
+            return
+        if self.has_classes or recipe.others:
+            raise InputError("Groups cannot be combined with two classes, or with a system that has no D.")
         if not self.noise.is_least_squares:
             raise InputError(f"{self.noise.title} cannot be fitted across groups. Choose the loss auto or squared.")
 

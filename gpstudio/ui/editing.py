@@ -15,6 +15,7 @@ from gpstudio.expression.tree import Node, Path, variables
 from gpstudio.search.constraints.settings import NO_CONSTRAINTS, Constraints
 from gpstudio.task.dataset import Dataset
 from gpstudio.ui.background import with_engine
+from gpstudio.ui.dynamics.refitting import refit_selected_system
 from gpstudio.ui.searching import Activity
 from gpstudio.ui.workspace import Workspace
 from gpstudio.wording import listed
@@ -48,7 +49,10 @@ def read_formula(text: str, dataset: Dataset, constraints: Constraints = NO_CONS
 
 
 def refit_on_all_rows(workspace: Workspace) -> None:
-    model = _selected(workspace)
+    model, recommended = _selected(workspace), workspace.snapshot.recommended
+    if recommended and recommended.trajectory and workspace.all_selected:
+        refit_selected_system(workspace)
+        return
 
     def refitted(dataset: Dataset) -> Model:
         fit: Model = _scoring().refit(model.tree, dataset, on_all_rows=True)

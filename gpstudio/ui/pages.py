@@ -39,8 +39,8 @@ def results_area(workspace: Workspace) -> QSplitter:
     # Each page's title, its panels, and when it is shown. The View menu and its keys follow this order.
     listed: list[tuple[str, Callable[[Workspace], QWidget], Test]] = [
         ("Search", _search, lambda _: True),
-        ("Errors", _errors, lambda shown: not shown.task.seeks_roots),
-        ("Inputs", _inputs, lambda shown: shown.task.fits_target),
+        ("Errors", _errors, lambda shown: not (shown.task.seeks_roots or shown.task.has_unmeasured_states)),
+        ("Inputs", _inputs, lambda shown: shown.task.fits_target and not shown.task.has_unmeasured_states),
         ("Predict", _predict, lambda shown: not shown.task.seeks_roots),
         ("Simulation", _simulation, lambda shown: shown.system_task.can_simulate),
         ("Forecast", _forecast, lambda shown: shown.system_task.can_forecast),
@@ -70,15 +70,26 @@ def _search(workspace: Workspace) -> QWidget:
     models = beside("models", (choice, 1), (TreePanel(workspace), 1))
     fit = either(workspace, FitPanel(workspace), lambda shown: not shown.task.fits_target, SolutionPanel(workspace))
     fit = either(workspace, fit, lambda shown: shown.task.is_implicit, LevelCurvesPanel(workspace))
+    fit = either(workspace, fit, _is_simulated, dynamics.SimulationPanel(workspace))
     curves, front = CurvesPanel(workspace), FrontPanel(workspace)
     check = either(workspace, ResidualsPanel(workspace), lambda shown: shown.task.has_classes, RocPanel(workspace))
     plots = beside("plots", (curves, 10), (front, 9), (fit, 12), (check, 10))
     # A fixed form has one size and no generations to speak of, so its fit gets their room.
     for panel in (curves, front):
         follow(workspace, lambda shown: shown.task.is_curve_fit, panel.setHidden)
-    follow(workspace, lambda shown: shown.task.is_curve_fit or shown.task.has_classes, check.setVisible)
+    follow(
+        workspace,
+        lambda shown: (shown.task.is_curve_fit and not _is_simulated(shown)) or shown.task.has_classes,
+        check.setVisible,
+    )
     roots = beside("roots", (RootsPanel(workspace), 2), (SolutionPanel(workspace), 3))
     return either(workspace, above("search", (models, 1), (plots, 1)), lambda shown: shown.lists_roots, roots)
+
+
+def _is_simulated(workspace: Workspace) -> bool:
+    """Whether the simulation, and not the noisy derivative, shows how well a model fits."""
+    recommended = workspace.snapshot.recommended
+    return bool(recommended and recommended.trajectory) or workspace.task.has_unmeasured_states
 
 
 def _errors(workspace: Workspace) -> QWidget:
@@ -119,7 +130,8 @@ def _forecast(workspace: Workspace) -> QWidget:
 
 
 def _close_calls(workspace: Workspace) -> QWidget:
-    return beside("close_calls", (CloseCallsPanel(workspace), 1), (CloseCallsPlotPanel(workspace), 1))
+    plot = either(workspace, CloseCallsPlotPanel(workspace), _is_simulated, dynamics.SimulationPanel(workspace))
+    return beside("close_calls", (CloseCallsPanel(workspace), 1), (plot, 1))
 
 
 def _statistics(workspace: Workspace) -> QWidget:

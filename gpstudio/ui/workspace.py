@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from gpstudio.analysis.model import Model
+from gpstudio.analysis.model import Model, are_partners
 from gpstudio.charts.subject import Subject
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
@@ -145,6 +145,12 @@ class Workspace(QObject):
     def selected_in(self, equation: EquationRecord) -> Model | None:
         return self._choices.get(equation) or equation.snapshot.recommended or next(iter(equation.own_models), None)
 
+    def rival_formulas(self, number: int) -> list[str]:
+        """Of a close call. If that is a whole system, there is one for each of its differential equations."""
+        rival = self.rivals[number]
+        each = (one for equation in (self.run.equations if self.run else ()) for one in equation.snapshot.rivals)
+        return [one.short_formula for one in each if are_partners(one, rival)] or [rival.short_formula]
+
     def is_own(self, model: Model) -> bool:
         return model not in self.snapshot.front and self.equation is not None and model in self.equation.own_models
 
@@ -242,8 +248,14 @@ class Workspace(QObject):
 
     def select(self, model: Model | None) -> None:
         """With None, follow the recommended model."""
+        before = self.selected and self.selected.trajectory
         if self.equation:
             self._choices[self.equation] = model
+        # Equations that were fitted together are selected together.
+        for other in self.run.equations if self.run and (model.trajectory if model else before) else ():
+            partners = (one for one in (*other.snapshot.rivals, *other.models) if model and are_partners(one, model))
+            if other is not self.equation and (current := self.selected_in(other)) and current.trajectory:
+                self._choices[other] = next(partners, self._choices.get(other) if model else None)
         self._list_models()
         self.models_changed.emit()
 

@@ -184,6 +184,22 @@ class Derivative(_LocalFit):
         return f"{self.name} = {which} of {self.column} against {along}"
 
 
+class Unmeasured(NewColumn):
+    """A state of a typed system that has an equation but was not measured. Only a target line adds it."""
+
+    title = "Unmeasured state"
+    step: Literal["unmeasured"] = "unmeasured"
+
+    def reads(self) -> tuple[str, ...]:
+        return ()
+
+    def values(self, stage: Stage) -> FloatArray:
+        return np.full(stage.table.row_count, np.nan)
+
+    def describe(self, table: Table) -> str:
+        return f"{self.name} is a state that was not measured"
+
+
 class Indicator(OnColumn, NewColumn):
     """A column that is 1 for one category of a text column, and 0 for the others."""
 
@@ -321,7 +337,7 @@ class Filter(OnColumn):
 AnyStep = (
     Formula | Lag | Difference | MovingAverage | Smooth | Derivative | Indicator | ElapsedTime | Season | Fill | Filter
 )
-Step = Annotated[AnyStep, Field(discriminator="step")]
+Step = Annotated[AnyStep | Unmeasured, Field(discriminator="step")]
 
 
 def _shifted(values: FloatArray, rows: int) -> FloatArray:

@@ -26,6 +26,7 @@ class Stage:
     held_out: BoolArray
     series: Sequence[IntArray]  # the rows of each, oldest first
     errors: Mapping[str, FloatArray] = field(default_factory=dict)  # on each row, of the columns that are estimates
+    trajectories: Sequence[IntArray] | None = None  # the rows of each, if a column of groups tells them apart
 
     def column(self, identifier: str, *kinds: Kind) -> Column:
         column = self.table[identifier]
@@ -114,7 +115,8 @@ class AcrossRows(OnColumn):
     def values(self, stage: Stage) -> FloatArray:
         series = stage.series
         if not self.follows_row_order:
-            series = [np.arange(stage.table.row_count)[:: -1 if runs_backwards(stage.table) else 1]]
+            in_time = np.arange(stage.table.row_count)[:: -1 if runs_backwards(stage.table) else 1]
+            series = stage.trajectories or [in_time]
         places = np.empty(stage.table.row_count, dtype=np.int64)
         places[np.concatenate(series)] = np.arange(len(places))
 

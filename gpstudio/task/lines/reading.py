@@ -26,6 +26,7 @@ from gpstudio.task.forms import Asked, Form, NamedConstant
 from gpstudio.task.implicit import law_of, usual_law_columns
 from gpstudio.task.lines.doubts import Doubt, Slip
 from gpstudio.task.lines.meanings import Meanings
+from gpstudio.task.lines.unmeasured import with_unmeasured_states
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.task import MOST_LAW_COLUMNS, task_of
 
@@ -62,7 +63,8 @@ def read_line(table: Table, recipe: Recipe, line: str) -> Reading:
     equations = read_equations(line)
     if len(equations) > MOST_EQUATIONS:
         raise FormulaError(f"A system can have up to {MOST_EQUATIONS} equations.")
-    reader = _Reader(table, without_form(recipe) if task_of(recipe).is_implicit else recipe, line)
+    start = without_form(recipe) if task_of(recipe).is_implicit else recipe
+    reader = _Reader(table, with_unmeasured_states(table, start, equations), line)
     if law := next(filter(_is_law, equations), None):
         if len(equations) > 1:
             raise FormulaError("A law with no target cannot be part of a system.", min(law.positions.values()))

@@ -210,7 +210,9 @@ class PrepareWindow(QDialog):
 
     def _change_step(self) -> None:
         if (position := self._chosen_step()) >= 0:
-            StepDialog(self, self._editor, type(self._editor.recipe.steps[position]), position=position).open()
+            step = self._editor.recipe.steps[position]
+            if not isinstance(step, steps.Unmeasured):  # only the target line says which states there are
+                StepDialog(self, self._editor, type(step), position=position).open()
 
     def _remove_step(self) -> None:
         editor, position = self._editor, self._chosen_step()

@@ -36,7 +36,8 @@ class SimulationPanel(ForwardPanel):
 
     def _take(self, simulation: "Simulation | None") -> None:
         self.simulation = simulation
-        self.offer_to_save(simulation.table if simulation else None)
+        has_bands = simulation and simulation.has_bands
+        self.offer_to_save((simulation.table_with_intervals if has_bands else simulation.table) if simulation else None)
         self._draw()
 
     def _draw(self) -> None:
@@ -74,7 +75,7 @@ class SimulationErrorsPanel(Panel):
     def __init__(self, workspace: Workspace, source: SimulationPanel) -> None:
         super().__init__(workspace, "Errors of the simulation")
         self._source = source
-        self.table = TextTable("Errors of the simulation", ["State", "RMSE", "R²", "Largest error"])
+        self.table = TextTable("Errors of the simulation", ["State", "RMSE", "R²", "Largest error", "Start"])
         self.remarks, self.warning = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.arrange(self.table, self.remarks, self.warning)
         self.observe(source.worked_out)
@@ -84,7 +85,8 @@ class SimulationErrorsPanel(Panel):
         for track in simulation.tracks if simulation else ():
             errors = track.errors
             figures = numbers.short(errors.rmse, 4), numbers.r_squared(errors.r2), numbers.short(errors.max_error, 4)
-            rows.append((track.label, *figures))
+            start = numbers.short(track.simulated[simulation.starts[0]], 4) if simulation else ""
+            rows.append((track.label, *(figures if track.is_measured else [numbers.NOT_APPLICABLE] * 3), start))
         self.table.fill(rows)
         show_text(self.remarks, " ".join(simulation.remarks) if simulation else "")
         show_text(self.warning, simulation.failure if simulation else "")

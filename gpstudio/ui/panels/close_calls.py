@@ -32,10 +32,10 @@ class _RivalButton(QToolButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
 
-    def show_model(self, model: Model, is_recommended: bool) -> None:
+    def show_model(self, model: Model, formula: str, is_recommended: bool) -> None:
         share = percentage(model.support or 0.0)
-        self._title = f"★ {share}" if is_recommended else f"{share}  {model.name or model.short_formula}"
-        self.setAccessibleName(f"{model.title}, with {share} of the evidence")
+        self._title = f"★ {share}" if is_recommended else f"{share}  {model.name or formula}"
+        self.setAccessibleName(f"{formula if model.trajectory else model.title}, with {share} of the evidence")
         self.setToolTip(tooltip(self.accessibleName()))
         self._elide()
         self.updateGeometry()
@@ -76,8 +76,8 @@ class CloseCallsStrip(QWidget):
         self.setVisible(bool(self._rivals))
         for place, button in enumerate(self.buttons):
             button.setVisible(place < len(self._rivals))
-        for button, model in zip(self.buttons, self._rivals, strict=False):
-            button.show_model(model, is_recommended=model is self._rivals[0])
+        for number, (button, model) in enumerate(zip(self.buttons, self._rivals, strict=False)):
+            button.show_model(model, ";  ".join(self._workspace.rival_formulas(number)), is_recommended=not number)
             button.setChecked(model == self._workspace.selected)
 
     def _select(self, place: int) -> None:
@@ -99,9 +99,13 @@ class CloseCallsPanel(Panel):
         workspace = self.workspace
         self._rivals = rivals = workspace.rivals
         self.table.headerItem().setText(_HELD_OUT_COLUMN - 1, workspace.task.error_name)
-        self.table.setColumnHidden(_HELD_OUT_COLUMN, not any(model.held_out for model in rivals))
+        are_systems = any(model.trajectory for model in rivals)  # of which one equation's figures say little
+        for column in (_HELD_OUT_COLUMN - 2, _HELD_OUT_COLUMN - 1):
+            self.table.setColumnHidden(column, are_systems)
+        self.table.setColumnHidden(_HELD_OUT_COLUMN, are_systems or not any(model.held_out for model in rivals))
         with QSignalBlocker(self.table):
-            for item in self.table.fill([_texts(number, model) for number, model in enumerate(rivals)]):
+            rows = [_texts(number, model, workspace.rival_formulas(number)) for number, model in enumerate(rivals)]
+            for item in self.table.fill(rows):
                 item.setToolTip(_FORMULA_COLUMN, tooltip(item.text(_FORMULA_COLUMN)))
             place = rivals.index(workspace.selected) if workspace.selected in rivals else -1
             self.table.setCurrentIndex(self.table.model().index(place, 0))
@@ -111,9 +115,9 @@ class CloseCallsPanel(Panel):
             self.workspace.select(self._rivals[self.table.indexOfTopLevelItem(item)])
 
 
-def _texts(number: int, model: Model) -> list[str]:
+def _texts(number: int, model: Model, formulas: Sequence[str]) -> list[str]:
     held_out = numbers.short(model.held_out.error) if model.held_out else numbers.NOT_APPLICABLE
-    formula = "\n".join(filter(None, (model.name, model.short_formula)))
+    formula = "\n".join(filter(None, (model.name, *formulas)))
     standing = [str(number or "★"), percentage(model.support or 0.0)]
     return [*standing, str(model.complexity), numbers.short(model.training.error), held_out, formula]
 

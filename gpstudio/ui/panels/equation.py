@@ -79,6 +79,7 @@ class EquationPanel(Panel):
         self.equation = EquationView()
         self.figures = Figures("Size", "R²", "Held-out R²", "Largest residual")
         self.trimmed_figures = Figures("R² without outliers")
+        self.simulated_figures = Figures("Simulated R²", "Held out")
         self.class_figures = Figures("Accuracy", "AUC", "Held-out accuracy", "Held-out AUC")
         self.badge = label(role="badge")
         self.curve_name = label(role="heading")
@@ -106,7 +107,7 @@ class EquationPanel(Panel):
         self._seed_button = link_button(self.seed)
         self._steps = [tool_button(self.smaller), tool_button(self.larger)]
         self._controls = holding(row(self._seed_button, self._refit_button, *self._steps, spacing=2))
-        side = row(self.figures, self.trimmed_figures, self.class_figures, spacing=18)
+        side = row(self.figures, self.trimmed_figures, self.simulated_figures, self.class_figures, spacing=18)
         side.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         explanation = row(self.badge, self.curve_name, self.reason, spacing=8)
         explanation.setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
@@ -127,6 +128,9 @@ class EquationPanel(Panel):
         self.setLayout(layout)
         self.alert.hide()
         self.trimmed_figures.show_values("")
+        fit = self.workspace.selected and self.workspace.selected.trajectory
+        simulated = (fit.r2, fit.held_out_r2) if fit else (None, None)
+        self.simulated_figures.show_values(*("" if one is None else numbers.r_squared(one) for one in simulated))
         self._show_class_scores((None, None))
         self.observe(workspace.selection_changed, workspace.models_changed, workspace.activity_changed)
         self.observe(workspace.data_changed, theme.current().changed)
@@ -166,7 +170,7 @@ class EquationPanel(Panel):
         held_out = numbers.r_squared(model.held_out.r2) if model.held_out else ""
         shares = (
             ("", "")
-            if not workspace.task.fits_target or workspace.task.has_classes
+            if not workspace.task.fits_target or workspace.task.has_classes or model.trajectory
             else (numbers.r_squared(model.training.r2), held_out)
         )
         self.figures.show_values(str(model.complexity), *shares, views.residual_figure(workspace.task, model))

@@ -1,0 +1,1 @@
+"""Finding a system of differential equations as a whole, by its fit to the trajectories."""

@@ -1,0 +1,155 @@
+"""New formulas for one equation of a system, by sparse regression on the integral form."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from gpstudio.arrays import FloatArray
+from gpstudio.dynamics.integral_form import Reference, around, from_the_data
+from gpstudio.dynamics.shooting import Shot
+from gpstudio.dynamics.system import System, Trees
+from gpstudio.dynamics.trajectories import Trajectories
+from gpstudio.expression.algebra import Sum, Term, add, product, to_sum
+from gpstudio.expression.tree import Constant, Node, call, free_constants, variables
+from gpstudio.kernels.assembler import tokenise
+from gpstudio.kernels.compilation import scratch
+from gpstudio.kernels.evaluation import evaluate_trees
+from gpstudio.kernels.frames import NO_FRAME
+from gpstudio.kernels.machine import MACHINE, padded
+from gpstudio.model_selection.system_evidence import SystemLength, term_tree
+from gpstudio.search.systems.library import Factors, library
+from gpstudio.search.systems.sparse_regression import Subset, best_subsets
+
+_COST_OF_A_CONSTANT = 4.0  # roughly, until it has been fitted
+_PROPOSED, _OF_EACH_SIZE = 6, 3
+
+
+class _Term(NamedTuple):
+    factors: Factors
+    tree: Node
+    shape: object
+    length: float
+    constants: int
+
+
+class Proposer:
+    """For the equations that may be any function of the same inputs."""
+
+    def __init__(
+        self,
+        system: System,
+        data: Trajectories,
+        inputs: Sequence[str],
+        length: SystemLength,
+        functions: Collection[str],
+    ) -> None:
+        self._system, self._data, self._length = system, data, length
+        smoothed = self._columns(Reference.smoothed(data, data.whole))
+        self._inputs = [name for name in inputs if np.isfinite(smoothed[name]).all()]
+        self._terms: dict[frozenset[object], _Term] = {}
+        self._tokens: list[np.ndarray] = []
+        self._add(library({name: smoothed[name] for name in self._inputs}, functions))
+
+    def learn_from(self, trees: Iterable[Node]) -> None:
+        """Their terms join the library."""
+        self._add(term.factors for tree in trees for term in to_sum(tree).terms)
+
+    def first_guesses(self, reference: Reference, equation: int, count: int) -> list[Node]:
+        """From the data alone, best first."""
+        terms = list(self._terms.values())
+        regression = from_the_data(reference, self._data, self._system.moved[equation], self._values(reference, []))
+        return [_formula(terms, one) for one in best_subsets(regression, self._costs(terms, []), 1, count)]
+
+    def improvements(self, reference: Reference, shot: Shot, equation: int) -> list[tuple[Trees, FloatArray]]:
+        """The shot's system with that equation changed, best first, each with its starting values."""
+        equations = shot.equations
+        tree, rest = equations.trees[equation], equations.trees[:equation] + equations.trees[equation + 1 :]
+        # Terms whose inner constants have been fitted, here or in another equation, are at their best.
+        fitted = [self._term(term.factors) for one in equations.trees for term in to_sum(one).terms]
+        fitted = [one for one in fitted if frozenset(one.factors) not in self._terms and self._may_use(one.tree)]
+        terms = [*self._terms.values(), *fitted]
+        others = np.setdiff1d(np.arange(len(equations.constants)), equations.places[equation]).astype(np.int64)
+        values = self._values(reference, [*(one.tree for one in fitted), tree])
+        regression = around(reference, shot, self._system.moved[equation], others, values)
+        if not np.isfinite(regression.target).all():
+            return []
+        floor = float(shot.shooting.counts @ (shot.shooting.floors / shot.variances))
+        own = {frozenset(term.factors) for term in to_sum(tree).terms}
+        present = [place for place, one in enumerate(terms) if frozenset(one.factors) in own]
+        proposals = []
+        for subset in best_subsets(regression, self._costs(terms, rest), _OF_EACH_SIZE, _PROPOSED, present, floor):
+            of_starts, of_others = regression.moves(subset.terms, subset.coefficients)
+            constants = equations.constants.copy()
+            constants[others] += of_others
+            trees = list(equations.with_constants(constants).trees)
+            trees[equation] = _formula(terms, subset)
+            proposals.append((tuple(trees), shot.starts + of_starts))
+        return proposals
+
+    def _may_use(self, tree: Node) -> bool:
+        return set(variables(tree)) <= set(self._inputs)
+
+    def _add(self, terms: Iterable[Factors]) -> None:
+        for factors in terms:
+            if frozenset(factors) not in self._terms and self._may_use((term := self._term(factors)).tree):
+                self._terms[frozenset(factors)] = term
+                self._tokens.append(tokenise(term.tree, self._inputs))
+
+    def _term(self, factors: Factors) -> _Term:
+        tree = term_tree(factors)
+        return _Term(factors, tree, *self._length.term(factors), 1 + len(free_constants(tree)))
+
+    def _costs(self, terms: Sequence[_Term], others: Sequence[Node]) -> FloatArray:
+        shapes = {shape for tree in others for shape, _ in self._length.terms(tree)}
+        repeat = self._length.of_a_repeat(len(shapes))
+        lengths = [min(one.length, repeat) if one.shape in shapes else one.length for one in terms]
+        return lengths + _COST_OF_A_CONSTANT * np.array([one.constants for one in terms])
+
+    def _columns(self, reference: Reference) -> dict[str, FloatArray]:
+        return self._system.columns(reference.states.T, reference.course.drivers)
+
+    def _values(self, reference: Reference, more: Sequence[Node]) -> FloatArray:
+        """Of the library and further formulas, with a column for each."""
+        columns, count = self._columns(reference), len(reference.states)
+        names = [*self._inputs, *(name for name in columns if name not in self._inputs)]
+        tokens = [*self._tokens, *(tokenise(tree, names) for tree in more)]
+        table = padded([columns[name] for name in names], count)
+        values, bounds = np.empty((len(tokens), table.shape[1])), np.cumsum([0, *map(len, tokens)])
+        joined = np.frombuffer(bytearray().join(one.tobytes() for one in tokens), tokens[0].dtype)
+        evaluate_trees(scratch(MACHINE), joined, bounds, table, NO_FRAME, values)
+        return np.ascontiguousarray(values[:, :count].T)
+
+
+def as_sum_of_terms(tree: Node) -> Node:
+    """With its brackets multiplied out, and a fitted coefficient for each term, as sparse regression would give it."""
+    try:
+        return _written(_multiplied_out(to_sum(tree)).terms)
+    except (ArithmeticError, ValueError):
+        return tree
+
+
+def _multiplied_out(form: Sum) -> Sum:
+    terms: list[Term] = []
+    for coefficient, factors in form.terms:
+        brackets = [one for one in factors if isinstance(one.base, Sum) and one.exponent in (1, 2, 3)]
+        expanded = Sum((Term(coefficient, tuple(one for one in factors if one not in brackets)),))
+        for base, exponent in brackets:
+            assert isinstance(base, Sum)
+            expanded = reduce(product, [_multiplied_out(base)] * int(exponent), expanded)
+        terms += expanded.terms
+    return add(terms)
+
+
+def _formula(terms: Sequence[_Term], subset: Subset) -> Node:
+    chosen = sorted(zip(subset.terms.tolist(), subset.coefficients.tolist(), strict=True))
+    return _written(Term(coefficient, terms[place].factors) for place, coefficient in chosen)
+
+
+def _written(terms: Iterable[Term]) -> Node:
+    parts = [
+        call("mul", Constant(float(coefficient)), term_tree(factors)) if factors else Constant(float(coefficient))
+        for coefficient, factors in terms
+    ]
+    return reduce(lambda left, right: call("add", left, right), parts) if parts else Constant(0.0, fixed=True)
