@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 from gpstudio.expression.algebra import Exact, Sum, inner_sums
 from gpstudio.expression.plain_numbers import ANY_NUMBERS, NumberRules, as_plain_number
@@ -44,6 +45,7 @@ def is_unit(number: float) -> bool:
     return abs(abs(number) - 1) < SAME_NUMBER
 
 
+@lru_cache(4096)
 def number_weight(number: float) -> float:
     if is_unit(number) or number == 0:
         return 0.0

@@ -1,6 +1,7 @@
 """The error that saving a column with few digits has left in it."""
 
 import math
+from itertools import takewhile
 
 import numpy as np
 
@@ -16,8 +17,9 @@ def rounding_deviations(values: FloatArray) -> FloatArray:
         decades = np.floor(np.log10(np.abs(values)))
     known = np.flatnonzero(values)
     known = known[:: len(known) // _ROWS_LOOKED_AT + 1]
-    digits = np.array([_significant_digits(value) for value in values[known].tolist()])
-    if not len(known) or digits.max() > _MOST_DIGITS:
+    counts = map(_significant_digits, values[known].tolist())
+    digits = np.array(list(takewhile(lambda count: count <= _MOST_DIGITS, counts)))
+    if not 0 < len(known) == len(digits):
         return np.zeros(len(values))
     last_decimal = min((decades[known] + 1 - digits).min(), 0.0)  # zeros that end a whole number may well be real
     places = np.maximum(decades + 1 - digits.max(), last_decimal) if digits.max() > 2 else last_decimal

@@ -63,11 +63,12 @@ class Attempt:
             fits.append(fit)
         best, *others = sorted(fits, key=lambda fit: fit.score)
         yield from (fit.model for fit in [best, *others][:_OFFERED])
-        if self.number % 4:
-            yield from self._bred(sample, best.view, [best.inside], halt)
+        if self.number % 4 and (inner := [fit for fit in fits if fit.view.undone]):
+            closest = min(inner, key=lambda fit: fit.log_error)
+            yield from self._bred(sample, closest.view, halt)
         elif self.number:
             rest = best.view.less(sum_of(best.atoms, peels(best)[0]))
-            yield from self._bred(sample, replace(best.view, tree=rest), [], halt)
+            yield from self._bred(sample, replace(best.view, tree=rest), halt)
 
     def _by_linear_algebra(self, sample: Sample, halt: BoolArray) -> Iterator[Node]:
         functions = self.settings.functions
@@ -88,15 +89,15 @@ class Attempt:
     def _with_every_function(self, sample: Sample, halt: BoolArray) -> Iterator[Node]:
         if not {*SELECTABLE_FUNCTIONS} <= {*self.settings.functions}:
             bolder = replace(self, settings=self.settings.changed(functions=SELECTABLE_FUNCTIONS))
-            yield from bolder._bred(sample, View(), [], halt)
+            yield from bolder._bred(sample, View(), halt)
 
     def _bred_whole(self, sample: Sample, halt: BoolArray) -> Iterator[Node]:
         """The target's reciprocal, square or logarithm, in turn."""
         outer = {"div", "sqrt", "exp"}.intersection(self.settings.functions)
         if views := list(inner_views(View(), ZERO, sample, outer)):
-            yield from self._bred(sample, views[self.number // 2 % len(views)], [], halt)
+            yield from self._bred(sample, views[self.number // 2 % len(views)], halt)
 
-    def _bred(self, sample: Sample, view: View, seeds: Sequence[Node], halt: BoolArray) -> Iterator[Node]:
+    def _bred(self, sample: Sample, view: View, halt: BoolArray) -> Iterator[Node]:
         values = sample.values(view.tree)
         sizes = np.abs(np.nan_to_num(values))
         scales = np.ones(len(sizes)) if view.undone[-1:] == ("exp",) else sample.envelope.of(sizes) + sizes / 3
@@ -105,20 +106,18 @@ class Attempt:
         if 2 * np.count_nonzero(known) > len(known):
             columns = {name: column[known] for name, column in sample.inputs.items()}
             problem = Problem(columns, values[known], weights=1 / scales[known])
-            for tree in self._breed(problem, seeds, halt, _GENERATIONS)[-_OFFERED:]:
+            for tree in self._breed(problem, halt, _GENERATIONS)[-_OFFERED:]:
                 yield PartialFit(sample, view, (Atom(with_names(tree, "inner ")),), {(1.0,): 1.0}).polished().model
 
     def _shortest(self, problem: Problem, halt: BoolArray) -> Node:
-        losses = {tree: problem.loss(tree) for tree in self._breed(problem, (), halt, _GENERATIONS_FOR_ONE_INPUT)}
+        losses = {tree: problem.loss(tree) for tree in self._breed(problem, halt, _GENERATIONS_FOR_ONE_INPUT)}
         bar = _AS_GOOD * max(min(losses.values(), default=0.0), problem.tidy_exact_loss)
         return next((tree for tree, loss in losses.items() if loss <= bar), Constant(problem.mean))
 
-    def _breed(self, problem: Problem, seeds: Sequence[Node], halt: BoolArray, generations: int) -> Sequence[Node]:
+    def _breed(self, problem: Problem, halt: BoolArray, generations: int) -> Sequence[Node]:
         """The best forms of a short search, the cheapest first."""
         seed = int(np.random.SeedSequence([self.settings.seed, self.number]).generate_state(1)[0])
         method = AutoMethod(problem, SearchSettings.checked(functions=self.settings.functions, seed=seed))
-        for tree in seeds:
-            method.suggest(tree)
         for generation in range(generations):
             results = [batch() for batch in method.batches(generation, halt)]
             if halt[0]:

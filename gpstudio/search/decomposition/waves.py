@@ -73,6 +73,7 @@ class WaveFinder:
         phase = self._clearest(logs.clip(-6.0, 2.5), share=0.5)
         # A factor such as sin(exp(x)) is too uneven for a periodogram, but has no frequency to find.
         plain = self._phases[len(self._inputs) : _MOST_PLAIN]
+        plain = plain * (np.quantile(np.abs(plain), 0.75, axis=1, keepdims=True) > math.pi / 2)  # else it is a power
         found = np.nan_to_num(self._sample.values(phase)) if phase else np.zeros(len(logs))
         places = np.vstack([found, plain])
         sizes = log_sizes(np.vstack([np.sin(places), np.cos(places)])).clip(-12.0)
