@@ -5,6 +5,7 @@ from sklearn.base import clone
 
 from gpstudio import SymbolicSystem
 from gpstudio.errors import InputError
+from tests.series import simulated
 from tests.trajectories import SYSTEMS
 
 
@@ -26,6 +27,17 @@ def test_a_series_is_forecast():
     assert search.backtest(series).outlooks[0].recursive_errors.model.rmse < 1e-9
     with pytest.raises(InputError, match="one model for each"):
         search.forecast(series, 3, models=[])
+
+
+def test_a_forecast_has_bands_and_takes_a_scenario():
+    u = np.random.default_rng(0).normal(size=150)
+    table = np.column_stack([u, simulated("AR(1)", 150) + 5 * u])
+    search = SymbolicSystem(target="x1 = f(past(x1), x0, lag(x0))", generations=2, n_jobs=1).fit(table)
+    values = search.forecast(table[:100], 20, scenario={"x0": 2})
+    lower, upper = search.forecast_interval(table[:100], 20, scenario={"x0": 2}).T
+    assert values[-1, 0] == pytest.approx(20, abs=1)
+    assert (lower < values.T).all() and (upper > values.T).all()
+    assert (upper - lower)[0, 0] == pytest.approx(3.92, rel=0.2)
 
 
 def test_a_line_is_needed():

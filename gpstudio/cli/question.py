@@ -82,6 +82,8 @@ def changed_recipe(table: Table, recipe: Recipe, search: SearchOptions) -> Recip
         recipe = recipe if step in recipe.steps else with_step(recipe, step)
     recipe = with_chosen_group(table, _asked_anew(table, with_named_group(table, recipe, search.group), search), search)
     recipe = with_suitable_rows(table, recipe, with_chosen_order(table, recipe, search.order_by, search.series))
+    if (search.order_by or search.series) and search.target and "past(" in search.target:
+        recipe = read_marked_line(table, recipe, search.target).recipe  # its proposal depends on the order
     recipe = recipe if search.gaps is None else recipe.changed(gaps=search.gaps)
     return with_typed_units(table, recipe, search)
 

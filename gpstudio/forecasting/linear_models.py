@@ -5,7 +5,7 @@ Each is a linear model of the target or of its logarithm, in levels or in change
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import product
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpstudio.arrays import FloatArray, IntArray
+from gpstudio.data.columns.names import new_identifier
 from gpstudio.data.steps import Lag, Season
 from gpstudio.expression.signs import with_plain_signs
 from gpstudio.expression.tree import Constant, Node, Variable, call
@@ -28,6 +29,8 @@ Signs = Mapping[int, int]  # a sum of the target's lags, as the sign of each
 class LinearModel(NamedTuple):
     name: str
     tree: Node
+    is_log: bool
+    intercept: str | None  # its name, if it has one and the rows are those of a panel
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,7 @@ class _Builder:
         groups: IntArray,
     ) -> None:
         self._family, self._lags, self._season = family, lags, season
+        self._intercept = new_identifier("c", columns) if groups.any() else None
         self._backs = [back for back in sorted(lags) if back and family.change(back).keys() <= lags.keys()][
             :_MOST_TERMS
         ]
@@ -163,7 +167,9 @@ class _Builder:
         plain: list[Node] = []
         for term, number in zip(terms, map(Constant, values), strict=True):
             if not isinstance(term, int):
-                plain.append(number if term is None else call("mul", number, Variable(term)))
+                plain.append(
+                    replace(number, name=self._intercept) if term is None else call("mul", number, Variable(term))
+                )
             elif family.is_log:
                 own.append(call("pow", combined(family.change(term)), number))
             else:
@@ -172,10 +178,11 @@ class _Builder:
         if not family.is_log or not plain:
             parts = [*own, *plain]
         elif len(plain) == 1 and None in terms:
-            parts = [Constant(math.exp(min(values[terms.index(None)], 700))), *own]
+            parts = [Constant(math.exp(min(values[terms.index(None)], 700)), name=self._intercept), *own]
         else:
             parts = [*own, call("exp", reduce(partial(call, "add"), plain))]
         has = [any(name in terms for name in names) for names in (self._backs, [None], seasons, trend)]
         is_plain = set(terms) <= {None, *self._backs, *seasons, *trend}
         name = family.title(*has) if is_plain else "Regression with lags" if has[0] or start else "Regression"
-        return LinearModel(name, with_plain_signs(reduce(partial(call, join), parts)))
+        tree = with_plain_signs(reduce(partial(call, join), parts))
+        return LinearModel(name, tree, family.is_log, self._intercept if None in terms else None)

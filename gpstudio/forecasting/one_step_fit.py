@@ -59,7 +59,8 @@ class OneStepFit:
 
     def disturbed(self, fitted: FloatArray, residuals: FloatArray) -> FloatArray:
         shocks = residuals * self.scatter(fitted)
-        return fitted * np.exp(shocks / fitted) if self.is_multiplicative else fitted + shocks
+        values = fitted * np.exp(shocks / fitted) if self.is_multiplicative else fitted + shocks
+        return np.maximum(values, self._objective.noise.least_value)
 
     @property
     def constant_count(self) -> int:

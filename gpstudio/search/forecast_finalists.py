@@ -1,6 +1,7 @@
 """The verdict on a forecast. Evolved formulas and the standard forecasts compete by rolling origin."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Protocol
@@ -12,6 +13,7 @@ from gpstudio.arrays import FloatArray
 from gpstudio.expression.groups import for_group
 from gpstudio.expression.tree import Node, Variable, free_constants, functions_used
 from gpstudio.fitting.formulations.plain import Formulation
+from gpstudio.fitting.group_fit import GroupFit
 from gpstudio.fitting.noise_learning import fit_with_noise, likelihood_at
 from gpstudio.forecasting.history import history_of
 from gpstudio.forecasting.linear_models import LinearModel, linear_models
@@ -21,17 +23,19 @@ from gpstudio.kernels.evaluation import evaluate
 from gpstudio.model_selection.candidates import Candidate, ranked
 from gpstudio.model_selection.description_length import description_length
 from gpstudio.model_selection.evidence import Evidence
-from gpstudio.model_selection.group_evidence import refit_across_groups
+from gpstudio.model_selection.group_evidence import FINAL, weighed
 from gpstudio.model_selection.pareto_front import pareto_front
 from gpstudio.model_selection.recommendation import close_calls
 from gpstudio.model_selection.scoring import Scorer
 from gpstudio.model_selection.verdict import Verdict
+from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.noise.model import COARSEST_RESOLUTION
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.settings import SearchSettings
-from gpstudio.task.autoregression import MOST_ROWS
+from gpstudio.task.autoregression import MOST_ROWS, is_trending
 
 _EACH_CONSTANT = 0.5  # nats
+_LOGS_WITHOUT_A_TREND = 2.0  # nats
 _OTHER_COLUMN = 3.0  # nats, for needing later values of any
 _GAIN_FOR_PRESENT_VALUES = 0.05  # by which a model must cut the errors, if even its next row needs them
 _COMPARED_ROWS = 256
@@ -96,26 +100,38 @@ class ForecastFinalists:
         return RollingOrigin(self._history, self._formulation.objective, self._rows)
 
     @cached_property
-    def _standard(self) -> list[Model]:
+    def _standard(self) -> dict[Model, float]:
+        """Each with the cost of its form."""
         history, settings = self._history, self._settings
         training = np.full(history.row_count, np.nan)
         training[self._rows] = history.measured[history.targets[0]][self._rows]
-        models = linear_models(history, self._rows, history.season(training))
-        allowed = (one for one in models if functions_used(one.tree) <= set(settings.functions))
-        fitted = [self._fitted(one) for one in allowed if settings.constants or not free_constants(one.tree)]
+        cost_of_logs = 0.0 if is_trending(training, history.firsts) else _LOGS_WITHOUT_A_TREND
         checker = FeasibilityChecker(self._formulation, settings.constraints) if settings.constraints else None
-        return [one for one in fitted if not checker or checker.allows(one.tree, one.tree)]
+        return {
+            model: cost_of_logs * linear.is_log
+            for linear in linear_models(history, self._rows, history.season(training))
+            if functions_used(linear.tree) <= set(settings.functions)
+            if settings.constants or not free_constants(linear.tree)
+            for model in self._fitted(linear)
+            if not checker or checker.allows(model.tree, model.tree)
+        }
 
-    def _fitted(self, linear: LinearModel) -> Model:
-        formulation, objective, tree, noise = self._formulation, self._formulation.objective, linear.tree, None
-        if formulation.task.varies_by_group and free_constants(tree):
-            tree, noise = refit_across_groups(tree, formulation.dataset, on_all_rows=False)
+    def _fitted(self, linear: LinearModel) -> Iterator[Model]:
+        """In a panel, with one intercept and again with one for each group (fixed effects)."""
+        formulation, tree = self._formulation, linear.tree
+        objective, groups = formulation.objective, formulation.dataset.groups
+        fits: list[tuple[Node, NoiseEstimate | None]]
+        if groups and free_constants(tree):
+            choices = [[], [linear.intercept]] if linear.intercept else [[]]
+            results = (weighed(GroupFit(objective, tree, names, borrows=False), care=FINAL) for names in choices)
+            fits = [(one.fit.tree(groups), one.noise) for one in results]
         elif objective.noise.is_learnt and (fit := fit_with_noise(formulation.sample_objective, tree)):
-            tree, noise = fit
+            fits = [fit]
         else:
-            tree = objective.fit(tree)
-        model = Scorer(formulation).score(tree)
-        return replace(model, name=linear.name, noise=noise, cost=self._settings.constraints.cost(tree))
+            fits = [(objective.fit(tree), None)]
+        for tree, noise in fits:
+            model = Scorer(formulation).score(tree)
+            yield replace(model, name=linear.name, noise=noise, cost=self._settings.constraints.cost(tree))
 
     @cached_property
     def _scales(self) -> FloatArray:
@@ -142,9 +158,9 @@ class ForecastFinalists:
     def _new_candidate(self, model: Model, is_standard: bool) -> Candidate:
         dataset, tree, errors = self._formulation.dataset, model.tree, self._rolling.errors(model)
         form = _EACH_CONSTANT * len(free_constants(for_group(tree, None)))
-        if (
-            not is_standard
-        ):  # it was picked from very many for how it fits the training rows, of which these are a share
+        if is_standard:
+            form += self._standard[model]
+        else:  # it was picked from very many for how it fits the training rows, of which these are a share
             inputs = {name: dataset.columns[name][:MOST_ROWS] for name in dataset.inputs}
             form += description_length(tree, inputs) * len(errors) / len(self._rows)
         if (recursion := self._recursion(tree)).drivers:

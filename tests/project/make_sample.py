@@ -50,6 +50,7 @@ def project_of_every_kind():
         ("y = f(flow_rate, b)", {"loss": "huber"}, {}),
         ("kind = logistic(f(flow_rate, b))", {}, {}),
         ("D(x, t) = f(x, t); y = g(lag(y, 1), b)", {}, {}),
+        ("x = f(past(x))", {}, {}),
         ("y = f(flow_rate, b)", {}, {"constraints": constraints}),
         ("y = f(flow_rate, b)", {}, {"functions": ["mul", "div"]}),
         ("y = f(flow_rate, b)", {}, {"method": "koza", "koza": {"population": 20}}),

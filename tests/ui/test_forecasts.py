@@ -1,6 +1,8 @@
 import numpy as np
+from PySide6.QtCore import Qt
 
 from gpstudio.ui.forecasts import panels
+from tests.series import simulated
 from tests.ui.test_dynamics import ask_for, pages
 from tests.ui.user import drawn
 
@@ -37,3 +39,22 @@ def test_the_order_of_a_forecast_is_shown_and_can_be_chosen(user):
     k, y, _, _, pot = (column.values for column in panel.table.columns)
     assert set(pot) == {0, 1}
     np.testing.assert_allclose(y, (1 + pot) * 0.9**k)
+
+
+def test_a_scenario_is_typed_where_the_model_needs_one_and_the_fan_opens(user):
+    rate = np.random.default_rng(0).normal(5, 1, 80)
+    user.open(user.write_table(t=np.arange(80), rate=rate, y=simulated("AR(1)", 80) + 10 * rate))
+    ask_for(user, "A forecast", lambda dialog: dialog.drivers.items_by_name["rate"].setCheckState(Qt.Checked))
+    user.set("Cores", "1")
+    user.search(2)
+    panel, ahead = user.panel(panels.ForecastPanel), user.panel(panels.AheadPanel)
+    assert "later values of rate" in panel.plot.chart.message and not panel.save.isEnabled()
+    user.type(ahead.fields["rate"], "four")
+    assert "needs numbers" in panel.plot.chart.message
+    user.type(ahead.fields["rate"], "5, 9")
+    user.settle()
+    fan, line = drawn(panel)["50%, 80% and 95% bands"], drawn(panel)["Forecast"]
+    np.testing.assert_allclose(line.y[[1, -1]], [60, 100], atol=5)
+    widths = fan.upper - fan.y
+    assert 0 == widths[0] < widths[1] < widths[-1]
+    assert [column.label for column in panel.table.columns] == ["t", "forecast y", "y lower 95%", "y upper 95%"]

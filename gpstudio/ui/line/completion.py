@@ -20,6 +20,7 @@ _OPERATORS = ("add", "sub", "mul", "div", "neg")
 _CALLS = {
     "D(": "Rate of change: D(column, time)",
     "lag(": "Rows earlier: lag(column, 1)",
+    "past(": "Lags, seasons and trend for a forecast: y = f(past(y))",
     **{f"{name}(": "" for name in sorted({*DEFINED, "ln"} & BUILT_INS)},
     **{f"{name}(": function.title for name, function in FUNCTIONS.items() if name not in _OPERATORS},
 }

@@ -6,7 +6,9 @@ from gpstudio.data.reading import read_text
 from gpstudio.errors import InputError
 from gpstudio.forecasting.ahead import forecast
 from gpstudio.forecasting.backtest import backtest
+from gpstudio.forecasting.scenario import read_scenario
 from gpstudio.task.holdout import Holdout
+from tests.series import quarterly
 from tests.trajectories import project_asking, run_with
 
 T = np.arange(51.0)
@@ -120,3 +122,64 @@ def test_time_goes_on_at_its_own_pace(times, expected):
     table = read_text("time,y\n" + "".join(f"{time},{row}\n" for row, time in enumerate(times)))
     time = forecast(*asked("y = f(lag(y, 1))", table, "y_lag1"), 2).table.columns[0]
     assert [time.text(0), time.text(1)] == expected
+
+
+def test_rolling_errors_stand_beside_those_of_the_simple_forecasts():
+    test = backtest(*asked("y = f(lag(y, 1))", quarterly(WALK), "1.01*y_lag1"))
+    errors, drift = test.outlooks[0].rolling_errors, (WALK[40] - WALK[0]) / 40
+    for step in (1, 3, 8):
+        before, after = WALK[40 : 51 - step], WALK[40 + step :]
+        assert errors["model"][step - 1] == rms(before * 1.01**step - after)
+        assert errors["no_change"][step - 1] == rms(before - after)
+        assert errors["drift"][step - 1] == rms(before + step * drift - after)
+        back = 4 if step <= 4 else 8
+        assert errors["same_season"][step - 1] == rms(WALK[40 + step - back : 51 - back] - after)
+
+
+def test_the_simple_autoregression_is_fitted_to_the_training_rows():
+    y = np.append(5 + 4 * (-0.9) ** T[:41], WALK[:10])
+    errors = backtest(*asked("y = f(lag(y, 1))", {"t": T, "y": y}, "y_lag1")).outlooks[0].rolling_errors
+    assert errors["autoregression"][0] == rms(5 - 0.9 * (y[40:50] - 5) - y[41:])
+
+
+@pytest.mark.parametrize(
+    ("heading", "parts", "expected"),
+    [
+        ("quarter", "1 2 3 4", ["2022 4", "2023 1"]),
+        ("Period", "Q1 Q2 Q3 Q4", ["2022 Q4", "2023 Q1"]),
+        ("month", "1 2 3 4 5 6 7 8 9 10 11 12", ["2022 12", "2023 1"]),
+        ("Month", "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", ["2022 Dec", "2023 Jan"]),
+    ],
+)
+def test_a_year_and_its_part_are_one_time_axis(heading, parts, expected):
+    rows = [f"{year},{part}" for year in (2020, 2021, 2022) for part in parts.split()][:-1]
+    lines = np.random.default_rng(0).permutation([f"{time},{row}" for row, time in enumerate(rows)])
+    table = read_text("\n".join([f"year,{heading},y", *lines]))
+    year, part, y = forecast(*asked("y = f(lag(y, 1))", table, "y_lag1 + 1"), 2).table.columns
+    assert [f"{year.text(row)} {part.text(row)}" for row in (0, 1)] == expected
+    assert y.values.tolist() == [len(rows), len(rows) + 1]
+
+
+@pytest.mark.parametrize("time", ["dates", "parts", "decimal years"])
+def test_seasons_go_on_with_the_calendar(time):
+    table = {
+        "dates": read_text("time,y\n" + "".join(f"{2000 + row // 4}Q{row % 4 + 1},0\n" for row in range(9))),
+        "parts": quarterly(np.zeros(9)),
+        "decimal years": {"time": 2000 + T[:9] / 4, "y": np.zeros(9)},
+    }[time]
+    question = asked("y = f(lag(y, 1), quarter_3)", table, "y_lag1 + quarter_3")
+    assert forecast(*question, 6).values.ravel().tolist() == [0, 1, 1, 1, 1, 2]
+
+
+def test_a_scenario_stands_for_later_values_and_its_last_one_stays():
+    question = asked("y = f(lag(y, 1), u)", {"t": [1, 2, 3], "u": [10, 20, 30], "y": [1, 2, 3]}, "y_lag1 + u")
+    assert forecast(*question, 3, read_scenario(["u = 1, 5"])).values.ravel().tolist() == [4, 9, 14]
+    for text, message in {
+        "y = 1": "what is forecast",
+        "t = 1": "in advance",
+        "v = 1": "no column",
+        "u = a": "numbers",
+        "4": "its values",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            forecast(*question, 3, read_scenario([text]))
