@@ -3,17 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gpstudio.analysis.model import Model
-from gpstudio.arrays import FloatArray, IntArray, root_mean_square
-from gpstudio.fitting.formulations import formulate
+from gpstudio.arrays import BoolArray, FloatArray, IntArray
+from gpstudio.fitting.noise_learning import likelihood_at
+from gpstudio.fitting.objective import Objective
 from gpstudio.forecasting.history import History
 from gpstudio.forecasting.one_step_fit import OneStepFit
 from gpstudio.forecasting.recursion import Recursion
+from gpstudio.forecasting.shocks import Shocks
 from gpstudio.task.dataset import Dataset
 
 LEVELS = (0.95, 0.8, 0.5)
@@ -38,35 +40,27 @@ class _System:
 
     recursion: Recursion
     fits: Sequence[OneStepFit]
-    trained: Sequence[np.ndarray]  # which rows of each fit its constants come from
-    shocks: FloatArray  # by target and row, with a mean of 0 and a variance of 1
-    sizes: FloatArray
-    persistence: FloatArray  # the autocorrelation of each target's errors
-    freedom: int
+    trained: Sequence[BoolArray]  # which rows of each fit its constants come from
+    shocks: Shocks
     groups: IntArray  # the place of each of the future's groups among those of the fits
 
     def futures(self, origins: IntArray, rows: int, rng: np.random.Generator) -> Iterator[FloatArray]:
-        history, count, targets = self.recursion.history, len(origins), self.recursion.history.targets
-        sizes = self.sizes[:, None] * np.sqrt(self.freedom / rng.chisquare(self.freedom, (len(targets), count)))
+        history = self.recursion.history
+        groups = self.groups[history.groups[1][origins]]
+        sizes, shocks = self.shocks.sizes[:, None] * self.shocks.doubts(groups, rng), self.shocks.drawn(groups, rng)
         changes = {
-            name: size[:, None] * fit.drawn(trained, self.groups[history.groups[1][origins]], rng)
-            for name, fit, trained, size in zip(targets, self.fits, self.trained, sizes, strict=True)
+            name: size[:, None] * fit.drawn(trained, groups, rng)
+            for name, fit, trained, size in zip(history.targets, self.fits, self.trained, sizes, strict=True)
         }
-        blur, kept = self.shocks.shape[1] ** -0.2, self.persistence[:, None]
-
-        def drawn() -> FloatArray:
-            """A smoothed bootstrap. All targets take one row's errors, which keeps how they go together."""
-            picked = self.shocks[:, rng.integers(self.shocks.shape[1], size=count)]
-            return (picked + blur * rng.standard_normal(picked.shape)) / math.hypot(1, blur)
 
         def disturb(name: str, values: FloatArray) -> FloatArray:
-            place = targets.index(name)
+            place = history.targets.index(name)
             return self.fits[place].disturbed(values, sizes[place] * errors[place])
 
-        errors = drawn()
+        errors = next(shocks)
         for values in self.recursion.steps(origins, rows, changes, disturb):
             yield values
-            errors = kept * errors + np.sqrt(1 - kept**2) * drawn()
+            errors = next(shocks)
 
 
 @np.errstate(all="ignore")
@@ -134,32 +128,31 @@ def _system(past: History, future: History, models: Sequence[Model], rivalries: 
     usable = np.flatnonzero(past.is_usable & (past.ends - np.arange(past.row_count) <= _MOST_ROWS))
     if not len(usable):
         return None
-    fits = [
-        OneStepFit(past, formulate(rivalry.dataset).objective, model, usable)
-        for model, rivalry in zip(models, rivalries, strict=True)
-    ]
+    fits = [_fit(past, rivalry.dataset, model, usable) for model, rivalry in zip(models, rivalries, strict=True)]
     rows = usable[np.all([np.isin(usable, fit.rows) for fit in fits], axis=0)]
     freedom = len(rows) - max(fit.constant_count for fit in fits)
     if freedom < _FEWEST_SPARE_ROWS:
         return None
-    errors = np.array([fit.residuals[np.isin(fit.rows, rows)] for fit in fits])
-    sizes = np.array([root_mean_square(own) for own in errors])
-    errors = np.nan_to_num(errors / sizes[:, None])
-    # Errors that persist, as those of a model that misses a trend, add up faster than independent ones.
-    follows = (np.diff(rows) == 1) & (np.diff(past.firsts[rows]) == 0)
-    persistence = (errors[:, 1:] * errors[:, :-1])[:, follows].sum(axis=1) / len(rows)
-    persistence = np.where(persistence > 2 / math.sqrt(len(rows)), persistence, 0.0)
-    errors -= errors.mean(axis=1, keepdims=True)
-    shocks = np.nan_to_num(errors / errors.std(axis=1, keepdims=True))
+    shocks = Shocks(past, rows, np.array([fit.residuals[np.isin(fit.rows, rows)] for fit in fits]), freedom)
     trained = [~past.held_out[fit.rows] | model.fitted_on_all_rows for fit, model in zip(fits, models, strict=True)]
-    trained = [
-        own if own.sum() > 2 * len(fit.parameters.names) else own | True for own, fit in zip(trained, fits, strict=True)
-    ]
-    recursion = Recursion(future, [model.tree for model in models])
     places = {label: place for place, label in enumerate(past.groups[0])}
-    groups = np.array([places.get(label, len(places)) for label in (*future.groups[0], "")])
-    sizes *= math.sqrt(len(rows) / freedom)
-    return _System(recursion, fits, trained, shocks, sizes, persistence, freedom, groups)
+    groups = np.array([*(places.get(label, len(places)) for label in future.groups[0]), len(places)])
+    return _System(Recursion(future, [model.tree for model in models]), fits, trained, shocks, groups)
+
+
+def _fit(past: History, dataset: Dataset, model: Model, rows: IntArray) -> OneStepFit:
+    """Whatever the constants were fitted under, a band has to follow noise that grows with the series."""
+    task = dataset.task
+    if not task.noise.sets_the_scale:
+        dataset = replace(dataset, task=replace(task, recipe=task.recipe.changed(loss="auto")))
+    objective = Objective.of(dataset)
+    if objective.noise.is_learnt and not model.noise and (likelihood := likelihood_at(objective, model.tree)):
+        model = replace(model, noise=likelihood.estimate)
+    fit = OneStepFit(past, objective, model, rows)
+    if dataset.groups and objective.noise.is_learnt:  # groups that differ in their noise pass for noise that grows
+        plain = OneStepFit(past, objective, replace(model, noise=None), rows)
+        return min(fit, plain, key=lambda one: one.misfit_within_groups)
+    return fit
 
 
 def _quantiles(values: FloatArray, shares: FloatArray) -> FloatArray:

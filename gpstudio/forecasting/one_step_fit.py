@@ -66,6 +66,13 @@ class OneStepFit:
     def constant_count(self) -> int:
         return int((~self._varies).sum() + self._varies.sum() * len(np.unique(self._groups)))
 
+    @property
+    def misfit_within_groups(self) -> float:
+        """In nats a row, if each group's residuals have a size of their own."""
+        squares = np.bincount(self._groups, np.square(self.residuals / self._unit))[self._groups]
+        sizes = np.sqrt(squares / np.bincount(self._groups)[self._groups] + _REDUNDANT) * self._unit
+        return float(np.log(sizes * self.scatters).sum() / max(len(self.rows), 1))
+
     def refitted(self, chosen: BoolArray) -> FloatArray:
         """The change in each group's constants if they are fitted to these rows alone, by one Gauss-Newton step."""
         table, varies = self.parameters.table, self._varies

@@ -6,6 +6,7 @@ import pytest
 from gpstudio.expression.parser import parse_formula
 from gpstudio.model_selection.scoring import refit
 from gpstudio.search.results import Snapshot
+from gpstudio.search.settings import Limits
 from tests.series import futures, simulated
 from tests.trajectories import project_asking
 
@@ -46,10 +47,20 @@ def test_a_rival_form_widens_the_band():
     assert both[-1] > 2 * alone[-1]
 
 
-def test_noise_that_grows_with_the_series_gives_a_band_for_its_present_size():
+@pytest.mark.parametrize("line", ["y = f(lag(y, 1))", "y = a*lag(y, 1)"])
+def test_noise_that_grows_with_the_series_gives_a_band_for_its_present_size(line):
     y = 100 * np.exp(np.cumsum(np.random.default_rng(0).normal(0.02, 0.03, 300)))
-    lower, upper = band(fitted("y = f(lag(y, 1))", y, "1.01*y_lag1"), 4)
+    lower, upper = band(fitted(line, y, "1.01*y_lag1"), 4)
     np.testing.assert_allclose(np.log(upper / lower), NORMAL * 0.03 * np.sqrt([1, 2, 3, 4]), rtol=0.15)
+
+
+def test_each_group_of_a_panel_has_errors_of_its_own_size():
+    y = np.concatenate([size * (simulated("AR(1)", 200, size) - 10) for size in (1, 4)])
+    columns = {"k": np.repeat([1, 2], 200), "t": np.tile(np.arange(200), 2), "y": y}
+    run = project_asking("y = a*lag(y, 1) + b[k]", columns).new_run()
+    run.finish(Limits(max_time=None, generations=2, jobs=1))
+    lower, upper = run.forecast(run.chosen(), 1, with_bands=True).edges[:, 0, 0, :, 0]
+    np.testing.assert_allclose(upper - lower, [NORMAL, 4 * NORMAL], rtol=0.2)
 
 
 def test_a_model_that_misses_the_trend_still_covers_it():
