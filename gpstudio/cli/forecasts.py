@@ -32,13 +32,15 @@ def forecast(
     from gpstudio.forecasting.scenario import read_scenario
     from gpstudio.model_selection import scoring
     from gpstudio.project.storage import load_project
+    from gpstudio.search.constraints.shape_keeper import held_to_shapes
 
     run = load_project(file).run(run_number)
     models = run.chosen(size, alternative)
     tested = backtest_text(backtest(run.table, run.recipe, models))
     if refit:
         pairs = zip(models, run.equations, strict=True)
-        models = tuple(scoring.refit(model.tree, one.dataset, on_all_rows=True) for model, one in pairs)
+        fits = ((scoring.refit(model.tree, one.dataset, on_all_rows=True), one.dataset) for model, one in pairs)
+        models = tuple(held_to_shapes(*fit, run.settings.constraints) for fit in fits)
     ahead = run.forecast(models, rows, read_scenario(scenario or ()), with_bands=intervals)
     write_csv(ahead.table, sys.stdout)
     tell("\n".join([tested, *ahead.remarks]))

@@ -61,7 +61,8 @@ class SymbolicEstimator(BaseEstimator):
     functions : names such as ["add", "mul", "exp"]. Left out, the method's usual ones.
     constants : whether formulas may hold numbers.
     known_curves : whether the textbooks' curves compete with evolved formulas.
-    constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}.
+    constraints : such as {"max_size": 15, "required_inputs": ["x0"], "named_constants": {"g": 9.81}}, or
+        {"shapes": ["increasing in x0", "y >= 0"], "ranges": {"x0": "0..30"}}.
     units : of the columns and the target by name, such as {"x0": "km", "y": "m/s"}. Labels such as "t (s)" need none.
     group : the column of X that says which rows belong together. It may hold text. One form is found for all groups.
     gaps : for a row of X with NaN, "fill", "omit", or "auto", which is the default and decides for each column.

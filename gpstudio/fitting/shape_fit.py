@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gpstudio.expression.calculus import differentiate
-from gpstudio.expression.tree import Node, Variable, with_free_constants
+from gpstudio.expression.tree import Node, Variable, free_constants, with_free_constants
 from gpstudio.fitting.objective import Objective
 from gpstudio.fitting.problem import SAMPLE_ROWS, Problem
 from gpstudio.fitting.shape_probes import ShapeProbes
@@ -17,7 +17,8 @@ from gpstudio.kernels.evaluation import evaluate
 from gpstudio.kernels.machine import MACHINE
 
 _STEPS, _STEPS_ON_MANY_ROWS = 40, 5
-_REWEIGHTINGS, _MOST_REWEIGHTINGS = 3, 10
+_REWEIGHTINGS = 10
+_SETTLED = 1e-3  # the relative change in the constants below which the weights are as good as final
 
 
 def fit_within_shapes(tree: Node, objective: Objective, probes: ShapeProbes) -> Node | None:
@@ -27,7 +28,7 @@ def fit_within_shapes(tree: Node, objective: Objective, probes: ShapeProbes) -> 
     sharpnesses = noise.sharpnesses or (0.0,) * (1 if is_plain else _REWEIGHTINGS)
     checks = probes.checks([probes.points[name] for name in problem.names])
     steps = _STEPS if problem.row_count <= SAMPLE_ROWS else _STEPS_ON_MANY_ROWS
-    for sharpness in sharpnesses[:: math.ceil(len(sharpnesses) / _MOST_REWEIGHTINGS)]:
+    for sharpness in sharpnesses[:: math.ceil(len(sharpnesses) / _REWEIGHTINGS)]:
         if (working := _on_the_targets_scale(tree, objective, sharpness)) is None:
             break
         tokens = tokenise(problem.clamped(tree), problem.names)
@@ -37,8 +38,15 @@ def fit_within_shapes(tree: Node, objective: Objective, probes: ShapeProbes) -> 
         ):
             break
         fitted = with_free_constants(problem.clamped(tree), tokens["number"][tokens["is_free"]].tolist())
-        fits.append(tree := problem.unclamped(fitted, tree))
+        before, tree = tree, problem.unclamped(fitted, tree)
+        fits.append(tree)
+        if sharpness == sharpnesses[-1] and np.allclose(_values(before), _values(tree), _SETTLED, 0.0):
+            break
     return min(fits[-1:] if noise.is_least_squares else fits, key=objective.error, default=None)
+
+
+def _values(tree: Node) -> list[float]:
+    return [constant.value for constant in free_constants(tree)]
 
 
 def _on_the_targets_scale(tree: Node, objective: Objective, sharpness: float) -> Problem | None:

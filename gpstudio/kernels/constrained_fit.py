@@ -31,7 +31,7 @@ MAX_PROBES = 80 * ROWS
 PROBES_IN_A_CHECK = 3
 _MOST_ACTIVE = 24  # limits that hold one step back
 _RESTORATIONS, _HALVINGS = 12, 5
-_LEAST_DAMPING, _RIDGE = 1e-10, 1e-10
+_FIRST_DAMPING, _LEAST_DAMPING, _RIDGE = 1e-6, 1e-10, 1e-10
 _ROUNDING = 1e-13  # of the values, within which a difference of them counts as zero
 _LEAST_GAIN = 1e-7
 _DIVIDES, _POSITIVE, _NEGATIVE = 1, 2, 4
@@ -52,6 +52,8 @@ FIT_SPACE = struct(
     foreseen=(np.float64, (MAX_PROBES,)),  # the values after a step, to first order
     signs=(np.int64, (MAX_INSTRUCTIONS,)),  # whether each register divides, and which signs it has had
     best=(np.float64, (MAX_PARAMETERS,)),
+    # Damping goes by each parameter's greatest effect so far (Moré), or one whose term has vanished would run off.
+    scales=(np.float64, (MAX_PARAMETERS,)),
     free_step=(np.float64, (MAX_PARAMETERS,)),  # as it would be without limits
     step=(np.float64, (MAX_PARAMETERS,)),
     # For each limit that holds the step back:
@@ -177,7 +179,10 @@ def _plan_step(machine: Machine, rows: Rows, checks: Checks, space: FitSpace, da
     """By a dual active-set method. With no `pull` from the rows, the step only leads back within the limits."""
     count = machine.term_count + machine.free_count
     squared_error(machine, rows, count, False, math.inf)
-    factorise(machine, machine.normal, count, damping, 0)
+    for row in range(count):
+        space.scales[row] = max(space.scales[row], machine.normal[row, row])
+        machine.normal[row, row] += damping * space.scales[row]
+    factorise(machine, machine.normal, count, 0.0, count)
     for row in range(count):
         machine.start[row], space.free_step[row] = get_parameter(machine, row), 0.0
         for column in range(count):
@@ -237,7 +242,9 @@ def meets_checks(machine: Machine, checks: Checks, space: FitSpace) -> bool:
 def fit_within_checks(machine: Machine, rows: Rows, checks: Checks, space: FitSpace, steps: int) -> float:
     """Returns the squared error, or infinity if the checks could not be met."""
     count, damping = machine.term_count + machine.free_count, _LEAST_DAMPING
-    error = _restore(machine, rows, checks, space, 1e-6)
+    for row in range(count):
+        space.scales[row] = 0.0
+    error = _restore(machine, rows, checks, space, _FIRST_DAMPING)
     for _ in range(steps if error < math.inf else 0):
         for row in range(count):
             space.best[row] = get_parameter(machine, row)

@@ -31,6 +31,8 @@ _MOST_REFINEMENTS = 3
 _SEEDS = 3
 _CLEAR_RELATION = 5.0  # nats by which a constant must have lost, before rows are counted by strides
 _NAMED = 6  # of the best supported models, so many are looked up among the known curves
+_PROVEN = "It is proven to keep the shapes."
+_NONE_PROVEN = "No model was found that can be proven to keep the shapes."
 
 
 class Finalists:
@@ -78,7 +80,7 @@ class Finalists:
                     break
         self._judged, self._verdict = (finalists, with_rivals), judge(*self._assessed(candidates), self._is_auto)
         if self._shapes:
-            reason = self._verdict.reason if candidates else "No model was found that can be proven to keep the shapes."
+            reason = f"{self._verdict.reason} {_PROVEN}" if candidates else _NONE_PROVEN
             self._verdict = replace(self._verdict, reason=f"{reason} {self._contradiction}".strip())
         return self._verdict
 

@@ -120,12 +120,9 @@ def _add(workspace: Workspace, what: str, make: Callable[[Dataset], Model]) -> N
 
     def made() -> Model:
         from gpstudio.expression.signs import with_plain_signs
+        from gpstudio.search.constraints.shape_keeper import held_to_shapes
 
-        model = make(equation.dataset)
-        if equation.settings.constraints.has_shapes:
-            from gpstudio.search.constraints.shape_keeper import held_to_shapes
-
-            model = held_to_shapes(model, equation.dataset, equation.settings.constraints)
+        model = held_to_shapes(make(equation.dataset), equation.dataset, equation.settings.constraints)
         tree = with_plain_signs(model.tree)
         return replace(model, tree=tree, cost=equation.settings.constraints.cost(tree))
 

@@ -38,6 +38,17 @@ def test_a_saved_project_keeps_its_constraints_and_costs_until_they_are_cleared(
     assert front[0]["complexity"] == 1 and "." in front[0]["formula"]
 
 
+def test_shapes_are_saved_with_the_project_and_hold_when_it_goes_on(fit, run):  # noqa: F811
+    assert "not an input" in fit("--shape", "convex in speed", status=1).err
+    fit(
+        "--shape", "depth <= 5500", "--shape", "increasing in time (s)", "--over", "start=0..50", "--save", "a.gpstudio"
+    )
+    assert "It is proven to keep the shapes." in " ".join(fit(file="a.gpstudio").out.split())
+    write_table("far.csv", {"time (s)": np.full(51, 4.0), "start [km]": np.arange(51.0)})
+    predicted = [float(line.split(",")[-1]) for line in run("predict", "a.gpstudio", "far.csv").out.splitlines()[1:]]
+    assert len(predicted) == 51 and 4000 < max(predicted) <= 5500
+
+
 def test_strict_units_are_refused_until_every_column_has_one_and_then_use_the_named_constant(fit):
     assert "none for depth" in fit("--strict-units", status=1).err
     result = strict_json(fit("--strict-units", "--unit", "depth=m", "--constant", "g = 3.7 m/s²", "--json").out)

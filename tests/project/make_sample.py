@@ -52,6 +52,7 @@ def project_of_every_kind():
         ("D(x, t) = f(x, t); y = g(lag(y, 1), b)", {}, {}),
         ("x = f(past(x))", {}, {}),
         ("y = f(flow_rate, b)", {}, {"constraints": constraints}),
+        ("y = f(flow_rate, b)", {}, {"constraints": {"shapes": ["decreasing in b", "y > 0"], "ranges": "b = 1..9"}}),
         ("y = f(flow_rate, b)", {}, {"functions": ["mul", "div"]}),
         ("y = f(flow_rate, b)", {}, {"method": "koza", "koza": {"population": 20}}),
         ("y = f(flow_rate, b)", {}, {"method": "gp-de", "gp_de": {"population": 10}}),

@@ -107,6 +107,13 @@ def test_a_typed_curve_gets_the_best_constants_that_keep_the_shapes():
     assert "The shape constraints hold them back." in snapshot.reason and not snapshot.recommended.flaw
 
 
+def test_a_fit_far_from_the_free_one_is_still_the_best_under_learnt_noise():
+    x = np.geomspace(0.5, 300, 40)
+    y = 0.7 / (1 + 0.25 * x) * np.exp(0.4 * NOISE)
+    model = shaped(asked("y = a/(1 + k*x)", "auto", x=x, y=y), "0 <= y <= 0.1", "x = 0..400").recommended
+    assert named_values(model.tree)["a"] == pytest.approx(0.1, rel=1e-4)
+
+
 def test_a_typed_curve_keeps_its_bounds_too_and_says_when_no_constants_will_do():
     dataset = asked("y = V*x/(K + x), K >= 1.5", x=X, y=SATURATING)
     values = named_values(shaped(dataset, "y <= 4", "x = 0..98.5").recommended.tree)

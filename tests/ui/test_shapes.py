@@ -25,6 +25,7 @@ def test_a_turn_is_forbidden_in_one_click_and_edits_and_refits_then_keep_to_that
     user.click("Add the constraint “increasing in x”")
     user.settle()
     assert panel.lists["shapes"].entries == ("increasing in x",)
+    assert panel.range.itemText(0) == "x = 0.5..10"
     user.type(panel.range.lineEdit(), "x = 0.5..20")
     user.search(3)
     assert rises(user.try_formula("1 + 2*x - 3*x**2"), 20)
@@ -32,7 +33,7 @@ def test_a_turn_is_forbidden_in_one_click_and_edits_and_refits_then_keep_to_that
     user.settle()
     assert user.workspace.selected.fitted_on_all_rows
     assert all(rises(model, 20) for model in user.workspace.models)
-    assert behaviour.note.text() == "It is proven to keep “increasing in x” over x = 0.5..20."
+    assert behaviour.note.text() == "Proven over x = 0.5..20: increasing in x; finite."
     listed = user.workspace.models
     user.set("Try my formula", "sin(x)")
     assert "breaks “increasing in x” near x = " in user.message()

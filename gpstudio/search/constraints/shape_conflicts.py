@@ -76,7 +76,7 @@ def contradicted(demands: Demands, dataset: Dataset) -> list[Demand]:
 
 def contradiction_note(demands: Demands, dataset: Dataset) -> str:
     against = contradicted(demands, dataset)
-    return f"The data plainly goes against {_named(against)}, so no model will fit it well." if against else ""
+    return f"The data plainly goes against {_named(against)}." if against else ""
 
 
 def _named(demands: Sequence[Demand]) -> str:

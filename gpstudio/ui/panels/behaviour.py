@@ -9,6 +9,7 @@ from gpstudio.charts.subject import Subject
 from gpstudio.errors import InputError
 from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.settings import SearchSettings
+from gpstudio.task.shapes import FINITE
 from gpstudio.ui.background import ViewWork, with_engine
 from gpstudio.ui.widgets import action, column, emptied, holding, label, link_button, row, show_text
 from gpstudio.ui.workspace import Workspace
@@ -55,10 +56,10 @@ class Behaviour(QWidget):
                     button.defaultAction().setParent(button)
                     button.setAccessibleName(tip)
                 self._rows.addWidget(holding(line))
-        proven = [*map(quoted, kept.shapes)] or [quoted("finite")]
-        where = f" over {listed(kept.ranges)}" if kept.ranges else ""
+        where = f" over {listed(kept.ranges)}" if kept.ranges else " over the range of the data"
+        proven = f"Proven{where}: {'; '.join(dict.fromkeys((*kept.shapes, FINITE)))}."
         plain = "" if offers else "No turn, change of sign or pole was found over the range of the data."
-        show_text(self.note, f"It is proven to keep {listed(proven)}{where}." if kept.has_shapes else plain)
+        show_text(self.note, proven if kept.has_shapes else plain)
         self.show()
 
     def _forbid(self, quirk: "Quirk") -> None:

@@ -121,7 +121,7 @@ class ConstraintsPanel(QWidget):
         limits = [f"{target} >= 0", f"0 <= {target} <= 1", *(f"{target} = 0 at {name} = 0" for name in inputs[:1])]
         _suggest(self.shape, [*trends, *limits, FINITE])
         columns = self._workspace.subject.dataset.columns if self._workspace.subject else {}
-        ends = ((name, columns[name].min(), columns[name].max()) for name in inputs if name in columns)
+        ends = ((name, float(columns[name].min()), float(columns[name].max())) for name in inputs if name in columns)
         _suggest(self.range, [f"{name} = {format_number(low)}..{format_number(high)}" for name, low, high in ends])
 
 

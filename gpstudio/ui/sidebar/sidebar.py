@@ -45,7 +45,7 @@ class Sidebar(QScrollArea):
         follow(workspace, lambda shown: shown.task.equation, self.blocks.variables_note.setHidden)
         self.setWidget(
             holding(
-                column(question, blocks, self._constraints_section, self.refusal, self._units_section, search, STRETCH)
+                column(question, blocks, self.refusal, self._constraints_section, self._units_section, search, STRETCH)
             )
         )
         follow(
