@@ -16,12 +16,15 @@ from gpstudio.search.settings import Limits, SearchSettings, breeds_plain_trees
 from gpstudio.search.state import RunState
 from gpstudio.search.turns import advance_in_turn
 from gpstudio.task.dataset import Dataset
+from gpstudio.task.recipe import Recipe
+from gpstudio.task.task import task_of
 
 
 class Searchable(Protocol):
     """An equation to search for, with what has been found so far."""
 
     table: Table
+    recipe: Recipe  # that of a system's first equation holds them all
     settings: SearchSettings
     snapshot: Snapshot
     state: RunState | None
@@ -81,10 +84,10 @@ class Session:
 
         pass_on_suggestions()
         progress = advance_in_turn(runs, self.limits, self.control, is_live)
-        if runs[0].dataset.task.fits_trajectories and not breeds_plain_trees(runs[0].settings):
+        if task_of((first := self.equations[0]).recipe).fits_trajectories and not breeds_plain_trees(first.settings):
             from gpstudio.search.systems.stages import Stages
 
-            progress = Stages(self.equations[0].table, runs, snapshots, self.limits, self.control).advance(is_live)
+            progress = Stages(first.table, first.recipe, runs, snapshots, self.limits, self.control).advance(is_live)
         for place, snapshot in progress:
             pass_on_suggestions()
             has_begun = bool(snapshot.generation or snapshot.front or snapshot.reason)

@@ -198,7 +198,7 @@ def test_intervals_and_bands_cover_the_truth():
 
 def test_a_refit_takes_in_the_held_out_rows():
     run = fitted(project_asking(CYCLE.line, CYCLE.columns(100, noise=0.02)))
-    refits = refit_system(run.table, [one.dataset for one in run.equations], run.settings, run.chosen())
+    refits = refit_system(run.table, run.recipe, [one.dataset for one in run.equations], run.settings, run.chosen())
     assert all(model.fitted_on_all_rows for model in refits.values())
     before, after = (run.simulated(models).tracks[0].errors.rmse for models in (run.chosen(), tuple(refits.values())))
     assert after < before

@@ -3,9 +3,10 @@ from PySide6.QtWidgets import QApplication, QTabWidget
 
 from gpstudio.task.lines.writing import line_of
 from gpstudio.ui.dynamics import panels
+from gpstudio.ui.panels.close_calls import CloseCallsStrip
 from gpstudio.ui.panels.runs import EquationChoice
 from gpstudio.ui.searching import Activity
-from tests.trajectories import SYSTEMS
+from tests.trajectories import SYSTEMS, project_asking
 from tests.ui.user import drawn
 
 
@@ -97,3 +98,37 @@ def test_a_second_order_equation_with_a_driver_is_written(user):
         dialog.order.setCurrentIndex(1)
 
     assert ask_for(user, "Differential", fill) == "D(D(x, t), t) = f(x, D(x, t), y)"
+
+
+def test_close_calls_and_refits_are_of_whole_systems(user):
+    user.workspace.open(project_asking(SYSTEMS["lotka-volterra"].line, SYSTEMS["lotka-volterra"].columns(60, 0.15)))
+    user.set("Cores", "1")
+    user.search(1)
+    workspace, run = user.workspace, user.workspace.run
+    series = user.panel(panels.SimulationPanel)
+    series.state.setCurrentIndex(1)
+    series.state.activated.emit(1)
+    assert {"95% confidence", "95% prediction", "Simulated"} < set(drawn(series))
+    assert "lower x" in [column.label for column in series.table.columns]
+
+    user.window.findChild(CloseCallsStrip).buttons[1].click()
+    assert workspace.all_selected == run.chosen(alternatives=[1])
+    user.click("Refit on all rows")
+    user.settle()
+    assert all(model.fitted_on_all_rows and model.trajectory for model in workspace.all_selected)
+    workspace.history.undo()
+    assert workspace.all_selected == run.chosen(alternatives=[1])
+    user.window.findChild(CloseCallsStrip).buttons[0].click()
+    assert workspace.all_selected == run.chosen()
+
+
+def test_an_unmeasured_state_is_drawn_but_not_scored(user):
+    columns = SYSTEMS["pendulum"].columns(60, 0.02)
+    del columns["y"]
+    user.workspace.open(project_asking("D(x, t) = y; D(y, t) = -a*sin(x) - b*y", columns))
+    user.set("Cores", "1")
+    user.search(1)
+    assert pages(user).isdisjoint({"Errors", "Inputs"})
+    series = user.panel(panels.SimulationPanel)
+    assert set(drawn(series)) >= {"x", "Simulated", "y, unmeasured"}
+    assert series.simulation.tracks[0].errors.r2 > 0.99

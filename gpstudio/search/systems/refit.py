@@ -11,13 +11,14 @@ from gpstudio.search.settings import SearchSettings
 from gpstudio.search.systems.search import SystemSearch
 from gpstudio.search.systems.verdict import models_of
 from gpstudio.task.dataset import Dataset
+from gpstudio.task.recipe import Recipe
 
 
 def refit_system(
-    table: Table, datasets: Sequence[Dataset], settings: SearchSettings, models: Sequence[Model]
+    table: Table, recipe: Recipe, datasets: Sequence[Dataset], settings: SearchSettings, models: Sequence[Model]
 ) -> dict[int, Model]:
     """With a dataset and a model for each equation. The result has the differential ones, by their places."""
-    search = SystemSearch(table, datasets, settings, models, on_all_rows=True)
+    search = SystemSearch(table, recipe, datasets, settings, models, on_all_rows=True)
     own = [models[place] for place in search.system.equations]
     starts = next((one.trajectory.starts[0].values for one in own if one.trajectory), np.nan)
     if not (entries := search.refitted(tuple(one.tree for one in own), np.array(starts))):

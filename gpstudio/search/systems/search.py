@@ -32,6 +32,7 @@ from gpstudio.search.systems.proposals import Proposer, as_sum_of_terms
 from gpstudio.search.systems.typed_starts import random_starts
 from gpstudio.task.dataset import Dataset
 from gpstudio.task.forms import bounds_of
+from gpstudio.task.recipe import Recipe
 
 SEARCHED_ROWS, FITTED_ROWS = 600, 3000  # at most, about
 _GUESSES = 4  # from the data alone, for each equation and length of piece
@@ -49,13 +50,14 @@ class SystemSearch:
     def __init__(
         self,
         table: Table,
+        recipe: Recipe,
         datasets: Sequence[Dataset],
         settings: SearchSettings,
         models: Sequence[Model | None],
         on_all_rows: bool = False,
     ) -> None:
         """Of the `models`, one for each equation, only those of equations without a derivative are used."""
-        self.settings, self.on_all_rows, recipe = settings, on_all_rows, datasets[0].task.recipe
+        self.settings, self.on_all_rows = settings, on_all_rows
         if not all(model or dataset.task.is_rate for model, dataset in zip(models, datasets, strict=True)):
             raise InputError("An equation has no model yet.")
         formulas = [

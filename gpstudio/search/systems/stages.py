@@ -20,6 +20,7 @@ from gpstudio.search.systems.search import SystemSearch
 from gpstudio.search.systems.verdict import verdicts, with_verdict
 from gpstudio.search.turns import advance_in_turn
 from gpstudio.search.warm_up import WarmUp
+from gpstudio.task.recipe import Recipe
 
 _FIRST_GENERATIONS, _AFTER_AN_EXACT_FIT = 4, 60
 # By which share of a time limit each stage ends. What is left is for tidying.
@@ -38,9 +39,16 @@ class Stages:
     """A few generations, a search among whole systems, the other generations, and that search again."""
 
     def __init__(
-        self, table: Table, runs: Sequence[Run], earlier: Sequence[Snapshot], limits: Limits, control: Control
+        self,
+        table: Table,
+        recipe: Recipe,
+        runs: Sequence[Run],
+        earlier: Sequence[Snapshot],
+        limits: Limits,
+        control: Control,
     ) -> None:
-        self._table, self._runs, self._limits, self._control = table, runs, limits, control
+        self._table, self._recipe = table, recipe
+        self._runs, self._limits, self._control = runs, limits, control
         self._snapshots = list(earlier)
         self._search: SystemSearch | None = None
         self._verdicts = {
@@ -121,7 +129,7 @@ class Stages:
             datasets, models = [run.dataset for run in self._runs], [one.recommended for one in self._snapshots]
             # An equation without a derivative is part of the system as it now stands, so that is set up afresh.
             if self._search is None or len(self._search.system.equations) < len(datasets):
-                self._search = SystemSearch(self._table, datasets, self._runs[0].settings, models)
+                self._search = SystemSearch(self._table, self._recipe, datasets, self._runs[0].settings, models)
         except InputError:
             return  # a simulation says why
         earlier: Trees = tuple(one.front[0].tree for one in self._verdicts.values())

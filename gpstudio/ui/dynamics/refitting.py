@@ -17,7 +17,7 @@ def refit_selected_system(workspace: Workspace) -> None:
     def refitted() -> dict[int, Model]:
         from gpstudio.search.systems.refit import refit_system  # brings in Numba
 
-        return refit_system(run.table, [one.dataset for one in run.equations], run.settings, selected)
+        return refit_system(run.table, run.recipe, [one.dataset for one in run.equations], run.settings, selected)
 
     def keep(models: Mapping[int, Model]) -> None:
         workspace.news.emit("")
