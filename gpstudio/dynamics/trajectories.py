@@ -43,7 +43,7 @@ class Recording:
     @classmethod
     def of(cls, table: Table, recipe: Recipe, system: System) -> Self:
         prepared, is_used, held_out = _prepared(table, recipe)
-        measured = prepared.as_measured or prepared.table
+        measured = prepared.table
         clock = Column("Row", "", np.arange(1.0, table.row_count + 1))
         rows = np.flatnonzero(prepared.kept)[:: -1 if runs_backwards(measured) else 1]
         if system.against:

@@ -180,5 +180,5 @@ def _with_unknowns_renamed(plain: Any) -> Any:
 def _from_version_1(recipe: Recipe) -> Recipe:
     """It keeps its rows, copies included, and the squared error that was then the default."""
     tasks = [task_of(one) for one in recipe.equations]
-    is_squared = any(task.noise.is_learnt for task in tasks) and not any(task.has_classes for task in tasks)
+    is_squared = any(task.loss == "auto" for task in tasks) and not any(task.has_classes for task in tasks)
     return recipe.changed(merges_copies=False, loss="squared" if is_squared else recipe.loss)

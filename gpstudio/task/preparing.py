@@ -45,8 +45,13 @@ class Prepared:
     originals: IntArray | None = None  # if there are copies, the row that stands for each one in a dataset
     groups: Column | None = None  # as text
     fills: tuple[GapFill, ...] = ()  # `table` still has its gaps
-    as_measured: Table | None = None  # if `table` has stand-ins for the states of a system
+    stand_ins: Table | None = None  # `table` with values for the states that lack them, if it is fitted by trajectories
     has_gaps: bool = False  # among the inputs, on rows that are kept
+
+    @property
+    def counted(self) -> BoolArray:
+        """The rows that play some part. A trajectory is fitted also where it has no derivative."""
+        return self.kept if self.stand_ins else self.used
 
 
 def prepare(table: Table, recipe: Recipe, fold: Fold | None = None) -> Prepared:
@@ -120,7 +125,7 @@ def build_dataset(table: Table, recipe: Recipe, fold: Fold | None = None) -> Dat
         return column.values if len(rows) == table.row_count else column.values[rows]
 
     inputs = recipe.used_inputs
-    columns = [prepared.table[name] for name in (*inputs, recipe.target)]
+    columns = [(prepared.stand_ins or prepared.table)[name] for name in (*inputs, recipe.target)]
     labels = {column.identifier: column.label for column in columns}
     units = {name: unit for name, unit in column_units(table, recipe).items() if name in labels}
     values, target = {column.identifier: used_values(column) for column in columns}, recipe.target
@@ -204,7 +209,7 @@ def _resolution(prepared: Prepared, target: str) -> float:
     if prepared.target_errors is None:
         return 0.0
     training = prepared.used & ~prepared.held_out
-    values = prepared.table[target].values[training]
+    values = (prepared.stand_ins or prepared.table)[target].values[training]
     spread = root_mean_square(values - values.mean())
     return min(COARSEST_RESOLUTION * spread, root_mean_square(prepared.target_errors[training]))
 
@@ -217,7 +222,9 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         before, stage = stage, step.apply(stage)
         notes += _left_out(before.kept & ~stage.kept, f"by the filter “{step.describe(stage.table)}”")
     check_target(stage.table[recipe.target])
-    as_measured, (stage, on_states) = stage.table, with_stand_ins(stage, recipe)
+    measured, task = stage.table, task_of(recipe)
+    is_trajectory = task.is_rate and task.fits_trajectories
+    stage, on_states = with_stand_ins(stage, recipe) if is_trajectory else (stage, ())
     notes += on_states
     used = stage.kept.copy()
     incomplete, is_lost = [], False
@@ -232,7 +239,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
             used &= ~missing
             # That a lag or a derivative has no value at the ends is no cause for a warning.
             is_lost |= bool(np.isnan(stage.table[sources.get(name, name)].values[stage.kept]).any())
-    if not ((task := task_of(recipe)).is_rate and task.fits_trajectories):  # which takes every measurement
+    if not is_trajectory:  # whose fit takes every measurement
         lacking = listed(list(dict.fromkeys(incomplete)))
         notes += _left_out(stage.kept & ~used, f"with no value for {lacking}", warning=is_lost)
     if groups := group_column(start.table, recipe):
@@ -253,7 +260,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         notes += _left_out(used & (column.values == 0), "with a weight of zero")
         used &= column.values != 0
     return Prepared(
-        stage.table,
+        measured,
         stage.kept,
         used,
         stage.held_out,
@@ -261,7 +268,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
         stage.series,
         stage.errors.get(recipe.target),
         groups=groups,
-        as_measured=as_measured,
+        stand_ins=stage.table if is_trajectory else None,
         has_gaps=any(np.any(np.isnan(stage.table[name].values) & stage.kept) for name in recipe.used_inputs),
     )
 

@@ -91,7 +91,8 @@ class Task:
         """A typed curve is fitted as other programs fit it. A derivative's errors are the estimate's, not noise."""
         if self.has_classes:
             return "log-loss"
-        return "auto" if self.fits_target and not (self.is_curve_fit or self.can_simulate) else "squared"
+        has_noise = not self.can_simulate or (self.is_rate and self._suits_trajectories)
+        return "auto" if self.fits_target and has_noise and not self.is_curve_fit else "squared"
 
     @property
     def loss(self) -> Loss:
@@ -99,7 +100,8 @@ class Task:
 
     @property
     def noise(self) -> type[NoiseModel]:
-        return NOISE_MODELS[self.loss]
+        """Of the target. What a system learns is the noise of its states, and not that of their derivatives."""
+        return NOISE_MODELS["squared" if self.is_rate and self.fits_trajectories else self.loss]
 
     @property
     def error_name(self) -> str:
@@ -111,7 +113,7 @@ class Task:
         """Whether some target is a rate of change."""
         return self.fits_target and any(rate_of(self.recipe, one.target).order for one in self.recipe.equations)
 
-    @property
+    @cached_property
     def is_rate(self) -> bool:
         """Whether this equation's own target is a rate of change."""
         return self.fits_target and rate_of(self.recipe, self.recipe.target).order > 0
@@ -119,9 +121,12 @@ class Task:
     @property
     def fits_trajectories(self) -> bool:
         """Whether a system is judged by its simulation. Weights and other losses are meant for the derivative."""
-        recipe = self.recipe
-        is_plain = all(one.form is None or one.form.left == one.target for one in recipe.equations)
-        return self.can_simulate and is_plain and recipe.loss in (None, "auto", "squared") and not recipe.weighting
+        return self._suits_trajectories and self.recipe.loss in (None, "auto", "squared")
+
+    @cached_property
+    def _suits_trajectories(self) -> bool:
+        forms = ((one.form.left, one.target) for one in self.recipe.equations if one.form)
+        return self.can_simulate and not self.recipe.weighting and all(left == target for left, target in forms)
 
     @property
     def has_unmeasured_states(self) -> bool:
@@ -145,7 +150,7 @@ class Task:
 
     def under_method(self, method: str) -> Self:
         """The papers' methods learn nothing about the noise, and count squared errors instead."""
-        if method == "auto" or not self.noise.is_learnt:
+        if method == "auto" or self.loss != "auto":
             return self
         return replace(self, recipe=self.recipe.changed(loss="squared"))
 

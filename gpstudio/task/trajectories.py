@@ -29,8 +29,6 @@ def grouped_trajectories(table: Table, recipe: Recipe) -> list[IntArray] | None:
 def with_stand_ins(stage: Stage, recipe: Recipe) -> tuple[Stage, tuple[Note, ...]]:
     """Values for states that lack them, so that forms can be bred. The fit to the trajectories never sees these."""
     task, table = task_of(recipe), stage.table
-    if not (task.is_rate and task.fits_trajectories):
-        return stage, ()
     clock, notes = _clock(table, recipe), []
     for name in (recipe.target, *recipe.used_inputs):
         values, measured = table[name].values, table[rate_of(recipe, name).column].values

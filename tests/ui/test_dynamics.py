@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QApplication, QTabWidget
 from gpstudio.task.lines.writing import line_of
 from gpstudio.ui.dynamics import panels
 from gpstudio.ui.panels.close_calls import CloseCallsStrip
+from gpstudio.ui.panels.equation import EquationPanel
 from gpstudio.ui.panels.runs import EquationChoice
 from gpstudio.ui.searching import Activity
 from tests.trajectories import SYSTEMS, project_asking
@@ -58,7 +59,7 @@ def test_a_system_is_asked_for_by_clicks_found_and_simulated(user):
     user.settle()
     assert workspace.selected == workspace.snapshot.recommended
     assert workspace.bundle(everything=False).equations[1].chosen == simplest
-    assert series.simulation.tracks[1].errors.rmse > 0.5
+    assert user.panel(panels.SimulationPanel).simulation.tracks[1].errors.rmse > 0.5
     with user.answering(user.folder / "path.csv"):
         series.save.trigger()
     assert (user.folder / "path.csv").read_text().startswith("t,x,y,simulated x,simulated y\n0,10,5,10,5\n")
@@ -105,6 +106,7 @@ def test_close_calls_and_refits_are_of_whole_systems(user):
     user.set("Cores", "1")
     user.search(1)
     workspace, run = user.workspace, user.workspace.run
+    assert user.window.findChild(EquationPanel).simulated_figures.labels["Simulated R²"][1].text().startswith("0.9")
     series = user.panel(panels.SimulationPanel)
     series.state.setCurrentIndex(1)
     series.state.activated.emit(1)

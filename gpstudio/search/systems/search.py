@@ -72,8 +72,7 @@ class SystemSearch:
         self._data = everything.thinned(SEARCHED_ROWS) if len(everything.rows) > 1.5 * SEARCHED_ROWS else everything
         self._to_the_end = Trajectories.of(self.recording, on_all_rows, to_the_end=True).thinned(2 * FITTED_ROWS)
         self.is_typed = all(dataset.task.is_curve_fit for dataset in own)
-        # A typed system is fitted as other programs fit it, as a typed curve is.
-        self.learns_noise = recipe.loss == "auto" or not (recipe.loss or self.is_typed)
+        self.learns_noise = any(dataset.task.loss == "auto" for dataset in own)
         self._kind = LearntNoise if self.learns_noise else NoiseModel
         constants = [one for dataset in own if (form := dataset.task.recipe.form) for one in form.constants]
         self._bounds = bounds_of(constants)

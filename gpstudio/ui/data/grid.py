@@ -74,14 +74,14 @@ class TableModel(QAbstractTableModel):
             return None
         if role == Role.BackgroundRole and prepared.held_out[row]:
             return theme.translucent(theme.colours().held_out, 0.16)
-        if role == Role.ForegroundRole and not prepared.used[row]:
+        if role == Role.ForegroundRole and not prepared.counted[row]:
             return QColor(theme.colours().disabled)
-        if role == Role.FontRole and not prepared.used[row]:
+        if role == Role.FontRole and not prepared.counted[row]:
             font = QFont()
             font.setStrikeOut(True)
             return font
         if role in (Role.ToolTipRole, Role.AccessibleDescriptionRole):
-            return "Held out" if prepared.held_out[row] else None if prepared.used[row] else "Left out"
+            return "Held out" if prepared.held_out[row] else None if prepared.counted[row] else "Left out"
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

@@ -128,14 +128,15 @@ class EquationPanel(Panel):
         self.setLayout(layout)
         self.alert.hide()
         self.trimmed_figures.show_values("")
-        fit = self.workspace.selected and self.workspace.selected.trajectory
-        simulated = (fit.r2, fit.held_out_r2) if fit else (None, None)
-        self.simulated_figures.show_values(*("" if one is None else numbers.r_squared(one) for one in simulated))
+        self.simulated_figures.show_values("", "")
         self._show_class_scores((None, None))
         self.observe(workspace.selection_changed, workspace.models_changed, workspace.activity_changed)
         self.observe(workspace.data_changed, theme.current().changed)
 
     def refresh(self) -> None:
+        fit = self.workspace.selected and self.workspace.selected.trajectory
+        simulated = (fit.r2, fit.held_out_r2) if fit else (None, None)
+        self.simulated_figures.show_values(*("" if one is None else numbers.r_squared(one) for one in simulated))
         workspace, model = self.workspace, self.workspace.selected
         self._controls.setVisible(model is not None and not workspace.lists_roots)
         badge, reason = (views.standing(workspace, model) or self._standing(model)) if model else ("", "")
