@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from gpstudio.analysis.metrics import Metrics, measure
 from gpstudio.analysis.model import Model
@@ -16,15 +17,18 @@ from gpstudio.dynamics.bands import HalfWidths, half_widths
 from gpstudio.dynamics.chaos import lyapunov_exponent
 from gpstudio.dynamics.feedback import complete_rows
 from gpstudio.dynamics.integration import Integrator
+from gpstudio.dynamics.shooting import integrated
 from gpstudio.dynamics.system import Field, System
-from gpstudio.dynamics.trajectories import Recording, Trajectories, astray, interpolation, recognisable
+from gpstudio.dynamics.trajectories import Pieces, Recording, Trajectories, astray, interpolation, recognisable
 from gpstudio.errors import InputError
 from gpstudio.expression.printer import format_number
+from gpstudio.kernels.runge_kutta import Course
 from gpstudio.noise.learnt import LearntNoise
 from gpstudio.noise.model import NoiseModel
 from gpstudio.task.recipe import Recipe
 from gpstudio.wording import listed
 
+_PRECISION = 1e-11
 _MOST_ROWS_WITH_BANDS = 20_000
 _FIRST_ROWS = 100  # of a trajectory, among which that of its fitted start is looked for
 
@@ -124,6 +128,7 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Model]) -> Simulatio
 
     sizes = np.nan_to_num(np.fmax(np.abs(observed), np.abs(hidden)[:, None])).max(axis=1, initial=0)
     sizes = np.where(sizes > 0, sizes, 1.0)
+    equations = system.field(tuple(model.tree for model in own))
     integrator = Integrator(sizes, is_driven=bool(system.inputs))
     simulated, starts, failure, fitted = np.full_like(observed, np.nan), [], "", 0
     for members in recording.members:
@@ -134,8 +139,10 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Model]) -> Simulatio
         members, fitted = members[times[members] >= times[first]], fitted + is_fitted
         moments, places = np.unique(times[members], return_inverse=True)
         if len(moments) > 1:
-            rates = system.rates([interpolation(times[members], one[members]) for one in recording.inputs])
-            path, reason = integrator.follow(rates, moments, values)
+            inputs = [interpolation(times[members], one[members]) for one in recording.inputs]
+            path, reason = _shot(equations, inputs, moments, values, sizes), ""
+            if path is None:  # the slower integrator copes with stiffness, and says why a run ends
+                path, reason = integrator.follow(system.rates(inputs), moments, values)
             simulated[:, members] = path[:, places]
             if reason and not failure:
                 last = members[np.argmax(np.where(np.isnan(path[0, places]), -1, places))]
@@ -143,7 +150,6 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Model]) -> Simulatio
     if np.isnan(simulated).all():
         raise InputError("A simulation needs a row with a value for every state and input, and a later time to reach.")
 
-    equations = system.field(tuple(model.tree for model in own))
     bands = _bands(recording, equations, own, known) if fit and not (fit.is_piecewise or failure) else None
     tracks = []
     for place, state in enumerate(system.states):
@@ -171,6 +177,16 @@ def simulate(table: Table, recipe: Recipe, models: Sequence[Model]) -> Simulatio
         exponent,
         recording.groups,
     )
+
+
+def _shot(
+    equations: Field, inputs: Sequence[PchipInterpolator], times: FloatArray, start: FloatArray, sizes: FloatArray
+) -> FloatArray | None:
+    """By the kernel, with a row for each state."""
+    drivers, slopes = (np.reshape([one(times, order) for one in inputs], (-1, len(times))) for order in (0, 1))
+    whole = Pieces(np.array([0]), np.array([len(times)]))
+    found = integrated(equations, Course(times, drivers, slopes, sizes, _PRECISION), whole, start[None], 0)
+    return found[0].T if found else None
 
 
 def _shared_fit(models: Sequence[Model]) -> TrajectoryFit | None:

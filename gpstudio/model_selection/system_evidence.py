@@ -86,7 +86,10 @@ def quick_evidence(shot: Shot) -> float:
 def full_evidence(shot: Shot, noise: StateNoise) -> float:
     """Without the form's length. It sums over the accounts of the noise, and holds across pieces of any length."""
     likelihoods = noise.likelihoods(shot)
-    return sum(one.cost for one in likelihoods.values()) + _occam_cost(shot, whitened_slopes(shot, noise, likelihoods))
+    seldom = [state for state in range(len(shot.variances)) if state not in likelihoods]
+    misfit = float(shot.shooting.counts[seldom] @ np.log(shot.variances[seldom])) / 2
+    misfit += sum(one.cost for one in likelihoods.values())
+    return misfit + _occam_cost(shot, whitened_slopes(shot, noise, likelihoods))
 
 
 def whitened_slopes(shot: Shot, noise: StateNoise, likelihoods: Mapping[int, Likelihood]) -> FloatArray:

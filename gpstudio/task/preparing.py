@@ -27,7 +27,7 @@ from gpstudio.task.ordering import clock_of, file_direction, held_out_rows, orde
 from gpstudio.task.recipe import CellEdit, Recipe, check_target
 from gpstudio.task.series import traced
 from gpstudio.task.task import task_of
-from gpstudio.task.trajectories import grouped_trajectories, with_stand_ins
+from gpstudio.task.trajectories import grouped_trajectories, notes_on_shared_constants, with_stand_ins
 from gpstudio.wording import counted, listed
 
 
@@ -225,7 +225,7 @@ def _follow(stage: Stage, recipe: Recipe) -> Prepared:
     measured, task = stage.table, task_of(recipe)
     is_trajectory = task.is_rate and task.fits_trajectories
     stage, on_states = with_stand_ins(stage, recipe) if is_trajectory else (stage, ())
-    notes += on_states
+    notes += on_states + notes_on_shared_constants(recipe)
     used = stage.kept.copy()
     incomplete, is_lost = [], False
     sources = {step.writes(): step.column for step in recipe.steps if isinstance(step, AcrossRows)}

@@ -1,5 +1,6 @@
 """Preparing the rows of differential equations: their trajectories, and states with gaps or no measurements at all."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,20 @@ def with_stand_ins(stage: Stage, recipe: Recipe) -> tuple[Stage, tuple[Note, ...
     if unmeasured := [step.name for step in recipe.steps if isinstance(step, Unmeasured)]:
         notes.append(Note(f"With no column for {listed(unmeasured)}, only the equations say how that changes."))
     return replace(stage, table=table), tuple(notes)
+
+
+def notes_on_shared_constants(recipe: Recipe) -> tuple[Note, ...]:
+    """Only a fit to trajectories takes all the equations at once."""
+    tasks = [task_of(one) for one in recipe.equations]
+    counts = Counter(
+        one.name for task in tasks if task.recipe.form for one in task.recipe.form.constants if not one.is_given
+    )
+    if task_of(recipe).fits_trajectories:
+        apart = {name for task in tasks if not task.is_rate for name in task.shared_constants}
+        counts = Counter({name: counts[name] for name in apart})
+    shared = listed(sorted(name for name, count in counts.items() if count > 1))
+    how = "Only differential equations share constants, and only without weights or a named loss other than squared."
+    return (Note(f"Each equation has its own {shared}. {how}", warning=True),) if shared else ()
 
 
 def _clock(table: Table, recipe: Recipe) -> FloatArray:

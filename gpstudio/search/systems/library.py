@@ -8,12 +8,14 @@ import numpy as np
 from gpstudio.arrays import FloatArray
 from gpstudio.expression.algebra import ONE, Exact, Factor, Sum, Term, add, apply, multiply, scaled, single
 from gpstudio.expression.spelling import allows
+from gpstudio.fitting.spectrum import strongest_waves
 
 Factors = tuple[Factor, ...]
 
 _HIGHEST_DEGREES = {1: 5, 2: 4, 3: 3, 4: 3, 5: 3}  # for so many inputs; more have two
 _MOST_CURVED_INPUTS = 6  # with more, a curve is multiplied only by its own input
-_MOST_TURNS = 50
+_FEWEST_TURNS, _MOST_TURNS = 2, 50
+_FREQUENCIES, _PHASES = 2, 6
 _LARGEST_EXPONENT = 20
 _SCALES = (0.03, 0.15, 0.6, 2.5)  # where a curve bends, as shares of its input's size. Fitting then moves it.
 
@@ -45,6 +47,15 @@ def library(columns: Mapping[str, FloatArray], functions: Collection[str]) -> li
         products += [(_call("sin", difference),) for difference in differences]
     terms = (multiply(ONE, factors).factors for factors in products)
     return list({frozenset(factors): factors for factors in terms}.values())
+
+
+def forcings(name: str, times: FloatArray, states: FloatArray, functions: Collection[str]) -> Iterator[Factors]:
+    """Waves in an input that is the time. A system that is forced by one comes to move at its frequency."""
+    waves = (wave for state in states for wave in strongest_waves(times, state, _FREQUENCIES, _FEWEST_TURNS))
+    for wave in waves if "sin" in functions else ():
+        for phase in np.linspace(0, np.pi, _PHASES, endpoint=False) + 0.1:
+            angle = add([*scaled(single(name), wave.frequency).terms, Term(float(phase))])
+            yield (_call("sin", angle),)
 
 
 def _curves(name: str, values: FloatArray, functions: Collection[str]) -> Iterator[Factors]:

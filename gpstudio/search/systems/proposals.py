@@ -19,7 +19,7 @@ from gpstudio.kernels.evaluation import evaluate_trees
 from gpstudio.kernels.frames import NO_FRAME
 from gpstudio.kernels.machine import MACHINE, padded
 from gpstudio.model_selection.system_evidence import SystemLength, term_tree
-from gpstudio.search.systems.library import Factors, library
+from gpstudio.search.systems.library import Factors, forcings, library
 from gpstudio.search.systems.sparse_regression import Subset, best_subsets
 
 _COST_OF_A_CONSTANT = 4.0  # roughly, until it has been fitted
@@ -51,6 +51,9 @@ class Proposer:
         self._terms: dict[frozenset[object], _Term] = {}
         self._tokens: list[np.ndarray] = []
         self._add(library({name: smoothed[name] for name in self._inputs}, functions))
+        for name in self._inputs:
+            if _is_time(values := smoothed[name][::2], data.times):
+                self._add(forcings(name, values, data.smoothed.T, functions))
 
     def learn_from(self, trees: Iterable[Node]) -> None:
         """Their terms join the library."""
@@ -120,6 +123,11 @@ class Proposer:
         joined = np.frombuffer(bytearray().join(one.tobytes() for one in tokens), tokens[0].dtype)
         evaluate_trees(scratch(MACHINE), joined, bounds, table, NO_FRAME, values)
         return np.ascontiguousarray(values[:, :count].T)
+
+
+def _is_time(values: FloatArray, times: FloatArray) -> bool:
+    """In any unit, and from any origin."""
+    return bool(np.ptp(values) and np.corrcoef(values, times)[0, 1] > 1 - 1e-9)
 
 
 def as_sum_of_terms(tree: Node) -> Node:

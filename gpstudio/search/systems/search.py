@@ -38,6 +38,7 @@ SEARCHED_ROWS, FITTED_ROWS = 600, 3000  # at most, about
 _GUESSES = 4  # from the data alone, for each equation and length of piece
 _BRED = 8  # of each front's models, so many are tried
 _RANDOM_STARTS, _WITH_UNMEASURED_STATES = 20, 100
+_FIRST_ROUNDS, _LATER_ROUNDS = 5, 3  # of changes to every equation, on each rung
 _KEPT = 6
 _DECISIVE = math.log(100)
 _AGREEING = 3  # starts that must reach the best fit, and twice as many if a state is unmeasured
@@ -104,9 +105,11 @@ class SystemSearch:
             systems = [tuple(one[0] for one in bred), *filter(None, [earlier])]
             self._leaders = self._best_of_typed(ladder, shooting, systems, is_over)
         else:
-            self._leaders = self._ranked(
-                ladder.climb(shooting, list(self._seeds(bred, earlier)), rounds=3 if self._leaders else 5)
-            )
+            before, rounds = self._leaders, _LATER_ROUNDS if self._leaders else _FIRST_ROUNDS
+            self._leaders = self._ranked(ladder.climb(shooting, list(self._seeds(bred, earlier)), rounds))
+            # A climb that is cut short drops the close calls on its way.
+            if before and (not self._leaders or (is_over() and before[0].score <= self._leaders[0].score + 1)):
+                self._leaders = before
         # Stiff equations cannot be shot, and what takes their place would only be an imitation.
         is_resolved = all(one.ending in (Ending.EXACT, Ending.CONVERGED) for one in snapshots) and not self.is_typed
         if is_resolved and not self._can_be_followed(tuple(one[0] for one in bred)):

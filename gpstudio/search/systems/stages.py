@@ -1,5 +1,6 @@
 """A search for differential equations, in which breeding and the fit of whole systems take turns."""
 
+import logging
 import math
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -28,6 +29,8 @@ _FIRST_BREEDING, _FIRST_FITS, _BREEDING, _LAST_FITS = 0.15, 0.55, 0.66, 0.88
 _WORTH_BREEDING = 0.05
 _SECONDS_BETWEEN_CHECKS, _EXPECTED_COMPILATIONS = 0.1, 7
 _NOT_FITTED = " It is fitted to the derivative alone, since no system could be simulated along the data."
+
+_log = logging.getLogger(__name__)
 
 
 @cache
@@ -61,7 +64,16 @@ class Stages:
         self._is_exact = False
 
     def advance(self, is_live: bool) -> Iterator[tuple[int, Snapshot]]:
-        """As `advance_in_turn`."""
+        """As `advance_in_turn`. A failure ends every equation's search, and keeps what was found."""
+        try:
+            yield from self._stages(is_live)
+        except Exception as error:
+            _log.debug("The fit to the trajectories failed", exc_info=True)
+            failure = f"{type(error).__name__}: {error}"
+            self._snapshots = [replace(one, ending=Ending.FAILED, failure=failure) for one in self._snapshots]
+        yield from ((place, self._shown(place, is_last=True)) for place in range(len(self._runs)))
+
+    def _stages(self, is_live: bool) -> Iterator[tuple[int, Snapshot]]:
         generations = self._limits.generations
         first = min(generations or _FIRST_GENERATIONS, _FIRST_GENERATIONS)
         if not (yield from self._breed(first, _FIRST_BREEDING, is_live)):
@@ -81,7 +93,6 @@ class Stages:
                 return
             if not (self._control.is_stopped and self._verdicts):
                 self._fit(_LAST_FITS)
-        yield from ((place, self._shown(place, is_last=True)) for place in range(len(self._runs)))
 
     def _until_compiled(self) -> Iterator[tuple[int, Snapshot]]:
         kernel = _only_warm_up()
@@ -99,9 +110,7 @@ class Stages:
         """False if a search failed, which ends them all."""
         limit = self._limits.max_time
         seconds = limit and max(self._left_until(share), _WORTH_BREEDING * limit)
-        limits = (
-            self._limits.changed(max_time=seconds, generations=generations) if seconds or generations else self._limits
-        )
+        limits = self._limits.model_copy(update={"max_time": seconds, "generations": generations})
         spent, latest, counts = 0.0, time.perf_counter(), True
         for place, snapshot in advance_in_turn(self._runs, limits, self._control, is_live):
             self._snapshots[place] = snapshot
@@ -110,9 +119,7 @@ class Stages:
             latest, counts = now, not self._control.is_paused
             yield place, self._shown(place, is_last=snapshot.ending is Ending.FAILED, seconds=spent)
         self._seconds += spent
-        if has_failed := any(one.ending is Ending.FAILED for one in self._snapshots):
-            yield from ((place, self._shown(place, is_last=True)) for place in range(len(self._runs)))
-        return not has_failed
+        return not any(one.ending is Ending.FAILED for one in self._snapshots)
 
     def _fit(self, share: float) -> None:
         began, allowed = time.perf_counter(), self._left_until(share)
@@ -149,7 +156,7 @@ class Stages:
                 ending = Ending.EXACT
             elif ending is Ending.UNCONFIRMED:  # of the fit to the derivative
                 ending = Ending.CONVERGED
-        elif is_last and snapshot.recommended and self._runs[place].dataset.task.is_rate:
+        elif is_last and snapshot.recommended and self._search and place in self._search.system.equations:
             snapshot = replace(snapshot, reason=snapshot.reason + _NOT_FITTED)
         if self._control.is_stopped and ending is not Ending.FAILED:
             ending = Ending.STOPPED
