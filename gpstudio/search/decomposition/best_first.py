@@ -20,6 +20,7 @@ _DEEPEST = 4
 _MOST_WAVES = 3
 # In nats on each row. Undoing the right function lays terms bare, unless they are under a second function.
 _WORTH_A_VIEW, _LEEWAY_OF_THE_WHOLE = 0.1, 0.5
+_HOPELESS = 1.0
 _BREAKTHROUGH = 1.5  # a view that gains this is followed up before its siblings are tried
 
 
@@ -47,7 +48,7 @@ def partial_fits(sample: Sample, functions: Collection[str]) -> Iterator[Partial
             starts = _next_starts(parent, functions, waves)
         if start := next(starts, None):
             heapq.heappush(frontier, _Branch(parent.score - _BREAKTHROUGH, next(numbers), parent, starts))
-            fit = start.grown(NARROW)
+            fit = start.grown(NARROW, hopeless=parent.log_error + _HOPELESS)
             yield fit
             is_whole = len(fit.view.undone) == 1 and not named_values(fit.view.tree) and fit.atoms == atoms
             if fit.score < parent.score + (_LEEWAY_OF_THE_WHOLE if is_whole else -_WORTH_A_VIEW):

@@ -122,7 +122,8 @@ class PartialFit:
                 break
         return fit
 
-    def grown(self, breadth: Breadth) -> "PartialFit":
+    def grown(self, breadth: Breadth, hopeless: float = math.inf) -> "PartialFit":
+        """Pursuit and polishing in turn. A first pass whose `log_error` is hopeless is not followed up."""
         fit = self
         for _ in range(_MOST_PASSES):
             if 2 * np.count_nonzero(fit.known) < fit.sample.row_count:
@@ -130,11 +131,14 @@ class PartialFit:
             pursuit = fit.pursuit()
             pursuit.grow(fit.terms, breadth)
             found = pursuit.fit
-            trials = [fit.with_terms(found.terms, found.corrections.tolist())]
+            trial = fit.with_terms(found.terms, found.corrections.tolist())
             if len(found.corrections):
-                trials = [min(*trials, replace(fit, terms=found.terms), key=lambda one: one.log_error).polished()]
-            gain = fit.score - trials[0].score if fit.terms else math.inf
-            fit = trials[0] if gain > 0 else fit
+                trial = min(trial, replace(fit, terms=found.terms), key=lambda one: one.log_error)
+                if trial.log_error > hopeless:
+                    return trial
+                trial = trial.polished()
+            gain = fit.score - trial.score if fit.terms else math.inf
+            fit = trial if gain > 0 else fit
             if not named_values(fit.difference) or not gain > _WORTH_A_PASS:
                 break
         return fit

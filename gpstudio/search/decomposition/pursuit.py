@@ -170,7 +170,7 @@ class Pursuit:
         while self._columns:
             squares = np.einsum("ij,ij->i", inverse, inverse)
             losses = np.square(inverse @ projection) / squares
-            place = int(np.where(is_held, math.inf, np.nan_to_num(losses) / burdens).argmin())
+            place = int(np.where(is_held, math.inf, losses / burdens).argmin())
             if len(self._columns) <= most and losses[place] > least_gain * burdens[place] * error:
                 return
             direction = inverse[place] / math.sqrt(squares[place])
