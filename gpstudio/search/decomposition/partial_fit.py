@@ -62,7 +62,7 @@ class PartialFit:
 
     @property
     def common_factor(self) -> Node:
-        """The powers of the inputs that the weightiest terms mostly have."""
+        """The powers of the inputs that most of the terms have."""
         inputs = [powers[: len(self.sample.inputs)] for powers in self.terms]
         return product_of(self.atoms, (Counter(powers).most_common(1)[0][0] for powers in zip(*inputs, strict=True)))
 

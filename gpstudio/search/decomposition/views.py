@@ -20,7 +20,7 @@ from gpstudio.search.decomposition.scales import middle, power_law, sign_pattern
 _WHOLE = Variable(TARGET)
 _ONE_SIGN = 0.8  # the least agreement in sign for a root or an exponential, with the peeled terms a little off
 _PEELING_ERROR = 0.1  # as a share of what is left
-_LARGEST_LOGARITHM = 60.0
+_SMALLEST_LOGARITHM, _LARGEST_LOGARITHM = 0.3, 60.0
 # The function that undoes each, and its largest value.
 ARCS = {"asin": ("sin", math.pi / 2), "acos": ("cos", math.pi), "atan": ("tan", math.pi / 2)}
 
@@ -31,7 +31,7 @@ class View:
 
     tree: Node = _WHOLE
     rest: Node = _WHOLE  # the part of the tree whose function was undone
-    undone: tuple[str, ...] = ()  # outermost first
+    undone: tuple[str, ...] = ()  # outermost first; div is a reciprocal, and sin a wave that was divided out
 
     def model(self, inside: Node) -> Node:
         """The target's formula, if this view of it equals `inside`."""
@@ -112,7 +112,7 @@ def inner_views(
         for multiplier in dict.fromkeys([ONE, factor if peeled == ZERO else product_of(atoms, powers)]):
             logarithm = rest if multiplier == ONE else call("div", rest, multiplier)
             sizes = np.abs(np.nan_to_num(sample.values(logarithm)))
-            if middle(sizes) > 0.3 and np.quantile(sizes, 0.95) < _LARGEST_LOGARITHM:
+            if middle(sizes) > _SMALLEST_LOGARITHM and np.quantile(sizes, 0.95) < _LARGEST_LOGARITHM:
                 yield undoing("log", call("exp", logarithm))
     for arc, (function, largest) in ARCS.items():
         lowest = 0.0 if arc == "acos" else -largest

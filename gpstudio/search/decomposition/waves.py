@@ -17,14 +17,12 @@ from gpstudio.search.decomposition.scales import log_sizes
 _MOST_PRODUCTS = 520
 _LONGEST_PHASE = 4  # terms
 _BINS, _PLANE_BINS = 512, 64  # each is padded to twice that
-_WINDOWS = (
-    0.9,
-    0.65,
-    0.3,
-)  # the shares of the rows, nearest a phase of zero; a fast wave is resolved only in a narrow one
+# Shares of the rows, nearest a phase of zero. A fast wave is resolved only in a narrow window.
+_WINDOWS = (0.9, 0.65, 0.3)
 _MOST_PAIRED = 12
 _SLOWEST = 5  # half turns; slower waves are within reach of the breeder's own guesses
-_MOST_PLAIN, _CLOSE_AGREEMENT = 120, 0.45
+_MOST_PLAIN = 120  # phases that are tried as they stand
+_CLOSE_AGREEMENT = 0.45  # the correlation of a factor's logarithm with the whole's
 _UNDERESTIMATE = 1.1  # a phase that is a little off blurs the dips
 _PROOF = 19.0  # nats; the highest of so many peaks reaches about 14 by luck
 _CLIMBING_STEPS = 8
@@ -71,7 +69,14 @@ class WaveFinder:
             yield FoundWave(phase)
         # The size of a wave repeats twice as often as the wave.
         phase = self._clearest(logs.clip(-6.0, 2.5), share=0.5)
-        # A factor such as sin(exp(x)) is too uneven for a periodogram, but has no frequency to find.
+        if wave := self._factor(logs, phase) or (phase and FoundWave(phase)):
+            yield wave
+
+    def _factor(self, logs: FloatArray, phase: Node | None) -> FoundWave | None:
+        """The wave whose zeros explain the dips in size, among the one that was found and the plain ones.
+
+        A factor such as sin(exp(x)) is too uneven for a periodogram, but has no frequency to find.
+        """
         plain = self._phases[len(self._inputs) : _MOST_PLAIN]
         plain = plain * (np.quantile(np.abs(plain), 0.75, axis=1, keepdims=True) > math.pi / 2)  # else it is a power
         found = np.nan_to_num(self._sample.values(phase)) if phase else np.zeros(len(logs))
@@ -82,13 +87,12 @@ class WaveFinder:
         agreements = np.abs(dips @ logs) / lengths / np.linalg.norm(logs)
         best = int(np.nan_to_num(agreements).argmax())
         is_cosine, place = divmod(best, len(places))
-        if agreements[best] > _CLOSE_AGREEMENT and agreements[best] ** 2 * len(logs) > 2 * _PROOF:
-            phase = self._tree(len(self._inputs) + place - 1) if place or not phase else phase
-            shifted = call("add", phase, Constant(math.pi / 2, fixed=True)) if is_cosine else phase
-            slope = float(dips[best] @ logs) / lengths[best] ** 2
-            yield FoundWave(shifted, round(math.copysign(max(abs(slope) * _UNDERESTIMATE, 1), slope)))
-        elif phase:
-            yield FoundWave(phase)
+        if not (agreements[best] > _CLOSE_AGREEMENT and agreements[best] ** 2 * len(logs) > 2 * _PROOF):
+            return None
+        phase = self._tree(len(self._inputs) + place - 1) if place or not phase else phase
+        shifted = call("add", phase, Constant(math.pi / 2, fixed=True)) if is_cosine else phase
+        slope = float(dips[best] @ logs) / lengths[best] ** 2
+        return FoundWave(shifted, round(math.copysign(max(abs(slope) * _UNDERESTIMATE, 1), slope)))
 
     def _clearest(self, signal: FloatArray, share: float) -> Node | None:
         signal = (signal - signal.mean()) / signal.std()
@@ -169,13 +173,17 @@ class WaveFinder:
         return places, (values - values.mean()) * np.exp(-1j * (np.array(peak.frequencies) @ places))
 
     def _phase(self, peak: Peak, signal: FloatArray, share: float) -> Node:
-        places, phasors = self._phasors(peak, signal)
+        """`share` is the wave's frequency over the signal's."""
+        reaches = self._phasors(peak, signal)[0].std(axis=1)
+        frequencies = [
+            _plain(share * one, 1.0, _PLAIN / far) for one, far in zip(peak.frequencies, reaches, strict=True)
+        ]
+        phasors = self._phasors(peak._replace(frequencies=tuple(one / share for one in frequencies)), signal)[1]
         # In its size, a wave dips where its phase is zero.
         offset = float(np.angle(phasors.mean() * (1j if share == 1 else -1))) * share
         phase: Node = Constant(_plain(offset, math.pi / 2, _PLAIN))
-        for part, frequency, reach in zip(peak.parts, peak.frequencies, places.std(axis=1), strict=True):
-            number = Constant(_plain(share * frequency, 1.0, _PLAIN / reach))
-            phase = call("add", call("mul", number, self._tree(part)), phase)
+        for part, frequency in zip(peak.parts, frequencies, strict=True):
+            phase = call("add", call("mul", Constant(frequency), self._tree(part)), phase)
         return phase
 
     def _tree(self, part: int) -> Node:
@@ -184,7 +192,7 @@ class WaveFinder:
 
 
 def _plain(value: float, unit: float, leeway: float) -> float:
-    nearest = unit * round(value / unit)
+    nearest = unit * np.rint(value / unit)
     return float(nearest if abs(nearest - value) < leeway else value)
 
 
