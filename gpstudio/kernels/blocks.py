@@ -112,6 +112,10 @@ def _emit_any(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
     return builder.icmp_unsigned("!=", builder.bitcast(mask, ir.IntType(ROWS)), ir.IntType(ROWS)(0))
 
 
+def _emit_count(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+    return builder.ctpop(builder.bitcast(mask, ir.IntType(ROWS)))
+
+
 def _emit_power_of_two(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
     biased = builder.bitcast(builder.fadd(exponent, _DOUBLES(_WHOLE_NUMBERS_START + _EXPONENT_BIAS)), _INTEGERS)
     return builder.bitcast(builder.shl(biased, _INTEGERS(_MANTISSA_BITS)), _DOUBLES)
@@ -137,8 +141,24 @@ binary_exponent = _unary(_emit_binary_exponent)  # a positive, normal x is manti
 mantissa = _unary(_emit_mantissa)
 total = _unary(_emit_total, types.float64)
 any_true = _unary(_emit_any, types.boolean)
+count_true = _unary(_emit_count, types.int64)
+first_row = _unary(lambda builder, vector: builder.extract_element(vector, ir.IntType(32)(0)), types.float64)
 multiply_add = _ternary(_call_llvm("llvm.fma"))  # first*second + third, rounded once
 where = _ternary(ir.IRBuilder.select)
+
+
+@intrinsic
+def either(typing: Any, condition: types.Boolean, then: types.Float, otherwise: types.Float) -> Any:
+    """A choice between two numbers without a branch, for a condition that the CPU cannot foresee."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> ir.Value:
+        bits = ir.IntType(64)
+        first, second = (builder.bitcast(number, bits) for number in arguments[1:])
+        chosen = builder.select(arguments[0], first, second)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return builder.bitcast(chosen, ir.DoubleType())
+
+    return types.float64(types.boolean, types.float64, types.float64), lower
 
 
 @intrinsic

@@ -104,6 +104,9 @@ INSTRUCTION = struct(
 )
 Instruction = Record
 
+# For one trial of differential evolution: where three vectors start, and a bit for each number that they replace.
+MATING = struct(base=np.uint64, plus=np.uint64, minus=np.uint64, crossed=np.int64)
+
 MACHINE = struct(
     registers=(np.float64, (MAX_INSTRUCTIONS, ROWS)),
     adjoints=(np.float64, (MAX_INSTRUCTIONS, ROWS)),  # the model's derivative by each register
@@ -118,9 +121,11 @@ MACHINE = struct(
     step=(np.float64, (MAX_PARAMETERS,)),
     start=(np.float64, (MAX_PARAMETERS,)),
     coefficients=(np.float64, (MAX_PARAMETERS,)),
-    vectors=(np.float64, (MAX_VECTORS, MAX_PARAMETERS)),  # the population of differential evolution
+    vectors=(np.float64, (MAX_VECTORS * MAX_PARAMETERS,)),  # the population of differential evolution, end to end
     vector_losses=(np.float64, (MAX_VECTORS,)),
     history=(np.float64, (MAX_HISTORY,)),  # its best error in each generation
+    ties=(np.int64, (MAX_VECTORS,)),  # how many of its members share each rank
+    matings=(MATING, (MAX_VECTORS,)),
     code=(INSTRUCTION, (MAX_INSTRUCTIONS,)),
     stack=(np.int64, (MAX_INSTRUCTIONS,)),
     # For applying a frame:
@@ -136,8 +141,11 @@ MACHINE = struct(
     free_count=np.int64,
     output=np.int64,
     history_length=np.int64,
+    record=np.float64,  # the last of that history
+    stalled=np.int64,  # generations since it fell
+    scale=np.float64,  # F, in this generation
     random=RANDOM,
-    padding=(np.int64, (2,)),  # to whole cache lines, so that a record holding a machine stays aligned
+    padding=(np.int64, (7,)),  # to whole cache lines, so that a record holding a machine stays aligned
 )
 Machine = Record
 

@@ -10,6 +10,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from gpstudio.kernels.blocks import (
     Block,
+    any_true,
     binary_exponent,
     magnitude,
     mantissa,
@@ -23,6 +24,7 @@ from gpstudio.kernels.compilation import inline_kernel
 
 # Beyond this the reduction in `shifted_sine` runs out of digits.
 LARGEST_REDUCIBLE_ANGLE = 1e12
+MODERATE_EXPONENT = 700.0
 
 # Each constant as a sum of doubles, since one double's 53 bits do not survive a range reduction.
 _LN2 = (0.6931471805599453, 2.3190468138462996e-17)
@@ -51,13 +53,26 @@ def strictly(result: Block, argument: Block) -> Block:
 
 
 @inline_kernel
+def _exp_of_remainder(argument: Block, doublings: Block) -> Block:
+    return polynomial(multiply_add(doublings, -_LN2[1], multiply_add(doublings, -_LN2[0], argument)), _EXP_SERIES)
+
+
+@inline_kernel
+def moderate_exp(argument: Block) -> Block:
+    """The very same as `exp`, sooner, for arguments within MODERATE_EXPONENT of zero."""
+    doublings = nearest_whole(argument * (1 / _LN2[0]))
+    return _exp_of_remainder(argument, doublings) * power_of_two(doublings)
+
+
+@inline_kernel
 def exp(argument: Block) -> Block:
     bounded = where(argument < -750.0, -750.0, where(argument > 750.0, 750.0, argument))
     doublings = nearest_whole(bounded * (1 / _LN2[0]))
-    remainder = multiply_add(doublings, -_LN2[1], multiply_add(doublings, -_LN2[0], bounded))
     # Two half steps, so that the result can overflow or fade into the subnormals as it should.
     half = nearest_whole(doublings * 0.5)
-    return strictly(polynomial(remainder, _EXP_SERIES) * power_of_two(half) * power_of_two(doublings - half), argument)
+    return strictly(
+        _exp_of_remainder(bounded, doublings) * power_of_two(half) * power_of_two(doublings - half), argument
+    )
 
 
 @inline_kernel
@@ -99,9 +114,11 @@ def log_magnitude(base: Block) -> Block:
 @inline_kernel
 def power(base: Block, exponent: Block, log_of_base: Block) -> Block:
     """As NumPy's: a negative base needs a whole exponent, and 0**0 is 1."""
+    size = exp(exponent * log_of_base)
+    if not any_true(where(base > 0.0, base - nearest_whole(base), 0.0) == 0.0):
+        return size
     if_negative = where(exponent == nearest_whole(exponent), sign_of_parity(exponent), math.nan)
     if_zero = where(exponent > 0.0, 0.0, where(exponent == 0.0, 1.0, math.nan))
-    size = exp(exponent * log_of_base)
     # A whole power of a whole number must come out whole, since it may be an exponent or be compared.
     fractions = magnitude(base - nearest_whole(base)) + magnitude(magnitude(nearest_whole(exponent)) - exponent)
     return where(fractions == 0.0, nearest_whole(size), size) * where(

@@ -5,6 +5,7 @@ Each finished trial is added to the log, and a later call with the same log goes
 
 import argparse
 import hashlib
+import itertools
 import json
 import signal
 import time
@@ -154,20 +155,23 @@ def constants_experiment(log, options):
     rows = [["Method", "Solved", "In the paper", "Median nodes", "Their problems' nodes", "Median generations"]]
     rows[0] += ["Trials", "Capped", "Seconds"]
     for name, (spread, published) in CONTENDERS.items():
+        if options.only_de and spread:
+            continue
         runs, winners = [], {}
-        for problem in problems:
-            for seed in range(options.trials):
+        for seed, problem in itertools.product(range(options.trials), problems):
+            if not (options.first_success and problem in winners):
                 key = f"{name} problem {problem.number} seed {seed} cap {options.cap}"
                 runs.append(run := log.result(key, partial(trial, problem, spread, seed)))
                 if run["solved"]:
                     winners[problem] = min(winners.get(problem, run), run, key=lambda run: run["size"])
-                    if options.first_success:
-                        break
         sizes, generations = ([run[field] for run in winners.values()] for field in ("size", "generations"))
         medians = map(_median, (sizes, [size(problem.tree) for problem in winners], generations))
         seconds = round(sum(run["seconds"] for run in runs))
         rows.append([name, len(winners), published, *medians, len(runs), _capped(runs), seconds])
-        print(f"{name} solved problems: {', '.join(str(problem.number) for problem in winners) or 'none'}", flush=True)
+        print(
+            f"{name} solved problems: {', '.join(str(one.number) for one in problems if one in winners) or 'none'}",
+            flush=True,
+        )
     print()
     print_table(*rows)
 
@@ -189,11 +193,12 @@ def main():
     )
     parser.add_argument("--trials", type=int, default=5, help="for each random problem and method")
     parser.add_argument("--first-success", action="store_true", help="skip a solved problem's remaining trials")
+    parser.add_argument("--only-de", action="store_true", help="skip Koza's experiments, and random constants")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     log = Log(options.log)
     warm_up.start(with_plain_trees=True).done.result()
-    for experiment in (koza_curves, koza_exchange, constants_experiment):
+    for experiment in (*(() if options.only_de else (koza_curves, koza_exchange)), constants_experiment):
         experiment(log, options)
 
 

@@ -33,12 +33,6 @@ def unfitted_losses(forest: Forest, problem: Problem) -> FloatArray:
     return fit_forest(Forest(frozen, forest.bounds), problem, NO_POLISH)
 
 
-def last_convergence() -> FloatArray:
-    """The best loss in each generation of this thread's latest differential evolution."""
-    machine = scratch(MACHINE)
-    return machine["history"][: machine["history_length"]].copy()
-
-
 def absolute_errors(forest: Forest, problem: Problem) -> FloatArray:
     """For each tree and row, in the target's units. They are infinite where the tree is undefined."""
     table = problem.rows.columns

@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 
 from gpstudio.arrays import BoolArray, FloatArray
+from gpstudio.expression.tree import Constant
 from gpstudio.fitting.problem import Problem
-from gpstudio.kernels.assembler import MAX_NODES
+from gpstudio.kernels.accumulator import ACCUMULATOR
+from gpstudio.kernels.assembler import MAX_NODES, tokenise
+from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.differential_evolution import Evolution
-from gpstudio.kernels.machine import MAX_PARAMETERS, MAX_VECTORS, Op
+from gpstudio.kernels.machine import MACHINE, MAX_PARAMETERS, MAX_VECTORS, Op
+from gpstudio.kernels.nested_evolution import evolve_tree
 from gpstudio.search.method import Report
 from gpstudio.search.paper_settings import NestedDESettings
 from gpstudio.search.settings import SearchSettings
 from gpstudio.search.state import RunState
-from gpstudio.search.trees.fitness import NO_POLISH, fit_forest, last_convergence, unfitted_losses
-from gpstudio.search.trees.forest import Forest, alphabet_of, function_token
+from gpstudio.search.trees.fitness import unfitted_losses
+from gpstudio.search.trees.forest import Forest, alphabet_of, forest_of, function_token
 from gpstudio.search.trees.generational import Evaluated, GenerationalMethod, Guards
 from gpstudio.search.trees.variation import BreedingPlan, Operation, TreeLimits
 
@@ -40,9 +44,16 @@ def evolve_constants(
         halt,
         de.elite_share,
         de.elite_ramp,
-        de.start_range,
     )
-    return float(fit_forest(tree, problem, NO_POLISH, plan, seed)[0]), last_convergence()
+    machine, rows = scratch(MACHINE), problem.sample.rows
+    loss = evolve_tree(machine, scratch(ACCUMULATOR), tree.tokens, rows, plan, de.start_range, np.uint64(seed))
+    return loss, machine["history"][: machine["history_length"]].copy()
+
+
+def compile_kernels() -> None:
+    x = np.linspace(1.0, 2.0, 4)
+    tree = forest_of([tokenise(Constant(1.0), ["x"])])
+    evolve_constants(tree, Problem({"x": x}, x), NestedDESettings(), 0, np.zeros(1, np.bool_))
 
 
 def _as_loss(mean_squared_error: float, problem: Problem) -> float:
