@@ -61,6 +61,10 @@ class KernelCache(FunctionCache):
             return self._impl.rebuild(context, code)
         return self._load_overload(signature, context)
 
+    def is_empty(self) -> bool:
+        """Whether compiled code could be kept, and none is."""
+        return _cache_folder() is not None and not any(Path(self.cache_path).glob(f"{self._impl.filename_base}.*"))
+
     def ship(self, folder: Path) -> None:
         """Copy what has been compiled into a folder that is to become `SHIPPED_FOLDER`."""
         for file in Path(self.cache_path).glob(f"{self._impl.filename_base}.*"):

@@ -11,11 +11,12 @@ import numba
 import numpy as np
 
 from gpstudio.kernels.cache import KernelCache
+from gpstudio.kernels.linking import KernelCompiler
 
 Record = Any  # one element of a structured array, whose fields a kernel reads and writes as attributes
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-ENTRY_KERNELS: list[Any] = []  # those imported so far. Each holds the code of its callees, so only these are shipped.
+ENTRY_KERNELS: list[Any] = []  # those imported so far. Each holds the code of its callees, so only these are kept.
 
 _CACHE_LINE = 64
 _per_thread = threading.local()
@@ -24,6 +25,7 @@ _per_thread = threading.local()
 def entry_kernel(function: Function) -> Function:
     """A kernel that Python calls. It runs without the GIL."""
     dispatcher = _compiled(function, nogil=True)
+    dispatcher._cache = KernelCache(function)  # type: ignore[attr-defined]
     ENTRY_KERNELS.append(dispatcher)
     return dispatcher
 
@@ -55,12 +57,13 @@ def scratch(record_type: np.dtype) -> Record:
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    compile_lazily = numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
+    compile_lazily = numba.njit(
+        error_model="numpy", _nrt=False, no_cfunc_wrapper=True, pipeline_class=KernelCompiler, **options
+    )
     dispatcher = compile_lazily(function)
     # Numba would compile a kernel again for each literal and each width of integer that another one passes it.
     resolve_call = dispatcher.get_call_template
     dispatcher.get_call_template = lambda arguments, named: resolve_call(tuple(map(_widened, arguments)), named)
-    dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
