@@ -1,95 +1,165 @@
-"""What a cluster costs for each batch and generation, against one thread of this machine.
+"""How well a default search uses many cores, and what a cluster gains.
 
-python -m tests.benchmarks.cluster
+python -m tests.benchmarks.cluster dask [--seconds 20]        on the clock: needs two idle cores and two minutes
+python -m tests.benchmarks.cluster cores [--generations 2000]  by processor time, so the machine may be busy
 
-One worker does all the batches, so the difference is pure overhead. Then the same is timed with two workers.
+`dask` counts the generations that one local core, two local cores and two one-thread workers on loopback reach.
+`cores` times every epoch and every step of the driving thread, and plays that schedule back on more workers.
 """
 
+import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
-from gpstudio.fitting.formulations import formulate
+from gpstudio.search import run as run_module
 from gpstudio.search import warm_up
-from gpstudio.search.cluster.client import Cluster
-from gpstudio.search.cluster.packing import pack, pack_batches
-from gpstudio.search.methods import create_method
-from gpstudio.search.settings import SearchSettings
-from gpstudio.search.workers import Threads
-from tests.search.loopback import Loopback, wait_until
+from gpstudio.search.method import Pipeline
+from gpstudio.search.run import Run
+from gpstudio.search.settings import Limits, SearchSettings
+from gpstudio.search.workers import Workers
+from tests.search.loopback import Loopback
 from tests.tables import dataset_of
 
-CASES = {
-    "auto": ({}, 30),
-    "auto, population 6,400": ({"gp": {"population": 6400}}, 10),
-    "auto, population 64,000": ({"gp": {"population": 64_000}}, 3),
-    "koza": ({"method": "koza"}, 20),
-    "gp-de": ({"method": "gp-de"}, 3),
+RNG = np.random.default_rng(0)
+A, B, C = RNG.uniform(1, 5, (3, 1000))
+NOISE = RNG.normal(size=1000)
+# Neither search ends by itself. The first is bred as for a law, and the second as for noise.
+TABLES = {
+    "precise": dataset_of(np.sin(2 * A) * B / C + 0.01 * NOISE, a=A, b=B, c=C),
+    "noisy": dataset_of(np.sin(2 * A) * B / C + 0.3 * NOISE, a=A, b=B, c=C),
 }
 
 
-def new_method(settings):
-    rng = np.random.default_rng(0)
-    a, b, c = rng.uniform(1, 5, (3, 1000))
-    question = formulate(dataset_of(np.sin(2 * a) * b / c + 0.3 * rng.normal(size=1000), a=a, b=b, c=c))
-    return create_method(question, question.problem(), SearchSettings.checked(**settings))
+def searched(table, **limits):
+    snapshot = Run(table, SearchSettings()).finish(Limits(**{"max_time": None} | limits))
+    assert snapshot.failure is None, snapshot.failure
+    return snapshot
 
 
-def milliseconds(workers, settings, generations):
-    """For a generation: in all, and what this process's own processor time comes to."""
-    method = new_method(settings)
-    wait_until(lambda: workers.are_ready(0.1))
-    began = np.array([time.perf_counter(), time.process_time()])
-    for generation in range(generations):
-        workers.start(method.batches(generation, workers.halt))
-        while (results := workers.results(1)) is None:
-            pass
-        method.absorb(generation, results)
-    spent = [time.perf_counter(), time.process_time()] - began
-    workers.close()
-    return 1000 * spent / generations, method, results
+def compare_with_dask(names, seconds):
+    cores = os.sched_getaffinity(0)
+    print("| Table | One core | Two cores | Two workers | This program's processor time a task, ms |")
+    with tempfile.TemporaryDirectory() as folder:
+        local = {}
+        for name in names:
+            os.sched_setaffinity(0, {min(cores)})
+            one = searched(TABLES[name], max_time=seconds, jobs=1).generation
+            os.sched_setaffinity(0, cores)
+            local[name] = one, searched(TABLES[name], max_time=seconds, jobs=2).generation
+        with Loopback(Path(folder), workers=2) as cluster, cluster.client() as client:
+            cluster.wait_for_workers(2)
+            client.run(lambda: warm_up.start().done.result())
+            for name, (one, two) in local.items():
+                tasks, began = client.run_on_scheduler(_task_count), time.process_time()
+                there = searched(TABLES[name], max_time=seconds, cluster=cluster.address).generation
+                each = 1000 * (time.process_time() - began) / (client.run_on_scheduler(_task_count) - tasks)
+                print(f"| {name} | {one} | {two}, {two / one:.2f}x | {there}, {there / one:.2f}x | {each:.1f} |")
 
 
-def empty_generation(address, batches):
-    """Milliseconds for batches that do nothing."""
-    workers, times = Cluster(address, True), []
-    wait_until(lambda: workers.are_ready(0.1))
-    for _ in range(30):
-        began = time.perf_counter()
-        workers.start([int] * batches)
-        assert workers.results(60) == [0] * batches
-        times.append(time.perf_counter() - began)
-    workers.close()
-    return 1000 * np.median(times)
+def _task_count(dask_scheduler):
+    return dask_scheduler.n_tasks
+
+
+class Stopwatch(Workers):
+    """Runs what is due on the driving thread, and keeps the two kinds of time apart."""
+
+    def __init__(self):
+        self.halt = np.zeros(1, np.bool_)
+        self.steps = []  # the driver's seconds since the last, the jobs that it lists, and how many of them are due
+        self.seconds, self._numbers, self._count = {}, {}, 0
+        self._mark = time.thread_time()
+
+    def lap(self):
+        began, self._mark = self._mark, time.thread_time()
+        return self._mark - began
+
+    def start(self, batches, errands=()):
+        extra = Pipeline.of(errands, self.halt).jobs
+        jobs = [*extra, *batches.jobs]
+        self._numbers = {job: self._numbers.get(job) or self._count + place + 1 for place, job in enumerate(jobs)}
+        self._count += len(jobs)
+        self._due = [*batches.jobs[: len(batches)], *extra]
+        self.steps.append((self.lap(), list(self._numbers.values()), 0))
+
+    def results(self, timeout):
+        self.steps.append((self.lap(), self.steps[-1][1], len(self._due)))
+        results = []
+        for job in self._due:
+            results.append(job(self.halt))
+            self.seconds[self._numbers[job]] = self.lap()
+        return results
+
+    def close(self):
+        pass
+
+    def played_back(self, workers, driver_per_job=0.0, worker_per_job=0.0):
+        """The time after each step, and the driver's seconds during which no worker was busy."""
+        now, free, ends, waiting, times, alone = 0.0, np.zeros(workers), {}, [], [], 0.0
+
+        def begin_next():
+            job, worker = waiting.pop(0), free.argmin()
+            # One that was never needed runs until it is called off.
+            free[worker] += self.seconds.get(job, usual) + worker_per_job
+            ends[job] = free[worker], worker
+
+        usual = float(np.mean(list(self.seconds.values())))
+        for seconds, jobs, due in self.steps:
+            before, now = now, now + seconds + driver_per_job * due
+            while waiting and free.min() < now:
+                begin_next()
+            alone += now - min(max(before, free.max()), now)
+            for job in ends.keys() - set(jobs):
+                end, worker = ends.pop(job)
+                free[worker] = min(end, now) if free[worker] == end else free[worker]
+            free, waiting = np.maximum(free, now), [job for job in jobs if job not in ends]
+            while any(job not in ends for job in jobs[:due]):
+                begin_next()
+            now = max([now, *(ends[job][0] for job in jobs[:due])])
+            times.append(now)
+        return np.array(times), alone
+
+
+def play_back(names, generations, task_milliseconds):
+    for name in names:
+        watch = Stopwatch()
+        with patch.object(run_module, "_open_workers", return_value=watch):
+            searched(TABLES[name], generations=generations)
+        verdict, driving = watch.lap(), sum(step[0] for step in watch.steps)
+        on_one = np.cumsum([step[0] + sum(map(watch.seconds.get, step[1][: step[2]])) for step in watch.steps])
+        total, half = on_one[-1] + verdict, np.searchsorted(on_one, on_one[-1] / 2)
+        alone = watch.played_back(2)[1]
+        print(f"{name}: {generations} generations in {len(watch.seconds)} jobs, {total:.1f} s of processor time")
+        print(f"  the driving thread: {driving:.2f} s while searching, and {verdict:.2f} s for the last verdict")
+        print(f"  its share: {(driving + verdict) / total:.1%}; with no worker busy: {(alone + verdict) / total:.1%}")
+        late = sum(step[0] for step in watch.steps[half:]) / (on_one[-1] - on_one[half])
+        print(f"  its share of the second half: {late:.2%}")
+        task = task_milliseconds / 1000
+        for label, workers, cost in [("cores", 2, 0), ("cores", 4, 0), ("cores", 16, 0), ("workers", 100, task)]:
+            times = watch.played_back(workers, cost, cost)[0]
+            at_the_end = (on_one[-1] - on_one[half]) / (times[-1] - times[half])
+            print(f"  {workers} {label}: {total / (times[-1] + verdict):.1f}x, and {at_the_end:.1f}x in the second half")
 
 
 def main():
-    warm_up.start(with_plain_trees=True).done.result()
-    rows = {}
-    with tempfile.TemporaryDirectory() as folder, Loopback(Path(folder), workers=1) as cluster:
-        for name, case in CASES.items():
-            (here, _), method, results = milliseconds(Threads(1), *case)
-            (there, own), *_ = milliseconds(Cluster(cluster.address, True), *case)
-            halt, count = np.zeros(1, np.bool_), len(results)
-            sent, _ = pack_batches(method.batches(case[1], halt), halt)
-            rows[name] = (
-                f"{count} | {here:.0f} | {there:.0f} | {(there - here) / count:.2f} | {own:.0f} | "
-                f"{len(sent) / 1000:.0f} | {len(pack(results)) / count / 1000:.1f}"
-            )
-        cluster.add_worker()
-        cluster.wait_for_workers(2)
-        milliseconds(Cluster(cluster.address, True), {}, 100)  # by when the second worker has its kernels
-        print("| Search | Batches | One thread, ms | One worker, ms | Extra a batch, ms | Of the program's own, ms | "
-              "Sent, kB | Back a batch, kB | Two workers, ms |")  # fmt: skip
-        for name, case in CASES.items():
-            print(f"| {name} | {rows[name]} | {milliseconds(Cluster(cluster.address, True), *case)[0][0]:.0f} |")
-        cluster.add_worker(threads=98)
-        cluster.wait_for_workers(3)
-        milliseconds(Cluster(cluster.address, True), {}, 100)
-        for tasks in (1, 16, 100):
-            print(f"A generation of {tasks} empty tasks: {empty_generation(cluster.address, tasks):.1f} ms")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["dask", "cores"])
+    parser.add_argument("--table", choices=TABLES)
+    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--generations", type=int, default=2000)
+    parser.add_argument("--task", type=float, default=6, help="milliseconds that a task costs each end of a cluster")
+    arguments = parser.parse_args()
+    names = [arguments.table] if arguments.table else list(TABLES)
+    warm_up.start().done.result()
+    searched(TABLES["noisy"], generations=1)  # imports what a verdict needs
+    if arguments.what == "dask":
+        compare_with_dask(names, arguments.seconds)
+    else:
+        play_back(names, arguments.generations, arguments.task)
 
 
 if __name__ == "__main__":
