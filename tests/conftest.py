@@ -40,3 +40,9 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture
+def early_looks(monkeypatch):
+    """A search with no limit settles in a sixty-fourth of its usual time."""
+    monkeypatch.setattr("gpstudio.search.settling._FIRST_LOOK", 1024)

@@ -79,6 +79,9 @@ def fit(project: Project, asked: Project, destination: KnownFile | None, search:
                 _print(render(run, project.runs_before(run)), None if destination else project)
     if run.last_word.ending is Ending.FAILED:
         raise InputError(f"The search failed: {run.last_word.failure}")
+    if run.last_word.ending is Ending.SETTLED:
+        again = f"fit {destination.path} again" if destination else "give --time SECONDS"
+        tell(f"More search is unlikely to change the recommendation. To search on, {again}.")
     if not is_answered:
         tell("The search ended before it found a model.")
     return _INTERRUPTED if control.is_stopped else 0 if is_answered else 1

@@ -108,7 +108,7 @@ class SearchOptions:
         bool | None, Option("--strict-units/--free-units", help="Search only formulas whose units agree.")
     ] = None
     time: Annotated[
-        float | None, Option(metavar="SECONDS", help="Time limit. [default: 30, or none with --generations]")
+        float | None, Option(metavar="SECONDS", help="Time limit. [default: until the answer settles, or 30 at most]")
     ] = None
     generations: Annotated[int | None, Option(metavar="N", help="Stop after this many generations.")] = None
     stall_limit: Annotated[int | None, Option(metavar="N", help="Stop after this many without progress.")] = None

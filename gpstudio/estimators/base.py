@@ -52,7 +52,7 @@ class SymbolicEstimator(BaseEstimator):
     loss : "auto" learns the kind of noise, and is the default for a search by the method "auto". The others are
         "squared", "absolute", "huber", "relative", "logarithmic", "poisson" and "worst-case". Classes take "log-loss".
     tolerance : a term that moves the predictions by less than this share of the noise is dropped. Left out, it is 0.03.
-    max_time : seconds to search for. Left out, it is 30, or no limit if `generations` is given.
+    max_time : seconds to search for. With no limit given, it ends when the answer has settled, or after 30.
     generations : stop after this many. One `random_state` and count give one result, for any `n_jobs`.
     stall_limit : stop after this many generations in a row without a better model.
     n_jobs : cores to use. None and -1 mean all of them.

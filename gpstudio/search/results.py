@@ -22,6 +22,7 @@ class CurvePoint:
 class Ending(Enum):
     EXACT = "Found an exact fit"
     CONVERGED = "Found the best fit"
+    SETTLED = "The answer has settled"
     UNCONFIRMED = "Did not reach the best fit"
     ERROR_LIMIT = "Reached the error limit"
     TIME = "Reached the time limit"

@@ -28,6 +28,7 @@ from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
 from gpstudio.search.settings import Limits, SearchSettings, breeds_plain_trees
+from gpstudio.search.settling import Settling, can_settle
 from gpstudio.search.state import RunState
 from gpstudio.search.stretch import SECONDS_BETWEEN_SNAPSHOTS, Stretch
 from gpstudio.search.workers import Threads, Workers
@@ -148,7 +149,9 @@ class Run:
             yield self._snapshot(ending=ending, progress=1.0)
 
     def _search(self, stretch: Stretch, workers: Workers, is_live: bool) -> Generator[Snapshot, None, Ending]:
-        earlier_seconds = self._elapsed
+        earlier_seconds, settling = self._elapsed, None
+        if stretch.limits.until_settled and can_settle(self._formulation, self.settings):
+            settling = Settling(self._formulation, self.settings.gp.population, self._generation)
         try:
             while not (ending := self._ending(stretch)):
                 if stretch.control.is_paused:
@@ -164,6 +167,10 @@ class Run:
                     workers.start(batches, errands)
                 # Batches only read the state, so the last generation is looked into while they breed the next.
                 seeds = self._finalists.seeds() if self._generation == _RIVALS_FROM and self._wants_hints else []
+                if settling and self._generation == settling.next_look:
+                    self._verdict = self._finalists.verdict(with_rivals=True)
+                    if settling.has_settled(self._verdict.recommended):
+                        return Ending.SETTLED
                 while results is None:
                     if is_live and self._generation and stretch.is_snapshot_due(self._generation):
                         with stretch.taking_snapshot(self._generation):

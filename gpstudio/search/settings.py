@@ -21,6 +21,11 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]{1,253}|\[[0-9a-fA-F:]{2,45}
 class Limits(Value):
     """How long and how wide one stretch of a search runs. None of this changes what a given generation holds."""
 
+    until_settled: bool = Field(
+        True,
+        title="End when settled",
+        description="Stop once more search is unlikely to change the recommendation. Setting a limit turns this off.",
+    )
     max_time: float | None = Field(
         30.0, gt=0, title="Time limit", description="Seconds to search for. An exact fit ends the search sooner."
     )
@@ -49,6 +54,14 @@ class Limits(Value):
         "The address is not saved.",
     )
 
+    def changed(self, **values: Any) -> Self:
+        return super().changed(**_without_settling_if_limited(values))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keeping_to_a_given_limit(cls, values: Any) -> Any:
+        return _without_settling_if_limited(values) if isinstance(values, dict) else values
+
     @field_validator("cluster")
     @classmethod
     def _host_and_port(cls, address: str | None) -> str | None:
@@ -62,7 +75,13 @@ class Limits(Value):
     ) -> Self:
         """The usual time limit applies only when neither a time nor a number of generations is given."""
         given = {} if time is None and generations is None else {"max_time": time}
-        return cls.checked(generations=generations, stall_limit=stall_limit, jobs=jobs, cluster=cluster, **given)
+        counts = {"generations": generations, "stall_limit": stall_limit}
+        given |= {name: count for name, count in counts.items() if count is not None}
+        return cls.checked(jobs=jobs, cluster=cluster, **given)
+
+
+def _without_settling_if_limited(values: dict[str, Any]) -> dict[str, Any]:
+    return {"until_settled": False} | values if values.keys() & {"max_time", "generations", "stall_limit"} else values
 
 
 class GPSettings(Value):

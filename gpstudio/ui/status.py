@@ -29,7 +29,13 @@ class StatusBar(QStatusBar):
         self.addWidget(self.state, 1)
         self.addPermanentWidget(self.counts)
         self.addPermanentWidget(self.progress)
-        for signal in (workspace.advanced, workspace.activity_changed, workspace.data_changed, workspace.runs_changed):
+        for signal in (
+            workspace.advanced,
+            workspace.activity_changed,
+            workspace.data_changed,
+            workspace.settings_changed,
+            workspace.runs_changed,
+        ):
             signal.connect(self._refresh)
         self._compiled: float | None = None  # how far the engine has come, while it compiles
         self._watch = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
@@ -80,6 +86,8 @@ class StatusBar(QStatusBar):
             return "Swept the domain."
         if snapshot.ending is Ending.FAILED and not snapshot.generation:
             return f"Not started. {snapshot.failure}"
+        if snapshot.ending is Ending.SETTLED and workspace.can_continue:
+            return f"{snapshot.ending.value}: more search is unlikely to change it. Press Continue to search on."
         if snapshot.ending:
             return f"{snapshot.ending.value}."
         return "Ready." if workspace.project else ""

@@ -142,7 +142,9 @@ def play_back(names, generations, task_milliseconds):
         for label, workers, cost in [("cores", 2, 0), ("cores", 4, 0), ("cores", 16, 0), ("workers", 100, task)]:
             times = watch.played_back(workers, cost, cost)[0]
             at_the_end = (on_one[-1] - on_one[half]) / (times[-1] - times[half])
-            print(f"  {workers} {label}: {total / (times[-1] + verdict):.1f}x, and {at_the_end:.1f}x in the second half")
+            print(
+                f"  {workers} {label}: {total / (times[-1] + verdict):.1f}x, and {at_the_end:.1f}x in the second half"
+            )
 
 
 def main():

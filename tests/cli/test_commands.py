@@ -48,6 +48,14 @@ def run(tmp_path, monkeypatch, capsys):
     return command
 
 
+def test_with_no_limit_it_says_that_the_answer_has_settled_and_how_to_go_on(run, early_looks):
+    first = run("fit", "table.csv", "--jobs", 1, "--set", "gp.population=512", "--save", "a.gpstudio")
+    assert first.out.startswith("The answer has settled") and "fit a.gpstudio again" in first.err
+    reached = load_project(Path("a.gpstudio")).run().last_word.generation
+    again = strict_json(run("fit", "a.gpstudio", "--jobs", 1, "--json").out)
+    assert again["ending"] == "settled" and again["generation"] >= 4 * reached
+
+
 def test_from_a_table_to_an_export_and_predictions(run):
     result = strict_json(run("fit", "table.csv", "--generations", 4, *QUICK, "--save", "a.gpstudio", "--json").out)
     assert (result["rows"], result["held_out_rows"], result["generation"]) == (60, 12, 4)

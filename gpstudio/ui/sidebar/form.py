@@ -111,8 +111,8 @@ class SettingsForm(QWidget):
                 continue
 
             def apply(value: Any, name: str = name) -> None:
-                self.settings = self.settings.changed(**{name: value})
-                self._show_field(name)
+                before, self.settings = self.settings, self.settings.changed(**{name: value})
+                self._show_changes(before, name)
                 self.edited.emit(self.settings)
 
             if isinstance(value := getattr(settings, name), Value):
@@ -138,9 +138,11 @@ class SettingsForm(QWidget):
             if not group.isHidden():
                 yield from group.all_rows()
 
-    def _show_field(self, name: str) -> None:
-        if name in self.rows:
-            self.rows[name].show_value(getattr(self.settings, name))
+    def _show_changes(self, before: Value, edited: str) -> None:
+        """One setting may bring another with it."""
+        for name, setting in self.rows.items():
+            if name == edited or getattr(self.settings, name) != getattr(before, name):
+                setting.show_value(getattr(self.settings, name))
 
 
 def _as_text(value: object) -> str:

@@ -123,7 +123,8 @@ class Sidebar(QScrollArea):
         """Each method has its own usual functions, and reads only some groups of settings."""
         self.blocks.show_settings(settings)
         self.data.loss.show_method(settings.method)
-        self.search.rows["tolerance"].setVisible(settings.method == "auto")
+        for setting in (self.search.rows["tolerance"], self.limits.rows["until_settled"]):
+            setting.setVisible(settings.method == "auto")
         for name, group in self.search.groups.items():
             users = [method for method, groups in SETTING_GROUPS.items() if name in groups]
             group.setVisible(not users or settings.method in users)
