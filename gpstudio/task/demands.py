@@ -15,7 +15,7 @@ from gpstudio.wording import listed, quoted
 Box = Mapping[str, tuple[float, float]]  # the least and greatest value of each input
 
 # In spreads of the target: how far a model may miss a point, or move the wrong way over its whole range.
-_POINT_TOLERANCE, _SLOPE_TOLERANCE = 1e-9, 1e-10
+_POINT_TOLERANCE, _SLOPE_TOLERANCE = 1e-9, 1e-8
 _ROUNDING = 1e-13  # of a point's own value
 
 

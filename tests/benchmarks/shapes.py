@@ -1,4 +1,7 @@
-"""What true shape constraints gain beyond the rows. Run: python -m tests.benchmarks.shapes [--ground-motion FILE]
+"""What true shape constraints gain beyond the rows. Run: python -m tests.benchmarks.shapes
+
+The suite `short` is the laws below. The suite `applied` is every law of laws.json that stays finite on twice its ranges
+and has some shape there, with every trend, curvature and sign that it has.
 
 Each law gives 30 rows with normal noise of 5% of its spread. The error is the recommended model's RMSE against the law
 itself, with every input's range doubled, over the law's spread there. A model that is undefined there has no finite
@@ -13,8 +16,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gpstudio.analysis.proof import Prover
 from gpstudio.data.reading import read_table
 from gpstudio.expression.parser import parse_formula
+from gpstudio.expression.tree import variables
 from gpstudio.kernels.evaluation import evaluate
 from gpstudio.search.run import Run
 from gpstudio.search.settings import SearchSettings
@@ -22,6 +27,8 @@ from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.demands import demands_on
 from gpstudio.task.lines.reading import read_line
 from gpstudio.task.preparing import build_dataset
+from gpstudio.task.shapes import TRENDS
+from tests.benchmarks.marking import load_laws
 from tests.search.searching import asked, limits
 
 ROWS, NOISE, PLACES = 30, 0.05, 4000
@@ -87,28 +94,51 @@ def searched(dataset, constraints, seed, generations):
     return snapshot.recommended
 
 
+def doubled(box):
+    return {name: (low, 2 * high - low) for name, (low, high) in box.items()}
+
+
+def doubled_ranges(box):
+    return [f"{name} = {low}..{high}" for name, (low, high) in doubled(box).items()]
+
+
+def noisy_rows(formula, box, rng):
+    values = evaluate(parse_formula(formula), columns := drawn(box, ROWS, rng), ROWS)
+    return asked(f"y = f({', '.join(box)})", **columns, y=values + rng.normal(0, NOISE * values.std(), ROWS))
+
+
+def applied_laws():
+    for law in load_laws():
+        tree, rng = parse_formula(law.formula), np.random.default_rng(0)
+        box = {f"x{place}": ends[:2] for place, ends in enumerate(law.ranges)}
+        if Prover(tree).doubt_of_finiteness(doubled(box)):
+            continue
+        dataset, ranges = noisy_rows(law.formula, box, rng), doubled_ranges(box)
+        shapes = ["y >= 0", "y <= 0", *(f"{trend} in {name}" for name in variables(tree) for trend in TRENDS)]
+        if true := [one for one in shapes if not breaks(tree, demands_on(dataset, [one], ranges), rng)]:
+            yield law.formula, box, "; ".join(true)
+
+
 def errors_on(formula, box, shapes, seed, generations):
     """Without the constraints, and with them."""
-    law, rng = parse_formula(formula), np.random.default_rng([seed, len(formula)])
-    values = evaluate(law, columns := drawn(box, ROWS, rng), ROWS)
-    dataset = asked(f"y = f({', '.join(box)})", **columns, y=values + rng.normal(0, NOISE * values.std(), ROWS))
-    doubled = {name: (low, 2 * high - low) for name, (low, high) in box.items()}
-    truth = evaluate(law, places := drawn(doubled, PLACES, rng), PLACES)
-    ranges = [f"{name} = {low}..{high}" for name, (low, high) in doubled.items()]
+    rng = np.random.default_rng([seed, len(formula)])
+    dataset, ranges = noisy_rows(formula, box, rng), doubled_ranges(box)
+    truth = evaluate(parse_formula(formula), places := drawn(doubled(box), PLACES, rng), PLACES)
     for constraints in ({}, {"shapes": shapes.split("; "), "ranges": ranges}):
         model = searched(dataset, constraints, seed, generations)
         misses = evaluate(model.tree, places, PLACES) - truth
         yield float(np.nan_to_num(np.sqrt(np.mean(misses**2)) / truth.std(), nan=math.inf)), model.title
 
 
-def on_laws(seeds, generations, verbose):
+def on_laws(laws, seeds, generations, verbose):
     pairs = []
     print(f"{'median error':<30}{'free':>8}{'shaped':>8}")
-    for formula, box, shapes in LAWS:
+    for formula, box, shapes in laws:
         runs = [list(errors_on(formula, box, shapes, seed, generations)) for seed in seeds]
         pairs += (own := [(free[0], shaped[0]) for free, shaped in runs])
         print(
-            f"{formula:<30}" + "".join(f"{statistics.median(one):8.3f}" for one in zip(*own, strict=True)), flush=True
+            f"{formula[:29]:<30}" + "".join(f"{statistics.median(one):8.3f}" for one in zip(*own, strict=True)),
+            flush=True,
         )
         for run in runs if verbose else ():
             print(*(f"    {error:.3f} {title:<60}" for error, title in run))
@@ -130,6 +160,7 @@ def on_ground_motion(path, seeds, generations):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--suite", choices=["short", "applied"], default="short")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--generations", type=int, default=20)
@@ -140,7 +171,7 @@ def main():
     if options.ground_motion:
         on_ground_motion(options.ground_motion, seeds, options.generations)
     else:
-        on_laws(seeds, options.generations, options.verbose)
+        on_laws(LAWS if options.suite == "short" else applied_laws(), seeds, options.generations, options.verbose)
     print(f"{time.process_time():.0f} CPU seconds")
 
 

@@ -14,7 +14,9 @@ from gpstudio.search.constraints.satisfiability import doubt_of_constraints
 from gpstudio.search.constraints.settings import Constraints
 from gpstudio.search.run import Run
 from gpstudio.search.settings import GPSettings, SearchSettings
+from gpstudio.task.lines.reading import read_line
 from tests.search.searching import asked, limits, search
+from tests.tables import project_of
 
 RNG = np.random.default_rng(0)
 X, Z, NOISE = np.sort(RNG.uniform(0.5, 10, 40)), RNG.uniform(1, 3, 40), RNG.normal(0, 1, 40)
@@ -190,3 +192,15 @@ def test_turns_changes_of_sign_and_poles_are_told_with_what_forbids_them(formula
     quirks = quirks_of(parse_formula(formula), asked("y = f(x, z)", x=np.linspace(0.5, 9.9, 40), z=Z, y=SATURATING))
     assert [(one.shape, one.range) for one in quirks] == [tuple(rest) for _, *rest in expected]
     assert all(one.sentence.startswith(start) for one, (start, *_) in zip(quirks, expected, strict=True)), quirks
+
+
+@pytest.mark.parametrize(("shape", "is_shot"), [("concave in x", True), ("y <= 0.2", False)])
+def test_a_fit_to_the_trajectory_is_listed_only_if_it_keeps_the_shapes(shape, is_shot):
+    t = np.linspace(0, 8, 40)
+    project = project_of({"t": t, "x": 1 / (1 + np.exp(4 - t)) + 0.002 * NOISE})
+    project.recipe = read_line(project.table, project.recipe, "D(x, t) = r*x*(1 - x/K)").recipe
+    project.settings = SearchSettings.checked(constraints={"shapes": shape})
+    (run := project.new_run()).finish(limits(4, 1))
+    (model,) = run.equations[0].snapshot.front
+    assert bool(model.trajectory) == is_shot
+    assert on_grid(model, 0.9, 0.1).max() == pytest.approx(0.25 if is_shot else 0.2, rel=0.02)

@@ -61,6 +61,8 @@ def _check_method(dataset: Dataset, settings: SearchSettings) -> None:
         raise InputError(f"A search across groups takes no constraints, so {titles(chosen)} cannot be applied to it.")
     if settings.constraints.has_shapes and not dataset.task.fits_target:
         raise InputError("A shape is that of a formula for a table's target, and this question has no such formula.")
+    if settings.constraints.has_shapes and dataset.task.has_unmeasured_states:
+        raise InputError("Shape constraints need every state to be measured.")
     statement = dataset.task.statement
     if breeds_plain_trees(settings) and not dataset.task.is_curve_fit:
         is_repeated = statement and len(statement.unknowns) > 1

@@ -23,4 +23,6 @@ def refit_system(
     starts = next((one.trajectory.starts[0].values for one in own if one.trajectory), np.nan)
     if not (entries := search.refitted(tuple(one.tree for one in own), np.array(starts))):
         raise InputError("These equations cannot be simulated along the data, so they cannot be fitted to it.")
+    if not search.keeps_shapes(entries[0]):
+        raise InputError("Fitted to all rows, these equations cannot be proven to keep the shape constraints.")
     return dict(zip(search.system.equations, models_of(search, entries[0].shot), strict=True))

@@ -114,7 +114,7 @@ class SystemSearch:
         is_resolved = all(one.ending in (Ending.EXACT, Ending.CONVERGED) for one in snapshots) and not self.is_typed
         if is_resolved and not self._can_be_followed(tuple(one[0] for one in bred)):
             return []
-        return self._finished(self._leaders, is_over)
+        return list(filter(self.keeps_shapes, self._finished(self._leaders, is_over)))
 
     @np.errstate(all="ignore")
     def refitted(self, trees: Trees, starts: FloatArray) -> list[Entry]:
@@ -122,6 +122,11 @@ class SystemSearch:
         path = np.where(np.isnan(self._fuller.smoothed), starts, self._fuller.smoothed)
         ladder = Ladder(self.system, self.noise(), self._length, {}, lambda: False)
         return self._best_of_typed(ladder, self._shooting(self._fuller), [], lambda: False, [(trees, path)])
+
+    def keeps_shapes(self, entry: Entry) -> bool:
+        """A fit to the trajectories knows nothing of them, so its result has to be proven."""
+        pairs = zip(self._checkers, entry.shot.equations.trees, strict=False)
+        return not any(checker.shapes and checker.shapes.breach(tree) for checker, tree in pairs)
 
     def noise(self) -> StateNoise:
         return StateNoise(self._fuller, self._kind)

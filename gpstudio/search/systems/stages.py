@@ -29,6 +29,7 @@ _FIRST_BREEDING, _FIRST_FITS, _BREEDING, _LAST_FITS = 0.15, 0.55, 0.66, 0.88
 _WORTH_BREEDING = 0.05
 _SECONDS_BETWEEN_CHECKS, _EXPECTED_COMPILATIONS = 0.1, 7
 _NOT_FITTED = " It is fitted to the derivative alone, since no system could be simulated along the data."
+_NOT_IN_SHAPE = " It is fitted to the derivative alone, since no fit to the trajectory was found that keeps the shapes."
 
 _log = logging.getLogger(__name__)
 
@@ -157,7 +158,8 @@ class Stages:
             elif ending is Ending.UNCONFIRMED:  # of the fit to the derivative
                 ending = Ending.CONVERGED
         elif is_last and snapshot.recommended and self._search and place in self._search.system.equations:
-            snapshot = replace(snapshot, reason=snapshot.reason + _NOT_FITTED)
+            why = _NOT_IN_SHAPE if self._search.settings.constraints.has_shapes else _NOT_FITTED
+            snapshot = replace(snapshot, reason=snapshot.reason + why)
         if self._control.is_stopped and ending is not Ending.FAILED:
             ending = Ending.STOPPED
         progress = 1.0 if is_last else min(seconds / limit, 1.0) if limit else None
