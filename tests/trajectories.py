@@ -46,6 +46,7 @@ SYSTEMS = {
     "van-der-pol": System({"x": "y", "y": "1.5*(1 - x**2)*y - x"}, (0.5, 0), 25),
     "lorenz": System({"x": "10*(y - x)", "y": "x*(28 - z) - y", "z": "x*y - 8/3*z"}, (-8, 7, 27), 20),
     "rossler": System({"x": "-y - z", "y": "x + 0.2*y", "z": "0.2 + z*(x - 5.7)"}, (1, 5, 0), 50),
+    "fitzhugh-nagumo": System({"x": "x - x**3/3 - y + 0.5", "y": "0.08*x - 0.064*y + 0.056"}, (-1, 1), 100),
     "pendulum": System({"x": "y", "y": "-4.3*sin(x) - 0.25*y"}, (2.8, 0), 20),
 }
 

@@ -13,8 +13,8 @@ from tests.trajectories import SYSTEMS, coefficient_error, project_asking
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
-    parser.add_argument("--rows", nargs="+", type=int, default=[600, 2000])
-    parser.add_argument("--noise", nargs="+", type=float, default=[0, 0.001, 0.01], help="of each column's deviation")
+    parser.add_argument("--rows", nargs="+", type=int, default=[300, 2000])
+    parser.add_argument("--noise", nargs="+", type=float, default=[0, 0.01, 0.05], help="of each column's deviation")
     parser.add_argument("--seed", type=int, default=0, help="of the noise and the search")
     parser.add_argument("--time", type=float)
     parser.add_argument("--generations", type=int)

@@ -80,6 +80,20 @@ def project_of_a_study():
     return project
 
 
+def project_of_an_outbreak():
+    """A typed system with a shared constant and an unmeasured state, and a search for the measured state's rate."""
+    time = np.linspace(0, 14, 29)
+    infected = 300 / np.cosh(0.5 * (time - 6)) ** 2 + np.random.default_rng(0).normal(0, 4, 29)
+    project = project_of({"t": time, "I": infected})
+    usual, project.runs = project.recipe, []
+    project.settings = SearchSettings.checked(gp={"population": 64})
+    for line in ("D(I, t) = f(I, t)", "D(S, t) = -b*S*I; D(I, t) = b*S*I - g*I"):
+        project.recipe = read_line(project.table, usual, line).recipe
+        project.runs.append(project.new_run())
+        project.runs[-1].finish(Limits(max_time=None, generations=1, jobs=1))
+    return project
+
+
 def project_of_a_law():
     """The energy of a spring, from three starts."""
     angle, radius = np.linspace(0, 18, 60), np.repeat([1, 2, 3], 20)
