@@ -43,3 +43,15 @@ def test_a_forecast_has_bands_and_takes_a_scenario():
 def test_a_line_is_needed():
     with pytest.raises(InputError, match="name the targets"):
         SymbolicSystem().fit(np.eye(3))
+
+
+def test_groups_of_trajectories_with_gaps_share_a_typed_system():
+    t = np.tile(np.linspace(0, 5, 9), 3)
+    x = np.repeat([2.0, 5, 9], 9) * np.exp(-0.6 * t) + np.random.default_rng(0).normal(0, 0.03, 27)
+    frame = pd.DataFrame({"dose": np.repeat(["low", "middle", "high"], 9), "t": t, "x": np.where(t == 2.5, np.nan, x)})
+    search = SymbolicSystem(target="D(x, t) = -k*x", group="dose", n_jobs=1).fit(frame)
+    rate = search.constants_[0]["k"]
+    assert abs(rate.value - 0.6) < 3 * rate.stderr < 0.02
+    simulation = search.simulate(frame)
+    assert sorted(simulation.tracks[0].simulated[list(simulation.starts)]) == pytest.approx([2, 5, 9], abs=0.08)
+    np.testing.assert_allclose(search.predict(frame)[:2, 0], -rate.value * x[:2])

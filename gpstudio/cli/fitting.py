@@ -98,8 +98,21 @@ def _ask_for_derived(run: RunRecord, lines: tuple[str, ...]) -> None:
             if unknown := [name for name in variables(one.tree) if name.partition("[")[0] not in known]:
                 raise InputError(f"{one.name} uses {unknown[0]}, but the line's constants are {listed(known, 12)}.")
             known.append(one.name)
-    for equation in run.equations:
-        equation.derived = lines
+    for equation, own in zip(run.equations, _shared_out(run, lines), strict=True):
+        equation.derived = own
+
+
+def _shared_out(run: RunRecord, lines: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """A quantity goes to the typed equations that name all its constants. If there is none, it goes to all."""
+    known = [set(equation.task.shared_constants) for equation in run.equations]
+    chosen: list[tuple[str, ...]] = [()] * len(known)
+    for line in lines:
+        quantities = read_derivations([line]) if run.is_system else ()
+        needed = {name for one in quantities for name in variables(one.tree)} - {one.name for one in quantities}
+        for place in [place for place, names in enumerate(known) if needed <= names] or range(len(known)):
+            chosen[place] += (line,)
+            known[place] |= {one.name for one in quantities}
+    return chosen
 
 
 def _search(session: Session, project: Project, destination: KnownFile | None) -> KnownFile | None:

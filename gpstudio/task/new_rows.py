@@ -9,6 +9,7 @@ from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.data.columns.order_finding import order_along, tied_rows
 from gpstudio.data.columns.row_order import RowOrder, joint_values
 from gpstudio.data.columns.time_order import time_column
+from gpstudio.data.steps import Unmeasured
 from gpstudio.data.steps.kinds import AcrossRows, BaseStep, Stage
 from gpstudio.data.table import Column, Kind, Note, Table
 from gpstudio.errors import InputError
@@ -91,7 +92,9 @@ def _order_of(new_table: Table, order: RowOrder, original: Table, inputs: Mappin
 
 def matched_columns(new_table: Table, recipe: Recipe, original: Table, needed: Collection[str]) -> dict[Column, Column]:
     """For each column of the training table that the `needed` identifiers come from, that of the new table."""
-    sources, _ = traced(needed, recipe.steps)
+    sources, steps = traced(needed, recipe.steps)
+    if unmeasured := [step.name for step in steps if isinstance(step, Unmeasured)]:
+        raise InputError(f"The model uses {listed(unmeasured)}, which only a simulation gives. Simulate it instead.")
     wanted = [column for column in _with_new_categories(original, recipe).columns if column.identifier in sources]
     found = {known: new for known in wanted if (new := counterpart(known, original, new_table))}
     if missing := [column.label for column in wanted if column not in found]:

@@ -41,7 +41,7 @@ def results_area(workspace: Workspace) -> QSplitter:
         ("Search", _search, lambda _: True),
         ("Errors", _errors, lambda shown: not (shown.task.seeks_roots or shown.task.has_unmeasured_states)),
         ("Inputs", _inputs, lambda shown: shown.task.fits_target and not shown.task.has_unmeasured_states),
-        ("Predict", _predict, lambda shown: not shown.task.seeks_roots),
+        ("Predict", _predict, lambda shown: not (shown.task.seeks_roots or shown.task.has_unmeasured_states)),
         ("Simulation", _simulation, lambda shown: shown.system_task.can_simulate),
         ("Forecast", _forecast, lambda shown: shown.system_task.can_forecast),
         ("Close calls", _close_calls, lambda shown: shown.rivals),

@@ -25,6 +25,8 @@ def test_from_a_trajectory_to_a_simulation_and_a_program(run):  # noqa: F811
     assert all(part in text for part in ("generation 5", "  D(y, t) = 0.1*y*(x - 4)", "follows the data to the end"))
     simulated = numbers(run("simulate", "a.gpstudio").out)
     np.testing.assert_allclose(simulated[:, 3:], simulated[:, 1:3], atol=1e-3)
+    header = run("simulate", "a.gpstudio", "--intervals").out.splitlines()[0]
+    assert header.endswith("lower x,upper x,lower y,upper y")
     assert "blows up" in run("simulate", "a.gpstudio", "--size", 1, "--size", 7).err
     _, x, y, _, _, rate = numbers(run("predict", "a.gpstudio", "cycle.csv").out).T
     exec(run("export", "a.gpstudio").out, program := {})

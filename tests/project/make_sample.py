@@ -113,3 +113,4 @@ if __name__ == "__main__":
     save_project(project_of_every_kind(), SAMPLES / f"version-{FORMAT_VERSION}-every-kind.gpstudio")
     save_project(project_of_a_study(), SAMPLES / f"version-{FORMAT_VERSION}-study.gpstudio")
     save_project(project_of_a_law(), SAMPLES / f"version-{FORMAT_VERSION}-law.gpstudio")
+    save_project(project_of_an_outbreak(), SAMPLES / f"version-{FORMAT_VERSION}-outbreak.gpstudio")

@@ -377,3 +377,12 @@ def test_the_law_with_no_target_of_every_version_keeps_its_constants_and_continu
         3,
         pytest.approx({"1": 4, "2": 16, "3": 36}, rel=0.01),
     )
+
+
+@pytest.mark.parametrize("version", SAMPLED_VERSIONS[1:])
+def test_the_sample_of_fitted_trajectories_simulates_and_continues(version):
+    for run in load_project(SAMPLES / f"version-{version}-outbreak.gpstudio").runs:
+        before = run.simulated()
+        assert before.has_fitted_starts and before.has_bands
+        run.finish(Limits(max_time=None, generations=1, jobs=1))
+        assert min(one.tracks[-1].errors.r2 for one in (before, run.simulated())) > 0.95

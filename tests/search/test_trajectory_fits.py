@@ -13,6 +13,7 @@ from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.target_line import named_values
 from gpstudio.inference.derived import derive
 from gpstudio.kernels.runge_kutta import Course
+from gpstudio.project.prediction import predict
 from gpstudio.project.storage import load_project, save_project
 from gpstudio.search.settings import Limits
 from gpstudio.search.systems.refit import refit_system
@@ -140,6 +141,8 @@ def test_an_unmeasured_state_is_fitted_and_saved(tmp_path):
     susceptible, infected = loaded.simulated().tracks
     assert not susceptible.is_measured and infected.errors.r2 > 0.99
     assert np.all(np.abs(susceptible.simulated - truth) < susceptible.confidence + 15)
+    with pytest.raises(InputError, match="only a simulation"):
+        predict(loaded, loaded.chosen(), project.table)
     assert read_line(project.table, project.recipe, "I = S*t").constants == ("S",)
 
 
@@ -227,3 +230,17 @@ def test_constraints_hold_for_the_recommended_system():
     project = project_asking(CYCLE.line, CYCLE.columns(150, noise=0.01))
     project.settings = project.settings.changed(constraints={"max_size": 5})
     assert all(model.complexity <= 5 for model in fitted(project).chosen())
+
+
+def test_a_forcing_wave_is_found():
+    t = np.linspace(0, 40, 200)
+    (x,) = solved(lambda t, x: 2 * np.sin(1.3 * t + 1) - 0.5 * x, [3], t) + np.random.default_rng(0).normal(0, 0.1, 200)
+    (model,) = fitted(project_asking("D(x, t) = f(x, t)", {"t": t, "x": x})).chosen()
+    assert model.complexity <= 12 and model.trajectory.held_out_r2 > 0.98
+
+
+def test_constants_that_cannot_be_shared_are_pointed_out():
+    project = project_asking(EPIDEMIC, outbreak())
+    assert not project.new_run().equations[0].dataset.notes
+    project.recipe = project.recipe.changed(loss="huber")
+    assert any("Each equation has its own b." in str(note) for note in project.new_run().equations[0].dataset.notes)

@@ -130,7 +130,7 @@ def test_an_unmeasured_state_is_drawn_but_not_scored(user):
     user.workspace.open(project_asking("D(x, t) = y; D(y, t) = -a*sin(x) - b*y", columns))
     user.set("Cores", "1")
     user.search(1)
-    assert pages(user).isdisjoint({"Errors", "Inputs"})
+    assert pages(user).isdisjoint({"Errors", "Inputs", "Predict"})
     series = user.panel(panels.SimulationPanel)
     assert set(drawn(series)) >= {"x", "Simulated", "y, unmeasured"}
     assert series.simulation.tracks[0].errors.r2 > 0.99

@@ -18,7 +18,7 @@ from gpstudio.dynamics.system import System, Trees
 from gpstudio.dynamics.trajectories import Recording, Trajectories
 from gpstudio.errors import InputError
 from gpstudio.expression.target_line import named_values, with_named_values
-from gpstudio.expression.tree import Node, Variable, call
+from gpstudio.expression.tree import Node, Variable, call, size
 from gpstudio.fitting.formulations import formulate
 from gpstudio.model_selection.system_evidence import SystemLength
 from gpstudio.noise.learnt import LearntNoise
@@ -154,7 +154,8 @@ class SystemSearch:
             (checker.formulation.as_found(tree), checker, tree)
             for checker, tree in zip(self._checkers, trees, strict=False)
         )
-        return all(found and not checker.violation(found, tree) for found, checker, tree in pairs)
+        is_short = all(size(trees[place]) <= self.settings.gp.largest_rival for place in self._proposers)
+        return is_short and all(found and not checker.violation(found, tree) for found, checker, tree in pairs)
 
     def _bred(self, place: int, snapshot: Snapshot) -> list[Node]:
         """The recommended formula first."""
@@ -164,8 +165,8 @@ class SystemSearch:
             return [with_named_values(task.statement.right, named_values(task.statement.right) | found)]
         if not snapshot.recommended:
             return []
-        size = snapshot.recommended.complexity
-        nearest = sorted(snapshot.front, key=lambda one: abs(math.log(one.complexity / size)))
+        usual = snapshot.recommended.complexity
+        nearest = sorted(snapshot.front, key=lambda one: abs(math.log(one.complexity / usual)))
         trees = [one.tree for one in dict.fromkeys([snapshot.recommended, *nearest, *snapshot.alternatives])][:_BRED]
         return [as_sum_of_terms(tree) for tree in trees] if place in self._proposers else trees
 
@@ -211,8 +212,13 @@ class SystemSearch:
             agreeing = sum(one.score < best.score + _SAME_OPTIMUM for one in found) if best else 0
             if best and (best.shot.is_exact or (agreeing >= _AGREEING * (1 + has_hidden) and self.follows(best.shot))):
                 break
-        found.sort(key=lambda one: (not self.follows(one.shot), round(one.score, 1), (one.shot.starts < 0).any()))
-        return found[:1]
+        return sorted(found, key=self._merit_of_a_fit)[:1]
+
+    def _merit_of_a_fit(self, entry: Entry) -> tuple[bool, int, float, bool]:
+        """Lower is better. Of equal fits, that in which no unmeasured state is negative is the likelier meant."""
+        shot = entry.shot
+        misfit = entry.score if self.learns_noise else shot.misfit
+        return not self.follows(shot), len(shot.starts), round(misfit, 1), bool((shot.starts < 0).any())
 
     def _can_be_followed(self, trees: Trees) -> bool:
         pieces = next(rungs(self._data))

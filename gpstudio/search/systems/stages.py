@@ -28,8 +28,8 @@ _FIRST_GENERATIONS, _AFTER_AN_EXACT_FIT = 4, 60
 _FIRST_BREEDING, _FIRST_FITS, _BREEDING, _LAST_FITS = 0.15, 0.55, 0.66, 0.88
 _WORTH_BREEDING = 0.05
 _SECONDS_BETWEEN_CHECKS, _EXPECTED_COMPILATIONS = 0.1, 7
-_NOT_FITTED = " It is fitted to the derivative alone, since no system could be simulated along the data."
-_NOT_IN_SHAPE = " It is fitted to the derivative alone, since no fit to the trajectory was found that keeps the shapes."
+_NOT_FITTED = ", since no system could be simulated along the data"
+_NOT_IN_SHAPE = ", since no fit to the trajectory was found that keeps the shapes"
 
 _log = logging.getLogger(__name__)
 
@@ -79,7 +79,11 @@ class Stages:
         first = min(generations or _FIRST_GENERATIONS, _FIRST_GENERATIONS)
         if not (yield from self._breed(first, _FIRST_BREEDING, is_live)):
             return
-        yield from self._until_compiled()
+        # A search that is stopped still gets a quick fit, if it has nothing better and need not wait for the compiler.
+        if self._control.is_stopped and (self._verdicts or not all(one.front for one in self._snapshots)):
+            return
+        if not (yield from self._until_compiled()):
+            return
         is_cut_short = any(one.ending in (Ending.GENERATIONS, Ending.TIME) for one in self._snapshots)
         goes_on = is_cut_short and generations != first
         self._fit(_FIRST_FITS if goes_on else _LAST_FITS)
@@ -95,12 +99,15 @@ class Stages:
             if not (self._control.is_stopped and self._verdicts):
                 self._fit(_LAST_FITS)
 
-    def _until_compiled(self) -> Iterator[tuple[int, Snapshot]]:
+    def _until_compiled(self) -> Generator[tuple[int, Snapshot], None, bool]:
         kernel = _only_warm_up()
         while wait([kernel.done], _SECONDS_BETWEEN_CHECKS).not_done:
+            if kernel.compilations and self._control.is_stopped:
+                return False
             for place in range(len(self._runs)) if kernel.compilations else ():
                 yield place, replace(self._shown(place, is_last=False), compiling=True, progress=kernel.progress)
         kernel.done.result()
+        return True
 
     def _left_until(self, share: float) -> float:
         return share * (self._limits.max_time or math.inf) - self._seconds
@@ -142,7 +149,8 @@ class Stages:
             return  # a simulation says why
         earlier: Trees = tuple(one.front[0].tree for one in self._verdicts.values())
         entries = self._search.improve(self._snapshots, earlier or None, is_over)
-        self._verdicts = verdicts(self._search, entries) if entries else {}
+        if entries or all(models):
+            self._verdicts = verdicts(self._search, entries) if entries else {}
         self._is_exact = bool(entries) and entries[0].shot.is_exact and len(self._verdicts) == len(datasets)
         self._seconds += time.perf_counter() - began
 
@@ -157,9 +165,10 @@ class Stages:
                 ending = Ending.EXACT
             elif ending is Ending.UNCONFIRMED:  # of the fit to the derivative
                 ending = Ending.CONVERGED
-        elif is_last and snapshot.recommended and self._search and place in self._search.system.equations:
-            why = _NOT_IN_SHAPE if self._search.settings.constraints.has_shapes else _NOT_FITTED
-            snapshot = replace(snapshot, reason=snapshot.reason + why)
+        elif is_last and snapshot.recommended and self._runs[place].dataset.task.is_rate:
+            has_shapes = self._runs[place].settings.constraints.has_shapes
+            cause = "" if self._search is None else _NOT_IN_SHAPE if has_shapes else _NOT_FITTED
+            snapshot = replace(snapshot, reason=f"{snapshot.reason} It is fitted to the derivative alone{cause}.")
         if self._control.is_stopped and ending is not Ending.FAILED:
             ending = Ending.STOPPED
         progress = 1.0 if is_last else min(seconds / limit, 1.0) if limit else None
