@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -47,8 +47,9 @@ class Rivals:
         if not (self._are_wanted and (task.has_free_log_odds or (task.is_free and is_large and not objective.left))):
             return []
         with np.errstate(all="ignore"):
-            fits = (Stepwise(problem.columns, objective.noise, settings.functions, plain) for plain in (True, False))
-            models = [model for fit in fits for model in fit.path(settings.gp.largest_rival)]
+            stepwise = partial(Stepwise, problem.columns, objective.noise, settings.functions)
+            # Long sums of products fit the rows ever better, and are wild between them.
+            models = [*stepwise(is_linear=True).path(settings.gp.largest_rival), *stepwise().path(settings.gp.max_size)]
         # Each holds the constant model, and must pay all that it does.
         intercept = description_length(self._formulation.answer(ONE) or ONE, problem.columns) + _RELATION
         return [FittedCurve("", model.tree, intercept + model.code_length, math.nan, {}) for model in models]

@@ -107,7 +107,7 @@ class GPSettings(Value):
 
     @property
     def largest_rival(self) -> int:
-        """A sum over a wide table's inputs is long yet plain, so it has more room unless less was asked for."""
+        """A linear model of a wide table is long yet plain, so it has more room unless less was asked for."""
         return self.max_size if self.max_size < _USUAL_MAX_SIZE else 3 * _USUAL_MAX_SIZE
 
 

@@ -14,7 +14,7 @@ from gpstudio.colours import Colours
 from gpstudio.export.latex import format_name, format_right_side, format_terms, known_columns
 from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
 from gpstudio.expression.target_line import with_constant_names
-from gpstudio.expression.tree import Constant
+from gpstudio.expression.tree import Call, Constant
 from gpstudio.task.dataset import Dataset
 from gpstudio.ui import theme
 from gpstudio.ui.background import Background
@@ -23,6 +23,7 @@ from gpstudio.ui.workspace import Workspace
 
 _LINE_GAP = 4.0
 _LARGEST_SCALE = 1.3
+_MANY_TERMS = 8  # which need more than one line
 
 
 def typeset(dataset: Dataset, model: Model, colours: Colours) -> list[str] | str:
@@ -36,6 +37,10 @@ def typeset(dataset: Dataset, model: Model, colours: Colours) -> list[str] | str
     # A line's constants are shown by name first, and then the model itself with their values.
     for tree in dict.fromkeys((with_constant_names(model.tree), model.tree)):
         first, *rest = format_terms(tree, model.digits, mark_if_snapped, columns)
+        if isinstance(tree, Call) and tree.function == "logistic":
+            inside = format_terms(tree.arguments[0], model.digits, mark_if_snapped, columns)
+            if len(inside) > _MANY_TERMS // 2:
+                first, *rest = [rf"\operatorname{{logistic}}({inside[0]}", *inside[1:-1], f"{inside[-1]})"]
         terms += [f"{'{}' if terms else format_name(target, columns)} = {first}", *("{}" + term for term in rest)]
     if model.levels:
         terms = [first, *terms[len(terms) - len(rest) :], f"{{}} = {format_right_side(model)}"]
@@ -73,12 +78,13 @@ class EquationView(QWidget):
         self._drawn = QPixmap()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(200, 44)
+        return QSize(200, 72 if len(self.terms) > _MANY_TERMS else 44)
 
     def show_equation(self, equation: list[str] | str, ink: str = "text") -> None:
         self.text = equation if isinstance(equation, str) else ""
         self.terms = [] if self.text else [QSvgRenderer(QByteArray(term.encode())) for term in equation]
         self._ink, self._drawn = ink, QPixmap()
+        self.updateGeometry()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

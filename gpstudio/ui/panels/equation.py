@@ -44,6 +44,7 @@ _OUTDATED = "The question or the data has changed since this search. Press Run t
 _EDITED = "This answers an earlier equation. Press Run to solve the present one."
 _MOST_ERROR_BARS = 40
 _MOST_ROWS_FOR_LIVE_ERROR_BARS = 50_000  # on more, they would slow the search
+_MOST_FILLS_SHOWN = 2  # the tooltip has the rest
 _MOST_SNAPS_SHOWN = 2  # the tree offers the rest
 
 
@@ -144,7 +145,8 @@ class EquationPanel(Panel):
         show_text(self.curve_name, (model and model.name) or "")
         classes = model and workspace.subject and workspace.subject.dataset.classes
         fills = fill_notes(model, workspace.subject.dataset) if model and workspace.subject else []
-        show_text(self.reason, " ".join(filter(None, [str(classes or ""), reason, *fills])))
+        show_text(self.reason, " ".join(filter(None, [str(classes or ""), reason, *fills[:_MOST_FILLS_SHOWN]])))
+        self.reason.setToolTip(tooltip("\n".join(fills)) if fills else "")
         warnings = [f"Not to be trusted. {model.flaw}"] if model and model.flaw else []
         warnings += [_EDITED if workspace.task.equation else _OUTDATED] if model and workspace.is_outdated else []
         show_text(self.warning, "  ".join(warnings))
