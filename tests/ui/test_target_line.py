@@ -19,7 +19,8 @@ from gpstudio.ui.panels.progress import FrontPanel
 from gpstudio.ui.panels.roc import RocPanel
 from tests.ui.user import drawn
 
-PLAIN = "rate = f(S, flow_rate, sigma)"
+PLAIN = "rate = f(S, flow_rate, sigma, result_fail, result_pass)"
+WITHOUT_SIGMA = "rate = f(S, flow_rate, result_fail, result_pass)"
 
 
 @pytest.fixture
@@ -51,12 +52,12 @@ def test_the_line_and_the_ticks_follow_each_other_and_share_one_history(user, li
     ticks = user.window.sidebar.data.inputs.items_by_name
     assert line.text() == PLAIN and user.window.line_note.isHidden()
     ticks["sigma"].setCheckState(0, Qt.Unchecked)
-    user.wait_until(lambda: line.text() == "rate = f(S, flow_rate)")
+    user.wait_until(lambda: line.text() == WITHOUT_SIGMA)
     user.type(line, "log(rate)=g(S)")
     assert line.text() == "log(rate) = g(S)"
     assert [name for name, item in ticks.items() if item.checkState(0) == Qt.Checked] == ["S"]
     user.workspace.history.undo()
-    assert line.text() == "rate = f(S, flow_rate)"
+    assert line.text() == WITHOUT_SIGMA
     user.workspace.history.undo()
     assert line.text() == PLAIN
 
@@ -154,7 +155,7 @@ def test_the_known_curves_can_be_unticked(user, line):
 
 def test_other_starting_points_and_the_way_back(user, line):
     for title, written in (
-        ("Any formula for the target's log", "log(rate) = f(S, flow_rate, sigma)"),
+        ("Any formula for the target's log", "log(rate) = f(S, flow_rate, sigma, result_fail, result_pass)"),
         ("Linear", "rate = b0 + b1*S + b2*flow_rate + b3*sigma"),
         ("Product", "rate = k*S**p1*flow_rate**p2*sigma**p3"),
         ("Any formula of the", PLAIN),
@@ -200,7 +201,7 @@ def test_a_loss_and_a_column_of_errors_are_chosen_under_data(user, line):
     data.loss.choice.setCurrentText("Huber")
     data.weighting.source.setCurrentText("sigma")
     dataset = user.workspace.current_dataset()
-    assert dataset.task.loss == "huber" and dataset.errors is not None and line.text() == "rate = f(S, flow_rate)"
+    assert dataset.task.loss == "huber" and dataset.errors is not None and line.text() == WITHOUT_SIGMA
     data.loss.choice.setCurrentText("Log loss")
     assert "not a pair of classes" in user.message() and data.loss.choice.currentText() == "Huber"
     data.loss.choice.setCurrentText("Logarithmic error")
