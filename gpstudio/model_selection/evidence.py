@@ -151,6 +151,7 @@ def _as_exact(objective: Objective, tree: Node, likelihood: Likelihood) -> Likel
     return noise.likelihood(fitted, is_constant=not variables(tree))
 
 
+@np.errstate(over="ignore")
 def _occam_cost(
     tree: Node, slopes: FloatArray, spread: float, likelihood: Likelihood, rows_per_row: float, reach: FloatArray | None
 ) -> float:

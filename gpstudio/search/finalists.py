@@ -1,9 +1,9 @@
 """Keeping a run's front up to date: each finalist is scored once, however many snapshots it lasts."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 from gpstudio.analysis.model import Model
 from gpstudio.expression.tree import Constant, Node, free_constants, size, variables
@@ -21,6 +21,7 @@ from gpstudio.noise.estimate import NoiseEstimate
 from gpstudio.search.constraints.feasibility import FeasibilityChecker
 from gpstudio.search.constraints.satisfiability import doubt_of_constraints
 from gpstudio.search.known_curves import FittedCurve
+from gpstudio.search.long_tables import LateMeasuring, is_long
 from gpstudio.search.method import Method
 from gpstudio.search.refinement import refinements
 from gpstudio.search.rivals import Rivals
@@ -50,7 +51,8 @@ class Finalists:
         self._contradiction = doubt_of_constraints(formulation.dataset, constraints)
         if constraints.whole_numbers:
             self._baseline = [Constant(float(round(number.value)), fixed=True) for number in self._baseline]
-        self._scorer = Scorer(formulation)
+        self._late = LateMeasuring(formulation) if is_long(formulation.dataset) else None
+        self._scorer = self._late.rough_scorer if self._late else Scorer(formulation)
         # One for each stride.
         self._assessor_at = lru_cache(4)(
             partial(Assessor, formulation, settings.tolerance, constraints.extra_length, False)
@@ -70,7 +72,7 @@ class Finalists:
         is_noisy = not any(map(self._is_exact, finalists))
         candidates = list(filter(None, (self._candidate(tree, None, is_noisy) for tree in dict.fromkeys(finalists))))
         if with_rivals and not (candidates and _best_of(candidates).evidence.is_exact):
-            candidates += filter(None, (self._candidate(curve.tree, curve) for curve in self._rivals.curves))
+            candidates += filter(None, (self._candidate(curve.tree, curve) for curve in self._curves))
             for _ in range(_MOST_REFINEMENTS if candidates else 0):
                 best = _best_of(candidates)
                 candidates += filter(
@@ -78,7 +80,7 @@ class Finalists:
                 )
                 if _best_of(candidates) is best:
                     break
-        self._judged, self._verdict = (finalists, with_rivals), judge(*self._assessed(candidates), self._is_auto)
+        self._judged, self._verdict = (finalists, with_rivals), self._judge(candidates)
         if self._shapes:
             reason = f"{self._verdict.reason} {_PROVEN}" if candidates else _NONE_PROVEN
             self._verdict = replace(self._verdict, reason=f"{reason} {self._contradiction}".strip())
@@ -86,10 +88,28 @@ class Finalists:
 
     def seeds(self) -> list[Node]:
         """The best supported of the rivals, to breed from."""
-        curves = (curve for curve in self._rivals.curves if size(curve.tree) <= self._max_size)
+        curves = (curve for curve in self._curves if size(curve.tree) <= self._max_size)
         candidates = filter(None, (self._candidate(curve.tree, curve) for curve in curves))
         best = sorted(candidates, key=lambda one: one.evidence.score)[:_SEEDS]
         return list(filter(None, (self._formulation.as_found(one.model.tree) for one in best)))
+
+    def _judge(self, candidates: list[Candidate]) -> Verdict:
+        candidates, assessor = self._assessed(candidates)
+        decide = partial(judge, assessor=assessor, is_auto=self._is_auto)
+        return self._late.verdict(candidates, decide) if self._late else decide(candidates)
+
+    @cached_property
+    def _curves(self) -> Sequence[FittedCurve]:
+        """On a long table, only the rivals that lead on the sample, or beat all smaller ones there, go further."""
+        if not self._late:
+            return self._rivals.curves
+        assessor = Assessor(self._formulation, self._settings.tolerance, on_sample=True)
+        ranking = sorted(
+            self._rivals.curves,
+            key=lambda curve: assessor.evidence(curve.tree, curve.code_length, not curve.name).score,
+        )
+        sizes = [size(curve.tree) for curve in ranking]
+        return [one for place, one in enumerate(ranking) if place < _NAMED or sizes[place] < min(sizes[:place])]
 
     def _is_exact(self, found: Node) -> bool:
         """Passing through every row shows nothing unless there are rows to spare."""

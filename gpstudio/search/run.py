@@ -24,6 +24,7 @@ from gpstudio.search.forecast_finalists import judge_of
 from gpstudio.search.groups.method import GroupMethod
 from gpstudio.search.hints import HintBatch, hint_batches
 from gpstudio.search.implicit.method import ImplicitMethod
+from gpstudio.search.long_tables import seconds_for_a_verdict
 from gpstudio.search.method import Method
 from gpstudio.search.methods import check_method, create_method
 from gpstudio.search.results import Ending, Snapshot
@@ -133,6 +134,7 @@ class Run:
                         yield self._snapshot(compiling=True, progress=progress)
                 self._set_up()
                 stretch = Stretch(self.settings.completed(limits), control, self._generation)
+                stretch.reserve = seconds_for_a_verdict(self.dataset)
                 ending = yield from self._search(stretch, workers, is_live)
             self._verdict = self._finalists.verdict(with_rivals=self._generation > 0)
             if advice := self._method.advice():

@@ -23,6 +23,7 @@ class Stretch:
     control: Control
     first_generation: int
     started: float = field(default_factory=time.perf_counter)  # moved forward by each pause
+    reserve: float = 0.0  # the seconds of a time limit that are kept for the last verdict, up to half of it
     _next_snapshot: float = 0.0
     _shown_generation: int | None = None
 
@@ -33,7 +34,8 @@ class Stretch:
     def interruption(self) -> Ending | None:
         if self.control.is_stopped:
             return Ending.STOPPED
-        return Ending.TIME if self.seconds >= (self.limits.max_time or math.inf) else None
+        limit = self.limits.max_time or math.inf
+        return Ending.TIME if self.seconds >= max(limit - self.reserve, limit / 2) else None
 
     def sit_out_pause(self) -> None:
         paused = time.perf_counter()

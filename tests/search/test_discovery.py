@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import special
 
-from gpstudio.expression.functions import SELECTABLE_FUNCTIONS
+from gpstudio.analysis.uncertainty import estimate_uncertainty
+from gpstudio.expression.functions import DEFAULT_FUNCTIONS, SELECTABLE_FUNCTIONS
 from gpstudio.expression.parser import parse_formula
 from gpstudio.expression.spelling import allows
 from gpstudio.expression.tree import Constant, functions_used, variables, walk, walk_with_paths
@@ -111,6 +114,14 @@ def test_the_further_functions_are_found(function, y):
     snapshot = search(dataset_of(y, a=A, b=B), generations=80, functions=("add", "sub", "mul", "div", function))
     assert snapshot.ending is Ending.EXACT
     assert function in functions_used(snapshot.recommended.tree)
+
+
+def test_a_break_is_found_with_its_error_bar():
+    dataset = dataset_of(1.7 * B * np.maximum(40 * A - 113.4, 0) + 3 * NOISE, a=40 * A, b=B)
+    model = search(dataset, generations=40, functions=(*DEFAULT_FUNCTIONS, "hinge")).recommended
+    assert re.fullmatch(r"[\d.]+\*b\*hinge\(a - [\d.]+\)", model.short_formula)
+    slope, place = estimate_uncertainty(model, dataset).constants
+    assert abs(slope.value - 1.7) < 3 * slope.stderr and abs(place.value - 113.4) < 3 * place.stderr < 1
 
 
 def test_decoy_columns_stay_out():
