@@ -6,6 +6,7 @@ from gpstudio.data.table import Table
 from gpstudio.errors import InputError
 from gpstudio.expression.equations import EquationError
 from gpstudio.project.project import Project
+from gpstudio.task.categories import without_categories
 from gpstudio.task.goals import Equation
 from gpstudio.task.recipe import Recipe
 from gpstudio.task.solving import Derived, derived_task, equation_task
@@ -28,6 +29,7 @@ def wanted_of_table(word: str, has_conditions: bool) -> Derived:
 
 
 def table_project(table: Table, recipe: Recipe, wanted: Derived) -> Project:
+    recipe = without_categories(recipe)
     if len(recipe.inputs) > 1:
         raise InputError(f"The {wanted} needs exactly one input. Choose it with --input: {', '.join(recipe.inputs)}.")
     return Project(table, derived_task(table, recipe, wanted))

@@ -61,6 +61,24 @@ def numeric_forms(recipe: Recipe, identifier: str) -> list[str]:
     ]
 
 
+def without_categories(recipe: Recipe) -> Recipe:
+    """For a question about quantities alone, since text is an input by default."""
+    categories = {step.name for step in recipe.steps if isinstance(step, Indicator)}
+    return recipe.changed(inputs=tuple(name for name in recipe.inputs if name not in categories))
+
+
+def regressors(recipe: Recipe, with_categories: bool) -> list[str]:
+    """The inputs that a fixed form can tell apart. Beside an intercept, a text's first category is the reference."""
+    by_column: dict[str, list[str]] = {}
+    for step in recipe.steps:
+        if isinstance(step, Indicator):
+            by_column.setdefault(step.column, []).append(step.name)
+    used, spare = set(recipe.used_inputs), set[str]()
+    for names in by_column.values():
+        spare.update(names[: len(names) > 1 and used >= set(names)] if with_categories else names)
+    return [name for name in recipe.used_inputs if name not in spare] or list(recipe.used_inputs)
+
+
 def class_labels(table: Table, recipe: Recipe, rows: IntArray) -> ClassLabels:
     """Of a target of 0 and 1, on these rows of the prepared table."""
     target = table[recipe.target]

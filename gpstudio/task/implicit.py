@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gpstudio.data.columns.time_order import time_column
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.task.categories import without_categories
 from gpstudio.task.changes import without_form
 from gpstudio.task.recipe import Recipe
 
@@ -23,6 +24,6 @@ def law_columns(recipe: Recipe) -> tuple[str, ...]:
 
 def usual_law_columns(table: Table, recipe: Recipe) -> tuple[str, ...]:
     """The inputs and the target. What is conserved does not depend on the time, so that is left out if it can be."""
-    columns, time = law_columns(recipe), time_column(table)
+    columns, time = law_columns(without_categories(recipe)), time_column(table)
     timeless = tuple(name for name in columns if not (time and name == time.identifier))
     return timeless if len(timeless) > 1 and recipe.goal != "constant" else columns

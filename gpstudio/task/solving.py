@@ -7,6 +7,7 @@ import numpy as np
 
 from gpstudio.data.table import Table
 from gpstudio.errors import InputError
+from gpstudio.task.categories import without_categories
 from gpstudio.task.default_roles import with_suitable_errors
 from gpstudio.task.goals import Equation
 from gpstudio.task.holdout import Holdout
@@ -34,6 +35,7 @@ def equation_task(equation: Equation) -> tuple[Table, Recipe]:
 
 def derived_task(table: Table, recipe: Recipe, wanted: Derived) -> Recipe:
     """The recipe that asks for the inverse, derivative or integral of the target as a function of the one input."""
+    recipe = without_categories(recipe)
     dataset = build_dataset(table, recipe.changed(goal=None))
     if len(dataset.inputs) != 1:
         raise InputError(f"The {wanted} needs exactly one input, and {len(dataset.inputs)} are chosen.")

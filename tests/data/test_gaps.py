@@ -13,8 +13,10 @@ from gpstudio.project.storage import load_project, save_project
 from gpstudio.task.default_roles import default_recipe
 from gpstudio.task.group_columns import likely_group
 from gpstudio.task.groups import with_group
+from gpstudio.task.implicit import usual_law_columns
 from gpstudio.task.lines.reading import read_line
 from gpstudio.task.preparing import build_dataset
+from gpstudio.task.solving import derived_task
 from tests.export.runners import RUNNERS
 from tests.tables import default_recipe_of, project_with
 
@@ -38,6 +40,13 @@ def test_text_with_few_categories_is_an_input_unless_it_names_the_rows_the_targe
     recipe = default_recipe(table)
     assert set(recipe.inputs) == {"a", "colour_red", "colour_green", "colour_blue"}
     assert likely_group(table, recipe).label == "colour" and with_group(recipe, "colour").inputs == ("a",)
+
+
+def test_categories_stay_out_of_a_derivative_and_of_a_law_with_no_target():
+    table = read_text("a,colour,y\n" + "".join(f"{a},{kind},{a * a}\n" for a, kind in zip(A, KIND, strict=True)))
+    recipe = default_recipe(table)
+    assert derived_task(table, recipe, "derivative").inputs == ("a",)
+    assert set(usual_law_columns(table, recipe)) == {"a", "y"}
 
 
 @pytest.mark.parametrize("law", [A * B, A**3 / B, np.exp(2 * A) * B, A + B + 0.01 * NOISE])

@@ -156,9 +156,9 @@ def test_the_known_curves_can_be_unticked(user, line):
 def test_other_starting_points_and_the_way_back(user, line):
     for title, written in (
         ("Any formula for the target's log", "log(rate) = f(S, flow_rate, sigma, result_fail, result_pass)"),
-        ("Linear", "rate = b0 + b1*S + b2*flow_rate + b3*sigma"),
+        ("Linear", "rate = b0 + b1*S + b2*flow_rate + b3*sigma + b4*result_pass"),
         ("Product", "rate = k*S**p1*flow_rate**p2*sigma**p3"),
-        ("Any formula of the", PLAIN),
+        ("Any formula of the", "rate = f(S, flow_rate, sigma)"),
     ):
         user.choose(user.window.find_menu, title)
         assert line.text() == written

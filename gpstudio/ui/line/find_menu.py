@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gpstudio.arrays import FloatArray
 from gpstudio.data.table import Kind
+from gpstudio.task.categories import regressors
 from gpstudio.task.changes import with_classes, without_form
 from gpstudio.task.dynamics import without_dynamics
 from gpstudio.task.goals import Calculus
@@ -138,7 +139,8 @@ class FindMenu(QMenu):
 
     def _form_over_inputs(self, family_over: Callable[[int], CurveFamily]) -> Recipe:
         recipe = self._editor.recipe
-        right = self._right_side(family_over(len(recipe.used_inputs)), recipe.used_inputs)
+        inputs = regressors(recipe, with_categories=family_over is linear_model)
+        right = self._right_side(family_over(len(inputs)), inputs)
         is_regression_of_classes = family_over is linear_model and task_of(recipe).has_classes
         return self._written("{} = " + (f"logistic({right})" if is_regression_of_classes else right))
 
