@@ -154,7 +154,9 @@ def estimate_uncertainty(model: Model, dataset: Dataset, named_units: Mapping[st
         return without_error_bars("the formula parts the two classes completely, and any steeper one would too.")
     if _is_off_its_best_fit(basis[:, :rank], residuals, compared, np.spacing(np.abs([*values.values()])) @ lengths):
         # A curve fit with a flaw has been refitted already, as far as doubles allow.
-        advice = "" if dataset.task.is_curve_fit and model.flaw else " A refit gives them."
+        advice = (
+            "" if dataset.task.is_curve_fit and model.flaw else " A refit gives them, unless a shape holds them back."
+        )
         return without_error_bars(f"the constants are not at their best values.{advice}")
 
     undetermined = np.square(directions[:rank]).sum(axis=0) < 1 - 1e-8

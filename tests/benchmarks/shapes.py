@@ -120,31 +120,36 @@ def applied_laws():
 
 
 def errors_on(formula, box, shapes, seed, generations):
-    """Without the constraints, and with them."""
+    """The error, the model and whether it breaks a shape: without the constraints, and with them."""
     rng = np.random.default_rng([seed, len(formula)])
     dataset, ranges = noisy_rows(formula, box, rng), doubled_ranges(box)
     truth = evaluate(parse_formula(formula), places := drawn(doubled(box), PLACES, rng), PLACES)
+    demands = demands_on(dataset, shapes.split("; "), ranges)
     for constraints in ({}, {"shapes": shapes.split("; "), "ranges": ranges}):
         model = searched(dataset, constraints, seed, generations)
         misses = evaluate(model.tree, places, PLACES) - truth
-        yield float(np.nan_to_num(np.sqrt(np.mean(misses**2)) / truth.std(), nan=math.inf)), model.title
+        error = float(np.nan_to_num(np.sqrt(np.mean(misses**2)) / truth.std(), nan=math.inf))
+        yield error, model.title, breaks(model.tree, demands, rng)
 
 
 def on_laws(laws, seeds, generations, verbose):
-    pairs = []
+    pairs, are_broken = [], []
     print(f"{'median error':<30}{'free':>8}{'shaped':>8}")
     for formula, box, shapes in laws:
         runs = [list(errors_on(formula, box, shapes, seed, generations)) for seed in seeds]
         pairs += (own := [(free[0], shaped[0]) for free, shaped in runs])
+        are_broken += [free[2] for free, _ in runs]
         print(
             f"{formula[:29]:<30}" + "".join(f"{statistics.median(one):8.3f}" for one in zip(*own, strict=True)),
             flush=True,
         )
         for run in runs if verbose else ():
-            print(*(f"    {error:.3f} {title:<60}" for error, title in run))
+            print(*(f"    {error:.3f} {title:<60}" for error, title, _ in run))
     free, shaped = np.array(pairs).T
     for name, share in (("median of all", 0.5), ("worst tenth from", 0.9)):
         print(f"{name:<30}" + "".join(f"{np.quantile(one, share, method='higher'):8.3f}" for one in (free, shaped)))
+    medians = "".join(f"{np.median(one[are_broken]):8.3f}" for one in (free, shaped))
+    print(f"{f'the {sum(are_broken)} that broke a shape':<30}{medians}")
     print(
         f"Shapes helped in {np.sum(shaped < 0.9 * free)} of {len(free)}, and harmed in {np.sum(free < 0.9 * shaped)}."
     )
