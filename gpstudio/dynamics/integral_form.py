@@ -5,7 +5,7 @@ been fitted, the same holds for small changes of its path, with the integral tak
 That regression foresees the likelihood of any other sum of terms, without a simulation.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,10 +91,14 @@ def from_the_data(reference: Reference, data: Trajectories, state: int, terms: F
     return _projected(columns[:, None], np.ones((len(values), 1, 1)), 1, weights, reference.pieces)
 
 
-def around(reference: Reference, shot: Shot, state: int, others: IntArray, terms: FloatArray) -> Regression:
-    """The last column of `terms` is the state's present rate. `others` are the constants that stay in the system."""
-    columns, count = reference.responses(state, terms), shot.path.shape[1]
-    columns[..., -1] += shot.shooting.observed - shot.path
+def around(reference: Reference, shot: Shot, others: IntArray, terms: Mapping[int, FloatArray]) -> Regression:
+    """For the rates of some states at once. Each has a column for each of its terms, and a last one for its rate now.
+
+    `others` are the constants that stay in the system.
+    """
+    responses, count = [reference.responses(*pair) for pair in terms.items()], shot.path.shape[1]
+    target = shot.shooting.observed - shot.path + sum(one[..., -1] for one in responses)
+    columns = np.concatenate([*(one[..., :-1] for one in responses), target[..., None]], axis=2)
     nuisances = shot.slopes[..., np.append(np.arange(count), count + others)]
     return _projected(columns, nuisances, count, shot.weights, reference.pieces)
 

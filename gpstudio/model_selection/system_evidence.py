@@ -34,12 +34,15 @@ def term_tree(factors: tuple[Factor, ...]) -> Node:
     return spell(Sum((Term(ONE, factors),)), FUNCTIONS)
 
 
+def is_product(factors: tuple[Factor, ...]) -> bool:
+    """Of inputs, and nothing else."""
+    return all(isinstance(base, str) and exponent > 0 and exponent % 1 == 0 for base, exponent in factors)
+
+
 def _beyond_mass_action(factors: tuple[Factor, ...]) -> float:
     """Most terms of known rates are a state, or a product of two. One trajectory is too narrow to prove much else."""
-    powers = [
-        one.exponent for one in factors if isinstance(one.base, str) and one.exponent > 0 and one.exponent % 1 == 0
-    ]
-    return _CURVE * (len(powers) < len(factors)) + _DEGREE * min(max(sum(powers) - 2, 0), 2)
+    degree = sum(one.exponent for one in factors if is_product((one,)))
+    return _CURVE * (not is_product(factors)) + _DEGREE * min(max(degree - 2, 0), 2)
 
 
 class SystemLength:

@@ -52,6 +52,7 @@ def main():
     parser.add_argument("systems", type=Path)
     parser.add_argument("--scatter", type=float, default=0.02, help="noise, as a share of each value")
     parser.add_argument("--time", type=float, default=10, help="for each system, on one core")
+    parser.add_argument("--generations", type=int, help="stop sooner")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--every", type=int, default=1, help="take only every so many systems")
     options = parser.parse_args()
@@ -64,7 +65,9 @@ def main():
         frame = pd.DataFrame(states * (1 + options.scatter * random.standard_normal(states.shape)), columns=names)
         line = "; ".join(f"D({name}, t) = f({', '.join(names)})" for name in names)
         began = time.perf_counter()
-        search = SymbolicSystem(target=line, max_time=options.time, n_jobs=1, random_state=options.seed)
+        search = SymbolicSystem(
+            target=line, max_time=options.time, generations=options.generations, n_jobs=1, random_state=options.seed
+        )
         models = search.fit(frame.assign(t=TIMES)).models_
         seconds, found = time.perf_counter() - began, [model.formula for model in models]
         marks.append([follows(found, system["equations"], start) for start in system["starts"]])

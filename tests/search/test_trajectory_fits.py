@@ -20,6 +20,7 @@ from gpstudio.search.systems.refit import refit_system
 from gpstudio.task.groups import with_group
 from gpstudio.task.lines.reading import read_line
 from tests.trajectories import SYSTEMS, coefficient_error, project_asking, run_with
+from tests.trajectories import System as Known
 
 # Pelts that the Hudson's Bay Company bought from 1900 to 1920, in thousands.
 PELTS = {
@@ -244,3 +245,10 @@ def test_constants_that_cannot_be_shared_are_pointed_out():
     assert not project.new_run().equations[0].dataset.notes
     project.recipe = project.recipe.changed(loss="huber")
     assert any("Each equation has its own b." in str(note) for note in project.new_run().equations[0].dataset.notes)
+
+
+def test_a_small_flow_is_found_at_both_its_ends():
+    laws, t = ["2.4*y - x + x**2*y", "0.07 - 2.4*x - x**2*y"], np.linspace(0, 10, 150)
+    x, y = solved(Known(dict(zip("xy", laws, strict=True)), (), 0).true_rates, [0.4, 0.31], t)
+    x, y = [x, y] * np.random.default_rng(3).normal(1, 0.02, (2, 150))
+    assert_recovered(fitted(project_asking(CYCLE.line, {"t": t, "x": x, "y": y}), 1), laws, within=0.15)

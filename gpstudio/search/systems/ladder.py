@@ -82,6 +82,7 @@ class Ladder:
                         break
                     bar = leaders[0].score + 3 * _IN_THE_RUNNING if leaders else math.inf
                     self._try(shooting, trees, path[pieces.firsts], bar)
+                self._improve_jointly(rounds)
                 self._improve(rounds)
                 if not (leaders := self._ranked()[:_CARRIED]):
                     return results
@@ -123,6 +124,16 @@ class Ladder:
                 self._pool[form] = Entry(quick_evidence(shot) + length, length, form, shot)
         except (ArithmeticError, ValueError, InputError):
             return  # it is undefined everywhere, or too long
+
+    def _improve_jointly(self, rounds: int) -> None:
+        """Change all the leader's equations that have the same inputs at once."""
+        for proposer in dict.fromkeys(self._proposers.values()) if rounds else ():
+            places = [place for place, one in self._proposers.items() if one is proposer]
+            if len(places) < 2 or not (ranked := self._ranked()) or self._is_over() or ranked[0].shot.is_exact:
+                continue
+            if reference := Reference.along(shot := ranked[0].shot):
+                for trees, starts in proposer.joint_improvements(reference, shot, places):
+                    self._try(shot.shooting, trees, starts, ranked[0].score + _IN_THE_RUNNING)
 
     def _improve(self, rounds: int) -> None:
         """Best first: change one equation of the best system that has not had that one changed."""

@@ -1,12 +1,12 @@
 """New formulas for one equation of a system, by sparse regression on the integral form."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from gpstudio.arrays import FloatArray
+from gpstudio.arrays import FloatArray, IntArray
 from gpstudio.dynamics.integral_form import Reference, around, from_the_data
 from gpstudio.dynamics.shooting import Shot
 from gpstudio.dynamics.system import System, Trees
@@ -18,12 +18,15 @@ from gpstudio.kernels.compilation import scratch
 from gpstudio.kernels.evaluation import evaluate_trees
 from gpstudio.kernels.frames import NO_FRAME
 from gpstudio.kernels.machine import MACHINE, padded
-from gpstudio.model_selection.system_evidence import SystemLength, term_tree
+from gpstudio.model_selection.system_evidence import SystemLength, is_product, term_tree
 from gpstudio.search.systems.library import Factors, forcings, library
-from gpstudio.search.systems.sparse_regression import Subset, best_subsets
+from gpstudio.search.systems.sparse_regression import best_subsets
 
 _COST_OF_A_CONSTANT = 4.0  # roughly, until it has been fitted
-_PROPOSED, _OF_EACH_SIZE = 6, 3
+_PROPOSED, _MOST_TERMS = 6, 7
+_JOINT_TERMS, _MOST_JOINT_TERMS = 20, 12  # for each equation to choose from, and in all of them
+
+Proposal = tuple[Trees, FloatArray]  # with the starting values of each piece
 
 
 class _Term(NamedTuple):
@@ -63,31 +66,56 @@ class Proposer:
         """From the data alone, best first."""
         terms = list(self._terms.values())
         regression = from_the_data(reference, self._data, self._system.moved[equation], self._values(reference, []))
-        return [_formula(terms, one) for one in best_subsets(regression, self._costs(terms, []), 1, count)]
+        subsets = best_subsets(regression, self._costs(terms, []), _MOST_TERMS, count, of_each_size=1)
+        return [_formula(terms, one.terms, one.coefficients) for one in subsets]
 
-    def improvements(self, reference: Reference, shot: Shot, equation: int) -> list[tuple[Trees, FloatArray]]:
-        """The shot's system with that equation changed, best first, each with its starting values."""
-        equations = shot.equations
-        tree, rest = equations.trees[equation], equations.trees[:equation] + equations.trees[equation + 1 :]
+    def improvements(self, reference: Reference, shot: Shot, equation: int) -> list[Proposal]:
+        """The shot's system with that equation changed, best first."""
+        trees = shot.equations.trees
         # Terms whose inner constants have been fitted, here or in another equation, are at their best.
-        fitted = [self._term(term.factors) for one in equations.trees for term in to_sum(one).terms]
+        fitted = [self._term(term.factors) for one in trees for term in to_sum(one).terms]
         fitted = [one for one in fitted if frozenset(one.factors) not in self._terms and self._may_use(one.tree)]
         terms = [*self._terms.values(), *fitted]
-        others = np.setdiff1d(np.arange(len(equations.constants)), equations.places[equation]).astype(np.int64)
-        values = self._values(reference, [*(one.tree for one in fitted), tree])
-        regression = around(reference, shot, self._system.moved[equation], others, values)
+        values = self._values(reference, [*(one.tree for one in fitted), trees[equation]])
+        return self._proposed(reference, shot, terms, {equation: values})
+
+    def joint_improvements(self, reference: Reference, shot: Shot, equations: Sequence[int]) -> list[Proposal]:
+        """With all those equations changed at once, among products of inputs. A flow may help only at both its ends."""
+        every = list(self._terms.values())
+        products = [place for place, one in enumerate(every) if is_product(one.factors)]
+        plain = sorted(products, key=lambda place: every[place].length)[:_JOINT_TERMS]
+        values = self._values(reference, [shot.equations.trees[equation] for equation in equations])
+        own = {equation: values[:, [*plain, place]] for place, equation in enumerate(equations, len(every))}
+        return self._proposed(reference, shot, [every[place] for place in plain], own)
+
+    def _proposed(
+        self, reference: Reference, shot: Shot, terms: Sequence[_Term], values: Mapping[int, FloatArray]
+    ) -> list[Proposal]:
+        """For each equation that may change, `values` has those of the terms and then those of its present rate."""
+        equations = shot.equations
+        changing = [place for equation in values for place in equations.places[equation]]
+        others = np.setdiff1d(np.arange(len(equations.constants)), changing).astype(np.int64)
+        regression = around(reference, shot, others, {self._system.moved[key]: one for key, one in values.items()})
         if not np.isfinite(regression.target).all():
             return []
+        rest = [tree for equation, tree in enumerate(equations.trees) if equation not in values]
+        costs = np.tile(self._costs(terms, rest), len(values))
         floor = float(shot.shooting.counts @ (shot.shooting.floors / shot.variances))
-        own = {frozenset(term.factors) for term in to_sum(tree).terms}
-        present = [place for place, one in enumerate(terms) if frozenset(one.factors) in own]
+        held = [{frozenset(term.factors) for term in to_sum(equations.trees[equation]).terms} for equation in values]
+        present = np.flatnonzero([frozenset(one.factors) in own for own in held for one in terms]).tolist()
+        most = _MOST_TERMS if len(values) == 1 else _MOST_JOINT_TERMS
         proposals = []
-        for subset in best_subsets(regression, self._costs(terms, rest), _OF_EACH_SIZE, _PROPOSED, present, floor):
+        # Every part of the present subset stays in the beam, so a long one is left out.
+        for subset in best_subsets(regression, costs, most, _PROPOSED, present * (len(present) <= _MOST_TERMS), floor):
             of_starts, of_others = regression.moves(subset.terms, subset.coefficients)
             constants = equations.constants.copy()
             constants[others] += of_others
-            trees = list(equations.with_constants(constants).trees)
-            trees[equation] = _formula(terms, subset)
+            trees, (owners, places) = (
+                list(equations.with_constants(constants).trees),
+                np.divmod(subset.terms, len(terms)),
+            )
+            for number, equation in enumerate(values):
+                trees[equation] = _formula(terms, places[owners == number], subset.coefficients[owners == number])
             proposals.append((tuple(trees), shot.starts + of_starts))
         return proposals
 
@@ -150,8 +178,8 @@ def _multiplied_out(form: Sum) -> Sum:
     return add(terms)
 
 
-def _formula(terms: Sequence[_Term], subset: Subset) -> Node:
-    chosen = sorted(zip(subset.terms.tolist(), subset.coefficients.tolist(), strict=True))
+def _formula(terms: Sequence[_Term], places: IntArray, coefficients: FloatArray) -> Node:
+    chosen = sorted(zip(places.tolist(), coefficients.tolist(), strict=True))
     return _written(Term(coefficient, terms[place].factors) for place, coefficient in chosen)
 
 

@@ -10,7 +10,6 @@ from gpstudio.dynamics.integral_form import Regression
 
 _BEAM = 100
 _PLAINEST = 20  # terms, among which the first search is nearly exhaustive
-_MOST_TERMS = 7
 _FAR_BEHIND = 24.0  # nats
 _INDEPENDENT = 1e-11  # the least share of a term's square that those before it must leave
 _LEAST_RESIDUAL = 1e-14  # of the target's square, which is all that sums of products can resolve
@@ -30,15 +29,17 @@ class _Products(NamedTuple):
     total: float  # the target's own
     floor: float
     freedom: int
+    most_terms: int
 
 
 def best_subsets(
     regression: Regression,
     costs: FloatArray,
-    of_each_size: int,
+    most_terms: int,
     count: int,
     present: Iterable[int] = (),
     floor: float = 0.0,
+    of_each_size: int = 3,
 ) -> list[Subset]:
     """Up to `count`, best first, and the best two of plain terms. `floor` is a sum of squares too small to matter.
 
@@ -50,7 +51,14 @@ def best_subsets(
     terms = np.where(is_usable, regression.terms / np.where(is_usable, lengths, 1.0), 0.0)
     total = float(regression.target @ regression.target)
     floor = max(floor, _LEAST_RESIDUAL * total, 1e-300)
-    products = _Products(terms.T @ terms, regression.target @ terms, total, floor, regression.freedom)
+    products = _Products(
+        terms.T @ terms,
+        regression.target @ terms,
+        total,
+        floor,
+        regression.freedom,
+        min(most_terms, regression.freedom // 3),
+    )
     plain = np.argsort(np.where(is_usable, costs, np.inf), kind="stable")[:_PLAINEST]
     among_plain = products._replace(gram=products.gram[np.ix_(plain, plain)], pulls=products.pulls[plain])
     plainest = _best_first(_beam_search(among_plain, costs[plain], 1, np.zeros((1, len(plain)), bool)))[:2]
@@ -77,7 +85,7 @@ def _beam_search(
     chosen, factors = np.empty((1, 0), np.int64), np.empty((1, 0, count))
     squares, pulls, residuals = gram.diagonal()[None], products.pulls[None], np.array([products.total])
     yield freedom / 2 * np.log(products.total + products.floor), chosen[0]
-    for size in range(1, min(_MOST_TERMS, freedom // 3) + 1):
+    for size in range(1, products.most_terms + 1):
         after = np.maximum(residuals[:, None] - np.square(pulls) / np.maximum(squares, _INDEPENDENT), 0.0)
         scores = freedom / 2 * np.log(after + products.floor) + costs[chosen].sum(axis=1)[:, None] + costs
         scores = np.where(squares > _INDEPENDENT, scores, np.inf).ravel()
