@@ -9,7 +9,7 @@ import numpy as np
 
 from gpstudio.analysis.model import Model
 from gpstudio.arrays import FloatArray
-from gpstudio.expression.tree import Node, free_constants, size
+from gpstudio.expression.tree import Node, free_constants, size, variables
 from gpstudio.fitting.implicit import ImplicitProblem, are_in_one_order, autocorrelation_of
 from gpstudio.fitting.implicit_noise import WeightedFit
 from gpstudio.kernels.evaluation import evaluate
@@ -22,7 +22,7 @@ NO_LAW = "No law was found. No formula is closer to the rows than to shuffled ro
 
 _DECOYS = 4096
 _CLEAR = 5.0  # nats by which a law must beat chance
-_STRIDE = 4.0  # times the scatter: a row that is nearer than this to the one before is only partly news
+_STRIDE = 3.0  # times the scatter: a row whose columns move less than this from the one before is only partly news
 _SAME_ROOM = 1.5  # spellings of one level set get rooms within this factor
 _FEWEST_ROWS_WORTH = 30.0
 
@@ -53,7 +53,8 @@ class LawAssessor:
         length = description_length(tree, rows.columns) + constants * math.log(rows.row_count) / 2
         length += outliers * (1 + math.log(self.rows.row_count / max(outliers, 1)))  # to say which they are
         # A path that creeps, as a random walk does, stays beside some curve without obeying it.
-        steps = sum(np.square(np.diff(rows.columns[name]) / scale) for name, scale in rows.varying.items())
+        scales = {name: scale for name, scale in rows.varying.items() if name in variables(tree)}
+        steps = np.mean([np.square(np.diff(rows.columns[name]) / scale) for name, scale in scales.items()], axis=0)
         news = float(np.minimum(steps * (np.diff(rows.groups) == 0) / (_STRIDE * closeness.scatter) ** 2, 1.0).sum())
         if closeness.contrast <= 0 or (news - constants) * closeness.contrast < length + _CLEAR:
             return None

@@ -30,7 +30,10 @@ def folds_of(table: Table, recipe: Recipe, count: int) -> tuple[Scheme, list[Fol
     if not (isinstance(count, Integral) and 2 <= count <= MOST_FOLDS):
         raise InputError(f"The number of folds must be a whole number from 2 to {MOST_FOLDS}.")
     if not can_fold(task_of(recipe)):
-        raise InputError("Folds need one formula for a measured column, not a system, a rate of change or an equation.")
+        raise InputError(
+            "Folds need one formula for a measured column, not a system, a rate of change, an equation "
+            "or a law with no target."
+        )
     # Whether a row with a gap is used is for each fold to decide.
     prepared = prepare(table, recipe.changed(holdout=Holdout(), gaps="omit" if recipe.gaps == "omit" else "fill"))
     usable, lots = without_copies(prepared.used, prepared.originals), recipe.holdout.lots(table.row_count)

@@ -21,6 +21,7 @@ from gpstudio.model_selection.implicit_judging import NO_LAW, LawAssessor
 from gpstudio.model_selection.scoring import refit, score
 from gpstudio.search.cluster.packing import pack, pack_batches, unpack, unpack_batches
 from gpstudio.search.implicit.method import ImplicitMethod
+from gpstudio.search.implicit.term_table import TermTable
 from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
@@ -164,6 +165,12 @@ def test_neither_the_workers_nor_a_break_change_the_result():
     first.finish(limits)
     continued = Run(dataset_of(columns), SearchSettings.checked(), first.state()).finish(limits)
     assert continued.front == searched(columns, jobs=3).front != ()
+
+
+def test_a_sum_that_overflows_is_only_a_bad_fit():
+    table = TermTable(implicit_formulation(dataset_of(noisy(ring))).sample(), DEFAULT_FUNCTIONS)
+    huge = [term._replace(values=term.values * 1e200) for term in table.listed[:3]]
+    assert table.fit(huge, np.array([[0, 1, 2]])).contrasts[0] == -np.inf
 
 
 def test_a_batch_gives_the_same_after_travelling_to_a_cluster():

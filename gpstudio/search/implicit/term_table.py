@@ -23,7 +23,7 @@ from gpstudio.search.implicit.terms import Product, TermSource
 DECOYS = 192
 _KEPT_TERMS = 1500
 _COEFFICIENT, _INNER_CONSTANT = 4.0, 3.0  # nats; the first with its sign and its product
-_RIDGE = 1e-11
+_RIDGE, _LARGEST_RATIO = 1e-11, 1e100
 _FLATTEST = 0.1  # of the median slope: where a sum is flatter, its rows get no more weight
 _LARGEST_TERM = 40
 
@@ -101,10 +101,14 @@ class TermTable:
 
 
 def _least_ratios(above: FloatArray, below: FloatArray) -> FloatArray:
-    """For each pair of matrices, the vector with the least ratio of their quadratic forms."""
-    identity = np.eye(below.shape[-1])
+    """For each pair of matrices, the vector with the least ratio of their quadratic forms. NaN if they overflowed."""
+    identity, units = np.eye(below.shape[-1]), np.sqrt(np.diagonal(below, axis1=1, axis2=2))
+    above, below = (one / units[:, :, None] / units[:, None, :] for one in (above, below))
+    is_sound = ((np.abs(above) < _LARGEST_RATIO) & np.isfinite(below)).all(axis=(1, 2)) & (units > 1e-100).all(axis=1)
+    above[~is_sound] = below[~is_sound] = identity
     whitening = np.linalg.inv(np.linalg.cholesky(below * (1 + _RIDGE * identity)))
     # The same ridge above keeps terms that cancel each other from passing for a perfect fit.
     vectors = np.linalg.eigh(whitening @ (above * (1 + _RIDGE * identity)) @ whitening.swapaxes(1, 2))[1]
-    result: FloatArray = np.einsum("sjk,sj->sk", whitening, vectors[:, :, 0])
+    result: FloatArray = np.einsum("sjk,sj->sk", whitening, vectors[:, :, 0]) / units
+    result[~is_sound] = np.nan
     return result

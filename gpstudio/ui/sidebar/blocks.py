@@ -34,6 +34,7 @@ class BuildingBlocks(QWidget):
         self.problem = label(role="error", wrap=True)
         reset = action(self, "Reset", self._reset, "restore", tip="Tick the usual building blocks")
         self.variables_note = label("The variables are the inputs ticked under Data.", "muted", wrap=True)
+        self._curves_heading = _heading("Whole formulas")
         self.setLayout(
             column(
                 grid,
@@ -41,7 +42,7 @@ class BuildingBlocks(QWidget):
                 _heading("Terminals"),
                 self.constants,
                 self.variables_note,
-                _heading("Whole formulas"),
+                self._curves_heading,
                 row(self.known_curves, STRETCH, tool_button(reset, with_text=True)),
                 spacing=3,
             )
@@ -56,6 +57,10 @@ class BuildingBlocks(QWidget):
         self.known_curves.setChecked(settings.known_curves)
         self.known_curves.setEnabled(settings.method == "auto" and settings.constants)
         show_text(self.problem, "")
+
+    def hide_known_curves(self, hidden: bool) -> None:
+        for part in (self._curves_heading, self.known_curves):
+            part.setHidden(hidden)
 
     def _setting(self, name: str) -> QCheckBox:
         field = SearchSettings.model_fields[name]

@@ -53,6 +53,7 @@ class Sidebar(QScrollArea):
             lambda shown: shown.task.equation or _has_no_use_for_constraints(shown),
             self._units_section.setHidden,
         )
+        follow(workspace, lambda shown: shown.project and shown.project.task.is_implicit, self.blocks.hide_known_curves)
         follow(workspace, _has_no_use_for_constraints, self._constraints_section.setHidden)
         follow(workspace, lambda shown: shown.project and shown.project.task.is_curve_fit, blocks.setHidden)
         self.setWidgetResizable(True)
