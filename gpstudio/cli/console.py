@@ -109,6 +109,8 @@ class ProgressLine:
 
 def _describe(snapshot: "Snapshot", error_name: str, errors: dict[str, float]) -> str:
     share = "" if snapshot.progress is None else f"{snapshot.progress:4.0%}  "
+    if snapshot.compiling and snapshot.recommended:
+        return f"{share}Compiling. The best known curve so far: {snapshot.recommended.short_formula}"
     if snapshot.compiling:
         return f"{share}Compiling the engine for this machine. This happens only once."
     if each := ", ".join(f"{name} {error:.4g}" for name, error in errors.items()):

@@ -19,6 +19,7 @@ from gpstudio.model_selection.verdict import Verdict
 from gpstudio.search import warm_up
 from gpstudio.search.control import Control
 from gpstudio.search.finalists import Finalists
+from gpstudio.search.first_look import first_look, has_first_look
 from gpstudio.search.fitness_curves import Curves
 from gpstudio.search.forecast_finalists import judge_of
 from gpstudio.search.groups.method import GroupMethod
@@ -126,11 +127,14 @@ class Run:
             with_plain_trees = breeds_plain_trees(self.settings)
             kernels = warm_up.start(with_plain_trees)
             with closing(_open_workers(limits, with_plain_trees)) as workers:
+                looks = is_live and not self._generation and has_first_look(self.dataset, self.settings)
                 for progress in _until_ready(kernels, workers):
                     if control.is_stopped:
                         yield self._snapshot(ending=Ending.STOPPED)
                         return
                     if progress is not None:
+                        if looks and warm_up.can_fit.is_set():
+                            looks, self._verdict = False, first_look(self.dataset, self.settings)
                         yield self._snapshot(compiling=True, progress=progress)
                 self._set_up()
                 stretch = Stretch(self.settings.completed(limits), control, self._generation)

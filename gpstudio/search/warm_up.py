@@ -19,6 +19,7 @@ _EXPECTED_COMPILATIONS = 295
 _EXPECTED_FOR_TREES = 60
 
 _lock = threading.Lock()
+can_fit = threading.Event()  # set once a given formula can be fitted, which is well before any can be bred
 
 
 class WarmUp:
@@ -133,6 +134,7 @@ def _use_fitting_kernels() -> None:
     problem.fit(tree)
     whiten_series(np.ones((1, 1)), np.zeros((1, 2)), *np.empty((3, 1, 1)))
     pin_parameter(np.ones(1), np.ones((1, 1)), 1, 0, 1.0)
+    can_fit.set()
     no_attempts = np.empty((0, 0)), np.empty(0)
     fit_form(scratch(MACHINE), problem.rows, NO_EVOLUTION, Effort(1, 0.0, 0.0), np.uint64(0), *no_attempts)
 
