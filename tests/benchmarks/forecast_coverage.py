@@ -20,7 +20,7 @@ def coverage(kind, rows, seed, limits):
     run.finish(limits)
     lower, upper = run.forecast(run.chosen(), STEPS, with_bands=True).edges[:, 0, 0, 0]
     later = futures(kind, values, STEPS, 400, seed)
-    return ((lower <= later) & (later <= upper)).mean(axis=0), run.chosen()[0]
+    return ((lower <= later) & (later <= upper)).mean(axis=0)
 
 
 def main():
@@ -33,17 +33,15 @@ def main():
     limits = Limits(max_time=None, generations=options.generations, jobs=1)
     seeds = range(options.first_seed, options.first_seed + options.seeds)
 
-    def show(title, shares, more=""):
-        print(f"{title:20}" + "".join(f"{share:7.1%}" for share in np.mean(shares, axis=0)) + more, flush=True)
+    def show(title, shares):
+        print(f"{title:20}" + "".join(f"{share:7.1%}" for share in np.mean(shares, axis=0)), flush=True)
 
-    print(f"{'Steps':20}" + "".join(f"{step:7}" for step in range(1, STEPS + 1)) + "  Evolved formulas")
+    print(f"{'Steps':20}" + "".join(f"{step:7}" for step in range(1, STEPS + 1)))
     for family, kinds in RULES.items():
         everything = []
         for kind in kinds:
-            shares, models = zip(
-                *(coverage(kind, rows, seed, limits) for rows in options.rows for seed in seeds), strict=True
-            )
-            show(f"  {kind}", shares, f"  {sum(not model.name for model in models)} of {len(models)}")
+            shares = [coverage(kind, rows, seed, limits) for rows in options.rows for seed in seeds]
+            show(f"  {kind}", shares)
             everything += shares
         show(family.capitalize(), everything)
 
