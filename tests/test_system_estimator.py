@@ -40,6 +40,13 @@ def test_a_forecast_has_bands_and_takes_a_scenario():
     assert (upper - lower)[0, 0] == pytest.approx(3.92, rel=0.2)
 
 
+def test_each_country_of_a_panel_is_forecast_at_its_own_level():
+    y = np.concatenate([level + simulated("AR(1)", 60, level) for level in (0, 40, 90)])
+    frame = pd.DataFrame({"country": np.repeat(["A", "B", "C"], 60), "year": np.tile(np.arange(1960, 2020), 3), "y": y})
+    search = SymbolicSystem(target="y = f(past(y))", group="country", generations=2, n_jobs=1).fit(frame)
+    np.testing.assert_allclose(search.forecast_interval(frame[120:], 30)[-1, 0], [97.3, 102.7], atol=1.2)
+
+
 def test_a_line_is_needed():
     with pytest.raises(InputError, match="name the targets"):
         SymbolicSystem().fit(np.eye(3))

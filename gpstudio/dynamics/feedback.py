@@ -7,7 +7,6 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpstudio.analysis.model import Model
 from gpstudio.arrays import BoolArray, FloatArray
 from gpstudio.data.steps import Formula
 from gpstudio.data.table import Table
@@ -23,11 +22,6 @@ from gpstudio.task.holdout import Holdout
 from gpstudio.task.preparing import Prepared, prepare
 from gpstudio.task.recipe import Recipe
 from gpstudio.wording import listed
-
-
-def definitions(recipe: Recipe, models: Sequence[Model]) -> dict[str, Node]:
-    """The formula of each column that has one: a step's, or for a target its model."""
-    return step_formulas(recipe) | {one.target: model.tree for one, model in zip(recipe.equations, models, strict=True)}
 
 
 def step_formulas(recipe: Recipe) -> dict[str, Node]:
