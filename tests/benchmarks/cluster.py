@@ -1,9 +1,9 @@
 """How well a default search uses many cores, and what a cluster gains.
 
-python -m tests.benchmarks.cluster dask [--seconds 20]        on the clock: needs two idle cores and two minutes
-python -m tests.benchmarks.cluster cores [--generations 2000]  by processor time, so the machine may be busy
+python -m tests.benchmarks.cluster dask [--seconds 30]        on the clock: needs two idle cores for 2½ minutes
+python -m tests.benchmarks.cluster cores [--generations 1500]  by processor time, so the machine may be busy
 
-`dask` counts the generations that one local core, two local cores and two one-thread workers on loopback reach.
+`dask` counts the generations that one local core and two one-thread workers on loopback reach.
 `cores` times every epoch and every step of the driving thread, and plays that schedule back on more workers.
 """
 
@@ -43,22 +43,21 @@ def searched(table, **limits):
 
 def compare_with_dask(names, seconds):
     cores = os.sched_getaffinity(0)
-    print("| Table | One core | Two cores | Two workers | This program's processor time a task, ms |")
+    print("| Table | One core | Two workers | This program's processor time a task, ms |")
     with tempfile.TemporaryDirectory() as folder:
         local = {}
         for name in names:
             os.sched_setaffinity(0, {min(cores)})
-            one = searched(TABLES[name], max_time=seconds, jobs=1).generation
+            local[name] = searched(TABLES[name], max_time=seconds, jobs=1).generation
             os.sched_setaffinity(0, cores)
-            local[name] = one, searched(TABLES[name], max_time=seconds, jobs=2).generation
         with Loopback(Path(folder), workers=2) as cluster, cluster.client() as client:
             cluster.wait_for_workers(2)
             client.run(lambda: warm_up.start().done.result())
-            for name, (one, two) in local.items():
+            for name, one in local.items():
                 tasks, began = client.run_on_scheduler(_task_count), time.process_time()
                 there = searched(TABLES[name], max_time=seconds, cluster=cluster.address).generation
                 each = 1000 * (time.process_time() - began) / (client.run_on_scheduler(_task_count) - tasks)
-                print(f"| {name} | {one} | {two}, {two / one:.2f}x | {there}, {there / one:.2f}x | {each:.1f} |")
+                print(f"| {name} | {one} | {there}, {there / one:.2f}x | {each:.1f} |")
 
 
 def _task_count(dask_scheduler):
@@ -151,8 +150,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["dask", "cores"])
     parser.add_argument("--table", choices=TABLES)
-    parser.add_argument("--seconds", type=float, default=20)
-    parser.add_argument("--generations", type=int, default=2000)
+    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--generations", type=int, default=1500)
     parser.add_argument("--task", type=float, default=6, help="milliseconds that a task costs each end of a cluster")
     arguments = parser.parse_args()
     names = [arguments.table] if arguments.table else list(TABLES)
