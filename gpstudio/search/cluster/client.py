@@ -142,7 +142,7 @@ class Cluster(Workers):
                     loss.cancel()
             self._sent.clear()
         raise InputError(
-            f"The cluster at {self._address} lost a worker {_MOST_ATTEMPTS} times in one generation. "
+            f"The cluster at {self._address} lost a worker {_MOST_ATTEMPTS} times in one piece of work. "
             "The workers' logs may say why."
         )
 
