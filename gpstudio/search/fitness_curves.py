@@ -71,6 +71,9 @@ class Curves:
             median = self._spread * math.sqrt(report.median_loss)
         if not math.isfinite(best):
             return
+        # Islands take turns, so the curve is a running mean of their medians.
+        if median and report.median_share < 1 and self._points and (earlier := self._points[-1].median_error):
+            median = max(earlier * (median / earlier) ** report.median_share, best)
         # The newest point always shows, but it stays only if it is far enough from the one before.
         if len(self._points) > 1:
             gap = self._points[-1].generation - self._points[-2].generation

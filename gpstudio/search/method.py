@@ -49,6 +49,7 @@ class Report:
     hits: int | None = None
     is_reweighted: bool = False  # the losses are under weights that the search has learnt
     has_new_weights: bool = False  # so they cannot be compared with those of earlier generations
+    median_share: float = 1.0  # of the whole population, that the median stands for
 
     @classmethod
     def of(cls, candidates: int, best_loss: float, losses: FloatArray, hits: int | None = None) -> Self:

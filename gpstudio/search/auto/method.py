@@ -38,6 +38,7 @@ _NOISY_LOSS, _NOISE_REVIEW = 0.01, 16_000
 # Forms within this many standard errors squared of the best may be the law, if they tidy to fewer constants.
 _CONTENDING = 50
 _WORST_KEPT_LOSS = 1.5
+_MEDIANS_SPAN = 0.2  # the share of the search so far, over which the islands' medians are averaged
 _MIGRANTS_LOSS = 0.999  # as a share of the best that is no dearer
 _DEAR = 30  # the cost from which a form is slow to tidy
 _CLOSE_IN_CLASSES = 1.1  # ratio of losses
@@ -103,7 +104,9 @@ class AutoMethod(Method):
             self._archipelago.migrate(newcomers[newcomers["loss"] < _MIGRANTS_LOSS * front[newcomers["cost"]]], home)
         self._renew_islands((generation + 1) * population, best_loss)
         median = statistics.median(harvest.median_loss for harvest in harvests)
-        return Report(sum(harvest.candidates for harvest in harvests), best_loss, max(median, best_loss))
+        share = 1.0 if len(harvests) > 1 else min(1 / (_MEDIANS_SPAN * (generation + 1)), 1.0)
+        candidates = sum(harvest.candidates for harvest in harvests)
+        return Report(candidates, best_loss, max(median, best_loss), median_share=share)
 
     def _renew_islands(self, now: int, best_loss: float) -> None:
         problem, islands = self._data.problem, self._archipelago.islands
