@@ -13,6 +13,7 @@ from gpstudio.analysis.model import Model
 from gpstudio.colours import Colours
 from gpstudio.export.latex import format_name, format_right_side, format_terms, known_columns
 from gpstudio.export.typesetting import FONT_SIZE, typeset_svg
+from gpstudio.expression.printer import format_formula
 from gpstudio.expression.target_line import with_constant_names
 from gpstudio.expression.tree import Call, Constant
 from gpstudio.task.dataset import Dataset
@@ -35,7 +36,7 @@ def typeset(dataset: Dataset, model: Model, colours: Colours) -> list[str] | str
     target, columns = dataset.target, known_columns(dataset)
     terms: list[str] = []
     # A line's constants are shown by name first, and then the model itself with their values.
-    for tree in dict.fromkeys((with_constant_names(model.tree), model.tree)):
+    for tree in {format_formula(one): one for one in (with_constant_names(model.tree), model.tree)}.values():
         first, *rest = format_terms(tree, model.digits, mark_if_snapped, columns)
         if isinstance(tree, Call) and tree.function == "logistic":
             inside = format_terms(tree.arguments[0], model.digits, mark_if_snapped, columns)
