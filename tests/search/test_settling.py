@@ -1,9 +1,10 @@
 """When a search with no limit ends. The first look comes early here, so that the searches are short."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from gpstudio import SymbolicRegressor
+from gpstudio import SymbolicClassifier, SymbolicRegressor
 from gpstudio.expression.parser import parse_formula
 from gpstudio.fitting.formulations import formulate
 from gpstudio.model_selection.scoring import Scorer
@@ -12,6 +13,7 @@ from gpstudio.search.results import Ending
 from gpstudio.search.run import Run
 from gpstudio.search.settings import GPSettings, Limits, SearchSettings
 from gpstudio.search.settling import Settling
+from gpstudio.search.stretch import Stretch
 from tests.search.searching import limits
 from tests.tables import dataset_of
 
@@ -74,3 +76,23 @@ def test_noise_has_the_scores_of_a_standard_normal_whatever_its_tails():
     scores = [structure_in(RNG.standard_cauchy(200), [A, np.round(B)]) for _ in range(200)]
     assert abs(np.mean(scores)) < 0.3 and 0.85 < np.std(scores) < 1.15
     assert structure_in(np.sin(A * B) + 0.5 * NOISE, [A, B]) > 4
+
+
+@pytest.mark.parametrize(
+    ("kind", "asked", "target"),
+    [
+        (SymbolicClassifier, {}, A + NOISE > 3),
+        (SymbolicRegressor, {"group": "batch"}, np.round(A * (1 + (B > 3)) + 0.3 * NOISE, 2)),
+        (
+            SymbolicRegressor,
+            {"target": "y = f(lag(y, 1))"},
+            np.round(np.convolve(NOISE, 0.7 ** np.arange(20))[:200], 2),
+        ),
+    ],
+    ids=["classes", "groups", "forecast"],
+)
+def test_other_kinds_of_task_settle_too(kind, asked, target, monkeypatch):
+    monkeypatch.setattr(Stretch, "interruption", lambda _: None)  # so that nothing else can end it
+    table = pd.DataFrame({"a": A} | ({"batch": np.where(B > 3, "late", "early")} if "group" in asked else {}))
+    search = kind(gp={"population": 256}, known_curves=False, n_jobs=1, **asked).fit(table, target)
+    assert search.generation_ in (8, 16, 32, 64, 128)
