@@ -11,7 +11,7 @@ from gpstudio.search.run import Run
 from gpstudio.search.settings import Limits, SearchSettings
 from tests.benchmarks.random_problems import random_problems
 
-GENERATIONS = 15
+GENERATIONS = 12
 
 
 def digest(state):

@@ -70,7 +70,7 @@ def test_damaged_trees_are_refused(settings):
             damages = [array[::-1], array[1:], array["op"], *(with_field(array, *item) for item in fields.items())]
         elif name.endswith(("_sizes", "_losses")):
             damages = [array[1:], -array, array[:, None]]
-        for damaged in damages:
+        for damaged in damages if len(array) else ():  # with no suggestions waiting, there is nothing to damage
             with pytest.raises(InputError, match="damaged"):
                 Run(HARD, settings, RunState(state.values, state.arrays | {name: damaged}))
 
