@@ -93,8 +93,7 @@ class Stepwise:
 
         A linear path goes on to the best by Akaike's, since effects too weak to prove singly may together be real.
         """
-        target, weights = self._noise.for_breeding()
-        fit = self._settled(_Fit.of((), self._design(()), np.zeros(self._rows) if self._has_link else target, weights))
+        fit = self._intercept()
         models, criteria = list[AdditiveModel](), list[float]()
         while len(fit.terms) < min(_MOST_TERMS, self._rows // _ROWS_FOR_A_TERM):
             term = self._best_term(fit, fit.terms)
@@ -110,6 +109,16 @@ class Stepwise:
             if not self._is_linear and np.argmin(criteria[::-1]) >= _PATIENCE:
                 break
         return [*models[:_EVERY_ONE], *models[_EVERY_ONE:][::-3]]
+
+    def lone_product(self) -> list[AdditiveModel]:
+        """The best product of two factors. A path passes it by, since either factor alone is a cheaper first step."""
+        fit = self._intercept()
+        term = self._best_term(fit, [(place,) for place in np.flatnonzero(self._bends == 0).tolist()])
+        return [self._spelled(self._settled(self._refitted(fit, (term,))))] if term and len(term) > 1 else []
+
+    def _intercept(self) -> _Fit:
+        target, weights = self._noise.for_breeding()
+        return self._settled(_Fit.of((), self._design(()), np.zeros(self._rows) if self._has_link else target, weights))
 
     def _as_full_model(self, model: AdditiveModel, fit: _Fit) -> AdditiveModel:
         """A linear model that no other input improves predicts as the regression on them all does, and stands for it.

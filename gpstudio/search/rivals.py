@@ -49,7 +49,9 @@ class Rivals:
         with np.errstate(all="ignore"):
             stepwise = partial(Stepwise, problem.columns, objective.noise, settings.functions)
             # Long sums of products fit the rows ever better, and are wild between them.
-            models = [*stepwise(is_linear=True).path(settings.gp.largest_rival), *stepwise().path(settings.gp.max_size)]
+            products = stepwise()
+            models = [*products.path(settings.gp.max_size), *products.lone_product()]
+            models = [*stepwise(is_linear=True).path(settings.gp.largest_rival), *models]
         # Each holds the constant model, and must pay all that it does.
         intercept = description_length(self._formulation.answer(ONE) or ONE, problem.columns) + _RELATION
         return [FittedCurve("", model.tree, intercept + model.code_length, math.nan, {}) for model in models]
