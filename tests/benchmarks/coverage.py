@@ -64,6 +64,7 @@ class Fit:
     tree: Node
     noise: NoiseEstimate | None = None
     fitted_on_all_rows: bool = False
+    trajectory: None = None
 
 
 def coverage(formula, kind, rows, trials, seed=0, is_typed=False):

@@ -164,7 +164,7 @@ def test_an_engine_failure_is_told_and_keeps_the_results(run, monkeypatch):
         ("fit words.csv --target name", "holds text"),
         ("fit table.csv --target z", "no column named z"),
         ("fit table.csv --functions ,", "No function is chosen"),
-        ("fit table.csv --functions add,gamma", "no function named 'gamma'"),
+        ("fit table.csv --functions add,zeta", "no function named 'zeta'"),
         ("fit table.csv --time -1", "greater than 0"),
         ("fit table.csv --holdout 1.5", "less than 1"),
         ("fit table.csv --method best", "'auto'"),

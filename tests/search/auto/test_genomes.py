@@ -9,6 +9,7 @@ from gpstudio.expression.functions import DEFAULT_FUNCTIONS, FUNCTIONS, SELECTAB
 from gpstudio.expression.parser import parse_formula
 from gpstudio.fitting.problem import Problem
 from gpstudio.kernels.compilation import scratch
+from gpstudio.kernels.linking import KernelCompiler
 from gpstudio.kernels.machine import OPCODES
 from gpstudio.search.auto.crossover import crossover
 from gpstudio.search.auto.genome import BRACKETS, GENOME, MAX_GENES, SPARE_GENES, GeneKind
@@ -25,7 +26,7 @@ FUNCTION_SETS = [("add", "mul"), ("add", "sub", "mul", "div", "sin"), DEFAULT_FU
 NAMES = {op: name for name, op in OPCODES.items()}
 
 
-@numba.njit(_nrt=False)
+@numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=KernelCompiler)
 def call_kernel(memory, grammar, rows, donor, step):
     """Python cannot call these kernels itself. One caller for all of them is compiled only once."""
     if step == NORMALISE:
