@@ -1,15 +1,16 @@
-"""How many random nested formulas the default search recovers. A new seed gives formulas that nobody has looked at.
+"""How many random nested formulas GP Studio and Operon recover. A new seed gives formulas that nobody has looked at.
 
-python -m tests.benchmarks.nested_laws [--seed 0] [--count 30] [--seconds 5]
+python -m tests.benchmarks.nested_laws [--seed 0] [--count 30] [--seconds 5] [--only NAME]
 """
 
 import argparse
 import time
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from gpstudio import SymbolicRegressor
+from tests.benchmarks.discovery import CONTENDERS
 from tests.benchmarks.marking import Law
 
 _OPERATORS, _FUNCTIONS = "++--***//", ("sqrt", "sqrt", "log", "exp", "sin", "cos")
@@ -55,16 +56,24 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("--seed", 0), ("--count", 30), ("--seconds", 5)):
         parser.add_argument(name, type=int, default=default)
+    parser.add_argument("--only", choices=CONTENDERS)
     options = parser.parse_args()
-    laws, found, seconds = random_laws(options.seed, options.count), [], []
-    SymbolicRegressor(max_time=1).fit(*laws[0].sample(0))  # compiles, untimed
+    laws = random_laws(options.seed, options.count)
+    names = [options.only] if options.only else list(CONTENDERS)
+    found, seconds = Counter(), Counter()
+    for name in names:
+        CONTENDERS[name](*laws[0].sample(0), 1, 0)  # compiles, untimed
     for law in laws:
-        started = time.perf_counter()
-        formula = SymbolicRegressor(max_time=options.seconds, n_jobs=1).fit(*law.sample(0)).model_.formula
-        seconds.append(time.perf_counter() - started)
-        found.append(law.is_recovered_by(formula))
-        print(f"{law.name:6} {'found ' if found[-1] else 'missed'} {seconds[-1]:4.1f} s  {law.formula}", flush=True)
-    print(f"{sum(found)} of {len(laws)} found, in a mean of {np.mean(seconds):.2f} s")
+        for name in names:
+            started = time.perf_counter()
+            formulas = CONTENDERS[name](*law.sample(0), options.seconds, 0)
+            took = time.perf_counter() - started
+            is_found = any(map(law.is_recovered_by, formulas))
+            found[name] += is_found
+            seconds[name] += took
+            print(f"{name:9} {'found ' if is_found else 'missed'} {took:4.1f} s  {law.formula}", flush=True)
+    for name in names:
+        print(f"{name}: {found[name]} of {len(laws)} found, in a mean of {seconds[name] / len(laws):.2f} s")
 
 
 if __name__ == "__main__":
