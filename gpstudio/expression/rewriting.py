@@ -145,8 +145,13 @@ def _bracket_rewritings(rest: Term, factor: Factor, rules: Rules) -> Iterator[Su
             yield add([multiply(rest.coefficient, [*remaining, Factor(product(brackets, other.base), exponent)])])
     inward = [Factor(base, Exact(-power / exponent)) for base, power in rest.factors if isinstance(base, str)]
     inward = [part for part in inward if part.exponent % 1 == 0]
-    for moved in dict.fromkeys([*(term.factors for term in brackets.terms), *((part,) for part in inward)]):
-        if moved and (exponent % 1 == 0 or is_positive(Term(ONE, moved), rules)):
+    # A fourth power comes out of a root as a square, whatever its sign.
+    lone = brackets.terms[0].factors if len(brackets.terms) == 1 and exponent % 1 == 0.5 else ()
+    fourths = tuple(
+        Factor(base, Exact(4.0 * int(power / 4))) for base, power in lone if power % 2 == 0 and abs(power) > 2
+    )
+    for moved in dict.fromkeys([fourths, *(term.factors for term in brackets.terms), *((part,) for part in inward)]):
+        if moved and (exponent % 1 == 0 or moved is fourths or is_positive(Term(ONE, moved), rules)):
             outside = [Factor(base, times(power, exponent)) for base, power in moved]
             inside = Factor(_divided(brackets.terms, moved), exponent)
             yield add([multiply(rest.coefficient, [*rest.factors, *outside, inside])])

@@ -70,3 +70,8 @@ def test_deep_nests_come_back_no_larger(pattern):
         text = pattern.format(text)
     tree = parse_formula(text)
     assert size(shortest(tree, tuple(FUNCTIONS))) <= size(tree)
+
+
+def test_a_fourth_power_leaves_a_root_whatever_its_sign():
+    written = format_formula(shortest(parse_formula("x/sqrt(x**4*(n + 3))")))
+    assert written == "1/(x*sqrt(3 + n))"

@@ -38,6 +38,7 @@ def is_the_law(tree, law, low, high, tolerance=1e-7):
     ("law", "low", "high", "number"),
     [
         pytest.param("a*b + sqrt(c*d*sin(a) + 2.7*b - d)", -6, 6, PEELING, id="a sum in a root"),
+        pytest.param("2*a*b + c/sqrt(a**2 + 3.1*b*c + d)", -6, 6, PEELING, id="over a root"),
         pytest.param("3*a + c/(a*b - 4.4*d**2 + 2*c)", -6, 6, PEELING, id="poles among the rows"),
         pytest.param("d*exp(-37.5*a*b/c)", 0.5, 2, PEELING, id="a hundred decades"),
         pytest.param("c + 1.7*d*sin(9.1*a - 6.3*b + 0.4)", 0, 9, PEELING, id="a travelling wave"),

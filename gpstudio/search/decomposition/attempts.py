@@ -27,7 +27,7 @@ from gpstudio.search.decomposition.separation import separation
 from gpstudio.search.decomposition.views import ARCS, View, inner_views, with_names
 from gpstudio.search.settings import SearchSettings
 
-_VIEWS_TRIED = 24
+_VIEWS_TRIED = 28
 _GENERATIONS, _GENERATIONS_FOR_ONE_INPUT = 20, 10
 _OFFERED = 2  # formulas from each source
 _AS_GOOD = 30.0  # ratio of losses, among formulas for a smooth fit that is itself a little off
@@ -92,7 +92,7 @@ class Attempt:
             yield from bolder._bred(sample, View(), halt)
 
     def _bred_whole(self, sample: Sample, halt: BoolArray) -> Iterator[Node]:
-        """The target's reciprocal, square or logarithm, in turn."""
+        """The target's reciprocal, square, inverse square or logarithm, in turn."""
         outer = {"div", "sqrt", "exp"}.intersection(self.settings.functions)
         if views := list(inner_views(View(), ZERO, sample, outer)):
             yield from self._bred(sample, views[self.number // 2 % len(views)], halt)

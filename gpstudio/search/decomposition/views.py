@@ -104,6 +104,8 @@ def inner_views(
         positive = rest if agreement > 0 and not is_odd.any() else call("div", rest, sign)
         if "sqrt" in functions:
             yield undoing("sqrt", call("square", positive))
+        if "sqrt" in functions and "div" in functions and last is None:  # neither step would show anything by itself
+            yield undoing("sqrt", call("div", ONE, call("square", positive)))
         if "exp" in functions and last is None:
             yield undoing("exp", call("log", positive))
     if "log" in functions and last is None:
