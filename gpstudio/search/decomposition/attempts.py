@@ -31,6 +31,7 @@ _VIEWS_TRIED = 28
 _GENERATIONS, _GENERATIONS_FOR_ONE_INPUT = 20, 10
 _OFFERED = 2  # formulas from each source
 _AS_GOOD = 30.0  # ratio of losses, among formulas for a smooth fit that is itself a little off
+_FEW_TERMS = 6  # a ratio with more can mimic a smooth curve to its last digit
 _CLOSE = 1e-9  # a loss at which a formula is worth tidying, so that it is short enough for a genome
 
 
@@ -84,7 +85,8 @@ class Attempt:
         for view in (View(), *inner_views(View(), ZERO, sample, outer)) if "div" in functions else ():
             if tree := exact_ratio(sample, sample.values(view.tree), functions, halt):
                 yield view.model(tree)
-                return
+                if len(free_constants(tree)) <= _FEW_TERMS:
+                    return
 
     def _with_every_function(self, sample: Sample, halt: BoolArray) -> Iterator[Node]:
         if not {*SELECTABLE_FUNCTIONS} <= {*self.settings.functions}:
