@@ -68,9 +68,12 @@ class DecomposingMethod(WrappingMethod):
 
     def _take(self, tree: Node) -> None:
         unticked = sorted(name for name in functions_used(tree) if not allows(self._settings.functions, name))
-        self._inner.suggest(tree)
-        if unticked and not self._progress.unticked and size(tree) <= _LONGEST_ADVICE:
-            self._progress.unticked = unticked if self._problem.loss(tree) <= self._exact_loss else []
+        is_exact = self._problem.loss(tree) <= self._exact_loss
+        # A long approximation could not be listed, and would only fill the islands with its kin.
+        if is_exact or size(tree) <= self._settings.gp.max_size:
+            self._inner.suggest(tree)
+        if is_exact and size(tree) <= _LONGEST_ADVICE:
+            self._progress.unticked = self._progress.unticked or unticked
 
     def advice(self) -> str:
         if self._progress.is_solved or not self._progress.unticked:
