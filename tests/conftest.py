@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in the product; idle threads would spin on the other core
 os.environ["PYTEST_QT_API"] = "pyside6"
 
 IN_CI = bool(os.environ.get("CI"))

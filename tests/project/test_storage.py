@@ -154,7 +154,7 @@ def test_the_sample_of_every_version_opens_predicts_and_continues(version):
 @pytest.mark.parametrize("version", SAMPLED_VERSIONS)
 def test_every_kind_of_run_of_every_version_keeps_its_errors_and_continues(version):
     runs = load_project(SAMPLES / f"version-{version}-every-kind.gpstudio").runs
-    assert [len(run.equations) for run in runs] == [1, 1, 1, 1, 2, 1, 1, 1, 1]
+    assert [len(run.equations) for run in runs] == [1, 1, 1, 1, 2, 1, 1, 1, 1] + [1, 1] * (version > 1)
     for run in runs:
         for equation in run.equations:
             model = equation.model()
